@@ -1,7 +1,10 @@
 #include "base/host_ranges.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <tuple>
+#include <utility>
 
 #include "base/format.hpp"
 
@@ -26,6 +29,31 @@ bool follows(std::string_view digits, std::string_view earlier) {
 }
 
 }  // namespace
+
+std::size_t count_hosts(std::string_view list) {
+  constexpr double kPlenty = 1e15;
+  double total = 0;
+  double product = 1;
+  while (!list.empty()) {
+    if (list[0] == ',') total += std::exchange(product, 1);
+    if (list[0] != '[') {
+      list.remove_prefix(1);
+      continue;
+    }
+    double count = 0;
+    for (const auto range : words(before(list.substr(1), "]"), ",")) {
+      const auto number = [](std::string_view text, double usual) {
+        return text.empty() ? usual : std::strtod(std::string(text).c_str(), nullptr);
+      };
+      const auto first = number(before(range, "-"), 0);
+      const auto span = number(after(range, "-"), first) - first;
+      count += std::floor(std::max(span, 0.0) / std::max(number(after(range, "/"), 1), 1.0)) + 1;
+    }
+    product = std::fmin(product * count, kPlenty);
+    list = after(list, "]");
+  }
+  return static_cast<std::size_t>(total + product);
+}
 
 void sort_hosts(Strings& hosts) {
   std::ranges::sort(hosts, {}, [](const std::string& host) {

@@ -55,6 +55,10 @@ std::string relative_target(std::string_view path, std::string_view target) {
   return steps.empty() ? "." : join(steps, "/");
 }
 
+bool names_working_folder(std::string_view entry) {
+  return entry.starts_with('.') && normal_path("/folder/" + std::string(entry)) == "/folder";
+}
+
 bool is_within(std::string_view path, std::string_view folder) {
   if (folder.empty() || !path.starts_with(folder)) return false;
   return path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/';

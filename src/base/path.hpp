@@ -17,6 +17,8 @@ std::string normal_path(std::string_view path);
 std::string relative_target(std::string_view path, std::string_view target);
 // Without credentials or a final slash.
 std::string public_url(std::string_view url);
+// Whether an entry of a search path is `.`, however that is written.
+bool names_working_folder(std::string_view entry);
 // Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
 

@@ -14,7 +14,9 @@ struct Error {
 
   Kind kind = Kind::invalid;
   std::string message;
-  std::string path;  // The file or folder at fault, where there is one.
+  std::string path;              // The file or folder at fault, where there is one.
+  std::string output;            // All that a failing tool printed.
+  bool is_output_shown = false;  // The user saw it as the tool ran.
 };
 
 template <typename T>

@@ -14,6 +14,8 @@
 namespace cudamedic {
 namespace {
 
+constexpr std::int64_t kLargestClone = std::int64_t{8} << 30;
+
 // A companion's release for the installed torch; the target's own otherwise.
 std::string wanted_versions(const BuildTarget& target, const Machine& machine,
                             const Knowledge& knowledge) {
@@ -96,15 +98,22 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   if (path_exists(folder) && (downloads.is_offline || commit.size() == 40)) return folder;
   if (downloads.is_offline) return not_cached(public_url(url), "build");
   const auto fresh = folder + ".new";
+  const auto check_size = [&]() -> Result<void> {
+    if (tree_size(fresh) <= kLargestClone) return {};
+    return fail(
+        Error::Kind::refused,
+        fmt::format("the clone of {} is larger than {}; clone it yourself, and build that folder",
+                    public_url(url), size_text(kLargestClone)));
+  };
   const auto git = [&](Strings arguments) {
     arguments.insert(arguments.begin(), "git");
-    return run_captured(arguments, downloads.environment)
-        .and_then([&](const Captured& end) -> Result<void> {
-          if (end.status == 0) return {};
-          return fail(
-              Error::Kind::unavailable,
-              "git failed: " + single_spaced(replace_all(end.errors, url, public_url(url))));
-        });
+    auto result = run_captured(arguments, downloads.environment, {.watch = check_size})
+                      .and_then([&](const Captured& end) -> Result<void> {
+                        if (end.status == 0) return check_size();
+                        return tool_failure("git", replace_all(end.errors, url, public_url(url)));
+                      });
+    if (!result) std::ignore = remove_tree(fresh);
+    return result;
   };
   return remove_tree(fresh)
       .and_then([&] { return make_folders(parent_path(fresh)); })

@@ -49,12 +49,10 @@ Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
   return run_captured(command(verb, arguments), environment_)
       .and_then([&](const Captured& end) -> Result<void> {
         if (end.status == 0) return {};
-        auto said = to_strings(lines(trim(end.errors)));
-        if (said.size() > 3) said.erase(said.begin(), said.end() - 3);
-        const bool is_unreachable = contains(end.errors, "Retrying");
-        const bool is_absent = !is_unreachable && contains(end.errors, "No matching distribution");
-        return fail(is_absent ? Error::Kind::absent : Error::Kind::unavailable,
-                    "pip " + verb + " failed: " + join(said, " "));
+        auto failure = tool_failure("pip " + verb, end.errors);
+        if (!contains(end.errors, "Retrying") && contains(end.errors, "No matching distribution"))
+          failure.value().kind = Error::Kind::absent;
+        return failure;
       });
 }
 

@@ -35,6 +35,11 @@ Strings legacy_files(const InstalledDistribution& distribution) {
   return files;
 }
 
+// A file may be a hard link into conda's or uv's cache, which must not be written through.
+std::string copying_back(const std::string& copy, const std::string& prefix) {
+  return shell_words({"cp", "-R", "--remove-destination", "--", copy + "/.", prefix + "/"});
+}
+
 // Copies its files into `keep`, and gives the line that puts them back.
 Result<std::string> keep_distribution(const InstalledDistribution& distribution,
                                       const std::string& keep) {
@@ -52,10 +57,7 @@ Result<std::string> keep_distribution(const InstalledDistribution& distribution,
     if (result && is_within(path, prefix) && path_exists(path) && !folder_exists(path))
       result = copy_file_to(path, copy + "/" + path.substr(prefix.size()));
   }
-  // A file may be a hard link into conda's or uv's cache, which must not be written through.
-  return result.map([&] {
-    return shell_words({"cp", "-R", "--remove-destination", "--", copy + "/.", prefix + "/"});
-  });
+  return result.map([&] { return copying_back(copy, prefix); });
 }
 
 }  // namespace
@@ -125,6 +127,18 @@ void note_origin(const std::string& name, const BuildTarget& target, const Pip& 
     if (distribution.name == name && path_exists(path))
       std::ignore = target.kind == Kind::index ? remove_tree(path) : save_file(path, origin);
   }
+}
+
+Result<std::string> keep_torch_libraries(const Environment& environment, const std::string& keep) {
+  const auto prefix = parent_path(parent_path(find_program("luarocks", environment)));
+  Reader reader(live_tree(), "/");
+  auto files = reader.glob(prefix, "lib/libTHC*");
+  for (const auto& folder : reader.glob(prefix, "include/THC*")) append(files, files_below(folder));
+  for (const auto& path : files) {
+    if (auto copied = copy_file_to(path, keep + path.substr(prefix.size())); !copied)
+      return fail(copied.error());
+  }
+  return files.empty() ? "" : copying_back(keep, prefix);
 }
 
 Result<Replacement> prepare_rock(const std::string& rock, const Environment& environment,

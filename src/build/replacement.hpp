@@ -24,4 +24,8 @@ void note_origin(const std::string& name, const BuildTarget& target, const Pip& 
 Result<Replacement> prepare_rock(const std::string& rock, const Environment& environment,
                                  const std::string& keep);
 
+// cutorch and cunn install their libraries into Torch's own folder as they compile, outside any
+// rock. This copies those that are there into `keep`, and gives the line that puts them back.
+Result<std::string> keep_torch_libraries(const Environment& environment, const std::string& keep);
+
 }  // namespace cudamedic

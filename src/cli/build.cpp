@@ -24,12 +24,16 @@ Result<bool> try_published(BuildRun& run, const Strings& request) {
   const auto wheel = fetch_published(request, run.downloads);
   const bool is_only_way =
       run.target.recipe != nullptr && !run.target.recipe->wheel_component.empty();
-  if (!wheel && is_only_way)
-    return fail(is_absent(wheel) ? Error{Error::Kind::refused, wheel.error().message}
-                                 : wheel.error());
+  if (!wheel && is_only_way) {
+    auto error = wheel.error();
+    if (is_absent(wheel)) error.kind = Error::Kind::refused;
+    return fail(error);
+  }
   if (!wheel) {
     run.say("Wheel",
             is_absent(wheel) ? "none is published for this Python" : wheel.error().message);
+    for (const auto line : is_absent(wheel) ? Pieces() : lines(wheel.error().output))
+      run.say("", std::string(line));
     return false;
   }
   const TemporaryFolder work(run.downloads.folder);
@@ -81,10 +85,11 @@ Result<void> prove_import(BuildRun& run, const Strings& proof) {
     return {};
   }
   const auto said = lines(trim(end->errors));
-  return fail(Error::Kind::refused,
-              "it does not import: " +
-                  (said.empty() ? fmt::format("the interpreter ended with {}", end->status)
-                                : std::string(said.back())));
+  return fail({.kind = Error::Kind::refused,
+               .message = "it does not import: " +
+                          (said.empty() ? fmt::format("the interpreter ended with {}", end->status)
+                                        : std::string(said.back())),
+               .output = std::string(trim(end->errors))});
 }
 
 Result<Exit> install_product(BuildRun& run) {
@@ -94,8 +99,7 @@ Result<Exit> install_product(BuildRun& run) {
   if (!is_clear || !*is_clear) return is_clear.map([](bool) { return Exit::unfinished; });
   const auto& product = run.outcome.product;
   const bool is_wheel = product.ends_with(".whl");
-  const auto keep = fmt::format("{}/replaced/{}-{}", parent_path(journal_home(run.own_environment)),
-                                std::time(nullptr), getpid());
+  const auto keep = run.keep_folder();
   const auto replacement = is_wheel
                                ? prepare_wheel(product, run.more_requirements, run.target.recipe,
                                                run.check, run.downloads, keep)
@@ -104,6 +108,7 @@ Result<Exit> install_product(BuildRun& run) {
 
   JournalEntry entry{.title = "build " + file_name(product),
                      .undo_commands = replacement->undo_commands};
+  if (!run.restoring_line.empty()) entry.undo_commands.push_back(run.restoring_line);
   if (is_wheel) entry.packages = record_packages(*run.machine.python);
   const auto installed = changes.delegate(entry, replacement->names, [&] {
     Result<void> result;
@@ -156,6 +161,22 @@ Result<void> check_destination(const BuildRun& run) {
                                         "environment with --python, or add --wheel-dir");
 }
 
+// As far as that is known before the wheel is there.
+Strings packages_to_replace(const BuildRun& run) {
+  const auto* recipe = run.target.recipe;
+  const auto& options = run.options();
+  if (run.downloads.pip == nullptr || !options.wheel_folder.empty() || options.download_only)
+    return {};
+  Strings names;
+  for (const auto& installed : run.downloads.pip->installed()) {
+    if (installed.name == lower_case(run.target.name) ||
+        (recipe != nullptr &&
+         (installed.name == recipe->name || matches_any(installed.name, recipe->replaces))))
+      add_once(names, fmt::format("{} {}", installed.name, installed.version));
+  }
+  return names;
+}
+
 Result<Exit> run_stages(BuildRun& run) {
   const auto& options = run.options();
   const auto request = options.from_source
@@ -173,6 +194,8 @@ Result<Exit> run_stages(BuildRun& run) {
                                (target.commit.empty() ? "" : " at " + target.commit));
   if (!request->empty()) run.say("Wheel", request->front() + ", if one is published that fits");
   if (run.machine.python) run.say("Python", run.machine.python->path);
+  if (const auto replaced = packages_to_replace(run); !replaced.empty())
+    run.say("Replaces", join_as_prose(replaced));
   const auto agreed =
       options.wheel_folder.empty() || options.dry_run ? run.invocation->consent() : true;
   if (!agreed || !*agreed) return agreed.map([](bool) { return Exit::done; });
@@ -192,6 +215,11 @@ Result<Exit> run_stages(BuildRun& run) {
 }
 
 }  // namespace
+
+std::string BuildRun::keep_folder() const {
+  return fmt::format("{}/replaced/{}-{}", parent_path(journal_home(own_environment)),
+                     std::time(nullptr), getpid());
+}
 
 void BuildRun::say(std::string_view lead, const std::string& text) const {
   invocation->display().row(lead, text, 10, lead == "note" ? Tone::doubtful : Tone::strong);
@@ -224,6 +252,10 @@ Result<Exit> run_build(Invocation& invocation) {
                {pip ? &*pip : nullptr, environment, cache, invocation.options.offline},
                environment};
   auto exit = run_stages(run);
+  if (!run.outcome.is_installed && !run.restoring_line.empty()) {
+    if (const auto restored = run_shell_line(run.restoring_line); !restored)
+      return fail(restored.error());
+  }
   if (exit && invocation.options.json) invocation.verbatim = build_outcome_json(run.outcome);
   return exit;
 }

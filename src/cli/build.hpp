@@ -16,8 +16,11 @@ struct BuildRun {
   BuildOutcome outcome;
   ProductCheck check;
   Strings more_requirements;
+  std::string restoring_line;  // Puts back what compiling itself overwrites.
 
   [[nodiscard]] const Options& options() const { return invocation->options; }
+  // Where this run keeps what it replaces.
+  [[nodiscard]] std::string keep_folder() const;
   void say(std::string_view lead, const std::string& text) const;
   // Shows the findings, and keeps them for the JSON.
   Exit refuse(const std::vector<Finding>& findings);

@@ -7,6 +7,7 @@
 #include "build/adjustments.hpp"
 #include "build/build_tools.hpp"
 #include "build/compile.hpp"
+#include "build/replacement.hpp"
 #include "build/source_tree.hpp"
 #include "cli/build.hpp"
 #include "cli/build_check.hpp"
@@ -167,6 +168,11 @@ class SourceBuild {
       return fail("there is no Python to build for");
     auto compilation = prepare(home);
     if (!compilation) return fail(compilation.error());
+    if (source_.kind.tool == ProjectKind::Tool::luarocks) {
+      const auto line = keep_torch_libraries(run_->own_environment, run_->keep_folder() + "-torch");
+      if (!line) return fail(line.error());
+      run_->restoring_line = *line;
+    }
     run_->outcome.log = compilation->log;
     run_->say("Log", compilation->log);
     BuildDisplay display(errors_go_to_terminal() && run_->own_environment.get("TERM") != "dumb");

@@ -17,11 +17,11 @@
 namespace cudamedic {
 namespace {
 
-tl::unexpected<Error> stuck(const Error& error) {
-  return fail({Error::Kind::unavailable,
-               error.message + "; mend that and try again, or leave this change as it is with "
-                               "`cudamedic undo --forget`",
-               error.path});
+tl::unexpected<Error> stuck(Error error) {
+  error.kind = Error::Kind::unavailable;
+  error.message +=
+      "; mend that and try again, or leave this change as it is with `cudamedic undo --forget`";
+  return fail(std::move(error));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "knowledge/publishers.hpp"
 #include "records/store_json.hpp"
 #include "solve/stack_plan.hpp"
+#include "store/locked_parts.hpp"
 
 namespace cudamedic {
 namespace {
@@ -29,40 +30,87 @@ Strings exact_specs(const StackPlan& plan, const std::vector<Part>& parts,
   return specs;
 }
 
+// Its label must be what the files themselves say.
+Result<void> hold_to_given_files(Part& part, const InstallRun& install) {
+  const auto& files = install.order.files;
+  for (auto& archive : part.archives) {
+    archive.given_at = files.path_with(archive.sha256);
+    if (archive.given_at.empty())
+      return fail(Error::Kind::refused,
+                  fmt::format("it has {} from {}; add --file with that very file", part.name,
+                              archive.path));
+  }
+  const auto given = files.parts(install.invocation->knowledge);
+  part.is_for_lock_only = true;
+  if (any(given, [&](const auto& other) {
+        return other.name == part.name && !other.version.differs(part.version, 3);
+      }))
+    return {};
+  return fail(Error::Kind::refused, fmt::format("{} does not hold {} {}", part.archives.at(0).path,
+                                                part.name, part.version));
+}
+
+Result<void> check_origin(Part& part, InstallRun& install) {
+  const auto& options = install.options();
+  const auto locked = part;
+  part.selection.is_runtime_only = part.selection.is_runtime_only || options.runtime_only;
+  part.id = part_id(part);
+  if (const auto* stored = install.machine.store.part(part.id)) {
+    if (!has_same_archives(*stored, part))
+      return fail(Error::Kind::refused, "the store has other archives under the name " + part.id);
+    part.is_for_lock_only = stored->is_for_lock_only;
+    for (auto& archive : part.archives)
+      archive.given_at = install.order.files.path_with(archive.sha256);
+    return {};
+  }
+  if (part.source == part_source::kFile) return hold_to_given_files(part, install);
+  auto checked = locked;
+  auto held = hold_to_publisher(checked, install.plan.piece("cuda")->version, install.supplier);
+  part.is_for_lock_only = checked.is_for_lock_only;
+  if (held || held.error().kind == Error::Kind::refused) return held;
+  if (options.dry_run) {
+    add_once(install.plan.notes, "the lock is not checked yet against its publisher's index");
+    return {};
+  }
+  if (!is_absent(held)) return held;
+  return fail(
+      Error::Kind::refused,
+      fmt::format("{} has no {} {}", public_url(install.supplier.base), part.name, part.version));
+}
+
 }  // namespace
 
 Result<void> take_locked_parts(InstallRun& install) {
   const auto& options = install.options();
-  const auto& project = install.order.project;
+  const auto& project = *install.order.project;
   auto& parts = install.installation.parts;
-  const auto& order = install.order;
-  install.plan = plan_stack(order.request, install.machine, install.invocation->knowledge);
-  parts = project->lock->parts;
+  install.plan = plan_stack(install.order.request, install.machine, install.invocation->knowledge);
+  if (install.plan.pieces.empty()) return {};
+  parts = project.lock->parts;
   if (options.runtime_only)
     std::erase_if(parts, [](const Part& part) { return part.name == "gcc"; });
   Strings given;
   bool is_contradicted = false;
-  for (auto& part : parts) {
-    part.selection.is_runtime_only = part.selection.is_runtime_only || options.runtime_only;
-    part.id = part_id(part);
-    for (auto& archive : part.archives) {
-      archive.given_at = order.files.path_with(archive.sha256);
-      if (!archive.given_at.empty()) add_once(given, archive.given_at);
-      if (part.source == part_source::kFile && install.machine.store.part(part.id) == nullptr &&
-          archive.given_at.empty())
-        return fail(Error::Kind::refused,
-                    fmt::format("the lock has {} from {}; add --file with that very file",
-                                part.name, archive.path));
-    }
+  for (const auto& part : parts) {
+    for (const auto& archive : part.archives)
+      add_once(given, install.order.files.path_with(archive.sha256));
     is_contradicted =
         is_contradicted ||
         (part.name == "cuda" && (!part.selection.covers({true, options.extras}) ||
                                  (!options.source.empty() && options.source != part.source)));
   }
-  if (!is_contradicted && given.size() == options.files.size()) return {};
-  return fail({.message = "it pins other files than --file, --with or --source ask for; delete "
-                          "it to choose anew",
-               .path = lock_path(*project)});
+  std::erase(given, "");
+  if (is_contradicted || given.size() != options.files.size())
+    return fail({.message = "it pins other files than --file, --with or --source ask for; delete "
+                            "it to choose anew",
+                 .path = lock_path(project)});
+  for (auto& part : parts) {
+    auto checked = check_origin(part, install);
+    if (checked) continue;
+    if (checked.error().path.empty()) checked.error().path = lock_path(project);
+    return checked;
+  }
+  return {};
 }
 
 Result<void> write_project(const InstallRun& install) {

@@ -22,7 +22,8 @@ namespace {
 // Someone may have deleted files from it.
 bool is_whole(const Store& store, const Part& part) {
   const auto* stored = store.part(part.id);
-  return stored != nullptr && tree_size(store.folder_of(*stored)) >= stored->size;
+  return stored != nullptr && has_same_archives(*stored, part) &&
+         tree_size(store.folder_of(*stored)) >= stored->size;
 }
 
 class StoreInstall {
@@ -155,7 +156,14 @@ class StoreInstall {
     auto next = old;
     for (const auto& part : fresh) {
       *first_where(*parts_, [&](const Part& item) { return item.name == part.name; }) = part;
-      if (next.part(part.id) == nullptr) next.parts.push_back(part);
+      std::erase_if(next.parts, [&](const Part& item) { return item.id == part.id; });
+      next.parts.push_back(part);
+    }
+    // What a lock has stored serves everyone once an ordinary request comes to the same archives.
+    for (auto& stored : next.parts) {
+      if (any(*parts_,
+              [&](const Part& part) { return part.id == stored.id && !part.is_for_lock_only; }))
+        stored.is_for_lock_only = false;
     }
     const auto made = install_->stack();
     if (next.stack(made.name) == nullptr) next.stacks.push_back(made);

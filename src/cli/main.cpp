@@ -13,11 +13,14 @@ int complain(Exit exit, std::string_view message) {
 }
 
 int complain_of(const Error& error) {
-  const auto& [kind, message, path] = error;
+  const auto& [kind, message, path, output, is_output_shown] = error;
   const bool is_unfinished = kind == Error::Kind::denied || kind == Error::Kind::unavailable;
   const auto usual = kind == Error::Kind::refused ? Exit::found_error : Exit::bad_input;
-  return complain(is_unfinished ? Exit::unfinished : usual,
-                  path.empty() ? message : path + ": " + message);
+  const int status = complain(is_unfinished ? Exit::unfinished : usual,
+                              path.empty() ? message : path + ": " + message);
+  for (const auto line : is_output_shown ? Pieces() : lines(output))
+    std::fputs(("  " + printable(line) + "\n").c_str(), stderr);
+  return status;
 }
 
 int run_command_line(int count, char** arguments) {

@@ -2,19 +2,21 @@
 
 #include "base/path.hpp"
 #include "host/environment.hpp"
+#include "host/identity.hpp"
 #include "host/reader.hpp"
 #include "knowledge/project_file.hpp"
 #include "records/store_json.hpp"
+#include "solve/lock_check.hpp"
 #include "solve/request.hpp"
-#include "store/packages.hpp"
+#include "store/locked_parts.hpp"
 
 namespace cudamedic {
 namespace {
 
 constexpr std::size_t kLongestProjectFile = 1U << 20U;
 
-Result<void> spell_out_needs(Project& project, const Platform& platform,
-                             const Knowledge& knowledge) {
+Result<Request> spell_out_needs(Project& project, const Platform& platform,
+                                const Knowledge& knowledge) {
   Request request;
   for (const auto& spec : project.needs) {
     const auto added = add_spec(request, spec, "", platform, knowledge);
@@ -23,21 +25,24 @@ Result<void> spell_out_needs(Project& project, const Platform& platform,
   for (const auto& wish : request.wishes)
     project.requirements.push_back({wish.name, wish.versions});
   if (request.wish("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
-  return {};
+  return request;
 }
 
 // One that is for other needs, or for another kind of machine, is as good as none.
-Result<void> attach_lock(Project& project, const Platform& platform, const Knowledge& knowledge) {
+Result<void> attach_lock(Project& project, const Request& needs, const Platform& platform,
+                         const Knowledge& knowledge) {
   const auto text = Reader(live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
   if (is_absent(text)) return {};
-  auto lock = text.and_then(read_lock);
-  for (const auto& part : lock ? lock->parts : std::vector<Part>()) {
-    if (const auto checked = check_locked_part(part, knowledge.sources()); !checked)
-      lock = fail(checked.error());
-  }
-  if (!lock)
-    return fail(lock_path(project) + ": " + lock.error().message +
+  const auto refuse = [&](const Error& error) {
+    return fail(lock_path(project) + ": " + error.message +
                 "; delete it, and `cudamedic install` writes a new one");
+  };
+  auto lock = text.and_then(read_lock);
+  if (!lock) return refuse(lock.error());
+  for (const auto& part : lock->parts) {
+    if (const auto checked = check_locked_part(part, knowledge); !checked)
+      return refuse(checked.error());
+  }
   const auto is_foreign = [&](const Part& part) {
     return part.architecture != nvidia_architecture(platform);
   };
@@ -45,27 +50,55 @@ Result<void> attach_lock(Project& project, const Platform& platform, const Knowl
   const bool has_other_source = !project.source.empty() && any(lock->parts, [&](const Part& part) {
     return part.source != project.source && part.source != part_source::kFile && part.name != "gcc";
   });
-  if (std::ranges::is_permutation(lock->needs, project.needs) && !project.has_foreign_lock &&
-      !has_other_source)
-    project.lock = std::move(*lock);
+  if (!std::ranges::is_permutation(lock->needs, project.needs) || project.has_foreign_lock ||
+      has_other_source)
+    return {};
+  if (const auto held = hold_to_needs(*lock, needs, platform, knowledge); !held)
+    return refuse(held.error());
+  project.lock = std::move(*lock);
   return {};
+}
+
+Result<Project> read_project(Reader& reader, const std::string& path, const Platform& platform,
+                             const Knowledge& knowledge) {
+  const auto text = reader.whole_text(path, kLongestProjectFile);
+  if (!text) return fail(path + ": " + text.error().message);
+  auto project = read_project_file(path, *text);
+  if (!project) return project;
+  return spell_out_needs(*project, platform, knowledge)
+      .and_then(
+          [&](const Request& needs) { return attach_lock(*project, needs, platform, knowledge); })
+      .map([&] { return *project; });
+}
+
+bool is_another_users(Reader& reader, const std::string& path) {
+  const auto status = reader.tree().status(path);
+  return status && status->user != own_ids().first;
 }
 
 }  // namespace
 
-Result<std::optional<Project>> find_project(const Platform& platform, const Knowledge& knowledge) {
+Result<std::optional<Project>> find_project(const Platform& platform, const Knowledge& knowledge,
+                                            std::vector<Unchecked>& skipped) {
+  constexpr unsigned kWritableByAll = 02;
   Reader reader(live_tree(), "/");
-  for (auto folder = current_folder(); folder.starts_with('/');
+  const auto start = current_folder();
+  for (auto folder = start; folder.starts_with('/');
        folder = folder == "/" ? "" : parent_path(folder)) {
     const auto path = join_path(folder, kProjectFile);
     if (!reader.exists(path)) continue;
-    const auto text = reader.whole_text(path, kLongestProjectFile);
-    if (!text) return fail(path + ": " + text.error().message);
-    auto project = read_project_file(path, *text);
-    if (!project) return fail(project.error());
-    return spell_out_needs(*project, platform, knowledge)
-        .and_then([&] { return attach_lock(*project, platform, knowledge); })
-        .map([&] { return std::optional(*project); });
+    const auto project = read_project(reader, path, platform, knowledge);
+    // A team's project may be a colleague's. But anyone can leave a file in /tmp, and nobody can
+    // mend another's.
+    const bool is_foreign =
+        folder != start && (is_another_users(reader, path) ||
+                            (!project && is_another_users(reader, join_path(folder, kLockFile))));
+    const auto place = reader.find(folder);
+    if (!is_foreign || (project && place && (place->status.mode & kWritableByAll) == 0))
+      return project.map([](const Project& found) { return std::optional(found); });
+    skipped.push_back(
+        {path, project ? "it is another user's, in a folder that anyone may write, so it is ignored"
+                       : "it is another user's, and is ignored: " + project.error().message});
   }
   return std::nullopt;
 }

@@ -14,7 +14,8 @@ void anonymize(std::vector<Finding>& findings, const Anonymizer& anonymous) {
   for (auto& finding : findings) {
     for (auto* text : {&finding.message, &finding.fix.summary}) *text = anonymous(*text);
     for (auto& item : finding.evidence) item = anonymous(item);
-    for (auto& step : finding.fix.commands) step = anonymous(step.text);
+    for (auto& step : finding.fix.commands)
+      step = Step(anonymous(step.text)).with_side_effect(anonymous(step.side_effect));
     if (!finding.log) continue;
     for (auto* text : {&finding.log->line.text, &finding.log->symptom, &finding.log->separate})
       *text = anonymous(*text);

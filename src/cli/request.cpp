@@ -181,7 +181,10 @@ Result<Order> read_order(Invocation& invocation, const Machine& machine) {
     result = result.and_then([&] { return add_pin_file(request, path, machine, knowledge); });
 
   if (result && specs.empty() && options.pin_files.empty()) {
-    const auto project = find_project(machine.platform, knowledge);
+    std::vector<Unchecked> skipped;
+    const auto project = find_project(machine.platform, knowledge, skipped);
+    for (const auto& [path, reason] : skipped)
+      request.notes.push_back(fmt::format("{}: {}", path, reason));
     if (!project) return fail(project.error());
     order.project = *project;
     if (order.project) result = add_project(order, machine, knowledge);

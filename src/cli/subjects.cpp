@@ -51,7 +51,7 @@ void hide_secret_values(Environment& environment) {
 void add_own_state(const Invocation& invocation, Machine& machine) {
   machine.interrupted_repair = Journal(invocation.environment, invocation.root()).interrupted();
   const auto project = invocation.reader.is_live()
-                           ? find_project(machine.platform, invocation.knowledge)
+                           ? find_project(machine.platform, invocation.knowledge, machine.unchecked)
                            : std::nullopt;
   if (project) machine.project = *project;
   if (!project) machine.unchecked.push_back({std::string(kProjectFile), project.error().message});

@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "base/ranges.hpp"
 #include "diagnose/advice.hpp"
+#include "diagnose/companions.hpp"
 #include "knowledge/publishers.hpp"
 
 namespace cudamedic {
@@ -34,11 +35,20 @@ const FrameworkTable::TorchIndex* fitting_torch_index(const Case& c) {
   return best;
 }
 
-std::string wheel_requirement(const LibraryFamily& family, const Version& cuda,
+std::string wheel_requirement(const Case& c, const LibraryFamily& family, const Version& cuda,
                               const Version& version) {
   // From CUDA 13 on, the toolkit's own wheels have no suffix.
   const bool has_suffix = family.keeps_wheel_suffix || cuda < Version("13");
   auto name = has_suffix ? fmt::format("{}-cu{}", family.wheel, cuda[0]) : family.wheel;
+  // Another version would break the pin of the framework that brought it.
+  for (const auto& package : c.machine.packages) {
+    const auto* pin = first_where(package.dependencies,
+                                  [&](const Dependency& item) { return item.name == name; });
+    if (pin == nullptr || package.is_hidden) continue;
+    if (!family.stands_alone() ||
+        (version.size() < 2 && !find_version(pin->specifiers).differs(version, 1)))
+      return shell_word(name + pin->specifiers);
+  }
   if (!family.stands_alone() || !version.known()) return name;
   // cuDNN's wheels start at 8.5, which serves what was built with an earlier 8.
   const bool predates_wheels = family.name == "cudnn" && version < Version("8.5");
@@ -52,6 +62,31 @@ std::string system_package(const LibraryFamily& family, const Version& cuda,
   name = replace_all(name, "N", std::to_string(version[0]));
   if (family.name == "cudnn" && version >= Version("9")) name += fmt::format("-cuda-{}", cuda[0]);
   return name;
+}
+
+// --force-reinstall alone would also move every dependency to its newest version, so the packages
+// are forced without them, and a plain install then adds only what they lack.
+Steps force_install(const Case& c, const std::string& arguments, const std::string& replaced) {
+  return {pip(c, "install", "--force-reinstall --no-deps " + arguments).with_side_effect(replaced),
+          pip(c, "install", arguments)
+              .with_side_effect("other packages change only where the new requirements demand it")};
+}
+
+// "this replaces torch 2.4.0; X is compiled against it, and has to be built again"
+std::string torch_replacement_text(const Case& c) {
+  Strings replaced;
+  Strings extensions;
+  for (const auto& package : c.machine.packages) {
+    if (matches_any(package.framework, {"torch", "torchvision", "torchaudio"})) {
+      replaced.push_back(package_text(package));
+    } else if (any(package.binaries, &Binary::uses_torch)) {
+      extensions.push_back(package.name);
+    }
+  }
+  return "this replaces " + join_as_prose(replaced) +
+         (extensions.empty() ? ""
+                             : ", and what is compiled against it has to be built again: " +
+                                   join(extensions, ", "));
 }
 
 }  // namespace
@@ -94,16 +129,57 @@ Fix install_torch(const Case& c) {
         "source"};
   const auto summary = fmt::format("install torch for CUDA {}", index->cuda);
   if (c.torch != nullptr && c.torch->installer == "conda") {
-    return {summary, {conda_install(c, "pytorch-gpu cuda-version=" + index->cuda.text())}};
+    return {summary,
+            {conda_install(c, "pytorch-gpu cuda-version=" + index->cuda.text())
+                 .with_side_effect(torch_replacement_text(c))}};
   }
   std::string names = "torch";
   for (const std::string companion : {"torchvision", "torchaudio"}) {
     if (c.machine.framework(companion) != nullptr) names += " " + companion;
   }
+  const auto arguments = names + " --index-url " + torch_index(cuda_tag(index->cuda));
+  if (c.torch == nullptr) return {summary, {pip(c, "install", arguments)}};
+  return {summary, force_install(c, arguments, torch_replacement_text(c))};
+}
+
+Fix install_companion(const Case& c, const Package& package) {
+  if (c.machine.platform.jetson) return rebuild(c, package);
+  const std::string summary = "install the release that goes with this torch";
+  const auto replaced = "this replaces " + package_text(package) + ", and torch stays";
+  if (c.torch->installer == "conda")
+    return {summary,
+            {pip(c, "uninstall", package.framework).with_side_effect(replaced),
+             conda_install(c, package.framework)}};
+  const auto& cuda = c.torch->cuda;
   return {summary,
           {pip(c, "install",
-               fmt::format("--force-reinstall {} --index-url {}", names,
-                           torch_index(cuda_tag(index->cuda))))}};
+               fmt::format("--force-reinstall --no-deps {} --index-url {}",
+                           shell_word(fitting_companion(c, package.framework)),
+                           torch_index(cuda.known() ? cuda_tag(cuda) : "cpu")))
+               .with_side_effect(replaced)}};
+}
+
+Fix reinstall(const Case& c, const Package& package) {
+  const std::string summary = "install it again, with any dependency that it lacks";
+  const auto replaced = "this replaces the files of " + package_text(package);
+  if (package.installer == "conda") {
+    const auto name = package.name == "torch" ? "pytorch" : package.name;
+    return {summary,
+            {conda_install(c, "--force-reinstall " + shell_word(name)).with_side_effect(replaced)}};
+  }
+  // An index may have another build, or someone else's package, under the same name.
+  if (!is_from_index(package) || c.machine.platform.jetson)
+    return {"install it again from where it came, since no index is known to have this build"};
+  auto arguments = shell_word(package.name + "==" + package.version);
+  if (contains(package.version, "+"))
+    arguments += " --index-url " + shell_word(torch_index(after(package.version, "+")));
+  return {summary, force_install(c, arguments, replaced)};
+}
+
+Steps replace_packages(const Case& c, const Strings& names, const std::string& requirement) {
+  return {pip(c, "uninstall", shell_words(names))
+              .with_side_effect("this removes " + join_as_prose(names) + ", and no other package"),
+          pip(c, "install", requirement)};
 }
 
 Fix install_library(const Case& c, const LibraryFamily& family, const Package* user,
@@ -127,11 +203,13 @@ Fix install_library(const Case& c, const LibraryFamily& family, const Package* u
     return {summary, {conda_install(c, pin + name)}};
   }
   if (is_python && cuda >= Version("11") && !family.wheel.empty()) {
-    return {
-        summary,
-        {pip(c, "install",
-             (family.name == "tensorrt" ? "--force-reinstall " : "--force-reinstall --no-deps ") +
-                 wheel_requirement(family, cuda, version))}};
+    const auto requirement = wheel_requirement(c, family, cuda, version);
+    // TensorRT's wheel is only a list of the wheels that hold it.
+    if (family.name == "tensorrt") return {summary, {pip(c, "install", requirement)}};
+    return {summary,
+            {pip(c, "install", "--force-reinstall --no-deps " + requirement)
+                 .with_side_effect("this replaces any installed copy of the wheels that it names, "
+                                   "and no other package")}};
   }
   if (!family.stands_alone() && cuda.size() < 2) return {summary};
   const auto spec = version.known() ? family.name + "@" + version.first(3).text() : family.name;
@@ -147,7 +225,8 @@ Fix rebuild(const Case& c, const Package& package) {
     return {"build it again", {"luarocks install " + shell_word(package.name)}};
   if (package.installer == "conda") {
     return {"let conda pick a build that fits",
-            {conda_install(c, "--force-reinstall " + shell_word(package.name))}};
+            {conda_install(c, "--force-reinstall " + shell_word(package.name))
+                 .with_side_effect("this replaces " + package_text(package))}};
   }
   const auto python = c.machine.python ? " --python " + shell_word(c.machine.python->path) : "";
   const auto build = [&](const std::string& target) {
@@ -156,11 +235,13 @@ Fix rebuild(const Case& c, const Package& package) {
   const auto& file = package.binaries.empty() ? package.path : package.binaries[0].path;
   if (!is_in_wheel(file)) {
     // An editable install has its library among its sources, where a wheel would not replace it.
-    return {
-        "in its source folder, move the old objects away and build it again",
-        {"mv build build.old",
-         pip(c, "install", "--force-reinstall --no-deps --no-build-isolation --no-cache-dir -e .")
-             .text}};
+    return {"in its source folder, move the old objects away and build it again",
+            {"mv build build.old",
+             Step(pip(c, "install",
+                      "--force-reinstall --no-deps --no-build-isolation --no-cache-dir -e .")
+                      .text)
+                 .with_side_effect("this replaces " + package_text(package) +
+                                   ", and no other package")}};
   }
   if (!package.source.empty())
     return {"build it again from where it came, in this environment", build(package.source)};

@@ -31,8 +31,10 @@ Steps add_nvidia_repository(const Case& c) {
   if (platform.family != "rhel") return {};
   const auto system = (platform.distribution == "fedora" ? "fedora" : "rhel") +
                       Version(platform.release).first(1).text();
-  return {as_root(c, "curl -o /etc/yum.repos.d/cuda.repo " +
-                         shell_word(base(system) + "cuda-" + system + ".repo"))};
+  const auto name = "cuda-" + system + ".repo";
+  const auto file = shell_word("/etc/yum.repos.d/" + name);
+  return {fmt::format("test -e {} || {}", file,
+                      as_root(c, "curl -fL -o " + file + " " + shell_word(base(system) + name)))};
 }
 
 std::string debian_driver_command(const Case& c, int branch, bool is_open) {
@@ -95,6 +97,46 @@ std::string install_kernel_headers(const Case& c) {
       c, platform.kernel.empty() ? stem + "$(uname -r)" : shell_word(stem + platform.kernel));
 }
 
+Step uninstall_runfile(const Case& c) {
+  return Step(as_root(c, "nvidia-uninstall"))
+      .with_side_effect(
+          "nvidia-uninstall deletes the .run installer's kernel module and libraries, so there is "
+          "no "
+          "driver, and maybe no desktop, until the packages are installed");
+}
+
+Fix grant_device_access(const Case& c, const std::vector<const DeviceNode*>& nodes,
+                        const std::string& user) {
+  constexpr int kForEveryone = 0006;
+  constexpr int kForGroup = 0060;
+  const auto& first = *nodes.at(0);
+  if ((first.mode & kForEveryone) == kForEveryone)
+    return {
+        "its mode lets everyone in, so a device cgroup or a security module denies it: ask the "
+        "scheduler for a GPU, or start the container again with one"};
+  if (first.group != "root" && first.group != "0" && (first.mode & kForGroup) == kForGroup)
+    return {"join that group, then log in again",
+            {as_root(c, "usermod -aG " + shell_word(first.group) + " " + user)}};
+  Strings paths;
+  for (const auto* node : nodes) {
+    if ((node->mode & kForEveryone) != kForEveryone) paths.push_back(node->path);
+  }
+  return {"open the nodes to all users, which is the driver's default",
+          {Step(as_root(c, "chmod a+rw " + shell_words(paths)))
+               .with_side_effect("every user of this machine can then use the GPU")}};
+}
+
+Step disable_modprobe_rules(const Case& c, const std::string& file, const Strings& modules) {
+  Strings edits;
+  for (const auto& rule : c.machine.kernel.rules) {
+    if (rule.file == file && has(modules, rule.module))
+      edits.push_back(fmt::format("{}s/^/#/", rule.line));
+  }
+  return Step(as_root(c, fmt::format("sed -i --follow-symlinks '{}' {}", join(edits, "; "),
+                                     shell_word(file))))
+      .with_side_effect("the module then loads at every boot; the file's other lines stay");
+}
+
 Fix install_driver(const Case& c, int branch) {
   const auto& platform = c.machine.platform;
   const auto wanted = branch == 0 ? "NVIDIA's driver" : fmt::format("driver {}", branch);
@@ -116,9 +158,16 @@ Fix install_driver(const Case& c, int branch) {
   Fix fix{fmt::format("install {}{}, then reboot",
                       branch == 0 ? wanted : fmt::format("driver {}", branch),
                       is_open ? " with the open kernel module" : "")};
-  if (!c.machine.driver.runfile_trace.empty())
-    fix.commands.emplace_back(as_root(c, "nvidia-uninstall"));
+  const auto& driver = c.machine.driver;
   const auto command = driver_command(c, branch, is_open);
+  const bool is_from_runfile = !driver.runfile_trace.empty();
+  // Its installer replaces the old driver itself, so the machine is never left without one.
+  if (is_from_runfile && (driver.works() || command.empty())) {
+    fix.summary +=
+        "; the present driver is from a .run file, so take the new one from "
+        "https://www.nvidia.com/drivers";
+    return fix;
+  }
   const bool needs_repository = contains(command, "dnf module") ||
                                 contains(command, "cuda-drivers") ||
                                 (platform.distribution == "debian" && is_open);
@@ -126,7 +175,14 @@ Fix install_driver(const Case& c, int branch) {
   if (platform.distribution == "debian") fix.commands.emplace_back(install_kernel_headers(c));
   if (platform.distribution == "fedora") fix.summary = "enable RPM Fusion, " + fix.summary;
   if (command.empty()) fix.summary += "; see https://www.nvidia.com/drivers";
-  append(fix.commands, {command, as_root(c, "reboot")});
+  if (is_from_runfile) fix.commands.push_back(uninstall_runfile(c));
+  Step install(command);
+  if (driver.version().known() && !is_from_runfile)
+    install.side_effect = fmt::format(
+        "this takes the place of driver {}; the package manager lists what it would remove, so "
+        "decline if a toolkit is among that",
+        driver.version());
+  append(fix.commands, {install, as_root(c, "reboot")});
   return fix;
 }
 

@@ -91,7 +91,8 @@ Fix choose_compiler(const Case& c) {
     for (const auto* name : {"gcc", "g++"})
       fix.commands.push_back(
           link_step(c, join_path(c.toolkit->path + "/bin", name),
-                    join_path(parent_path(cxx), replace_all(file_name(cxx), "g++", name))));
+                    join_path(parent_path(cxx), replace_all(file_name(cxx), "g++", name)))
+              .with_side_effect("everyone who has that toolkit first on PATH then gets this gcc"));
   } else if (ignores_cc(c)) {
     fix.commands.emplace_back("cudamedic run -- pip install --no-build-isolation .");
   }

@@ -20,7 +20,10 @@ PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu) {
 }
 
 Fix get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
-  if (package.framework.starts_with("torch")) return install_torch(c);
+  const bool is_torch_at_fault = c.torch == nullptr || &package == c.torch ||
+                                 package_fit(c, *c.torch, gpu).fit > CodeFit::compiled_at_start;
+  if (package.framework.starts_with("torch"))
+    return is_torch_at_fault ? install_torch(c) : install_companion(c, package);
   const bool is_built_here = package.installer == "luarocks" ||
                              any(package.binaries, &Binary::uses_torch) ||
                              package.framework.empty();
@@ -31,7 +34,9 @@ Fix get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
       return {fmt::format("install a build for a CUDA before {}, which dropped this GPU",
                           package.cuda[0])};
     return {fmt::format("install a release that supports sm_{}", gpu.sm),
-            {pip(c, "install", "--upgrade " + shell_word(package.name))}};
+            {pip(c, "install", "--upgrade " + shell_word(package.name))
+                 .with_side_effect("this replaces " + package_text(package) +
+                                   " by its newest release")}};
   }
   auto fix = rebuild(c, package);
   fix.commands.insert(fix.commands.begin(),

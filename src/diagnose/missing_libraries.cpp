@@ -13,7 +13,9 @@ namespace {
 Fix supply_library(const Case& c, const Package* user, const LoadedLibrary& library) {
   if (library.defect == kExecutableStack)
     return {"upgrade the package that holds it, or clear the flag with patchelf 0.18 or later",
-            {"patchelf --clear-execstack " + shell_word(library.path)}};
+            {Step("patchelf --clear-execstack " + shell_word(library.path))
+                 .with_side_effect("this edits the file in place, and so its hard links in conda's "
+                                   "and uv's caches")}};
   if (const auto* barred = first_where(
           library.others, [](const auto& copy) { return contains(copy.defect, "denied"); })) {
     return let_everyone_read(c, {barred->path});
@@ -40,12 +42,7 @@ Fix supply_library(const Case& c, const Package* user, const LoadedLibrary& libr
         (is_pinned ? user->cudnn : Version()).or_else(version_in_name(library.name)));
   }
   if (user == nullptr) return {"install the package that provides " + library.name};
-  return {"install it again, with its dependencies",
-          {user->installer == "conda"
-               ? conda_install(c, "--force-reinstall " +
-                                      shell_word(user->name == "torch" ? "pytorch" : user->name))
-               : pip(c, "install",
-                     "--force-reinstall " + shell_word(user->name + "==" + user->version))}};
+  return reinstall(c, *user);
 }
 
 // Joins installations that differ only in their last word.
@@ -53,7 +50,8 @@ void add_supply_command(Steps& commands, const Step& command) {
   const auto stem = command.text.substr(0, command.text.rfind(' ') + 1);
   const auto package = command.text.substr(stem.size());
   auto* same = first_where(commands, [&](const Step& other) {
-    return contains(stem, " install ") && other.text.starts_with(stem);
+    return contains(stem, " install ") && !contains(stem, "--index-url") &&
+           other.text.starts_with(stem) && other.side_effect == command.side_effect;
   });
   if (same == nullptr) {
     add_once(commands, command);

@@ -69,7 +69,8 @@ Symptom symptom_of(const Signature& signature, Facts facts) {
                   .fix = {filled_text(signature.fix.summary, facts)},
                   .separate = filled_command(signature.separate, facts)};
   for (const auto& command : signature.fix.commands)
-    symptom.fix.commands.emplace_back(filled_command(command.text, facts));
+    symptom.fix.commands.push_back(
+        Step(filled_command(command.text, facts)).with_side_effect(command.side_effect));
   std::erase(symptom.fix.commands, "");
   symptom.facts = std::move(facts);
   return symptom;

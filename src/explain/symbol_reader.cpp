@@ -24,7 +24,9 @@ Fix rebuild_extension() {
   return {
       "build the extension again in this environment, with no old build/ folder, or install its "
       "wheel for exactly this torch; in its source folder",
-      {"mv build build.old", std::string(kRebuildCommand) + "."}};
+      {"mv build build.old",
+       Step(std::string(kRebuildCommand) + ".")
+           .with_side_effect("this replaces the installed extension, and no other package")}};
 }
 
 void blame_torch(Symptom& symptom, const std::string& module) {
@@ -36,8 +38,9 @@ void blame_torch(Symptom& symptom, const std::string& module) {
   } else if (module == "torchvision" || module == "torchaudio" || module == "torchtext") {
     symptom.causes = {"package-conflict"};
     symptom.message = module + " is the build for another torch";
-    symptom.fix = {"install the two together, from one index",
-                   {"python -m pip install --force-reinstall torch " + module}};
+    symptom.fix = {
+        "install its release for the installed torch; this names the version and the index",
+        {"cudamedic doctor"}};
   } else {
     symptom.causes = {"extension-abi-mismatch"};
     const bool has_string = matches_any(symptom.fact("symbol"), {"*__cxx11*", "*RKSs*", "*ESs*"});

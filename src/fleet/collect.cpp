@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "base/host_ranges.hpp"
 #include "base/ranges.hpp"
 #include "host/command.hpp"
 #include "host/job_pool.hpp"
@@ -13,6 +14,7 @@ namespace cudamedic {
 namespace {
 
 constexpr std::size_t kNodesAtOnce = 32;
+constexpr std::size_t kMostHosts = 50000;
 
 void take_line(NodeAnswer& answer, std::string_view line) {
   const auto start = std::min(line.find("{\"schema\":"), line.size());
@@ -27,12 +29,16 @@ Result<std::string> ask_engine(const Strings& command, const Environment& enviro
   if (find_program(command[0], environment).empty())
     return fail(Error::Kind::unavailable,
                 fmt::format("there is no {} on PATH; it comes with {}", command[0], package));
-  return run_captured(command, environment)
+  return run_captured(command, environment, {.keeps_folder = true})
       .and_then([&](const Captured& end) -> Result<std::string> {
         if (end.status == 0) return end.output;
-        return fail(Error::Kind::unavailable,
-                    fmt::format("{} failed: {}", command[0], trim(end.errors)));
+        return tool_failure(command[0], end.errors);
       });
+}
+
+Result<void> check_host_count(std::size_t count) {
+  if (count <= kMostHosts) return {};
+  return fail(fmt::format("fleet: that is more than {} hosts; collect them in parts", kMostHosts));
 }
 
 Strings srun_command(const Pieces& node, const Collection& collection, bool is_in_job) {
@@ -62,6 +68,7 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
   const bool is_in_job = environment.has("SLURM_JOB_NODELIST");
   const auto hosts =
       collection.hosts.empty() ? environment.get("SLURM_JOB_NODELIST") : collection.hosts;
+  if (auto counted = check_host_count(count_hosts(hosts)); !counted) return counted;
   Strings question = {"sinfo", "--Node", "--noheader", "--format=%N|%T|%R|%G"};
   if (!hosts.empty()) question.push_back("--nodes=" + hosts);
   for (const auto& option : collection.engine_options) {
@@ -75,6 +82,7 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
     if (const auto node = split(line, "|"); node.size() == 4)
       partitions[node[0]].emplace_back(node[2]);
   }
+  if (auto counted = check_host_count(partitions.size()); !counted) return counted;
   JobPool pool(environment, kNodesAtOnce);
   std::set<std::string_view> seen;
   for (const auto line : lines(*table)) {
@@ -103,9 +111,12 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
 }
 
 Result<void> collect_through_clush(const Collection& collection, const Environment& environment) {
-  const auto names =
-      ask_engine({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell");
+  const auto names = check_host_count(count_hosts(collection.hosts)).and_then([&] {
+    return ask_engine({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell");
+  });
   if (!names) return fail(names.error());
+  // A group's size shows only now.
+  if (auto counted = check_host_count(words(*names).size()); !counted) return counted;
   std::map<std::string, NodeAnswer, std::less<>> waiting;
   for (const auto& host : to_strings(words(*names))) waiting[host].host = host;
   const auto take = [&](std::string_view line) {
@@ -133,7 +144,7 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
   append(command, collection.engine_options);
   append(command, {"--", shell_words(collection.command)});
   std::string pending;
-  const auto end = run_captured(command, environment, [&](std::string_view bytes) {
+  const auto take_bytes = [&](std::string_view bytes) {
     for (auto at = bytes.find('\n'); at != std::string_view::npos; at = bytes.find('\n')) {
       take(pending.append(bytes.substr(0, at)));
       pending.clear();
@@ -141,7 +152,8 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
     }
     if (pending.size() <= kLargestSnapshot) pending += bytes;
     return true;
-  });
+  };
+  const auto end = run_captured(command, environment, {.take = take_bytes, .keeps_folder = true});
   if (!end) return fail(end.error());
   for (const auto line : lines(end->errors)) take(line);
   for (auto& [host, answer] : waiting) {

@@ -6,8 +6,12 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
+#include <memory>
+#include <thread>
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
@@ -15,13 +19,26 @@
 #include "host/descriptor.hpp"
 #include "host/files.hpp"
 #include "host/process_parts.hpp"
+#include "host/standard_streams.hpp"
 
 namespace cudamedic {
 namespace {
 
+// The user's settings that name files keep their meaning in another working folder.
+Environment with_absolute_paths(Environment environment) {
+  for (auto& [name, value] : environment.variables) {
+    const bool names_file =
+        matches_any(name, {"TMPDIR", "CONDARC", "NETRC", "SSL_CERT_*", "*_CA_BUNDLE", "PIP_CERT",
+                           "*_FIND_LINKS", "*_CONSTRAINT", "*_CONFIG_FILE", "*_CACHE_DIR"});
+    if (names_file && !value.starts_with('/') && path_exists(value)) value = absolute_path(value);
+  }
+  return environment;
+}
+
 // Other threads may hold locks, so the child does nothing that allocates.
-Result<pid_t> spawn_tool(Strings arguments, const Environment& environment,
-                         std::array<int, 3> streams) {
+Result<pid_t> spawn_tool(Strings arguments, const Environment& given, std::array<int, 3> streams,
+                         bool keeps_folder = false) {
+  const auto environment = with_absolute_paths(given);
   const auto program = find_program(arguments.at(0), environment);
   if (program.empty()) return fail({Error::Kind::unavailable, "command not found", arguments[0]});
   Strings settings;
@@ -34,7 +51,7 @@ Result<pid_t> spawn_tool(Strings arguments, const Environment& environment,
   if (child > 0) return child;
   for (std::size_t stream = 0; stream < streams.size(); ++stream)
     dup2(streams.at(stream), static_cast<int>(stream));
-  execve(program.c_str(), words.data(), variables.data());
+  if (keeps_folder || chdir("/") == 0) execve(program.c_str(), words.data(), variables.data());
   _exit(126);
 }
 
@@ -42,6 +59,64 @@ int wait_for_tool(pid_t child) {
   int status = 0;
   if (waitpid(child, &status, 0) != child) return -1;
   return shell_status(status);
+}
+
+// Reads the tool's two streams until both are closed, or until it has to be ended.
+Result<void> capture(std::array<Descriptor, 2> streams, const CaptureOptions& options,
+                     Captured& captured) {
+  constexpr std::chrono::milliseconds kWatchPeriod(1000);
+  std::vector<char> buffer(1U << 16U);
+  auto watched = std::chrono::steady_clock::now();
+  while (streams[0] || streams[1]) {
+    if (options.watch && std::chrono::steady_clock::now() - watched >= kWatchPeriod) {
+      if (auto allowed = options.watch(); !allowed) return allowed;
+      watched = std::chrono::steady_clock::now();
+    }
+    std::array<pollfd, 2> waits = {pollfd{streams[0].get(), POLLIN, 0},
+                                   pollfd{streams[1].get(), POLLIN, 0}};
+    if (poll(waits.data(), waits.size(), kWatchPeriod.count()) <= 0) continue;
+    const std::size_t stream = waits[0].revents != 0 ? 0 : 1;
+    const auto count = read(streams.at(stream).get(), buffer.data(), buffer.size());
+    const std::string_view bytes(buffer.data(),
+                                 static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    if (bytes.empty()) {
+      streams.at(stream) = {};
+    } else if (stream == 1 || !options.take) {
+      (stream == 0 ? captured.output : captured.errors) += bytes;
+    } else if (!options.take(bytes)) {
+      return fail(Error::Kind::absent, "the rest is not wanted");
+    }
+    if (captured.output.size() + captured.errors.size() > kLongestCapture)
+      return fail(
+          Error::Kind::unavailable,
+          fmt::format("it printed more than {} MiB, and was stopped", kLongestCapture >> 20U));
+  }
+  return {};
+}
+
+// Copies what the child writes into `file` to standard error until it ends, and keeps the end of
+// it. Through a pipe, an installer would die with cudamedic, or a daemon that it starts would hold
+// us.
+Captured relay_output(pid_t child, int file) {
+  constexpr std::size_t kKept = 1U << 20U;
+  Captured end;
+  std::vector<char> buffer(1U << 16U);
+  off_t position = 0;
+  for (bool is_running = true; is_running;) {
+    int status = 0;
+    const pid_t ended = waitpid(child, &status, WNOHANG);
+    is_running = ended == 0;
+    end.status = ended == child ? shell_status(status) : -1;
+    for (ssize_t count = 0; (count = pread(file, buffer.data(), buffer.size(), position)) > 0;) {
+      const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+      write_all(STDERR_FILENO, bytes);
+      end.output += bytes;
+      if (end.output.size() > 2 * kKept) end.output.erase(0, end.output.size() - kKept);
+      position += count;
+    }
+    if (is_running) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return end;
 }
 
 }  // namespace
@@ -71,14 +146,15 @@ void die_by(int signal) {
 
 std::string find_program(const std::string& name, const Environment& environment) {
   for (const auto& folder : contains(name, "/") ? Strings{""} : environment.entries("PATH")) {
-    auto path = join_path(folder, name);
-    if (file_size(path) > 0 && access(path.c_str(), X_OK) == 0) return path;
+    const auto path = join_path(folder, name);
+    if (!names_working_folder(folder) && file_size(path) > 0 && access(path.c_str(), X_OK) == 0)
+      return join_path(current_folder(), path);
   }
   return "";
 }
 
 Result<Captured> run_captured(const Strings& arguments, const Environment& environment,
-                              const std::function<bool(std::string_view)>& take) {
+                              const CaptureOptions& options) {
   std::array<Descriptor, 2> ours;
   std::array<Descriptor, 2> theirs;
   for (std::size_t stream = 0; stream < 2; ++stream) {
@@ -89,42 +165,41 @@ Result<Captured> run_captured(const Strings& arguments, const Environment& envir
   }
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const auto child =
-      spawn_tool(arguments, environment, {nothing.get(), theirs[0].get(), theirs[1].get()});
+      spawn_tool(arguments, environment, {nothing.get(), theirs[0].get(), theirs[1].get()},
+                 options.keeps_folder);
   if (!child) return fail(child.error());
   theirs = {};
 
   Captured captured;
-  std::vector<char> buffer(1U << 16U);
-  while (ours[0] || ours[1]) {
-    std::array<pollfd, 2> waits = {pollfd{ours[0].get(), POLLIN, 0},
-                                   pollfd{ours[1].get(), POLLIN, 0}};
-    if (poll(waits.data(), waits.size(), -1) <= 0) continue;
-    const std::size_t stream = waits[0].revents != 0 ? 0 : 1;
-    const auto count = read(ours.at(stream).get(), buffer.data(), buffer.size());
-    const std::string_view bytes(buffer.data(),
-                                 static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    if (bytes.empty()) {
-      ours.at(stream) = {};
-    } else if (stream == 1 || !take) {
-      (stream == 0 ? captured.output : captured.errors) += bytes;
-    } else if (!take(bytes)) {
-      kill(*child, SIGTERM);
-      break;
-    }
-  }
-  ours = {};
+  auto read = capture(std::move(ours), options, captured);
+  if (!read) kill(*child, SIGTERM);
   captured.status = wait_for_tool(*child);
-  return captured;
+  if (read || is_absent(read)) return captured;
+  read.error().path = file_name(arguments[0]);
+  return fail(read.error());
+}
+
+tl::unexpected<Error> tool_failure(const std::string& name, std::string_view output) {
+  return fail({.kind = Error::Kind::unavailable,
+               .message = name + " failed",
+               .output = std::string(trim(output))});
 }
 
 Result<void> run_shown(const Strings& arguments, const Environment& environment) {
-  const auto child =
-      spawn_tool(arguments, environment, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO});
+  // At a terminal the tool draws its own progress. Elsewhere a script may want its words in JSON.
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      errors_go_to_terminal() ? nullptr : std::tmpfile(), std::fclose);
+  const int output = file ? fileno(file.get()) : STDERR_FILENO;
+  if (file) fcntl(output, F_SETFL, O_APPEND);
+  const auto child = spawn_tool(arguments, environment, {STDIN_FILENO, output, output});
   if (!child) return fail(child.error());
-  if (wait_for_tool(*child) == 0) return {};
-  return fail(
-      Error::Kind::unavailable,
-      "this failed: " + (arguments[0] == "/bin/sh" ? arguments.back() : shell_words(arguments)));
+  const auto end = file ? relay_output(*child, output) : Captured{wait_for_tool(*child)};
+  if (end.status == 0) return {};
+  return fail({.kind = Error::Kind::unavailable,
+               .message = "this failed: " +
+                          (arguments[0] == "/bin/sh" ? arguments.back() : shell_words(arguments)),
+               .output = std::string(trim(end.output)),
+               .is_output_shown = true});
 }
 
 Result<void> run_shell_line(const std::string& line) {

@@ -85,7 +85,8 @@ class DiskTree final : public FileTree {
                       .device = found.st_dev,
                       .inode = found.st_ino,
                       .names = found.st_nlink,
-                      .written = found.st_mtim.tv_sec};
+                      .written = found.st_mtim.tv_sec,
+                      .user = found.st_uid};
   }
 
   [[nodiscard]] Result<std::string> link_target(const std::string& path) const override {

@@ -23,6 +23,7 @@ struct FileStatus {
   std::uint64_t inode = 0;
   std::uint64_t names = 0;
   std::int64_t written = 0;  // Seconds since 1970.
+  unsigned user = 0;
 };
 
 enum class Access : std::uint8_t { read, read_and_write };

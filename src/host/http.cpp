@@ -208,10 +208,10 @@ Result<void> get_with_program(const std::string& url, const Environment& environ
   Result<void> result;
   std::int64_t position = 0;
   const auto end =
-      run_captured(command, with_plain_proxies(environment), [&](std::string_view bytes) {
-        result = sink(std::exchange(position, position + std::ssize(bytes)), bytes);
-        return result.has_value();
-      });
+      run_captured(command, with_plain_proxies(environment), {.take = [&](std::string_view bytes) {
+                     result = sink(std::exchange(position, position + std::ssize(bytes)), bytes);
+                     return result.has_value();
+                   }});
   if (!result || !end) return result ? fail(end.error()) : result;
   if (end->status == 0) return {};
   const auto status = Version(after(end->errors, command[0] == "curl" ? "error: " : "ERROR "))[0];

@@ -15,6 +15,8 @@ Signature read_signature(const Row& file) {
       "harmless", "warning", "specific", "generic", "consequence", "unknown", "context"};
   constexpr std::array<std::string_view, 5> kReaders = {"", "symbol", "api", "memory", "status"};
   const auto row = file.rows("signature").at(0);
+  auto commands = manual_steps(row.list<std::string>("commands"));
+  for (auto& command : commands) command.side_effect = row.text("side_effect");
   return {.name = row.required("name"),
           .pattern = row.required("pattern"),
           .unless = row.text("unless"),
@@ -24,7 +26,7 @@ Signature read_signature(const Row& file) {
           .rank = named_value<Rank>(kRanks, row.required("rank"), "rank"),
           .causes = row.list<std::string>("causes"),
           .message = row.text("message"),
-          .fix = {row.text("fix"), manual_steps(row.list<std::string>("commands"))},
+          .fix = {row.text("fix"), commands},
           .separate = row.text("separate"),
           .reading = named_value<Reading>(kReaders, row.text("reader"), "reader")};
 }

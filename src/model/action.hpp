@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/ranges.hpp"
 #include "base/text.hpp"
 
 namespace cudamedic {
@@ -40,8 +41,16 @@ struct Step {
       : text(std::move(line)), actions(std::move(same)) {}
   Step(const char* line) : text(line) {}
 
+  // For a step that removes, replaces, overwrites or changes a mode.
+  [[nodiscard]] Step with_side_effect(std::string what) const {
+    auto step = *this;
+    step.side_effect = std::move(what);
+    return step;
+  }
+
   std::string text;
   std::vector<Action> actions;
+  std::string side_effect;  // What else goes with it, as a clause: "this stops every container".
 
   bool operator==(const Step& other) const { return text == other.text; }
 };
@@ -49,5 +58,13 @@ struct Step {
 using Steps = std::vector<Step>;
 
 inline Steps manual_steps(const Strings& lines) { return {lines.begin(), lines.end()}; }
+
+inline Strings side_effects(const Steps& steps) {
+  Strings effects;
+  for (const auto& step : steps) {
+    if (!step.side_effect.empty()) add_once(effects, step.side_effect);
+  }
+  return effects;
+}
 
 }  // namespace cudamedic

@@ -44,6 +44,7 @@ struct DriverLibrary {
   std::string via;  // Empty when the loader does not reach it.
   Version version;
   Kind kind = Kind::driver;
+  std::string package;  // The system package that owns it; looked up only on a version mismatch.
 };
 
 struct Driver {
@@ -64,6 +65,11 @@ struct Driver {
   [[nodiscard]] Version version() const { return kernel_version.or_else(library_version); }
   // The version that decides which CUDA runs.
   [[nodiscard]] Version effective_version() const;
+  // Whether the kernel module is loaded and the libraries are of its version.
+  [[nodiscard]] bool works() const {
+    return is_loaded && defect.empty() && kernel_version.known() &&
+           kernel_version == library_version;
+  }
 };
 
 struct KernelModule {
@@ -93,6 +99,7 @@ struct DeviceNode {
   std::string path;
   bool is_usable = true;
   std::string group;
+  int mode = 0;  // Only of a node that is not usable.
 };
 
 // A laptop's graphics switch that is set to the other GPU.

@@ -94,6 +94,11 @@ struct SystemPackage {
   std::string name;
   std::string version;
   std::string state;
+  Version driver;  // Of the driver's files that it holds, which need not be its own version.
+  bool holds_library = false;  // libcuda
+  bool holds_module = false;   // The kernel module, built or as source.
+  // Where several branches are installed: the other packages that apt would remove with this one's.
+  Strings dependents;
 };
 
 struct Repository {
@@ -102,6 +107,7 @@ struct Repository {
   std::string file;
   std::string signed_by;
   std::string key_problem;
+  bool shares_file = false;  // Its file lists other repositories too.
 };
 
 struct ContainerTools {

@@ -111,6 +111,14 @@ std::string package_text(const Package& package) {
   return std::string(trim(package.name + " " + package.version));
 }
 
+bool is_from_index(const Package& package) {
+  // Of all local versions, only those of PyTorch's own indexes can be found again.
+  const auto local = after(package.version, "+");
+  const bool is_pytorch = matches_any(package.name, {"torch", "torchvision", "torchaudio"}) &&
+                          matches_any(local, {"cu[0-9]*", "cpu", "rocm*", "xpu"});
+  return !package.is_direct && (local.empty() || is_pytorch);
+}
+
 bool is_in_wheel(std::string_view path) {
   return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
 }

@@ -50,12 +50,16 @@ struct Package {
   bool is_hidden = false;      // Another copy comes first on the search path.
   std::vector<Dependency> dependencies;
   std::vector<Binary> binaries;
+  bool is_direct = false;  // Installed from a file, a folder or an address, not from an index.
 
   [[nodiscard]] bool uses_cuda() const { return accelerator == "cuda" && !is_hidden; }
 };
 
 // "torch 2.4.0"
 std::string package_text(const Package& package);
+
+// Whether a package index would give the same build again.
+bool is_from_index(const Package& package);
 
 // Whether a path lies in a Python environment's packages.
 bool is_in_wheel(std::string_view path);

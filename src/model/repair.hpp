@@ -46,6 +46,7 @@ struct RepairPlan {
   std::vector<Change> changes;
   bool refreshes_cache = false;
   Steps delegated;
+  Strings side_effects;
   std::vector<Action> variables;   // What a new shell will have, once `changes` are made.
   std::vector<Action> privileged;  // What this user may not do.
   bool is_barred = false;          // From something that root could not do for this user either.

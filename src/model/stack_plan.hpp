@@ -68,17 +68,37 @@ struct Installation {
   std::string path;  // The stack's folder.
   std::vector<Part> parts;
   Strings commands;  // Of --system.
+  Strings removals;  // The packages that those remove.
   std::vector<Finding> findings;
   std::vector<Check> checks;
 };
 
+// A shell line for root.
+struct SystemCommand {
+  std::string line;  // It removes no package.
+  // Only for a driver, which may have to push other packages out: the line that allows that, and
+  // the packages that both lines install.
+  std::string removing_line;
+  Strings packages;
+};
+
 // What `cudamedic install --system` would have root do.
 struct SystemPlan {
-  Strings commands;    // Shell lines.
+  std::vector<SystemCommand> commands;
+  Strings removals;    // The packages that the commands remove.
   Strings afterwards;  // Lines that are left to the user, since they ask questions or restart.
   Strings packages;    // Those that `undo` removes if they were new. A driver is never among them.
   Strings undo_commands;
   Strings notes;
+
+  // The commands as they would run.
+  [[nodiscard]] Strings lines() const {
+    Strings all;
+    for (const auto& command : commands)
+      all.push_back(removals.empty() || command.packages.empty() ? command.line
+                                                                 : command.removing_line);
+    return all;
+  }
 };
 
 }  // namespace cudamedic

@@ -21,6 +21,15 @@ std::string part_id(const Part& part) {
                      stable_hash(join(contents, " ")) >> 32U);
 }
 
+bool has_same_archives(const Part& left, const Part& right) {
+  // conda does not always state a hash before the download.
+  return std::ranges::is_permutation(
+      left.archives, right.archives, [](const Archive& one, const Archive& other) {
+        return one.sha256.empty() || other.sha256.empty() ? one.path == other.path
+                                                          : one.sha256 == other.sha256;
+      });
+}
+
 const Part* Store::part(std::string_view id) const {
   return first_where(parts, [&](const Part& item) { return item.id == id; });
 }

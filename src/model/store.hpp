@@ -50,10 +50,16 @@ struct Part {
   Selection selection;
   std::vector<Archive> archives;
   std::int64_t size = 0;  // Unpacked.
+  // A lock chose its archives, and they are not known to be the whole component. It then serves
+  // only a request for these very archives, never one for its name and version.
+  bool is_for_lock_only = false;
 };
 
 // A name that differs whenever the contents can.
 std::string part_id(const Part& part);
+
+// Whether both are made of the same bytes. Ids are too short to prove that.
+bool has_same_archives(const Part& left, const Part& right);
 
 // A folder of links that shows several parts as one toolkit.
 struct Stack {

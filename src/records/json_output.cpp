@@ -20,10 +20,13 @@ Json finding_json(const Finding& finding) {
   Strings commands;
   for (const auto& step : finding.fix.commands) commands.push_back(step.text);
   auto fix = commands;
-  fix.insert(fix.begin(), finding.fix.summary);
+  const auto effects = side_effects(finding.fix.commands);
+  fix.insert(fix.begin(),
+             finding.fix.summary + (effects.empty() ? "" : " (" + join(effects, "; ") + ")"));
   Json object = {{"id", finding.id},           {"severity", severity_name(finding.severity)},
                  {"message", finding.message}, {"evidence", finding.evidence},
-                 {"fix", join(fix, "\n")},     {"commands", commands}};
+                 {"fix", join(fix, "\n")},     {"commands", commands},
+                 {"side_effects", effects}};
   if (const auto& log = finding.log) {
     object.update({{"confidence", confidence_name(log->confidence)},
                    {"line", log->line.text},
@@ -135,6 +138,7 @@ std::string repair_json(const RepairPlan& plan, const RepairOutcome& outcome) {
                    {"changes", array_of(plan.changes, change_json)},
                    {"refreshes_cache", plan.refreshes_cache},
                    {"delegated", array_of(plan.delegated, text_of)},
+                   {"side_effects", plan.side_effects},
                    {"privileged", or_null(outcome.privileged_command)},
                    {"notes", plan.notes},
                    {"cured", outcome.cured},
@@ -175,6 +179,7 @@ std::string stack_plan_json(const StackPlan& plan, const Installation* installat
                    {"path", or_null(installation->path)},
                    {"parts", array_of(installation->parts, part_json)},
                    {"system_commands", installation->commands},
+                   {"system_removals", installation->removals},
                    {"checks", array_of(installation->checks, check_json)},
                    {"findings", array_of(installation->findings, finding_json)}});
   }

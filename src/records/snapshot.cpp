@@ -29,13 +29,13 @@ RECORD(Platform, distribution, family, release, name, kernel, architecture, glib
        shared_memory, is_superuser, home);
 RECORD(Gpu, name, sm, bus_id, device_id, uuid, mig_uuids, device_minor, bound_driver, is_suspended,
        fault, is_granted, is_selected, is_assumed);
-RECORD(DriverLibrary, path, real_path, via, version, kind);
+RECORD(DriverLibrary, path, real_path, via, version, kind, package);
 RECORD(Driver, kernel_version, library_version, flavour, is_loaded, is_assumed, cuda, defect, nvml,
        other_cuda, runfile_trace, compat_version);
 RECORD(KernelModule, name, kernel, path, is_signed);
 RECORD(ModprobeRule, module, is_absolute, text, file, line);
 RECORD(DkmsBuild, name, version, failed_kernel, log, first_error);
-RECORD(DeviceNode, path, is_usable, group);
+RECORD(DeviceNode, path, is_usable, group, mode);
 RECORD(GraphicsSwitch, tool, file, command);
 RECORD(FabricManager, switches, is_installed, version, is_running);
 RECORD(KernelState, loaded_modules, modules, has_module_folder, has_headers, rules, dkms, nodes,
@@ -65,20 +65,21 @@ RECORD(GpuCode, cubin, ptx);
 RECORD(Binary, path, uses_torch, needs, gpu_code, trace);
 RECORD(Dependency, name, specifiers);
 RECORD(Package, name, version, framework, path, installer, source, accelerator, cuda, cudnn,
-       installed, is_hidden, dependencies, binaries);
+       installed, is_hidden, dependencies, binaries, is_direct);
 RECORD(Choice, path, reason, version);
 RECORD(HardcodedPath, path, exists, cuda);
 RECORD(BuildPrediction, system, home, has_nvcc, toolkit, compiler, compiler_reason, needs_cudnn,
        cudnn_header, cudnn_library, cudnn_variables, hardcoded, is_lone_link);
 RECORD(Origin, value, file, line);
 RECORD(Variable, name, value, origins, real_paths);
-RECORD(SystemPackage, name, version, state);
-RECORD(Repository, url, suite, file, signed_by, key_problem);
+RECORD(SystemPackage, name, version, state, driver, holds_library, holds_module, dependents);
+RECORD(Repository, url, suite, file, signed_by, key_problem, shares_file);
 RECORD(ContainerTools, engines, has_toolkit, configured_in);
 RECORD(NamedFile, name, paths, loading);
 RECORD(Archive, path, sha256, size, members, given_at);
 RECORD(Selection, is_runtime_only, extras);
-RECORD(Part, id, name, version, cuda, architecture, source, selection, archives, size);
+RECORD(Part, id, name, version, cuda, architecture, source, selection, archives, size,
+       is_for_lock_only);
 RECORD(Stack, name, cuda, parts);
 RECORD(Store, path, parts, stacks, default_stack);
 RECORD(VersionRule, component, versions);

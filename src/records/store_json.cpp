@@ -45,7 +45,8 @@ Part part_from(const Json& object) {
             .architecture = plain_name(object.at("architecture")),
             .source = plain_name(object.at("source")),
             .selection = {object.at("runtime_only"), object.at("extras")},
-            .size = summable_size(object.value("size", std::int64_t{0}))};
+            .size = summable_size(object.value("size", std::int64_t{0})),
+            .is_for_lock_only = object.value("for_lock_only", false)};
   for (const auto& item : object.at("archives")) {
     part.archives.push_back({part.source == part_source::kFile
                                  ? item.at("path").get<std::string>()
@@ -79,6 +80,7 @@ Json part_json(const Part& part) {
                  {"extras", part.selection.extras},
                  {"archives", array_of(part.archives, archive_json)}};
   if (part.size != 0) object["size"] = part.size;
+  if (part.is_for_lock_only) object["for_lock_only"] = true;
   return object;
 }
 
@@ -100,6 +102,7 @@ std::string write_lock(const Lock& lock) {
   // It is shared, so it holds nothing of this machine.
   const auto portable = [](Part part) {
     part.size = 0;
+    part.is_for_lock_only = false;
     for (auto& archive : part.archives) archive.given_at.clear();
     return part_json(part);
   };

@@ -37,6 +37,8 @@ void render_details(Terminal& out, const Finding& finding) {
     out.row(&line == &finding.evidence.front() ? "  because" : "", line, kDetailIndent);
   out.row("  fix", finding.fix.summary, kDetailIndent);
   for (const auto& command : finding.fix.commands) out.command(command.text, kDetailIndent);
+  if (const auto effects = side_effects(finding.fix.commands); !effects.empty())
+    out.row("  note", join(effects, "; "), kDetailIndent);
 }
 
 std::string findings_tally(const std::vector<Finding>& findings) {

@@ -95,6 +95,8 @@ void render_repair_plan(Terminal& out, const RepairPlan& plan) {
   Strings commands;
   for (const auto& step : plan.delegated) commands.push_back(step.text);
   render_commands(out, plan.refreshes_cache, commands);
+  if (!plan.side_effects.empty())
+    out.row("  note", join(plan.side_effects, "; "), kVerbWidth, Tone::strong);
 }
 
 void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOutcome& outcome) {

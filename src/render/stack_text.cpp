@@ -65,7 +65,9 @@ void render_system_plan(Terminal& out, const SystemPlan& plan) {
   out.blank_line();
   out.paragraph("As root, ", "through the package manager, so that undo is best effort:", 2,
                 Tone::strong);
-  for (const auto& command : plan.commands) out.command(command, 2);
+  for (const auto& command : plan.lines()) out.command(command, 2);
+  if (!plan.removals.empty())
+    out.paragraph("This removes ", join_as_prose(plan.removals) + ".", 2, Tone::bad);
   if (!plan.afterwards.empty()) out.paragraph("Then, ", "yourself:", 2, Tone::strong);
   for (const auto& command : plan.afterwards) out.command(command, 2);
   for (const auto& note : plan.notes) out.paragraph("note: ", note, 2, Tone::doubtful);

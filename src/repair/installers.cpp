@@ -130,8 +130,10 @@ Result<void> run_delegated(JournalEntry& entry, const Steps& steps) {
   for (const auto& step : steps) script.push_back(changing_line(record, step));
   const auto result = run_shell_line(join(script, "\n"));
   if (entry.packages) note_changed_packages(*entry.packages);
-  return result.map_error(
-      [](const Error& error) { return Error{error.kind, "the installer failed"}; });
+  return result.map_error([](Error error) {
+    error.message = "the installer failed";
+    return error;
+  });
 }
 
 Strings restoring_commands(const JournalEntry& entry) {

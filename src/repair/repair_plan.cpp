@@ -62,6 +62,10 @@ class RepairPlanner {
                    .path = files->empty() ? "" : files->front()});
     for (const auto& step : steps) {
       if (!step.actions.empty() && step.actions[0].is_delegated()) add_once(plan.delegated, step);
+      // A link takes a file's place here only after that file is set aside.
+      const bool is_link = !step.actions.empty() && step.actions[0].kind == Action::Kind::link &&
+                           step.actions[0].arguments[1].starts_with("lib");
+      if (!step.side_effect.empty() && !is_link) add_once(plan.side_effects, step.side_effect);
     }
     changes_ = std::move(trial);
     plan_ = std::move(plan);
@@ -157,6 +161,15 @@ class RepairPlanner {
     return changes.add(action);
   }
 
+  // An installed package that pip's action names, and that no index would give again.
+  [[nodiscard]] const Package* irreplaceable_package(const Action& action) const {
+    if (action.kind != Action::Kind::pip) return nullptr;
+    const auto named = words(action.arguments[1], " '=<>[");
+    return first_where(machine_->packages, [&](const Package& package) {
+      return has(named, package.name) && !is_from_index(package);
+    });
+  }
+
   Result<void> add_delegated(const Action& action, RepairPlan& plan) {
     const bool is_alternative = action.kind == Action::Kind::alternative;
     const auto command = "update-alternatives --set cuda " + shell_word(action.arguments[0]);
@@ -169,6 +182,9 @@ class RepairPlanner {
       return fail("update-alternatives does not know " + action.arguments[0]);
     if (!is_alternative && (!machine_->python || machine_->python->kind == "system"))
       return fail("the system's own Python is not changed");
+    if (const auto* unique = irreplaceable_package(action))
+      return fail("no index is known to have this " + package_text(*unique) +
+                  ", so `undo` could not bring it back");
     const auto folder =
         reader_->real_path(is_alternative ? "/etc/alternatives" : machine_->python->prefix);
     if (!writer_->may_write_in(folder))

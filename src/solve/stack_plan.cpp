@@ -260,14 +260,21 @@ class Planner {
 }  // namespace
 
 StackPlan plan_stack(const Request& request, const Machine& machine, const Knowledge& knowledge) {
-  // A working driver is left alone when it is enough for the rest.
+  // A working driver is left alone unless the specs name another, or need a newer one.
   const auto* driver = request.wish("driver");
-  if (driver != nullptr && driver->versions.empty() && machine.driver.is_loaded &&
-      (request.wishes.size() > 1 || is_driver_newest(machine, knowledge))) {
+  const auto present = machine.driver.effective_version();
+  const bool is_asked_for =
+      driver != nullptr &&
+      (driver->versions.starts_with("==") ? find_version(driver->versions, 1)[0] == present[0]
+                                          : satisfies(present, driver->versions));
+  if (is_asked_for &&
+      (request.wishes.size() > 1 ? machine.driver.is_loaded : machine.driver.works())) {
     auto without = request;
     std::erase_if(without.wishes, [](const Wish& wish) { return wish.name == "driver"; });
-    without.notes.push_back(fmt::format("driver {} is enough for this, so it stays",
-                                        machine.driver.effective_version()));
+    without.notes.push_back(fmt::format("driver {} is enough for this, so it stays{}", present,
+                                        is_driver_newest(machine, knowledge)
+                                            ? ""
+                                            : "; to replace it, name another as driver@BRANCH"));
     if (auto plan = Planner(without, machine, knowledge).run(); !plan.pieces.empty()) return plan;
   }
   return Planner(request, machine, knowledge).run();

@@ -2,6 +2,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "diagnose/driver_packages.hpp"
 #include "knowledge/compatibility.hpp"
 #include "knowledge/publishers.hpp"
 #include "solve/system_driver.hpp"
@@ -61,9 +62,6 @@ class SystemPlanner {
       if (piece.provider == Piece::Provider::system) append(packages, packages_of(piece));
     }
     if (uses_apt_) run_as_root({"apt-get", "update"});
-    if (driver != nullptr && driver->version < machine_->driver.effective_version().first(1))
-      plan_.notes.push_back(
-          fmt::format("this goes back from driver {}", machine_->driver.effective_version()));
     if (driver != nullptr) add_driver(driver->version[0]);
     if (!packages.empty()) install(packages);
     if (!locked_.empty()) lock_versions(locked_);
@@ -85,24 +83,35 @@ class SystemPlanner {
     return (machine_->platform.is_superuser ? "" : "sudo ") + shell_words(arguments);
   }
 
-  void run_as_root(const Strings& arguments) { plan_.commands.push_back(as_root_line(arguments)); }
+  void run_as_root(const Strings& arguments) {
+    plan_.commands.push_back({as_root_line(arguments)});
+  }
 
   void write_as_root(const std::string& path, const Strings& rows) {
     plan_.commands.push_back(
-        fmt::format("printf '%s\\n' {} | {}", shell_words(rows), as_root_line({"tee", path})));
+        {fmt::format("printf '%s\\n' {} | {}", shell_words(rows), as_root_line({"tee", path}))});
     plan_.undo_commands.push_back(as_root_line({"rm", "-f", path}));
   }
 
-  // Only a new driver may push other packages out.
-  void install(const Strings& packages, bool may_remove = false) {
-    Strings command = {uses_apt_ ? "apt-get" : "dnf", "install", "--yes"};
-    if (!uses_apt_) command.back() = "--assumeyes";
-    if (uses_apt_) command.emplace_back(may_remove ? "--allow-downgrades" : "--no-remove");
-    if (uses_apt_ && !may_remove)
-      append(command, {"--no-install-recommends", "--allow-downgrades"});
-    if (!uses_apt_ && may_remove) command.emplace_back("--allowerasing");
+  [[nodiscard]] std::string install_line(const Strings& options, const Strings& packages) const {
+    Strings command = {uses_apt_ ? "apt-get" : "dnf", "install",
+                       uses_apt_ ? "--yes" : "--assumeyes"};
+    append(command, options);
     append(command, packages);
-    run_as_root(command);
+    return as_root_line(command);
+  }
+
+  void install(const Strings& packages) {
+    const Strings options = {"--no-remove", "--no-install-recommends", "--allow-downgrades"};
+    plan_.commands.push_back({install_line(uses_apt_ ? options : Strings(), packages)});
+  }
+
+  // Only a new driver may push other packages out.
+  void install_driver_packages(const Strings& packages) {
+    plan_.commands.push_back(
+        {install_line(uses_apt_ ? Strings{"--no-remove", "--allow-downgrades"} : Strings(),
+                      packages),
+         install_line({uses_apt_ ? "--allow-downgrades" : "--allowerasing"}, packages), packages});
   }
 
   void lock_versions(const Strings& patterns) {
@@ -166,7 +175,7 @@ class SystemPlanner {
       const auto older = folder_url("machine-learning", repository);
       const std::string key = "/usr/share/keyrings/nvidia-machine-learning.asc";
       download_as_root(older + knowledge_->sources().keys.back().file, key);
-      write_as_root("/etc/apt/sources.list.d/nvidia-machine-learning.list",
+      write_as_root("/etc/apt/sources.list.d/cudamedic-machine-learning.list",
                     {fmt::format("deb [signed-by={}] {} /", key, older)});
     }
   }
@@ -224,18 +233,23 @@ class SystemPlanner {
     const bool is_open = takes_open_module(branch, *machine_, *knowledge_);
     const bool is_secure = platform.secure_boot.value_or(false);
     const auto& kernel = platform.kernel;
+    // What is known without asking the package manager, which may lack the repository yet.
+    plan_.removals = driver_packages(*machine_);
+    if (const auto present = machine_->driver.version(); present.known())
+      plan_.notes.push_back(fmt::format(
+          "this {} driver {}", branch < present[0] ? "goes back from" : "replaces", present));
     if (is_ubuntu()) {
       // Canonical signs these, so there is nothing to compile or to enrol. The second follows the
       // kernel's updates, and both go first or the driver would bring DKMS.
       const auto name = fmt::format("{}{}", branch, is_open ? "-open" : "");
       const auto flavour = after(after(kernel, "-"), "-");
       const bool is_stock = matches(kernel, "[0-9]*.0-[0-9]*-[a-z]*");
-      install(is_stock ? Strings{fmt::format("linux-modules-nvidia-{}-{}", name, kernel),
-                                 fmt::format("linux-modules-nvidia-{}-{}{}", name, flavour,
-                                             hardware_enablement())}
-                       : Strings{"linux-headers-" + kernel},
-              true);
-      install({"nvidia-driver-" + name}, true);
+      install_driver_packages(is_stock
+                                  ? Strings{fmt::format("linux-modules-nvidia-{}-{}", name, kernel),
+                                            fmt::format("linux-modules-nvidia-{}-{}{}", name,
+                                                        flavour, hardware_enablement())}
+                                  : Strings{"linux-headers-" + kernel});
+      install_driver_packages({"nvidia-driver-" + name});
       if (is_secure && !is_stock) enrol("/var/lib/shim-signed/mok/MOK.der");
     } else {
       uses_apt_ ? add_debian_driver(branch, is_open) : add_rpm_driver(branch, is_open);
@@ -260,8 +274,8 @@ class SystemPlanner {
     run_as_root({"rm", "-f", kKeepGraphicsPin});
     Strings first = {"linux-headers-" + machine_->platform.kernel};
     if (is_pinned) first.push_back(fmt::format("nvidia-driver-pinning-{}", branch));
-    install(first, true);
-    install({is_pinned ? name : fmt::format("{}-{}", name, branch)}, true);
+    install_driver_packages(first);
+    install_driver_packages({is_pinned ? name : fmt::format("{}-{}", name, branch)});
   }
 
   void add_rpm_driver(int branch, bool is_open) {
@@ -276,7 +290,7 @@ class SystemPlanner {
     } else {
       lock_versions({fmt::format("*nvidia*{}*", branch)});
     }
-    install({is_open ? "nvidia-open" : "cuda-drivers"}, true);
+    install_driver_packages({is_open ? "nvidia-open" : "cuda-drivers"});
   }
 
   void enrol(const std::string& key) {

@@ -42,10 +42,7 @@ Result<Captured> call_conda(const Supplier& supplier, const std::string& verb,
 }
 
 tl::unexpected<Error> conda_failure(const Captured& end) {
-  const auto said = trim(end.errors.empty() ? end.output : end.errors);
-  return fail(Error::Kind::unavailable,
-              "conda failed: " + single_spaced(said.substr(
-                                     said.size() - std::min<std::size_t>(said.size(), 400))));
+  return tool_failure("conda", end.errors + end.output);
 }
 
 const Result<std::vector<Offer>>& conda_offers(const std::string& name, Supplier& supplier) {
@@ -126,6 +123,9 @@ Result<Part> find_at_conda_forge(const Want& want, Supplier& supplier) {
       part.archives.push_back(
           {record.path, is_sha256(record.sha256) ? record.sha256 : "", record.size});
   }
+  // The resolver goes on to other versions, and shows this if none of those does better.
+  if (solved->status != 0 && supplier.refusal.empty())
+    supplier.refusal = trim(solved->errors + solved->output);
   if (solved->status != 0 || part.archives.empty()) return not_offered();
   std::ranges::sort(part.archives, {}, &Archive::path);
   part.id = part_id(part);

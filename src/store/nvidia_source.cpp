@@ -31,34 +31,6 @@ Result<std::vector<Version>> manifest_labels(const Want& want, Supplier& supplie
   return labels;
 }
 
-Result<Part> part_of_manifest(const Want& want, const Version& label, Supplier& supplier) {
-  const auto& folder = want.component->manifests;
-  const auto path = fmt::format("{}/redistrib_{}.json", folder, label);
-  auto offers = supplier.text(path).and_then([&](const std::string& text) {
-    return read_manifest(text, "linux-" + supplier.architecture())
-        .map_error([&](const Error& error) {
-          return Error{Error::Kind::refused, error.message, public_url(supplier.base) + "/" + path};
-        });
-  });
-  if (!offers) return fail(offers.error());
-  const bool is_toolkit = want.component->name == "cuda";
-  std::erase_if(*offers, [&](const Offer& offer) {
-    return !build_serves(offer.cuda, want.cuda) ||
-           !(is_toolkit
-                 ? is_selected(supplier.knowledge->sources().toolkit, offer.name, want.selection)
-                 : offer.name == want.component->name);
-  });
-  // The earliest manifests hold only parts of the driver.
-  if (offers->empty()) return not_offered();
-  auto part = supplier.new_part(want, part_source::kNvidia, label);
-  if (!is_toolkit) {
-    *offers = {std::ranges::max(
-        *offers, {}, [&](const Offer& offer) { return build_merit(offer.cuda, want.cuda); })};
-    part.cuda = offers->front().cuda;
-  }
-  return with_archives(part, folder, *offers);
-}
-
 Result<Part> find_in_manifests(const Want& want, Supplier& supplier) {
   if (want.component->manifests.empty()) return not_offered();
   const auto labels = manifest_labels(want, supplier);
@@ -111,6 +83,34 @@ Result<Part> find_direct_archive(const Want& want, Supplier& supplier) {
 }
 
 }  // namespace
+
+Result<Part> part_of_manifest(const Want& want, const Version& label, Supplier& supplier) {
+  const auto& folder = want.component->manifests;
+  const auto path = fmt::format("{}/redistrib_{}.json", folder, label);
+  auto offers = supplier.text(path).and_then([&](const std::string& text) {
+    return read_manifest(text, "linux-" + supplier.architecture())
+        .map_error([&](const Error& error) {
+          return Error{Error::Kind::refused, error.message, public_url(supplier.base) + "/" + path};
+        });
+  });
+  if (!offers) return fail(offers.error());
+  const bool is_toolkit = want.component->name == "cuda";
+  std::erase_if(*offers, [&](const Offer& offer) {
+    return !build_serves(offer.cuda, want.cuda) ||
+           !(is_toolkit
+                 ? is_selected(supplier.knowledge->sources().toolkit, offer.name, want.selection)
+                 : offer.name == want.component->name);
+  });
+  // The earliest manifests hold only parts of the driver.
+  if (offers->empty()) return not_offered();
+  auto part = supplier.new_part(want, part_source::kNvidia, label);
+  if (!is_toolkit) {
+    *offers = {std::ranges::max(
+        *offers, {}, [&](const Offer& offer) { return build_merit(offer.cuda, want.cuda); })};
+    part.cuda = offers->front().cuda;
+  }
+  return with_archives(part, folder, *offers);
+}
 
 Result<Part> find_at_nvidia(const Want& want, Supplier& supplier) {
   for (const auto find : {find_in_manifests, find_in_repositories, find_direct_archive}) {

@@ -1,9 +1,7 @@
 #include "store/packages.hpp"
 
 #include "base/format.hpp"
-#include "base/path.hpp"
 #include "base/ranges.hpp"
-#include "formats/package_records.hpp"
 #include "knowledge/compatibility.hpp"
 
 namespace cudamedic {
@@ -89,35 +87,6 @@ DebChoice choose_debs(const std::vector<Offer>& offers, const Want& want,
     choice.has_headers = choice.has_headers || is_development;
   }
   return choice;
-}
-
-Result<void> check_locked_part(const Part& part, const SourceTable& sources) {
-  const auto* component = sources.component(part.name);
-  if (component == nullptr || component->name != part.name || component->licence.empty())
-    return fail(part.name + " is nothing that can be installed");
-  Strings wheels = {replace_all(component->wheel, "{major}", "1[0-9]")};
-  for (const auto& names : {sources.toolkit.wheel_extras, sources.toolkit.wheel_runtime}) {
-    for (const auto& name : part.name == "cuda" ? names : Strings()) {
-      for (const auto* form :
-           {"nvidia-{}", "nvidia-cuda-{}", "nvidia-{}-dev", "nvidia-cuda-{}-api"}) {
-        const auto wheel = replace_all(form, "{}", name == "cudart" ? "runtime" : name);
-        append(wheels, {wheel, wheel + "-cu1[0-9]"});
-      }
-    }
-  }
-  const auto is_usual = [&](const Archive& archive) {
-    if (part.source == part_source::kPypi)
-      return matches_any(normal_distribution_name(before(archive.path, "-")), wheels);
-    if (part.source == part_source::kCondaForge)
-      return matches_any(read_conda_file_name(archive.path + ".json").name,
-                         component->conda_packages);
-    const bool is_driver = matches_any(
-        file_name(archive.path), {"nvidia[-_]*", "libnvidia*", "cuda[-_]compat*", "cuda-drivers*"});
-    return part.source == part_source::kFile || (part.source == part_source::kNvidia && !is_driver);
-  };
-  const auto odd = std::ranges::find_if_not(part.archives, is_usual);
-  if (odd == part.archives.end()) return {};
-  return fail(fmt::format("{} is no part of {} from {}", odd->path, component->title, part.source));
 }
 
 Result<Part> with_archives(Part part, const std::string& folder, const std::vector<Offer>& offers) {

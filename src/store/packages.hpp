@@ -20,9 +20,6 @@ struct DebChoice {
 DebChoice choose_debs(const std::vector<Offer>& offers, const Want& want,
                       const SourceTable& sources);
 
-// Fails unless every file of a lock's part is one that we could have chosen ourselves.
-Result<void> check_locked_part(const Part& part, const SourceTable& sources);
-
 // Adds the offers as the part's archives, and names it. Fails on one that could not be checked.
 Result<Part> with_archives(Part part, const std::string& folder, const std::vector<Offer>& offers);
 

@@ -8,6 +8,7 @@
 #include "solve/stack_plan.hpp"
 #include "store/acquire.hpp"
 #include "store/download.hpp"
+#include "store/locked_parts.hpp"
 
 namespace cudamedic {
 namespace {
@@ -113,6 +114,7 @@ class Resolver {
     const auto* wish = request_.wish(want.component->name);
     const auto fits = [&](const Part& part) {
       return part.name == want.component->name && want.accepts(part.version) &&
+             !part.is_for_lock_only && is_rightly_labelled(part) &&
              build_serves(part.cuda, want.cuda) && part.architecture == supplier_->architecture() &&
              (part.selection.covers(want.selection) ||
               (wish == nullptr && part.source == part_source::kFile)) &&
@@ -186,9 +188,10 @@ class Resolver {
                      (series.empty() ? "" : " (it lists " + join(series, ", ") + ")"));
       add_once(ways, other_ways(want));
     }
-    return fail(Error::Kind::refused,
-                fmt::format("{} has no {}, so nothing was downloaded; {}", source_text(),
-                            join(gaps, " and no "), join(ways, "; ")));
+    return fail({.kind = Error::Kind::refused,
+                 .message = fmt::format("{} has no {}, so nothing was downloaded; {}",
+                                        source_text(), join(gaps, " and no "), join(ways, "; ")),
+                 .output = supplier_->refusal});
   }
 
   Request request_;

@@ -57,12 +57,15 @@ struct Supplier {
   std::map<std::string, Result<std::vector<Offer>>> listings;
   // The versions of each component that a source was seen to have, for the message when none fits.
   std::map<std::string, std::vector<Version>> seen;
+  std::string refusal;  // What conda printed when it first could not solve a request.
 };
 
 inline tl::unexpected<Error> not_offered() { return fail(Error::Kind::absent, "no source has it"); }
 
 // Manifests, then apt repositories, then older archives.
 Result<Part> find_at_nvidia(const Want& want, Supplier& supplier);
+// The same from one manifest, that of the version `label`.
+Result<Part> part_of_manifest(const Want& want, const Version& label, Supplier& supplier);
 
 Result<Part> find_at_conda_forge(const Want& want, Supplier& supplier);
 // Has the user's conda put the part's missing archives into the cache.

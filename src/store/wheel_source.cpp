@@ -55,13 +55,7 @@ const Result<std::vector<Offer>>& wheel_offers(const Want& want, Supplier& suppl
         contains(end.errors, "No matching distribution") && !contains(end.errors, "Retrying");
     if (is_answer || any(offers, [](const Offer& offer) { return Version(offer.version).known(); }))
       return offers;
-    const auto said = lines(end.errors);
-    const auto* cause = first_where(said, [](std::string_view line) {
-      return contains(line, "Retrying") || line.starts_with("ERROR");
-    });
-    return fail(Error::Kind::unavailable,
-                fmt::format("pip could not list {}: {}", name,
-                            cause == nullptr ? trim(end.errors) : *cause));
+    return tool_failure("pip's listing of " + name, end.errors);
   };
   // Asked for a version that does not exist, pip lists the wheels that do. `pip index` would list
   // source archives and other platforms too.

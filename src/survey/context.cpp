@@ -40,7 +40,9 @@ Strings SurveyContext::programs(const std::string& name) {
   Strings found;
   for (const auto& folder : contains(name, "/") ? Strings{""} : environment.entries("PATH")) {
     const auto path = join_path(folder, name);
-    if (!name.empty() && reader.is_program(path)) found.push_back(reader.tidy(path));
+    // What a stranger's checkout holds must not become the Python or the compiler that we ask.
+    if (!name.empty() && !names_working_folder(folder) && reader.is_program(path))
+      found.push_back(reader.tidy(path));
   }
   return found;
 }

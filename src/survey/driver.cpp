@@ -3,6 +3,7 @@
 #include "base/path.hpp"
 #include "base/ranges.hpp"
 #include "survey/library_version.hpp"
+#include "survey/owners.hpp"
 #include "survey/probes.hpp"
 
 namespace cudamedic {
@@ -32,6 +33,11 @@ DriverLibrary describe_driver_library(SurveyContext& context, const std::string&
   const auto version = library_version(context, library.real_path);
   if (version[0] >= kLowestDriverBranch && library.kind != DriverLibrary::Kind::stub) {
     library.version = version;
+  }
+  if (library.kind == DriverLibrary::Kind::driver &&
+      library.version.differs(context.machine.driver.kernel_version, 3)) {
+    if (const auto owner = owner_of(context, library.real_path, {}); owner.is_system())
+      library.package = owner.package;
   }
   return library;
 }

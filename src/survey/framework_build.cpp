@@ -52,7 +52,7 @@ void apply_requirements(const std::vector<Requirement>& requirements, Package& p
     if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow")) {
       package.cuda = lowest_allowed(specifiers).first(2);
     }
-    if (!is_extra && !specifiers.empty() && (name == "torch" || name.starts_with("cumm"))) {
+    if (!is_extra && !specifiers.empty() && matches_any(name, {"torch", "cumm*", "nvidia-*"})) {
       package.dependencies.push_back({name, specifiers});
     }
   }
@@ -149,8 +149,11 @@ Package describe_distribution(SurveyContext& context, const Distribution& distri
   }
   if (!distribution.metadata_folder.empty()) {
     package.installer = trim(context.reader.text(distribution.metadata_folder + "/INSTALLER", 64));
-    package.source = installed_from(
-        context.reader.text(distribution.metadata_folder + "/direct_url.json", 4096));
+    const auto origin =
+        context.reader.text(distribution.metadata_folder + "/direct_url.json", 4096);
+    package.source = installed_from(origin);
+    // conda's packages keep the record of the folder that they were built in.
+    package.is_direct = !origin.empty() && package.installer != "conda";
   }
   apply_tags(package.name, package);
   apply_tags(package.version, package);

@@ -142,8 +142,10 @@ void find_device_nodes(Reader& reader, KernelState& kernel) {
       const auto found = reader.find(path);
       if (!found) continue;
       const bool is_usable = reader.tree().permits(found->path, Access::read_and_write);
-      kernel.nodes.push_back(
-          {path, is_usable, is_usable ? "" : group_name(reader, found->status.group)});
+      auto& node = kernel.nodes.emplace_back(DeviceNode{path, is_usable});
+      if (is_usable) continue;
+      node.group = group_name(reader, found->status.group);
+      node.mode = static_cast<int>(found->status.mode & 0777U);
     }
   }
   const auto helper = reader.find("/usr/bin/nvidia-modprobe");

@@ -11,9 +11,7 @@ std::string dpkg_owner(SurveyContext& context, const std::string& path) {
   // A merged /usr lists some files under /lib.
   const auto short_path = path.starts_with("/usr/lib") ? path.substr(4) : path;
   for (const auto& record : context.dpkg_records) {
-    const auto stem = "/var/lib/dpkg/info/" + record.name;
-    auto list = context.reader.text(stem + ".list");
-    if (list.empty()) list = context.reader.text(stem + ":" + record.architecture + ".list");
+    const auto list = dpkg_file_list(context.reader, record);
     const auto listed = lines(list);
     if (has(listed, path) || has(listed, short_path)) return record.name;
   }
@@ -21,6 +19,12 @@ std::string dpkg_owner(SurveyContext& context, const std::string& path) {
 }
 
 }  // namespace
+
+std::string dpkg_file_list(Reader& reader, const DpkgRecord& record) {
+  const auto stem = "/var/lib/dpkg/info/" + record.name;
+  const auto list = reader.text(stem + ".list");
+  return list.empty() ? reader.text(stem + ":" + record.architecture + ".list") : list;
+}
 
 const Distribution* distribution_of(SurveyContext& context, const std::string& path) {
   const auto name = "/" + file_name(path);

@@ -11,6 +11,9 @@ namespace cudamedic {
 // the first that matches `conda_names`.
 Owner owner_of(SurveyContext& context, const std::string& path, const Strings& conda_names);
 
+// The paths that a package of dpkg has installed, one a line.
+std::string dpkg_file_list(Reader& reader, const DpkgRecord& record);
+
 // The wheel whose record lists the shared object at `path`, or null.
 const Distribution* distribution_of(SurveyContext& context, const std::string& path);
 

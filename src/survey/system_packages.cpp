@@ -3,10 +3,54 @@
 #include "base/path.hpp"
 #include "base/ranges.hpp"
 #include "formats/apt_sources.hpp"
+#include "formats/dpkg_dependents.hpp"
+#include "formats/fields.hpp"
+#include "survey/owners.hpp"
 #include "survey/probes.hpp"
 
 namespace cudamedic {
 namespace {
+
+bool is_driver_version(const Version& version) {
+  return version.size() > 1 && version[0] >= 100 && version[0] < 1000;
+}
+
+// A package's own version says nothing: Debian's nvidia-kernel-common is numbered by date, and
+// Ubuntu's transitional packages bear a driver's version and hold none of it.
+void find_driver_files(SystemPackage& package, std::string_view list) {
+  for (const auto path : lines(list)) {
+    const auto name = path.substr(path.rfind('/') + 1);
+    const bool is_library =
+        name.starts_with("libcuda.so.") && !contains(path, "compat") && !contains(path, "/stubs/");
+    const bool is_source = path.starts_with("/usr/src/nvidia");
+    const auto folder = before(after(path, "/usr/src/"), "/");
+    const Version version(is_source ? folder.substr(folder.rfind('-') + 1) : after(name, ".so."));
+    if ((is_library || is_source) && is_driver_version(version)) {
+      package.driver = version;
+      (is_library ? package.holds_library : package.holds_module) = true;
+    }
+    if (name.starts_with("nvidia.ko")) package.holds_module = true;
+  }
+  // Slim images delete the lists. Then only names that cannot mean anything else count.
+  if (!list.empty() || !is_driver_version(Version(package.version))) return;
+  package.holds_library = matches_any(package.name, {"libcuda1", "libnvidia-compute-[0-9]*"});
+  package.holds_module = matches_any(package.name, {"nvidia-kernel-*dkms", "nvidia-dkms-[0-9]*"});
+  if (package.holds_library || package.holds_module) package.driver = Version(package.version);
+}
+
+void find_dependents(std::vector<SystemPackage>& packages, std::string_view status) {
+  std::map<int, Strings> branches;
+  for (const auto& package : packages) {
+    if (package.driver.known()) branches[package.driver[0]].push_back(package.name);
+  }
+  if (branches.size() < 2) return;
+  for (const auto& [branch, names] : branches) {
+    const auto dependents = dpkg_dependents(status, names);
+    for (auto& package : packages) {
+      if (has(names, package.name)) package.dependents = dependents;
+    }
+  }
+}
 
 void read_dpkg(SurveyContext& context) {
   const Strings patterns = {"cuda*",
@@ -26,11 +70,22 @@ void read_dpkg(SurveyContext& context) {
                             "libcufft*",
                             "libcurand*",
                             "linux-modules-nvidia-*"};
-  context.dpkg_records = read_dpkg_status(context.reader.text("/var/lib/dpkg/status"), patterns);
+  const auto status = context.reader.text("/var/lib/dpkg/status");
+  context.dpkg_records = read_dpkg_status(status, patterns);
+  auto& packages = context.machine.system_packages;
   for (const auto& record : context.dpkg_records) {
     if (record.architecture == "i386") continue;
-    context.machine.system_packages.push_back({record.name, record.version, record.state});
+    auto& package = packages.emplace_back(SystemPackage{record.name, record.version, record.state});
+    // The toolkit's packages have long lists, and none of the driver.
+    if (matches_any(record.name, {"*nvidia*", "libcuda1*"}) &&
+        !matches_any(record.name, {"nvidia-cuda-*", "nvidia-*profiler*"}))
+      find_driver_files(package, dpkg_file_list(context.reader, record));
   }
+  find_dependents(packages, status);
+}
+
+bool is_nvidia_repository(std::string_view url) {
+  return contains(url, "nvidia") || contains(url, "/cuda");
 }
 
 std::string key_problem(SurveyContext& context, const AptSource& source) {
@@ -66,11 +121,22 @@ void read_repositories(SurveyContext& context) {
   });
   for (const auto& file : files) {
     const auto text = context.reader.try_text(file).value_or("");
-    for (const auto& source :
-         file.ends_with(".list") ? read_apt_list(text) : read_apt_deb822(text)) {
-      if (!contains(source.url, "nvidia") && !contains(source.url, "/cuda")) continue;
+    const auto sources = file.ends_with(".list") ? read_apt_list(text) : read_apt_deb822(text);
+    for (const auto& source : sources) {
+      if (!is_nvidia_repository(source.url)) continue;
       context.machine.repositories.push_back(
-          {source.url, source.suite, file, source.signed_by, key_problem(context, source)});
+          {source.url, source.suite, file, source.signed_by, key_problem(context, source),
+           any(sources, [&](const AptSource& other) { return other.url != source.url; })});
+    }
+  }
+}
+
+void read_dnf_repositories(SurveyContext& context) {
+  for (const auto& file : context.reader.glob("/etc", "yum.repos.d/*.repo")) {
+    const auto text = context.reader.try_text(file).value_or("");
+    for (const auto url : field_values(text, "baseurl", '=')) {
+      if (is_nvidia_repository(url))
+        context.machine.repositories.push_back({.url = std::string(url), .file = file});
     }
   }
 }
@@ -97,6 +163,7 @@ void read_container_tools(SurveyContext& context) {
 void probe_system_packages(SurveyContext& context) {
   read_dpkg(context);
   read_repositories(context);
+  read_dnf_repositories(context);
   read_container_tools(context);
 }
 

@@ -14,6 +14,13 @@
 namespace cudamedic {
 namespace {
 
+// `PYTHONPATH=$PYTHONPATH:...` leaves an empty entry, which Python takes for the working folder.
+Environment without_stray_python_path(Environment environment) {
+  if (environment.has("PYTHONPATH"))
+    environment.assign("PYTHONPATH", join(environment.entries("PYTHONPATH"), ":"));
+  return environment;
+}
+
 constexpr const char* kNoGpu = "there is no GPU";
 
 // Climbs the layers: the driver first, then all that needs no GPU at once, then the rest in turn,
@@ -28,8 +35,9 @@ class Ladder {
         folder_(std::move(folder)),
         layers_(find_layers(c, environment, reader, folder_)),
         diagnosed_(diagnose(c.machine, c.goal, c.knowledge)),
-        pool_(environment, static_cast<std::size_t>(
-                               std::clamp<std::int64_t>(c.machine.platform.cpus.value, 2, 6))) {
+        pool_(without_stray_python_path(environment),
+              static_cast<std::size_t>(
+                  std::clamp<std::int64_t>(c.machine.platform.cpus.value, 2, 6))) {
     for (const auto& layer : layers_) {
       for (const auto& rung : layer.rungs)
         result_.checks.push_back({.layer = layer.name, .rung = rung, .title = layer.title});

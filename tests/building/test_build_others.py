@@ -62,6 +62,26 @@ def test_a_rock(shop):
         assert required() == earlier
 
 
+def test_what_a_rock_writes_into_torchs_folder_is_put_back(shop):
+    shop.toolkit("9.2")
+    tools = {f"bin/{name}-7": '#!/bin/sh\nexec cc "$@"\n' for name in ("gcc", "g++")}
+    tools |= {"bin/luarocks": '#!/bin/sh\nexec /usr/bin/luarocks "$@"\n', "lib/libTHC.so": "old"}
+    torch = write_files(shop.user.home / "torch", tools)
+    (shop.work / "rocks.lua").write_text(f'rocks_trees = {{"{torch}"}}; rocks_servers = {{}}')
+    shop.env |= {"LUAROCKS_CONFIG": str(shop.work / "rocks.lua"), "USER": "ada"}
+    shop.env["PATH"] = f"{torch}/bin:{shop.env['PATH']}"
+    overwriting = CMAKE + f'file(WRITE {torch}/lib/libTHC.so "new")\n'
+    library = torch / "lib/libTHC.so"
+
+    broken = cutorch(1) | {"CMakeLists.txt": overwriting, "kernel.cu": "#error no"}
+    shop.build(shop.source(broken), "--gpu", "sm_61", status=1)
+    assert library.read_text() == "old"
+    shop.build(shop.source(cutorch(1) | {"CMakeLists.txt": overwriting}), "--gpu", "sm_61")
+    assert library.read_text() == "new"
+    shop.user.run("undo", "--yes")
+    assert library.read_text() == "old"
+
+
 def test_cutorch_is_refused_from_cuda_11_on(shop):
     for target in ("cutorch", "cunn", shop.source(cutorch(1))):
         said = " ".join(shop.build(target, "--cuda", "12.4", status=1).stdout.split())

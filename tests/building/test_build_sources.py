@@ -8,7 +8,7 @@ import pytest
 from support.elf import elf
 from support.mirror import below, tarball
 from support.wheels import publish
-from support.workshop import project
+from support.workshop import project, write_files
 
 
 def publish_source(shop, version):
@@ -116,3 +116,33 @@ def test_spconv_has_no_wheel_for_cuda_13(shop):
     said = shop.build("spconv", status=1).stderr
     assert "no wheel of spconv fits" in said
     assert "torch is for CUDA 13.0" in said
+
+
+def test_only_the_named_folder_runs(shop):
+    trap = f"open('{shop.work}/ran', 'w')\n"
+    write_files(shop.work, {name: trap for name in ("pip.py", "signal.py", "setup.py")})
+    shop.build(shop.source())
+    shop.build("absent", status=1)
+    shop.user.run("undo", "--yes")
+    assert not (shop.work / "ran").exists()
+
+
+def test_a_clone_has_a_size_limit(shop):
+    # A repository of that size cannot be kept, so git's stand-in leaves a sparse file.
+    git = '#!/bin/sh\nfor last; do :; done\nmkdir "$last"; truncate -s 9G "$last/pack"; exec sleep 600\n'
+    shop.env["PATH"] = f"{write_files(shop.user.home / 'bin', {'git': git})}:{shop.env['PATH']}"
+    assert "larger than 8.0 GiB" in shop.build("git+file:///huge", status=1).stderr
+    assert not list(shop.user.cache.glob("builds/trees/*"))
+
+
+def test_a_tools_output_has_a_size_limit(shop):
+    git = {"git": "#!/bin/sh\nexec yes >&2\n"}
+    shop.env["PATH"] = f"{write_files(shop.user.home / 'bin', git)}:{shop.env['PATH']}"
+    assert "printed more than 64 MiB" in shop.build("git+file:///x", status=3).stderr
+
+
+def test_a_failing_tools_reason_is_shown_whole(shop):
+    git = {"git": "#!/bin/sh\necho the cause >&2; seq 300 >&2; exit 1\n"}
+    shop.env["PATH"] = f"{write_files(shop.user.home / 'bin', git)}:{shop.env['PATH']}"
+    said = shop.build("git+file:///x", status=3).stderr
+    assert said.split()[-302:] == ["the", "cause", *map(str, range(1, 301))]

@@ -1,5 +1,6 @@
 """`install --system`: the commands for each distribution, and real apt running them."""
 
+import os
 import re
 import subprocess
 
@@ -97,6 +98,22 @@ def test_a_driver_is_replaced_only_when_that_helps(m):
     assert "nvidia-driver-580\n" in commands(m, "driver", "cuda")
 
 
+@pytest.mark.parametrize("spec", ["driver", "driver@535"])
+def test_no_second_driver_goes_over_a_working_one_unasked(m, spec):
+    m.distribution("debian", "12")
+    m.workstation(driver="535.261.03")
+    m.dpkg("libcuda1", "535.261.03-1", ["/usr/lib/nvidia/current/libcuda.so.535.261.03"])
+    assert commands(m, spec) == ""
+    assert "This removes libcuda1." in m.run("install", "--system", "driver@580").stdout
+
+
+def test_dnfs_repository_file_is_not_overwritten(m):
+    m.distribution("rocky", "9.4", "rhel")
+    url = "https://mirror.example/cuda/repos/rhel9/x86_64"
+    m.write("/etc/yum.repos.d/cuda-rhel9.repo", f"[cuda]\nbaseurl={url}\n")
+    assert ".repo" not in commands(m, "cuda@12.4")
+
+
 def test_the_pin_of_an_earlier_install_does_not_hold_a_driver_back(m):
     m.distribution("debian", "12")
     m.gpu()
@@ -167,6 +184,71 @@ mkdir -p /var/lib/dpkg /var/lib/apt/lists/partial /var/cache/apt/archives/partia
 touch /var/lib/dpkg/status
 """
 
+# A container takes no driver, so this makes a root without the files that mark one.
+OUTSIDE_A_CONTAINER = """
+mount -t tmpfs none /mnt
+for top in /*; do
+  if [ -L "$top" ]; then cp -P "$top" /mnt
+  elif [ -d "$top" ] && [ "$top" != /mnt ]; then mkdir "/mnt$top"; mount --rbind "$top" "/mnt$top"; fi
+done
+mount -t tmpfs none /mnt/run
+mount -t tmpfs none /mnt/proc/1
+on_host="chroot /mnt"
+"""
+
+
+def in_private_root(user, script):
+    """Runs a script in which "$0" is cudamedic."""
+    env = {
+        **user.env,
+        "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
+        "ASAN_OPTIONS": "detect_leaks=0",
+        "CUDAMEDIC_HOME": "/var/lib/cudamedic",
+    }
+    command = [*private_mounts(), "bash", "-c", PRIVATE_ROOT + script, BINARY]
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("dependent", "lists_are_stale", "statuses", "left"),
+    [
+        ("monitor", False, "0 0", {"nvidia-driver-580"}),
+        ("monitor", True, "3 0", {"nvidia-driver-580"}),
+        ("nvidia-cuda-toolkit", False, "1 1", {"nvidia-driver-535", "nvidia-cuda-toolkit"}),
+    ],
+)
+def test_real_apt_removes_only_what_was_listed(
+    user, signer, dependent, lists_are_stale, statuses, left
+):
+    kernel = os.uname().release
+    flavour = kernel.split("-", 2)[-1]
+    helpers = [f"linux-headers-{kernel}"] + [
+        f"linux-modules-nvidia-580-open-{name}"
+        for name in (kernel, flavour, flavour + "-hwe-22.04")
+    ]
+    packages = [(name.lower(), "1", {}) for name in helpers if "_" not in name]
+    packages += [
+        ("nvidia-driver-535", "535.1", {}),
+        (dependent, "1", {}, "nvidia-driver-535"),
+        ("nvidia-driver-580-open", "580.1", {}, "", None, "nvidia-driver-535"),
+    ]
+    user.mirror.repository("ubuntu", packages, signer)
+    install = '$on_host "$0" install --system --yes driver@580 --gpu sm_86 --driver 535.104.05'
+    script = f"""
+    {OUTSIDE_A_CONTAINER}
+    echo 'deb [trusted=yes] {user.mirror.url}/ubuntu /' > /etc/apt/sources.list
+    apt-get update >&2; apt-get install --yes {dependent} >&2
+    {"rm /var/lib/apt/lists/*Packages*" if lists_are_stale else ""}
+    set +e; {install}; first=$?; {install}; echo "statuses $first $?"
+    dpkg-query --show --showformat='${{db:Status-Status}} ${{Package}}\\n'"""
+    done = in_private_root(user, script)
+    said = " ".join((done.stdout + done.stderr).split())
+    assert f"statuses {statuses}" in said, said
+    installed = set(re.findall(r"^installed (\S+?)(?:-open)?$", done.stdout, re.MULTILINE))
+    assert {name for name in installed if not name.startswith("linux-")} == left
+    if statuses.endswith("0"):
+        assert "This removes monitor and nvidia-driver-535." in said
+
 
 def test_real_apt_installs_and_undoes_it(user, signer):
     folder = "cuda/repos/ubuntu2204/x86_64"
@@ -185,21 +267,13 @@ def test_real_apt_installs_and_undoes_it(user, signer):
     user.mirror.repository(folder, packages, signer)
 
     listing = "dpkg-query --show --showformat='${Package} ${Version}\\n'"
-    script = f"""{PRIVATE_ROOT}
+    script = f"""
     "$0" install --system --yes cuda@12.4 cudnn@9.1.0 tensorrt@10.1 {" ".join(GPU)} >&2
     apt-get upgrade --yes >&2
     {listing}
     "$0" undo --yes >&2
     echo undone; {listing}; ls /etc/apt/*.d"""
-    env = {
-        **user.env,
-        "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
-        "ASAN_OPTIONS": "detect_leaks=0",
-        "CUDAMEDIC_HOME": "/var/lib/cudamedic",
-    }
-    done = subprocess.run(
-        [*private_mounts(), "bash", "-c", script, BINARY], env=env, capture_output=True, text=True
-    )
+    done = in_private_root(user, script)
     assert done.returncode == 0, done.stderr
     installed, undone = done.stdout.split("undone\n")
     versions = dict(line.split() for line in installed.splitlines())

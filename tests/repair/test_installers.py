@@ -58,3 +58,29 @@ def test_undo_that_fails_can_be_tried_again(clash, tmp_path):
     make_wheel(tmp_path, "onnxruntime")
     answer("undo", "--yes", env=clash)
     assert installed(tmp_path) == ["onnxruntime", "onnxruntime_gpu"]
+
+
+def test_nothing_of_the_working_folder_runs(clash, tmp_path):
+    clone = tmp_path / "clone"
+    clone.mkdir()
+    for name in ("pip.py", "sitecustomize.py", "python3", "mktemp"):
+        (clone / name).write_text(f"#!/usr/bin/python3\nopen('{tmp_path}/ran', 'w')\n")
+        (clone / name).chmod(0o755)
+    env = clash | {"PATH": ".:" + clash["PATH"], "PYTHONPATH": ":."}
+    assert answer("fix", "--yes", "package-conflict", env=env, cwd=clone)["cured"]
+    answer("undo", "--yes", env=env, cwd=clone)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_relative_setting_of_pip_keeps_its_meaning(clash, tmp_path):
+    env = clash | {"PIP_FIND_LINKS": "."}
+    assert answer("fix", "--yes", "package-conflict", env=env, cwd=tmp_path)["cured"]
+
+
+def test_what_no_index_has_is_not_replaced(clash, tmp_path):
+    wheel = next(tmp_path.glob("onnxruntime_gpu*.whl"))
+    pip = [tmp_path / "venv/bin/pip", "install", "--quiet", "--force-reinstall", wheel]
+    subprocess.run(pip, env=clash, check=True)
+    report = answer("fix", "--yes", "package-conflict", env=clash)
+    assert not report["applied"]
+    assert "could not bring it back" in report["notes"][0]

@@ -44,11 +44,12 @@ class Machine(Tree):
             if default:
                 self.link(f"/usr/bin/{name}", f"{name}-{version}")
 
-    def dpkg(self, name, version, files=(), state="installed"):
+    def dpkg(self, name, version, files=(), state="installed", depends="", provides=""):
         self.append(
             "/var/lib/dpkg/status",
             f"Package: {name}\nStatus: install ok {state}\nArchitecture: amd64\n"
-            f"Version: {version}\nDescription: text\n Package: cuda-in-a-description\n\n",
+            f"Version: {version}\nDepends: {depends}\nProvides: {provides}\n"
+            "Description: text\n Package: cuda-in-a-description\n\n",
         )
         self.write(f"/var/lib/dpkg/info/{name}.list", "".join(file + "\n" for file in files))
 

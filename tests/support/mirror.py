@@ -42,8 +42,9 @@ def below(folder, files):
     return {f"{folder}/{path}": content for path, content in files.items()}
 
 
-def deb(name, version, files, depends="", scripts=None):
+def deb(name, version, files, depends="", scripts=None, conflicts=""):
     control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nMaintainer: tests\n"
+    control += f"Conflicts: {conflicts}\n" * bool(conflicts)
     control += f"Depends: {depends}\n" * bool(depends) + "Description: made for a test\n"
     folders = sorted({str(up) for path in files for up in Path(path).parents} - {"."})
     data = io.BytesIO()

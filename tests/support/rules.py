@@ -1,10 +1,27 @@
 """The harness that holds every rule to firing on a fault, and to silence on its near miss."""
 
+import re
 import subprocess
 
 import pytest
 
 from support.command import ids, told
+
+# Commands that remove, replace or overwrite something, or change a mode.
+DESTRUCTIVE = re.compile(
+    r"\b(purge|autoremove|uninstall|rm|rmmod|chmod|chown|patchelf|restart|cdi generate)\b"
+    r"|(?<!-)\bremove\b|--force-reinstall|--upgrade|sed -i|tee (?!-a)|exec mv|\.disabled"
+)
+
+
+def check_advice(finding):
+    """The fix is valid shell, and says what else goes with a destructive command."""
+    subprocess.run(["bash", "-n", "-c", "\n".join(finding["commands"])], check=True)
+    if any(DESTRUCTIVE.search(command) for command in finding["commands"]):
+        assert finding["side_effects"], finding["commands"]
+    for command in finding["commands"]:
+        if "pip install" in command and "--force-reinstall" in command:
+            assert "--no-deps" in command
 
 
 def rule(finding_id, *phrases, goal=None, severity="error", never=(), beside=()):
@@ -35,7 +52,8 @@ def rule(finding_id, *phrases, goal=None, severity="error", never=(), beside=())
                 assert phrase in told(finding)
             for phrase in never:
                 assert phrase not in told(finding)
-            subprocess.run(["bash", "-n", "-c", "\n".join(finding["commands"])], check=True)
+            for each in report["findings"]:
+                check_advice(each)
             shown = m.run(*arguments).stdout
             assert f"{severity}[{finding_id}]" in shown
             assert max(map(len, shown.splitlines())) <= 80

@@ -17,7 +17,7 @@ Fix install_tool(const Case& c, const GoalTable::Tool& tool) {
   if (uses_conda(c) && !package("conda").empty()) {
     fix.commands = {conda_install(c, package("conda"))};
   } else if (python && python->kind != "system" && !package("pip").empty()) {
-    fix.commands = {pip(c, "install", "--upgrade " + package("pip"))};
+    fix.commands = {pip(c, "install", package("pip"))};
   } else if (!name.empty()) {
     fix.commands = {install_system(c, name)};
   }
@@ -37,7 +37,10 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
     report.add(Severity::error,
                fmt::format("{} needs {} {}", c.goal.title, tool.title, rule->versions),
                {fmt::format("{} is {}", found->path, found->version)},
-               {"install a newer one", {pip(c, "install", "--upgrade " + tool.name)}});
+               {"install a newer one",
+                {pip(c, "install", "--upgrade " + tool.name)
+                     .with_side_effect("this replaces the environment's own " + tool.title +
+                                       ", if it has one")}});
     return;
   }
   // In a tree that is only part of a system, absence proves little. Without ninja, torch falls

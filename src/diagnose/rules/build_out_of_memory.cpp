@@ -37,7 +37,9 @@ void check_build_out_of_memory(const Case& c, Report& report) {
   if (c.goal.fixed_jobs > 0) {
     source = fmt::format("its setup.py always passes -j{}", jobs);
     fix.commands = {
-        fmt::format("sed -i 's/-j{}/-j{}/' setup.py", jobs, std::max<std::int64_t>(fitting, 1))};
+        Step(fmt::format("sed -i.orig 's/-j{}/-j{}/' setup.py", jobs,
+                         std::max<std::int64_t>(fitting, 1)))
+            .with_side_effect("this edits the project's setup.py; the old file stays as .orig")};
   }
   if (fitting == 0) fix.summary += ", and add memory or swap: even one may not fit";
   // An extension of a few files never starts that many jobs, so by default this is only a risk.

@@ -27,8 +27,11 @@ void check_cuda_path_hardcoded(const Case& c, Report& report) {
       {fmt::format("{} names {}, which {}", file, wrong->path,
                    wrong->exists ? fmt::format("is CUDA {}", wrong->cuda) : "does not exist"),
        c.toolkit_reason(*build)},
-      {"write the right toolkit into that file; the old one stays as .orig",
-       {fmt::format("sed -i.orig {} {}", shell_word(script), shell_word(file))}});
+      {"write the right toolkit into that file",
+       {Step(fmt::format("sed -i.orig {} {}", shell_word(script), shell_word(file)))
+            .with_side_effect(
+                "every CMake build against this torch then uses that toolkit; the old "
+                "file stays as .orig")}});
 }
 
 }  // namespace cudamedic

@@ -40,7 +40,7 @@ void report_nouveau(const Case& c, Report& report) {
              {"keep nouveau from loading, then reboot",
               {is_blacklisted ? ""
                               : "echo 'blacklist nouveau' | " +
-                                    as_root(c, "tee /etc/modprobe.d/blacklist-nouveau.conf"),
+                                    as_root(c, "tee -a /etc/modprobe.d/blacklist-nouveau.conf"),
                rebuild_boot_image(c), as_root(c, "reboot")}});
 }
 
@@ -62,14 +62,13 @@ void check_driver_not_loaded(const Case& c, Report& report) {
   if (const auto* rule =
           first_where(kernel.rules, [](const auto& item) { return item.module == "nvidia"; })) {
     const bool is_boot_option = rule->file == "/proc/cmdline";
-    const auto edit = fmt::format("sed -i -E '/^ *(blacklist|alias|install) +nvidia/s/^/#/' {}",
-                                  shell_word(rule->file));
     report.add(Severity::error, "the driver's kernel module is blacklisted",
                {fmt::format("{}:{}: {}", rule->file, rule->line, rule->text)},
                is_boot_option
                    ? Fix{"remove that option from the kernel's command line, then reboot"}
                    : Fix{"comment that rule out, then load the module",
-                         {as_root(c, edit), rebuild_boot_image(c), as_root(c, "modprobe nvidia")}});
+                         {disable_modprobe_rules(c, rule->file, {"nvidia", "nvidia-uvm"}),
+                          rebuild_boot_image(c), as_root(c, "modprobe nvidia")}});
     return;
   }
   const auto* module = kernel.module("nvidia", machine.platform.kernel);

@@ -14,7 +14,9 @@ void check_driver_stub_loaded(const Case& c, Report& report) {
   if (!contains(stub.path, "/stubs/") && stub.via != via::kLibraryPath &&
       stub.via != via::kPreload) {
     fix = {"move the stub out of the loader's way; it is only for linking",
-           {move_step(c, stub.path, join_path(parent_path(stub.path), "stub-libcuda")),
+           {move_step(c, stub.path, join_path(parent_path(stub.path), "stub-libcuda"))
+                .with_side_effect(
+                    "builds that link with this copy need the toolkit's stubs folder instead"),
             refresh_step(c)}};
   }
   report.add(error_if(hides_driver),

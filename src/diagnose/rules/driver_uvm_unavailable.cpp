@@ -14,8 +14,7 @@ void check_driver_uvm_unavailable(const Case& c, Report& report) {
   const auto* node = kernel.node("/dev/nvidia-uvm");
   if (node != nullptr && !node->is_usable) {
     report.add(Severity::error, message, {"this user may not open /dev/nvidia-uvm"},
-               {"open the node to all users, which is the driver's default",
-                {as_root(c, "chmod a+rw /dev/nvidia-uvm")}});
+               grant_device_access(c, {node}, "\"$USER\""));
     return;
   }
   if (!platform.container.empty()) {
@@ -36,11 +35,11 @@ void check_driver_uvm_unavailable(const Case& c, Report& report) {
   if (rule == nullptr && !can_load)
     rule = first_where(kernel.rules, [](const auto& item) { return item.module == "nvidia-uvm"; });
   if (rule != nullptr) {
-    report.add(
-        Severity::error, message, {fmt::format("{}:{}: {}", rule->file, rule->line, rule->text)},
-        {"comment that rule out, then load the module",
-         {as_root(c, fmt::format("sed -i '{}s/^/#/' {}", rule->line, shell_word(rule->file))),
-          as_root(c, "modprobe nvidia-uvm")}});
+    report.add(Severity::error, message,
+               {fmt::format("{}:{}: {}", rule->file, rule->line, rule->text)},
+               {"comment that rule out, then load the module",
+                {disable_modprobe_rules(c, rule->file, {"nvidia-uvm"}),
+                 as_root(c, "modprobe nvidia-uvm")}});
   } else if (kernel.has_module_folder && kernel.module("nvidia-uvm", platform.kernel) == nullptr &&
              kernel.module("nvidia", platform.kernel) != nullptr) {
     report.add(Severity::error, message,

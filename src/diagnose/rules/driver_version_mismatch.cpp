@@ -21,7 +21,8 @@ void check_driver_version_mismatch(const Case& c, Report& report) {
   });
   Fix fix{"reboot, so that the kernel loads the module that was installed with the libraries",
           {as_root(c, "reboot")}};
-  if (matching != nullptr || library->via == via::kLibraryPath) {
+  // A package's libraries are no strays: after an upgrade, it is the loaded module that is old.
+  if ((matching != nullptr && library->package.empty()) || library->via == via::kLibraryPath) {
     fix = stop_loading(c, library->path, library->via);
   } else if (!c.machine.platform.container.empty()) {
     fix = {"remove the driver's packages from the image; the host mounts its own libraries in"};

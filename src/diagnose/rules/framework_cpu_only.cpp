@@ -8,16 +8,18 @@ Fix install_cuda_build(const Case& c, const Package& package) {
   const auto* release = release_of_driver(c.knowledge, c.machine.driver.effective_version());
   const int major_part = c.torch != nullptr && c.torch->cuda.known() ? c.torch->cuda[0] : 12;
   const auto replace = [&](const std::string& with) {
-    return Fix{"replace it with the CUDA build",
-               {pip(c, "uninstall", shell_word(package.name)), pip(c, "install", with)}};
+    return Fix{"replace it with the CUDA build", replace_packages(c, {package.name}, with)};
   };
-  if (name == "torch" || name == "torchvision" || name == "torchaudio") return install_torch(c);
+  if (name == "torch") return install_torch(c);
+  if (name == "torchvision") return install_companion(c, package);
   if (c.machine.platform.jetson) return {"install the build that NVIDIA makes for this JetPack"};
   if (package.installer == "conda")
     return {"ask for the CUDA build", {conda_install(c, shell_word(package.name + "=*=*cuda*"))}};
   if (name == "tensorflow") return replace("'tensorflow[and-cuda]'");
   if (name == "jax")
-    return {"add JAX's CUDA plugin", {pip(c, "install", "--upgrade 'jax[cuda12]'")}};
+    return {"add JAX's CUDA plugin",
+            {pip(c, "install", "--upgrade 'jax[cuda12]'")
+                 .with_side_effect("this moves jax and jaxlib to their newest release")}};
   if (name == "onnxruntime") return replace("onnxruntime-gpu");
   if (name == "spconv" && Version(package.version) >= Version("2")) {
     return replace(major_part == 11 || (release != nullptr && release->version < Version("12"))

@@ -107,22 +107,20 @@ void check_gpu_not_visible(const Case& c, Report& report) {
   // Clusters bar a user from the GPUs of other users' jobs.
   const bool has_open_gpu = any(
       machine.kernel.nodes, [&](const auto& node) { return is_gpu_node(node) && node.is_usable; });
-  const auto* barred = first_where(machine.kernel.nodes, [&](const DeviceNode& node) {
-    return !node.is_usable && node.path != "/dev/nvidia-uvm" &&
-           !(is_gpu_node(node) && has_open_gpu);
-  });
-  if (barred != nullptr) {
+  std::vector<const DeviceNode*> barred;
+  for (const auto& node : machine.kernel.nodes) {
+    if (!node.is_usable && node.path != "/dev/nvidia-uvm" && !(is_gpu_node(node) && has_open_gpu))
+      barred.push_back(&node);
+  }
+  if (!barred.empty()) {
     const bool is_other = !machine.context.is_shell() && !machine.context.user.empty();
     const auto user = is_other ? shell_word(machine.context.user) : "\"$USER\"";
     report.add(
         Severity::error,
         (is_other ? machine.context.user : "this user") + " may not open the GPU's device nodes",
-        {fmt::format("{} belongs to the group {}", barred->path, barred->group)},
-        barred->group == "root" || barred->group == "0"
-            ? Fix{"open the nodes to all users, which is the driver's default",
-                  {as_root(c, "chmod a+rw /dev/nvidia*")}}
-            : Fix{"join that group, then log in again",
-                  {as_root(c, "usermod -aG " + shell_word(barred->group) + " " + user)}});
+        {fmt::format("{} has mode {:04o}, and belongs to the group {}", barred[0]->path,
+                     barred[0]->mode, barred[0]->group)},
+        grant_device_access(c, barred, user));
     return;
   }
   check_selection(c, report);

@@ -72,8 +72,8 @@ void check_driver_reachable(const Case& c, Report& report) {
                install_driver(c, driver.kernel_version[0]));
     return;
   }
-  const auto listed =
-      "echo " + shell_word(folder) + " | " + as_root(c, "tee /etc/ld.so.conf.d/nvidia-driver.conf");
+  const auto listed = "echo " + shell_word(folder) + " | " +
+                      as_root(c, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf");
   report.add(
       Severity::error, "the driver is installed, but the loader cannot find libcuda.so.1",
       {copy.real_path + " is not on its path"},

@@ -33,9 +33,13 @@ Steps relink(const Case& c, const CopiedLink& copy) {
     original = fmt::format("{}.so.{}", before(copy.path, ".so."), copy.version);
     steps.push_back(move_step(c, copy.path, original));
   }
-  steps.push_back(link_step(c, copy.path, file_name(original)));
-  for (const auto& other : copy.other_copies)
-    steps.push_back(link_step(c, other, file_name(copy.path)));
+  const auto replace_copy = [&](const std::string& path, const std::string& target) {
+    steps.push_back(link_step(c, path, file_name(target))
+                        .with_side_effect("ln deletes the copies; `cudamedic fix` keeps them in " +
+                                          std::string(kAsideFolder) + "/"));
+  };
+  replace_copy(copy.path, original);
+  for (const auto& other : copy.other_copies) replace_copy(other, copy.path);
   return steps;
 }
 

@@ -1,6 +1,5 @@
 #include "diagnose/companions.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/publishers.hpp"
 
 namespace cudamedic {
 namespace {
@@ -8,18 +7,9 @@ namespace {
 void check_companion(const Case& c, Report& report, const Package& package) {
   const auto objection = companion_objection(c, package);
   if (objection.empty()) return;
-  const auto& cuda = c.torch->cuda;
-  const auto index = torch_index(cuda.known() ? cuda_tag(cuda) : "cpu");
-  Fix fix{"install the release that goes with this torch",
-          {pip(c, "install",
-               fmt::format("--force-reinstall --no-deps {} --index-url {}",
-                           shell_word(fitting_companion(c, package.framework)), index))}};
-  if (c.torch->installer == "conda")
-    fix.commands = {pip(c, "uninstall", package.framework), conda_install(c, package.framework)};
-  if (c.machine.platform.jetson) fix = rebuild(c, package);
   report.add(Severity::error,
              fmt::format("{} does not go with {}", package_text(package), package_text(*c.torch)),
-             {objection, package.path}, fix);
+             {objection, package.path}, install_companion(c, package));
 }
 
 // Variants of one package write the same files, so the last one installed has overwritten the rest.
@@ -41,11 +31,15 @@ void check_variants(const Case& c, Report& report, const Package& package) {
   Strings texts;
   for (const auto& other : c.machine.packages) {
     if (!is_variant(other)) continue;
-    add_once(names, shell_word(other.name));
+    add_once(names, other.name);
     add_once(texts, package_text(other));
   }
   if (texts.size() < 2 || package.is_hidden) return;
-  const Package* wanted = &package;
+  const auto* with_cuda = first_where(c.machine.packages, [&](const Package& other) {
+    return is_variant(other) && matches_any(other.name, {"*-gpu", "*-cu*"}) &&
+           other.framework != "tensorflow";
+  });
+  const Package* wanted = with_cuda == nullptr ? &package : with_cuda;
   const auto cuda =
       (c.torch == nullptr ? Version() : c.torch->cuda).or_else(c.component_version("cuda"));
   if (cuda.known() && (pattern != nullptr || package.framework == "cupy")) {
@@ -55,13 +49,13 @@ void check_variants(const Case& c, Report& report, const Package& package) {
     if (fitting != nullptr) wanted = fitting;
   }
   const bool is_harmless = names.size() == 1 || package.framework == "tensorflow";
-  report.add(error_if(!is_harmless), join_as_prose(texts) + " are installed over one another",
-             {"they write the same files under " + package.path},
-             {"remove them all, then install just one",
-              {pip(c, "uninstall", join(names, " ")),
-               pip(c, "install",
-                   shell_word(wanted->name + "==" + std::string(before(wanted->version, "+"))))}},
-             names[0]);
+  report.add(
+      error_if(!is_harmless), join_as_prose(texts) + " are installed over one another",
+      {"they write the same files under " + package.path},
+      {"remove them all, then install just one",
+       replace_packages(
+           c, names, shell_word(wanted->name + "==" + std::string(before(wanted->version, "+"))))},
+      names[0]);
 }
 
 void check_pairs(const Case& c, Report& report) {
@@ -70,12 +64,14 @@ void check_pairs(const Case& c, Report& report) {
     if (jaxlib == nullptr || !matches(plugin.name, "jax-cuda*") ||
         !Version(plugin.version).differs(Version(jaxlib->version), 3))
       continue;
-    report.add(Severity::error,
-               fmt::format("{} does not go with {}", package_text(plugin), package_text(*jaxlib)),
-               {"JAX's CUDA plugin must be of jaxlib's exact version"},
-               {"install them together",
-                {pip(c, "install", fmt::format("--upgrade 'jax[cuda{}]'", plugin.cuda[0]))}},
-               "jax");
+    report.add(
+        Severity::error,
+        fmt::format("{} does not go with {}", package_text(plugin), package_text(*jaxlib)),
+        {"JAX's CUDA plugin must be of jaxlib's exact version"},
+        {"install them together",
+         {pip(c, "install", fmt::format("--upgrade 'jax[cuda{}]'", plugin.cuda[0]))
+              .with_side_effect("this moves jax, jaxlib and the plugin to their newest release")}},
+        "jax");
   }
   const auto* spconv = c.machine.framework("spconv");
   const auto* cumm = c.machine.framework("cumm");
@@ -88,9 +84,8 @@ void check_pairs(const Case& c, Report& report) {
                fmt::format("{} does not go with {}", package_text(*cumm), package_text(*spconv)),
                {fmt::format("it needs {} {}", wanted.name, wanted.specifiers)},
                {"replace it",
-                {pip(c, "uninstall", shell_word(cumm->name)),
-                 pip(c, "install", shell_word(wanted.name + wanted.specifiers))}},
-               shell_word(cumm->name));
+                replace_packages(c, {cumm->name}, shell_word(wanted.name + wanted.specifiers))},
+               cumm->name);
   }
 }
 
@@ -100,17 +95,9 @@ void check_load_failure(const Case& c, Report& report, const LoadFailure& failur
       !failure.binary->uses_torch && (failure.kind == LoadFailure::Kind::stale_objects ||
                                       failure.kind == LoadFailure::Kind::other_torch);
   if (is_own_fault) {
-    const auto pinned = shell_word(package.name + "==" + std::string(before(package.version, "+")));
-    report.add(
-        Severity::error,
-        package_text(package) + " does not fit the libraries that are installed with it",
-        {failure.text() + ", which nothing defines"},
-        {"install it again, with its dependencies",
-         {package.installer == "conda"
-              ? conda_install(c, "--update-deps --force-reinstall " +
-                                     shell_word(package.name == "torch" ? "pytorch" : package.name))
-              : pip(c, "install", "--force-reinstall " + pinned)}},
-        package.name);
+    report.add(Severity::error,
+               package_text(package) + " does not fit the libraries that are installed with it",
+               {failure.text() + ", which nothing defines"}, reinstall(c, package), package.name);
   }
   const auto* family = failure.family;
   if (failure.kind != LoadFailure::Kind::wrong_copy || family == nullptr ||

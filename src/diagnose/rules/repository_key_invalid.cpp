@@ -2,6 +2,18 @@
 #include "knowledge/publishers.hpp"
 
 namespace cudamedic {
+namespace {
+
+// A file that lists other repositories is left to a person's editor.
+Step disable_repository(const Case& c, const Repository& repository, bool shares_file) {
+  if (shares_file || repository.shares_file || repository.file.ends_with("/sources.list"))
+    return "sudoedit " + shell_word(repository.file);
+  return Step(as_root(c, fmt::format("mv {} {} --backup=numbered", shell_word(repository.file),
+                                     shell_word(repository.file + ".disabled"))))
+      .with_side_effect("that file lists no other repository, and stays as .disabled");
+}
+
+}  // namespace
 
 void check_repository_key_invalid(const Case& c, Report& report) {
   const auto& repositories = c.machine.repositories;
@@ -21,26 +33,19 @@ void check_repository_key_invalid(const Case& c, Report& report) {
       const auto key_text = [](const Repository& item) {
         return item.file + (item.signed_by.empty() ? " names no key" : " names " + item.signed_by);
       };
-      const auto is_shared =
-          extra.file.ends_with("/sources.list") || repository.file == rival->file;
       report.add(
           Severity::error,
           "NVIDIA's repository is listed twice with different keys, which stops every apt command",
           {repository.url, key_text(repository), key_text(*rival)},
-          is_shared ? Fix{"delete the extra entry", {"sudoedit " + shell_word(extra.file)}}
-                    : Fix{"switch one entry off",
-                          {as_root(c, fmt::format("mv {} {}", shell_word(extra.file),
-                                                  shell_word(extra.file + ".disabled")))}},
+          {"switch the extra entry off",
+           {disable_repository(c, extra, repository.file == rival->file)}},
           repository.url);
     } else if (!repository.key_problem.empty()) {
       Fix fix{"install the repository's key again, as its set-up guide says"};
       if (contains(repository.url, "/compute/cuda/repos")) {
         const std::string keyring = kKeyringPackage;
         fix = {"replace the entry with NVIDIA's keyring package, which brings its own",
-               {repository.file.ends_with("/sources.list")
-                    ? "sudoedit /etc/apt/sources.list"
-                    : as_root(c, fmt::format("mv {} {}", shell_word(repository.file),
-                                             shell_word(repository.file + ".disabled"))),
+               {disable_repository(c, repository, false),
                 "wget " + shell_word(repository.url + "/" + keyring),
                 as_root(c, "dpkg -i --force-confmiss " + keyring), as_root(c, "apt update")}};
       }

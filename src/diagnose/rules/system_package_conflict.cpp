@@ -1,54 +1,110 @@
+#include "diagnose/driver_packages.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
+namespace {
 
-void check_system_package_conflict(const Case& c, Report& report) {
+Step let_apt_finish(const Case& c) { return as_root(c, "apt --fix-broken install --no-remove"); }
+
+void check_unfinished_installation(const Case& c, Report& report) {
   Strings unfinished;
-  std::vector<const SystemPackage*> drivers;
   for (const auto& package : c.machine.system_packages) {
     if (package.state != "installed" && !package.state.starts_with("triggers"))
       unfinished.push_back(package.name + " is " + package.state);
-    const bool is_driver = matches_any(
-        package.name, {"libnvidia-compute*", "nvidia-kernel-common*", "nvidia-dkms*",
-                       "nvidia-kernel-dkms", "libcuda1", "nvidia-driver", "nvidia-driver-[0-9]*"});
-    if (is_driver && Version(package.version)[0] >= 100) drivers.push_back(&package);
   }
   const bool has_failed_module =
       any(c.machine.kernel.dkms, [](const DkmsBuild& build) { return !build.log.empty(); });
   // A module that fails to compile leaves its packages unconfigured.
-  if (!unfinished.empty() && !(has_failed_module && c.lacks_kernel_module())) {
-    report.add(Severity::error,
-               "an installation of NVIDIA's packages stopped halfway, and blocks apt", unfinished,
-               {"let apt finish it; its output names the package in the way",
-                {as_root(c, "dpkg --configure -a"), as_root(c, "apt --fix-broken install")}});
+  if (unfinished.empty() || (has_failed_module && c.lacks_kernel_module())) return;
+  report.add(Severity::error,
+             "an installation of NVIDIA's packages stopped halfway, and blocks apt", unfinished,
+             {"let apt finish it; its output names the package in the way",
+              {as_root(c, "dpkg --configure -a"), let_apt_finish(c)}});
+}
+
+// The uninstaller goes only when the packages can stand in for all that it deletes.
+Fix keep_one_installation(const Case& c, const SystemPackage& packaged) {
+  const auto& driver = c.machine.driver;
+  const auto names = shell_words(driver_packages(c.machine));
+  if (driver.works() && !is_driver_packaged(c.machine, driver.kernel_version)) {
+    return {fmt::format("keep the .run installer's driver {}, which works, and stop updates of the "
+                        "packages from overwriting it",
+                        driver.kernel_version),
+            {as_root(c, "apt-mark hold " + names)}};
   }
-  if (drivers.empty()) return;
-  const auto& first = *drivers[0];
+  if (!is_driver_packaged(c.machine, packaged.driver))
+    return {"run the .run installer again; the packages alone are not a whole driver"};
+  return {"keep only the packages",
+          {install_system(c, "--download-only --reinstall " + names), uninstall_runfile(c),
+           install_system(c, "--reinstall " + names), as_root(c, "reboot")}};
+}
+
+void check_runfile_beside_packages(const Case& c, Report& report) {
   const auto& runfile = c.machine.driver.runfile_trace;
-  if (!runfile.empty()) {
-    report.add(
-        Severity::warning,
-        "the driver is installed both from a .run file and from packages, which overwrite each "
-        "other",
-        {runfile + " comes from the .run installer",
-         first.name + " " + first.version + " is installed"},
-        {"keep only the packages",
-         {as_root(c, "nvidia-uninstall"),
-          install_system(c, "--reinstall " + shell_word(first.name)), as_root(c, "reboot")}});
-  }
-  const auto* other = first_where(drivers, [&](const SystemPackage* package) {
-    return Version(package->version).differs(Version(first.version), 1);
-  });
-  if (other == nullptr) return;
-  const auto worth = [&](const SystemPackage& package) {
-    const Version version(package.version);
-    return std::pair(version[0] == c.machine.driver.kernel_version[0], version[0]);
+  const auto* packaged = first_where(c.machine.system_packages,
+                                     [](const SystemPackage& item) { return item.driver.known(); });
+  if (runfile.empty() || packaged == nullptr) return;
+  report.add(
+      Severity::warning,
+      "the driver is installed both from a .run file and from packages, which overwrite each other",
+      {runfile + " comes from the .run installer",
+       fmt::format("{} holds driver {}", packaged->name, packaged->driver)},
+      keep_one_installation(c, *packaged));
+}
+
+// Debian's Tesla and legacy drivers are made to stand beside its current one.
+bool is_coinstallable(const SystemPackage& package) {
+  return contains(package.name, "-tesla") || contains(package.name, "-legacy");
+}
+
+// A branch is removed only when another one works without it, and nothing in use depends on it.
+Fix keep_one_branch(const Case& c, const SystemPackage& unused) {
+  const auto& driver = c.machine.driver;
+  const auto in_use = driver_packages(c.machine, driver.kernel_version[0]);
+  const auto is_needed = [&](const std::string& name) {
+    return has(in_use, name) || is_toolkit_package(c.machine, name) ||
+           (contains(name, "nvidia") &&
+            any(c.machine.system_packages, [&](const SystemPackage& package) {
+              return package.name == name &&
+                     (Version(package.version)[0] == driver.kernel_version[0] ||
+                      contains(name, "-" + driver.kernel_version.first(1).text()));
+            }));
   };
-  const auto& unused = worth(first) < worth(**other) ? first : **other;
-  report.add(Severity::warning, "packages of two driver branches are installed",
-             {first.name + " is " + first.version, (*other)->name + " is " + (*other)->version},
-             {"remove the branch that is not in use, and check what apt proposes before you agree",
-              {as_root(c, "apt purge " + shell_word(unused.name))}});
+  if (!driver.works() || unused.driver[0] == driver.kernel_version[0] ||
+      !is_driver_packaged(c.machine, driver.kernel_version) || any(unused.dependents, is_needed))
+    return {"let apt bring them to one version, without removing any", {let_apt_finish(c)}};
+  const auto names = driver_packages(c.machine, unused.driver[0]);
+  return {fmt::format("remove branch {}; driver {} is in use, and stays", unused.driver[0],
+                      driver.kernel_version),
+          {Step(as_root(c, "apt purge " + shell_words(names)))
+               .with_side_effect(unused.dependents.empty()
+                                     ? "no other package depends on it, so no other is removed"
+                                     : "this also removes " + join_as_prose(unused.dependents))}};
+}
+
+void check_two_branches(const Case& c, Report& report) {
+  std::vector<const SystemPackage*> drivers;
+  for (const auto& package : c.machine.system_packages) {
+    if (package.driver.known() && !is_coinstallable(package)) drivers.push_back(&package);
+  }
+  // The loaded branch comes first, and the newest next.
+  std::ranges::stable_sort(drivers, std::greater(), [&](const SystemPackage* package) {
+    return std::pair(package->driver[0] == c.machine.driver.kernel_version[0], package->driver[0]);
+  });
+  if (drivers.empty() || drivers.front()->driver[0] == drivers.back()->driver[0]) return;
+  Strings evidence;
+  for (const auto* package : {drivers.front(), drivers.back()})
+    evidence.push_back(fmt::format("{} holds driver {}", package->name, package->driver));
+  report.add(Severity::warning, "packages of two driver branches are installed", evidence,
+             keep_one_branch(c, *drivers.back()));
+}
+
+}  // namespace
+
+void check_system_package_conflict(const Case& c, Report& report) {
+  check_unfinished_installation(c, report);
+  check_runfile_beside_packages(c, report);
+  check_two_branches(c, report);
 }
 
 }  // namespace cudamedic

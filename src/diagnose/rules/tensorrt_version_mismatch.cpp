@@ -27,11 +27,10 @@ void check_bindings(const Case& c, Report& report, const Package& tensorrt,
                          bindings.version, loaded.version),
              {loaded.real_path, c.loader_reason(loaded.path, loaded.via),
               failure == nullptr ? "" : failure->text()},
-             is_stray
-                 ? stop_loading(c, loaded.path, loaded.via)
-                 : Fix{"install bindings and libraries of one version",
-                       {pip(c, "install",
-                            fmt::format("--force-reinstall 'tensorrt=={}.*'", wanted.first(3)))}},
+             is_stray ? stop_loading(c, loaded.path, loaded.via)
+                      : Fix{"install bindings and libraries of one version",
+                            {pip(c, "install", fmt::format("'tensorrt=={}.*'", wanted.first(3)))
+                                 .with_side_effect("this replaces TensorRT's own wheels")}},
              "tensorrt");
 }
 

@@ -39,14 +39,18 @@ void check_toolkit_missing(const Case& c, Report& report) {
   if (!c.goal.builds) return;
   if (c.keeps_toolkit()) check_toolkit_headers(c, report);
   if (any(c.machine.toolkits, &Toolkit::can_build)) return;
+  // Only where toolkits are installed for everyone: any other closed folder is its owner's.
   const auto* barred = first_where(c.machine.unchecked, [](const Unchecked& item) {
-    return matches(item.what, "/*/cuda*") && contains(item.reason, "denied");
+    return matches_any(item.what, {"/usr/local/cuda", "/usr/local/cuda[-/]*", "/opt/cuda",
+                                   "/opt/cuda-[0-9]*", "/opt/cuda/*"}) &&
+           contains(item.reason, "denied");
   });
   if (barred != nullptr) {
-    report.add(
-        Severity::error, "there is no CUDA toolkit that this user may read",
-        {barred->what + ": " + barred->reason},
-        {"let every user read it", {as_root(c, "chmod -R a+rX " + shell_word(barred->what))}});
+    report.add(Severity::error, "there is no CUDA toolkit that this user may read",
+               {barred->what + ": " + barred->reason},
+               {"let every user read it",
+                {Step(as_root(c, "chmod -R a+rX " + shell_word(barred->what)))
+                     .with_side_effect("this opens every file below that folder to all users")}});
     return;
   }
   Strings evidence = {c.build.home.reason == "default" ? "" : c.toolkit_reason(c.build)};
