@@ -12,6 +12,7 @@
 #include "records/json_output.hpp"
 #include "render/repair_text.hpp"
 #include "repair/repair_plan.hpp"
+#include "repair/startup_block.hpp"
 
 namespace cudamedic {
 namespace {
@@ -25,18 +26,31 @@ std::string privileged_command(const Invocation& invocation, const std::vector<A
   return command;
 }
 
-// As a new shell would find the machine.
-Result<std::vector<Finding>> findings_after(Invocation& invocation, const RepairPlan& plan,
-                                            const Goal& old_goal) {
-  auto& environment = invocation.environment;
+// The machine as a new shell would find it, with the same Python.
+Result<Machine> survey_after(Invocation& invocation, const RepairPlan& plan,
+                             const Machine& before) {
   // Another context is read again from its files.
-  for (const auto& action :
-       invocation.options.names_context() ? std::vector<Action>() : plan.variables)
+  if (invocation.options.names_context() || plan.variables.empty()) return invocation.survey();
+  if (before.python) invocation.options.python = before.python->path;
+  auto& environment = invocation.environment;
+  environment = new_shell_environment(environment, invocation.reader);
+  for (const auto& action : plan.variables)
     environment.assign(action.arguments[0],
                        value_after(action, environment.get(action.arguments[0])));
-  return invocation.survey().map([&](const Machine& machine) {
-    return diagnose(machine, invocation.goal(machine.platform).value_or(old_goal),
-                    invocation.knowledge);
+  return invocation.survey();
+}
+
+// A finding is not cured while a graver one only keeps it from being listed.
+Result<RepairOutcome> judge_repair(Invocation& invocation, const RepairPlan& plan,
+                                   const Diagnosis& before) {
+  return survey_after(invocation, plan, before.machine).map([&](const Machine& machine) {
+    const auto goal = invocation.goal(machine.platform).value_or(before.goal);
+    RepairOutcome outcome{.remaining = diagnose(machine, goal, invocation.knowledge)};
+    const Case after(machine, goal, invocation.knowledge);
+    for (const auto& finding : before.findings) {
+      if (check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
+    }
+    return outcome;
   });
 }
 
@@ -72,7 +86,8 @@ Result<Exit> run_fix(Invocation& invocation) {
   weigh_against_shell(invocation, diagnosis);
   const auto& before = diagnosis.findings;
   if (!*is_clear) return report_outcome(invocation, {}, {.remaining = before});
-  auto plan = plan_repairs(*machine, before, ids, invocation.reader, run.writer());
+  auto plan =
+      plan_repairs(*machine, before, ids, invocation.environment, invocation.reader, run.writer());
   for (const auto& id : ids) {
     if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
       plan.notes.push_back("doctor finds no " + id +
@@ -80,16 +95,12 @@ Result<Exit> run_fix(Invocation& invocation) {
   }
   const auto is_applied = run.apply(plan, *machine);
   if (!is_applied) return fail(is_applied.error());
-  const auto after = *is_applied || (plan.empty() && !plan.variables.empty())
-                         ? findings_after(invocation, plan, *goal)
-                         : before;
-  if (!after) return fail(after.error());
-  RepairOutcome outcome{.is_applied = *is_applied, .remaining = *after};
-  for (const auto& finding : before) {
-    if (!any(*after, [&](const Finding& other) { return other.id == finding.id; }))
-      add_once(outcome.cured, finding.id);
-  }
-  return report_outcome(invocation, plan, outcome);
+  auto outcome = *is_applied || (plan.empty() && !plan.variables.empty())
+                     ? judge_repair(invocation, plan, diagnosis)
+                     : RepairOutcome{.remaining = before};
+  if (!outcome) return fail(outcome.error());
+  outcome->is_applied = *is_applied;
+  return report_outcome(invocation, plan, *outcome);
 }
 
 Result<Exit> run_apply(Invocation& invocation) {
@@ -100,7 +111,7 @@ Result<Exit> run_apply(Invocation& invocation) {
   if (!is_clear || !*is_clear) return is_clear.map([](bool) { return Exit::unfinished; });
   const auto machine = invocation.survey();
   const auto plan = machine.and_then([&](const Machine& found) {
-    return plan_actions(*actions, found, invocation.reader, run.writer());
+    return plan_actions(*actions, found, invocation.environment, invocation.reader, run.writer());
   });
   if (!plan) return fail(plan.error());
   return run.apply(*plan, *machine).map([&](bool is_applied) {

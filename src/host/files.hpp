@@ -16,7 +16,7 @@ namespace cudamedic {
 Result<void> make_folders(const std::string& folder, unsigned mode = 0755);
 // A new file in place of any other of that name.
 Result<Descriptor> create_file(const std::string& path, unsigned mode);
-// Others see the old file or the whole new one.
+// Others see the old file or the whole new one, which keeps the old one's permissions.
 Result<void> save_file(const std::string& path, std::string_view bytes);
 // As a shell's > does, so through a link, a pipe or a device too.
 Result<void> write_named_file(const std::string& path, std::string_view bytes);

@@ -12,6 +12,7 @@
 
 #include "base/format.hpp"
 #include "base/path.hpp"
+#include "host/file_attributes.hpp"
 
 namespace cudamedic {
 namespace {
@@ -38,7 +39,16 @@ bool give_owner(int descriptor, const FileNode& node) {
   return is_right || fchownat(descriptor, "", node.user, node.group, AT_EMPTY_PATH) == 0;
 }
 
-bool create_unfinished(const Descriptor& folder, const FileNode& node) {
+// A new file takes over the attributes of the one that it replaces. They come before the mode,
+// whose group bits are an ACL's mask, and again after it, since on NFS a new mode rewrites the ACL.
+bool give_permissions(int file, const FileNode& node, const Descriptor& replaced) {
+  if (!replaced) return fchmod(file, node.mode) == 0;
+  const auto attributes = read_attributes(replaced.get());
+  return attributes && write_attributes(file, *attributes) && fchmod(file, node.mode) == 0 &&
+         write_attributes(file, *attributes);
+}
+
+bool create_unfinished(const Descriptor& folder, const FileNode& node, const std::string& name) {
   const auto open_it = [&](int flags) {
     return Descriptor(openat(folder.get(), kUnfinishedName, flags | O_NOFOLLOW | O_CLOEXEC, 0600));
   };
@@ -48,9 +58,14 @@ bool create_unfinished(const Descriptor& folder, const FileNode& node) {
   }
   const bool is_folder = node.kind == FileNode::Kind::folder;
   if (is_folder && mkdirat(folder.get(), kUnfinishedName, 0700) != 0) return false;
+  const Descriptor replaced(is_folder ? -1
+                                      : openat(folder.get(), name.c_str(),
+                                               O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!is_folder && !replaced && errno != ENOENT && errno != ELOOP) return false;
   const auto file = open_it(is_folder ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL);
   return file && write_all(file.get(), node.content) && give_owner(file.get(), node) &&
-         fchmod(file.get(), node.mode) == 0 && (fsync(file.get()) == 0 || errno == EINVAL);
+         give_permissions(file.get(), node, replaced) &&
+         (fsync(file.get()) == 0 || errno == EINVAL);
 }
 
 Result<std::string> read_content(const Descriptor& folder, const std::string& path) {
@@ -127,7 +142,7 @@ Result<void> Writer::put(const std::string& path, const FileNode& node) const {
   const auto name = file_name(path);
   if (node.kind == FileNode::Kind::absent)
     return remove_name(*folder, name.c_str()) ? sync_folder(*folder, path) : last_error(path);
-  if (remove_name(*folder, kUnfinishedName) && create_unfinished(*folder, node) &&
+  if (remove_name(*folder, kUnfinishedName) && create_unfinished(*folder, node, name) &&
       renameat(folder->get(), kUnfinishedName, folder->get(), name.c_str()) == 0)
     return sync_folder(*folder, path);
   const auto error = last_error(path);

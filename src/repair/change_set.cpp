@@ -37,6 +37,14 @@ Result<FileNode> ChangeSet::planned(const std::string& path, Writer::Content con
   return writer_->inspect(path, content);
 }
 
+std::optional<std::string> ChangeSet::planned_text(const std::string& path) const {
+  const auto* change = first_where(changes_, [&](const Change& item) {
+    return item.path == path && item.kind == Change::Kind::put &&
+           item.after.kind == FileNode::Kind::file;
+  });
+  return change == nullptr ? std::nullopt : std::optional(change->after.content);
+}
+
 Result<void> ChangeSet::refuse_if_owned(const std::string& path) {
   const bool is_stored = contains(path, "/parts/") &&
                          reader_->exists(std::string(before(path, "/parts/")) + kStoreLock);

@@ -25,6 +25,8 @@ class ChangeSet {
                     const std::function<std::string(const std::string&)>& edit,
                     OtherNames others = OtherNames::refuse);
 
+  // What the file at that real path is to hold; none when no change writes it.
+  [[nodiscard]] std::optional<std::string> planned_text(const std::string& path) const;
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
   [[nodiscard]] bool refreshes_cache() const { return refreshes_cache_; }
   [[nodiscard]] bool is_permitted() const;

@@ -41,8 +41,13 @@ bool is_plainly_broken(const Finding& finding) {
 
 class RepairPlanner {
  public:
-  RepairPlanner(const Machine& machine, Reader& reader, const Writer& writer)
-      : machine_(&machine), reader_(&reader), writer_(&writer), changes_(reader, writer) {}
+  RepairPlanner(const Machine& machine, const Environment& environment, Reader& reader,
+                const Writer& writer)
+      : machine_(&machine),
+        environment_(&environment),
+        reader_(&reader),
+        writer_(&writer),
+        changes_(reader, writer) {}
 
   // Takes all of `actions` or none. An error of the kind `denied` means that root could.
   Result<void> take(const Actions& actions, const Steps& steps = {}) {
@@ -55,7 +60,6 @@ class RepairPlanner {
     std::erase_if(variables, [](const Action& action) { return !action.is_variable(); });
     const auto files = persist(variables, trial, plan);
     if (!files) return fail(files.error());
-    append(plan.variables, variables);
     if (!trial.is_permitted())
       return fail({.kind = Error::Kind::denied,
                    .message = "permission denied",
@@ -136,11 +140,14 @@ class RepairPlanner {
   // Returns the files that take the variables.
   Result<Strings> persist(const Actions& variables, ChangeSet& changes, RepairPlan& plan) {
     if (machine_->context.is_shell()) {
-      auto files = persist_variables(variables, *machine_, *reader_, changes);
-      for (const auto& file : files.value_or(Strings()))
-        add_once(plan.notes, file + " takes effect in a new shell");
-      return files;
+      return persist_variables(variables, *machine_, *environment_, *reader_, changes)
+          .map([&](const PersistedVariables& persisted) {
+            for (const auto& note : persisted.notes) add_once(plan.notes, note);
+            if (persisted.reaches_shell) append(plan.variables, variables);
+            return persisted.files;
+          });
     }
+    append(plan.variables, variables);
     return persist_in_context(variables, *machine_, *reader_, changes)
         .map([&](const Strings& notes) {
           for (const auto& note : notes) add_once(plan.notes, note);
@@ -194,6 +201,7 @@ class RepairPlanner {
   }
 
   const Machine* machine_;
+  const Environment* environment_;
   Reader* reader_;
   const Writer* writer_;
   ChangeSet changes_;
@@ -203,8 +211,9 @@ class RepairPlanner {
 }  // namespace
 
 RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& findings,
-                        const Strings& ids, Reader& reader, const Writer& writer) {
-  RepairPlanner planner(machine, reader, writer);
+                        const Strings& ids, const Environment& environment, Reader& reader,
+                        const Writer& writer) {
+  RepairPlanner planner(machine, environment, reader, writer);
   for (const auto& finding : findings) {
     if (ids.empty() ? is_plainly_broken(finding) : has(ids, finding.id))
       planner.take_finding(finding, !ids.empty());
@@ -212,9 +221,10 @@ RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& find
   return std::move(planner).finish();
 }
 
-Result<RepairPlan> plan_actions(const Actions& actions, const Machine& machine, Reader& reader,
+Result<RepairPlan> plan_actions(const Actions& actions, const Machine& machine,
+                                const Environment& environment, Reader& reader,
                                 const Writer& writer) {
-  RepairPlanner planner(machine, reader, writer);
+  RepairPlanner planner(machine, environment, reader, writer);
   return planner.take(actions).map([&] { return std::move(planner).finish(); });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/environment.hpp"
 #include "host/reader.hpp"
 #include "host/writer.hpp"
 #include "model/machine.hpp"
@@ -9,10 +10,12 @@ namespace cudamedic {
 
 // The repairs for the findings with these ids. With no ids, for those that show something broken.
 RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& findings,
-                        const Strings& ids, Reader& reader, const Writer& writer);
+                        const Strings& ids, const Environment& environment, Reader& reader,
+                        const Writer& writer);
 
 // The same for actions that were chosen already.
 Result<RepairPlan> plan_actions(const std::vector<Action>& actions, const Machine& machine,
-                                Reader& reader, const Writer& writer);
+                                const Environment& environment, Reader& reader,
+                                const Writer& writer);
 
 }  // namespace cudamedic

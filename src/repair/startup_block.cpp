@@ -1,156 +1,306 @@
 #include "repair/startup_block.hpp"
 
+#include <array>
+
 #include "base/format.hpp"
 #include "base/path.hpp"
 #include "base/ranges.hpp"
 #include "records/shell_script.hpp"
+#include "repair/activation_script.hpp"
+#include "repair/block_text.hpp"
+#include "repair/startup_walk.hpp"
 
 namespace cudamedic {
 namespace {
 
-constexpr std::string_view kBlockStart = "# >>> cudamedic >>>";
-constexpr std::string_view kBlockEnd = "# <<< cudamedic <<<";
-constexpr std::string_view kCondaScript = "zz-cudamedic.sh";
+using Doubt = StartupQuestion::Doubt;
 
-struct BlockLine {
-  std::string text;
-  std::string name;  // Set when it gives a whole value, which makes earlier lines for it pointless.
+constexpr std::size_t kLongestScript = 8U << 20U;
+
+std::string own_shell(const Environment& environment) {
+  return environment.get("SHELL").empty() ? "bash" : shell_family(environment.get("SHELL"));
+}
+
+// Puts blocks into drafts of the start-up files until every way through them is covered.
+class BlockPlacer {
+ public:
+  BlockPlacer(std::vector<Action> actions, const Environment& environment, Reader& reader,
+              ChangeSet& changes)
+      : actions_(std::move(actions)),
+        environment_(&environment),
+        reader_(&reader),
+        changes_(&changes) {}
+
+  // The user's own shell must get the block whatever it inherits. Scripts and other shells need it
+  // only where their files set the variables wrong.
+  void judge(const std::string& shell, Doubt doubt) {
+    for (const bool is_interactive : {true, false}) {
+      for (const bool is_login : {false, true}) {
+        const ShellStart start{shell, is_login, is_interactive};
+        if (any(starts_, [&](const auto& item) { return item.first == start; })) continue;
+        auto degree = is_interactive ? doubt : Doubt::assignments;
+        // A login shell inherits little, so a file is created for it only when the system's undo
+        // the block.
+        if (is_login && degree == Doubt::inherited &&
+            !reader_->exists(startup_sequence(start, *environment_, *reader_).back().path))
+          degree = Doubt::unread_code;
+        starts_.emplace_back(start, degree);
+      }
+    }
+  }
+
+  // The first obstacle or uncovered way of any shell, with the files as they are drafted now.
+  StartupWalk walk(const std::string& activated_prefix = "") {
+    StartupWalk all;
+    for (std::size_t at = 0; at < starts_.size(); ++at) {
+      auto one =
+          walk_startup({starts_[at].first, starts_[at].second, actions_, activated_prefix,
+                        [&](const auto& path, auto syntax) { return script_at(path, syntax); }},
+                       *environment_, *reader_);
+      if (one.uncovered || !one.obstacle.empty()) return one;
+      append(all.blocks, one.blocks);
+      for (const auto& shell : one.next_shells) judge(shell, Doubt::unread_code);
+    }
+    return all;
+  }
+
+  // Returns the files that hold a block.
+  Result<Strings> place() {
+    constexpr int kMostBlocks = 24;
+    auto result = walk();
+    for (int count = 0; result.uncovered && result.obstacle.empty(); ++count) {
+      const auto& way = *result.uncovered;
+      if (count == kMostBlocks ||
+          !any(way.places, [&](const auto& place) { return insert(place); }))
+        return refusal(
+            "a new shell leaves the start-up files there, and no block can stand before that",
+            way.end);
+      result = walk();
+    }
+    if (!result.obstacle.empty()) return refusal(result.obstacle, result.obstacle_place);
+    drop_needless_blocks();
+    return write();
+  }
+
+  tl::unexpected<Error> refusal(const std::string& why, const StartupPlace& place) {
+    const auto& rows = draft_of(place.file).text.lines();
+    const auto index = static_cast<std::size_t>(place.line - 1);
+    return fail({.message = why,
+                 .path = index < rows.size() ? fmt::format("{}:{}", place.file, rows[index].number)
+                                             : place.file});
+  }
+
+ private:
+  struct Draft {
+    std::string path;  // As the shell names it.
+    BlockText text;
+    bool exists = false;
+    bool is_readable = true;
+    std::map<ShellSyntax, ShellScript> scripts;
+  };
+
+  Draft& draft_of(const std::string& path) {
+    const auto real = reader_->future_real_path(path);
+    if (const auto found = drafts_.find(real); found != drafts_.end()) return found->second;
+    const auto planned = changes_->planned_text(real);
+    const auto text =
+        planned ? Result<std::string>(*planned) : reader_->whole_text(real, kLongestScript);
+    return drafts_
+        .emplace(real, Draft{path, BlockText(text.value_or("")), !is_absent(text),
+                             text || is_absent(text)})
+        .first->second;
+  }
+
+  const ShellScript* script_at(const std::string& path, ShellSyntax syntax) {
+    auto& draft = draft_of(path);
+    if (!draft.exists && !draft.text.has_block()) return nullptr;
+    if (!draft.scripts.contains(syntax))
+      draft.scripts[syntax] = draft.is_readable
+                                  ? read_shell_script(draft.text.outline(kBlockCommand), syntax)
+                                  : ShellScript{.error_line = 1};
+    if (!syntaxes_.contains(&draft)) syntaxes_[&draft] = syntax;
+    return &draft.scripts.at(syntax);
+  }
+
+  bool insert(const StartupPlace& place) {
+    auto& draft = draft_of(place.file);
+    draft.scripts.clear();
+    return draft.text.insert_block(place.line);
+  }
+
+  // An older block serves earlier repairs too, so it goes only when it never runs, or when the
+  // shell is sure to reach a later one in the same file.
+  bool is_superseded(Draft& draft, int line, const std::vector<StartupPlace>& reached) {
+    const auto& statements = script_at(draft.path, syntaxes_.at(&draft))->body.children;
+    const auto is_top_level = [&](int number) {
+      return any(statements, [&](const ShellNode& node) { return node.line == number; });
+    };
+    const auto is_reached = [&](int number) {
+      return any(reached, [&](const StartupPlace& place) {
+        return place.line == number && &draft_of(place.file) == &draft;
+      });
+    };
+    const auto& rows = draft.text.lines();
+    if (!is_top_level(line)) return false;
+    for (int number = 1; std::cmp_less_equal(number, rows.size()); ++number) {
+      const auto& row = rows[static_cast<std::size_t>(number - 1)];
+      if (number != line && row.is_block() && is_reached(number) &&
+          (!is_reached(line) || (number > line && is_top_level(number))))
+        return true;
+      if (number > line && matches_any(row.text, {"*return*", "*exec *", "*exit*"})) return false;
+    }
+    return false;
+  }
+
+  void drop_needless_blocks() {
+    for (auto& [real, draft] : drafts_) {
+      for (int line = 1; std::cmp_less_equal(line, draft.text.lines().size()); ++line) {
+        const auto& row = draft.text.lines()[static_cast<std::size_t>(line - 1)];
+        if (!row.is_block() || (row.number != 0 && !is_superseded(draft, line, walk().blocks)))
+          continue;
+        const auto kept = draft.text;
+        draft.text.erase_block(line);
+        draft.scripts.clear();
+        if (!walk().uncovered) {
+          --line;
+          continue;
+        }
+        draft.text = kept;
+        draft.scripts.clear();
+      }
+    }
+  }
+
+  Result<Strings> write() {
+    Strings files;
+    for (const auto& place : walk().blocks) {
+      auto& draft = draft_of(place.file);
+      if (has(files, draft.path)) continue;
+      constexpr std::array kDialects = {Dialect::sh, Dialect::fish, Dialect::csh};
+      const auto dialect = kDialects.at(static_cast<std::size_t>(syntaxes_.at(&draft)));
+      std::vector<BlockLine> added;
+      for (const auto& action : actions_)
+        added.push_back({startup_line(action, dialect),
+                         action.kind <= Action::Kind::unset ? action.arguments[0] : ""});
+      const auto edited =
+          changes_->edit(draft.path, [&](const std::string&) { return draft.text.with(added); });
+      if (!edited) return fail(edited.error());
+      files.push_back(draft.path);
+    }
+    return files;
+  }
+
+  std::vector<Action> actions_;
+  const Environment* environment_;
+  Reader* reader_;
+  ChangeSet* changes_;
+  std::vector<std::pair<ShellStart, Doubt>> starts_;
+  std::map<std::string, Draft> drafts_;  // By their real paths.
+  std::map<const Draft*, ShellSyntax> syntaxes_;
 };
 
-// The end, unless the wrong lines stand before the point where a script's shell stops reading.
-std::size_t block_place(const std::string& text, const std::vector<BlockLine>& added) {
-  const auto guard = std::min(text.find("\ncase $- in"), text.find("\n[ -z \"$PS1\" ] && return"));
-  if (guard == std::string::npos) return text.size();
-  const auto is_set_in = [&](std::string_view part) {
-    return any(added, [&](const BlockLine& line) {
-      return !line.name.empty() && contains(part, line.name + "=");
-    });
-  };
-  return is_set_in(std::string_view(text).substr(0, guard)) &&
-                 !is_set_in(std::string_view(text).substr(guard))
-             ? guard + 1
-             : text.size();
-}
-
-// Taking it out of an `if` would leave that empty, which is a syntax error.
-bool opens_a_body(std::string_view preceding) {
-  const auto all = lines(preceding);
-  return !all.empty() &&
-         matches_any(trim(all.back()), {"*then", "*do", "*else", "*{", "if *", "*begin"});
-}
-
-std::string with_block(const std::string& text, const std::vector<BlockLine>& added) {
-  const auto start = text.find(kBlockStart);
-  const auto end = start == std::string::npos ? start : text.find(kBlockEnd, start);
-  auto outside = text;
-  Strings block;
-  if (end != std::string::npos) {
-    block = to_strings(lines(after(std::string_view(text).substr(start, end - start), "\n")));
-    outside = text.substr(0, start).append(after(std::string_view(text).substr(end), "\n"));
-  }
-  for (const auto& [line, name] : added) {
-    // Of two lines that put a folder first, the later wins.
-    std::erase(block, line);
-    const Strings overridden = {"*export " + name + "=*", "*unset " + name,
-                                "set -gx " + name + " *", "*set -e " + name,
-                                "setenv " + name + " *",  "unsetenv " + name};
-    std::erase_if(block, [&](const std::string& old) { return matches_any(old, overridden); });
-    block.push_back(line);
-  }
-  if (!outside.empty() && !outside.ends_with('\n')) outside += '\n';
-  const bool stays =
-      end != std::string::npos && opens_a_body(std::string_view(text).substr(0, start));
-  return outside.insert(stays ? start : block_place(outside, added),
-                        fmt::format("{}\n{}\n{}\n", kBlockStart, join(block, "\n"), kBlockEnd));
-}
-
-std::string usual_file(const Machine& machine, Reader& reader) {
-  const auto& home = machine.platform.home;
-  const auto shell = file_name(machine.value_of("SHELL"));
-  if (shell == "zsh") return join_path(join_path(home, machine.value_of("ZDOTDIR")), ".zshrc");
-  if (shell == "fish") return join_path(home, ".config/fish/config.fish");
-  if (shell.ends_with("csh"))
-    return join_path(home, reader.exists(home + "/.tcshrc") ? ".tcshrc" : ".cshrc");
-  return join_path(home, ".bashrc");
-}
-
-Dialect dialect_of_file(const std::string& path) {
-  if (path.ends_with(".fish")) return Dialect::fish;
-  return matches_any(file_name(path), {".cshrc", ".tcshrc", ".login"}) ? Dialect::csh : Dialect::sh;
-}
-
-Strings choose_files(const std::vector<Action>& actions, const Machine& machine,
-                     const std::string& usual) {
+// The start-up files that the survey found to set the wrong values.
+Strings origins_of(const std::vector<Action>& actions, const Machine& machine) {
   Strings files;
   for (const auto& action : actions) {
     const auto* variable = machine.variable(action.arguments[0]);
     if (variable == nullptr || action.kind == Action::Kind::prepend) continue;
-    for (const auto& [value, file, line] : variable->origins) {
-      if (action.kind == Action::Kind::drop && value != action.arguments[1]) continue;
-      const bool is_read_by_shell = matches_any(
-          file_name(file),
-          {".profile", ".bash_profile", ".login", ".zshenv", ".zprofile", ".*shrc", "config.fish"});
-      if (contains(file, "/activate.d/")) {
-        add_once(files, join_path(parent_path(file), kCondaScript));
-      } else if (is_within(file, machine.platform.home)) {
-        add_once(files, is_read_by_shell ? file : usual);
-      }
+    for (const auto& origin : variable->origins) {
+      if (action.kind != Action::Kind::drop || origin.value == action.arguments[1])
+        add_once(files, origin.file);
     }
   }
-  const auto conda = machine.value_of("CONDA_PREFIX");
-  const bool is_for_conda = !conda.empty() && machine.python && machine.python->prefix == conda &&
-                            dialect_of_file(usual) == Dialect::sh;
-  if (files.empty())
-    files.push_back(is_for_conda ? fmt::format("{}/etc/conda/activate.d/{}", conda, kCondaScript)
-                                 : usual);
   return files;
 }
 
-std::string deactivation_line(const Action& action) {
-  const auto& name = action.arguments[0];
-  if (action.kind == Action::Kind::prepend)
-    return startup_line({Action::Kind::drop, action.arguments}, Dialect::sh);
-  if (action.kind == Action::Kind::drop)
-    return startup_line({Action::Kind::prepend, action.arguments}, Dialect::sh);
-  return fmt::format(
-      R"(if [ -n "${{_cudamedic_{0}-}}" ]; then export {0}="$_cudamedic_{0}"; else unset {0}; fi)",
-      name);
-}
-
-Result<void> persist_in(const std::string& file, const std::vector<Action>& actions,
-                        ChangeSet& changes) {
-  const bool is_for_conda = file.ends_with(kCondaScript);
-  std::vector<BlockLine> added;
-  std::vector<BlockLine> reversed;
-  for (const auto& action : actions) {
-    const auto name = action.kind <= Action::Kind::unset ? action.arguments[0] : "";
-    const auto saving =
-        is_for_conda && !name.empty() ? fmt::format(R"(_cudamedic_{0}="${{{0}-}}"; )", name) : "";
-    added.push_back({saving + startup_line(action, dialect_of_file(file)), name});
-    reversed.push_back({deactivation_line(action)});
-  }
-  auto result =
-      changes.edit(file, [&](const std::string& text) { return with_block(text, added); });
-  if (!result || !is_for_conda) return result;
-  return changes.edit(replace_all(file, "/activate.d/", "/deactivate.d/"),
-                      [&](const std::string& text) { return with_block(text, reversed); });
+Result<PersistedVariables> persist_in_environment(const std::vector<Action>& actions,
+                                                  const Machine& machine,
+                                                  const Environment& environment, Reader& reader,
+                                                  ChangeSet& changes) {
+  const auto shell = own_shell(environment);
+  // The start-up files may activate it themselves, and then set the variables again.
+  BlockPlacer files(actions, environment, reader, changes);
+  files.judge(shell, Doubt::assignments);
+  if (const auto walk = files.walk(machine.python->prefix); !walk.obstacle.empty())
+    return files.refusal(walk.obstacle, walk.obstacle_place);
+  return persist_in_activation(actions, *machine.python, shell, reader, changes)
+      .map([&](const std::string& file) {
+        return PersistedVariables{{file},
+                                  {file + " takes effect when that environment is next activated"},
+                                  is_python_activated(machine)};
+      });
 }
 
 }  // namespace
 
-Result<Strings> persist_variables(const std::vector<Action>& actions, const Machine& machine,
-                                  Reader& reader, ChangeSet& changes) {
+Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
+                                             const Machine& machine, const Environment& environment,
+                                             Reader& reader, ChangeSet& changes) {
   if (actions.empty()) return {};
-  const auto& home = machine.platform.home;
-  if (home.empty() || !reader.is_folder(home))
+  const auto shell = own_shell(environment);
+  if (machine.platform.home.empty() || !reader.is_folder(machine.platform.home))
     return fail("there is no home folder to keep variables in");
+  if (shell.empty())
+    return fail("cudamedic does not know the start-up files of " + environment.get("SHELL"));
   if (any(actions, [](const Action& action) { return contains(action.arguments.back(), "\n"); }))
     return fail("a start-up line cannot hold a path with a line end");
-  auto files = choose_files(actions, machine, usual_file(machine, reader));
-  for (const auto& file : files) {
-    if (const auto kept = persist_in(file, actions, changes); !kept) return fail(kept.error());
+  if (const auto folder = environment_folder_in(actions, reader); !folder.empty()) {
+    const bool has_scripts =
+        machine.python && matches_any(machine.python->kind, {"conda", "venv", "uv"});
+    return (has_scripts ? persist_in_environment(actions, machine, environment, reader, changes)
+                        : fail("there is no environment to activate"))
+        .map_error([&](Error error) {
+          error.message += fmt::format(
+              ", and {} must not be on every shell's path; put `cudamedic run --` before the "
+              "command instead",
+              folder);
+          return error;
+        });
   }
-  return files;
+  const auto origins = origins_of(actions, machine);
+  const auto judged = [&](Doubt doubt) {
+    BlockPlacer placer(actions, environment, reader, changes);
+    placer.judge(shell, doubt);
+    for (const auto& file : origins) {
+      if (const auto other = reader_of_startup_file(file); !other.empty())
+        placer.judge(other, Doubt::assignments);
+    }
+    return placer;
+  };
+  // What only a conda environment lacks, or has wrong, is mended there and nowhere else.
+  const bool is_in_conda =
+      is_python_activated(machine) && machine.python->kind == "conda" && shell != "csh";
+  const auto seen = is_in_conda ? judged(Doubt::assignments).walk() : StartupWalk();
+  const bool is_only_conda = is_in_conda && !seen.uncovered && seen.blocks.empty();
+  PersistedVariables persisted;
+  if (is_only_conda || (is_in_conda && any(origins, [](const auto& file) {
+                          return contains(file, "/activate.d/");
+                        }))) {
+    const auto file = persist_in_activation(actions, *machine.python, shell, reader, changes);
+    if (!file) return fail(file.error());
+    persisted = {{*file}, {*file + " takes effect when that environment is next activated"}};
+  }
+  if (is_only_conda) return persisted;
+  return judged(Doubt::inherited).place().map([&](const Strings& files) {
+    append(persisted.files, files);
+    for (const auto& file : files) persisted.notes.push_back(file + " takes effect in a new shell");
+    return persisted;
+  });
+}
+
+Environment new_shell_environment(const Environment& environment, Reader& reader) {
+  const auto shell = own_shell(environment);
+  if (shell.empty()) return environment;
+  std::map<std::string, ShellScript> scripts;
+  const auto script_at = [&](const std::string& path, ShellSyntax syntax) -> const ShellScript* {
+    if (!scripts.contains(path)) {
+      const auto text = reader.try_text(path, kLongestScript);
+      if (!text) return nullptr;
+      scripts[path] = read_shell_script(*text, syntax);
+    }
+    return &scripts.at(path);
+  };
+  return walk_startup({.start = {shell}, .script_at = script_at}, environment, reader).environment;
 }
 
 }  // namespace cudamedic

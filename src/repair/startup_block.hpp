@@ -1,13 +1,27 @@
 #pragma once
 
+#include "host/environment.hpp"
 #include "model/machine.hpp"
 #include "repair/change_set.hpp"
 
 namespace cudamedic {
 
-// Puts changes to variables in cudamedic's block of the start-up files that set them wrong, else of
-// the shell's usual one. The block comes after those lines. Returns the files.
-Result<Strings> persist_variables(const std::vector<Action>& actions, const Machine& machine,
-                                  Reader& reader, ChangeSet& changes);
+struct PersistedVariables {
+  Strings files;
+  Strings notes;
+  bool reaches_shell =
+      true;  // False when they need an environment that this shell has not activated.
+};
+
+// Writes changes to variables as cudamedic's block, wherever a new shell needs it for the block to
+// have the last word. An environment's own folders go into its activation script instead. Fails,
+// naming the line, when no block can have that effect.
+Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
+                                             const Machine& machine, const Environment& environment,
+                                             Reader& reader, ChangeSet& changes);
+
+// The variables of an interactive shell that is started from this one, as far as the start-up
+// files tell them without being run.
+Environment new_shell_environment(const Environment& environment, Reader& reader);
 
 }  // namespace cudamedic

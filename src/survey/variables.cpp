@@ -32,8 +32,8 @@ Strings startup_files(SurveyContext& context) {
   std::vector<std::pair<std::string, std::string>> shells = {
       {"fish", "/etc/fish/config.fish .config/fish/conf.d/*.fish .config/fish/config.fish"},
       {"csh", "/etc/csh.cshrc .cshrc .tcshrc .login"},
-      {"zsh", "/etc/zsh/zshenv /etc/zshenv .zshenv .zprofile .zshrc"},
-      {"bash", "/etc/bash.bashrc /etc/bashrc .profile .bash_profile .bashrc"}};
+      {"zsh", "/etc/zsh/zshenv /etc/zshenv .zshenv .zprofile .zshrc .zlogin"},
+      {"bash", "/etc/bash.bashrc /etc/bashrc .profile .bash_login .bash_profile .bashrc"}};
   std::ranges::stable_partition(shells, [&](const auto& shell) {
     return !context.environment.get("SHELL").ends_with(shell.first);
   });
@@ -61,13 +61,15 @@ class OriginFinder {
     if (depth > kDeepestSource || has(visited_, file)) return;
     visited_.push_back(file);
     const auto text = context_->reader.try_text(file, kLongestStartupFile).value_or("");
-    for (const auto& statement : read_startup_file(text)) {
-      const auto value = expand_shell_value(statement.value, [&](const std::string& name) {
+    const auto syntax = syntax_of_file(file);
+    for (const auto& statement : read_startup_file(as_utf8(text), syntax)) {
+      const auto lookup = [&](const std::string& name) {
         // What a list held before this line is not this line's doing.
         if (name == statement.variable) return std::string();
         const bool is_local = assigned_.contains(name) && !has(words(kPathLists), name);
         return is_local ? assigned_[name] : context_->environment.get(name);
-      });
+      };
+      const auto value = expand_shell_value(statement.value, lookup, syntax);
       if (statement.variable.empty()) {
         // Completion scripts are long, and set nothing of ours.
         if (value.starts_with('/') && !contains(value, "completion")) read(value, depth + 1);

@@ -121,9 +121,12 @@ void fuzz_package_records(std::string_view bytes) {
 }
 
 void fuzz_startup_files(std::string_view bytes) {
-  for (const auto& statement : read_startup_file(bytes))
-    std::ignore = expand_shell_value(
-        statement.value, [](const std::string& name) { return name == "HOME" ? "/home/u" : ""; });
+  for (const auto syntax : {ShellSyntax::sh, ShellSyntax::fish, ShellSyntax::csh}) {
+    for (const auto& statement : read_startup_file(bytes, syntax))
+      std::ignore = expand_shell_value(
+          statement.value, [](const std::string& name) { return name == "HOME" ? "/home/u" : ""; },
+          syntax);
+  }
   for (const auto& setting : read_unit_section(bytes, "[Service]"))
     std::ignore = unit_words(setting.value);
   std::ignore = read_environment_file(bytes);

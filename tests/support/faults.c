@@ -37,6 +37,8 @@ SPOIL(int, fsync, (int file), (file), 1)
 SPOIL(int, syncfs, (int file), (file), 1)
 SPOIL(int, symlink, (const char* target, const char* name), (target, name), 1)
 SPOIL(int, rename, (const char* name, const char* other), (name, other), 1)
+SPOIL(int, fsetxattr, (int file, const char* name, const void* value, size_t size, int flags),
+      (file, name, value, size, flags), 1)
 SPOIL(int, fchmod, (int file, mode_t mode), (file, mode), 1)
 SPOIL(int, fchmodat, (int at, const char* name, mode_t mode, int flags), (at, name, mode, flags), 1)
 SPOIL(int, mkdir, (const char* name, mode_t mode), (name, mode), 1)

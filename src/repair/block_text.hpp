@@ -1,0 +1,43 @@
+#pragma once
+
+// A script with cudamedic's marked blocks in it.
+
+#include "base/text.hpp"
+
+namespace cudamedic {
+
+struct BlockLine {
+  std::string text;
+  std::string name;  // Set when it gives a whole value, which makes earlier lines for it pointless.
+};
+
+// Every block of one file holds the same lines.
+class BlockText {
+ public:
+  struct Line {
+    std::string text;  // With its line end; empty for a block.
+    int number = 0;    // In the file as it was read; zero for a block that is new.
+
+    [[nodiscard]] bool is_block() const { return text.empty(); }
+  };
+
+  explicit BlockText(std::string_view text);
+
+  // Each block counts as one line, here and in `outline`. Numbers start at one.
+  [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
+  [[nodiscard]] bool has_block() const;
+  // Before that line, or for zero at the end. False when a block stands there already.
+  bool insert_block(int line);
+  void erase_block(int line);
+
+  // The script with the line `stand_in` for each block.
+  [[nodiscard]] std::string outline(std::string_view stand_in) const;
+  // The script with `added` in each block, after the lines that those had.
+  [[nodiscard]] std::string with(const std::vector<BlockLine>& added) const;
+
+ private:
+  std::vector<Line> lines_;
+  Strings block_;
+};
+
+}  // namespace cudamedic

@@ -1,0 +1,511 @@
+#include "repair/startup_walk.hpp"
+
+#include <span>
+
+#include "base/path.hpp"
+#include "base/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Stands for what a list held before it is assigned to.
+constexpr std::string_view kEarlierEntries = "\x02";
+
+// One way through the files, or several that have been joined.
+struct Way {
+  ShellVariables variables;
+  bool is_undone = false;     // By something that the user's files ran.
+  bool is_inherited = false;  // By the parent process, or by a system file.
+  std::optional<UncoveredWay> uncovered;
+};
+
+using Ways = std::optional<Way>;
+
+Ways joined(Ways one, const Ways& other) {
+  if (!one || !other) return one ? one : other;
+  one->variables.merge(other->variables);
+  one->is_undone = one->is_undone || other->is_undone;
+  one->is_inherited = one->is_inherited || other->is_inherited;
+  if (!one->uncovered) one->uncovered = other->uncovered;
+  return one;
+}
+
+// The ways that go on after a statement, by its exit status.
+struct Outcome {
+  Ways success, failure;
+
+  [[nodiscard]] Ways either() const { return joined(success, failure); }
+};
+
+Outcome any_status(const Ways& ways) { return {ways, ways}; }
+
+enum class Effect : std::uint8_t { none, unknown, undoes };
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the tree, kDeepestCall times over.
+class StartupWalker {
+ public:
+  using Doubt = StartupQuestion::Doubt;
+  using Kind = ShellNode::Kind;
+  using Role = StartupFile::Role;
+
+  StartupWalker(const StartupQuestion& question, const Environment& environment, Reader& reader)
+      : question_(&question), environment_(&environment), reader_(&reader) {}
+
+  StartupWalk run() && {
+    Ways ways = Way{ShellVariables(question_->start, *environment_), false,
+                    question_->doubt == Doubt::inherited};
+    for (auto file : startup_sequence(question_->start, *environment_, *reader_)) {
+      if (!ways) break;
+      if (file.path.starts_with('$')) {
+        const auto folder = ways->variables.resolve("${ZDOTDIR:-$HOME}", syntax());
+        const auto inherited = environment_->get("ZDOTDIR");
+        if (!folder && inherited.empty())
+          note_obstacle("cudamedic cannot tell what it makes ZDOTDIR; export that, and try again",
+                        {join_path(environment_->get("HOME"), ".zshenv")});
+        file.path = join_path(folder.value_or(inherited), file_name(file.path));
+      }
+      ways = read_file(file, *ways);
+    }
+    if (ways) {
+      walk_.uncovered = walk_.uncovered ? walk_.uncovered : ways->uncovered;
+      walk_.environment = ways->variables.environment();
+      if (question_->start.is_interactive) check_prompt_hooks(*ways);
+    } else {
+      walk_.environment = *environment_;
+    }
+    return std::move(walk_);
+  }
+
+ private:
+  static constexpr std::size_t kDeepestCall = 12;
+  static constexpr int kMostSteps = 20000;
+
+  // A file that is being read, or a function that is being run.
+  struct Frame {
+    StartupFile file;
+    bool is_function = false;
+    std::vector<int> lines;  // Of the statements that are under way, where they start a line.
+    Ways returned;
+  };
+
+  [[nodiscard]] ShellSyntax syntax() const {
+    if (question_->start.shell == "fish") return ShellSyntax::fish;
+    return question_->start.shell == "csh" ? ShellSyntax::csh : ShellSyntax::sh;
+  }
+  [[nodiscard]] StartupPlace here() const { return {frames_.back().file.path, line_}; }
+  [[nodiscard]] bool is_in_system_file() const { return frames_.front().file.role == Role::system; }
+  [[nodiscard]] static bool is_own_file(const Frame& frame) {
+    return !frame.is_function && frame.file.role != Role::system;
+  }
+
+  void note_obstacle(const std::string& what, const StartupPlace& place) {
+    if (!walk_.obstacle.empty()) return;
+    walk_.obstacle = what;
+    walk_.obstacle_place = place;
+  }
+
+  void apply(Effect effect, Way& way) {
+    const bool counts = effect == Effect::undoes
+                            ? question_->doubt != Doubt::assignments || !is_in_system_file()
+                            : effect == Effect::unknown && question_->doubt != Doubt::assignments &&
+                                  !is_in_system_file();
+    if (!counts || (!question_->activated_prefix.empty() && !is_activated_)) return;
+    if (is_at_prompt_ || is_activated_) note_obstacle("it sets the variable again", here());
+    (is_in_system_file() ? way.is_inherited : way.is_undone) = true;
+    way.uncovered.reset();
+  }
+
+  // The block has to run before this point if it has not run since it was undone.
+  void leave(Way& way, bool is_end_of_file, bool takes_inherited) {
+    if (!way.is_undone && !(way.is_inherited && takes_inherited)) return;
+    UncoveredWay uncovered{here()};
+    if (is_end_of_file) uncovered.places.push_back({frames_.back().file.path, 0});
+    for (auto frame = frames_.rbegin(); frame != frames_.rend() && !is_end_of_file; ++frame) {
+      std::vector<StartupPlace> places;
+      for (const int line : frame->lines) places.push_back({frame->file.path, line});
+      if (is_own_file(*frame) || is_within(frame->file.path, environment_->get("HOME")))
+        uncovered.places.insert(uncovered.places.begin(), places.begin(), places.end());
+      if (is_own_file(*frame)) break;
+    }
+    way.uncovered = std::move(uncovered);
+    way.is_undone = way.is_inherited = false;
+  }
+
+  Ways run_frame(Frame frame, const ShellNode& body, const Way& way) {
+    const int line = line_;
+    frames_.push_back(std::move(frame));
+    auto ways = walk(body, way).either();
+    if (ways && is_own_file(frames_.back()))
+      leave(*ways, true, frames_.back().file.role == Role::usual);
+    ways = joined(std::move(ways), frames_.back().returned);
+    frames_.pop_back();
+    line_ = line;
+    return ways;
+  }
+
+  Ways read_file(const StartupFile& file, Way way) {
+    static const ShellScript empty;
+    const auto* script = question_->script_at(file.path, syntax());
+    if (script == nullptr) script = &empty;
+    if (script->error_line != 0 && file.role != Role::system)
+      note_obstacle("cudamedic cannot follow the file from here on",
+                    {file.path, script->error_line});
+    auto ways = run_frame({file}, script->body, way);
+    if (ways && script->error_line != 0 && !frames_.empty()) apply(Effect::unknown, *ways);
+    return ways;
+  }
+
+  Outcome walk(const ShellNode& node, const Ways& ways) {
+    if (!ways) return {};
+    ++steps_;
+    const auto& children = node.children;
+    switch (node.kind) {
+      case Kind::command:
+        line_ = node.line;
+        return run_command(node.words, *ways);
+      case Kind::sequence:
+        return walk_sequence(node, ways);
+      case Kind::both:
+      case Kind::either:
+        return walk_list(node, ways);
+      case Kind::negation: {
+        auto outcome = walk(children[0], ways);
+        return {outcome.failure, outcome.success};
+      }
+      case Kind::pipeline:
+        // zsh and fish run the last command in the shell itself, as in `direnv hook | source`.
+        return any_status(matches_any(question_->start.shell, {"zsh", "fish"})
+                              ? walk(children.back(), ways).either()
+                              : ways);
+      case Kind::branch: {
+        const auto condition = walk(children[0], ways);
+        return any_status(joined(walk(children[1], condition.success).either(),
+                                 walk(children[2], condition.failure).either()));
+      }
+      case Kind::for_each:
+        return any_status(walk_items(node, ways));
+      case Kind::repeat: {
+        const auto tested = walk(children[0], ways).either();
+        return any_status(joined(tested, walk_loop_body(children[1], tested)));
+      }
+      case Kind::selection:
+        return any_status(walk_arms(node, *ways));
+      case Kind::function:
+        return any_status(define(node, *ways));
+      default:
+        return any_status(ways);
+    }
+  }
+
+  Outcome walk_sequence(const ShellNode& node, const Ways& ways) {
+    Outcome outcome{ways};
+    for (const auto& child : node.children) {
+      if (is_own_file(frames_.back()) && frames_.back().lines.empty()) steps_ = 0;
+      if (child.starts_line) frames_.back().lines.push_back(child.line);
+      outcome = walk(child, outcome.either());
+      if (child.starts_line) frames_.back().lines.pop_back();
+    }
+    return outcome;
+  }
+
+  Outcome walk_list(const ShellNode& node, const Ways& ways) {
+    const auto first = walk(node.children[0], ways);
+    if (node.kind == Kind::both) {
+      const auto second = walk(node.children[1], first.success);
+      return {second.success, joined(first.failure, second.failure)};
+    }
+    const auto second = walk(node.children[1], first.failure);
+    return {joined(first.success, second.success), second.failure};
+  }
+
+  Ways walk_loop_body(const ShellNode& body, const Ways& ways) {
+    auto outer = std::exchange(left_loop_body_, {});
+    const auto ended = walk(body, ways).either();
+    return joined(ended, std::exchange(left_loop_body_, std::move(outer)));
+  }
+
+  // None when the word's value is unknown.
+  std::optional<Strings> items_of(const std::string& word, const Way& way) {
+    // zsh's qualifiers, as in *.zsh(N), only narrow a pattern.
+    const bool is_qualified = syntax() == ShellSyntax::sh && matches(word, "*[!$](*)");
+    const auto value =
+        way.variables.resolve(is_qualified ? word.substr(0, word.rfind('(')) : word, syntax());
+    if (!value || matches_any(*value, {"*{*", "*:*", "* *", "*[*][*]*"})) return std::nullopt;
+    if (value->find_first_of("*?[") == std::string::npos) return Strings{*value};
+    return reader_->glob(value->starts_with('/') ? "/" : environment_->get("HOME"), *value);
+  }
+
+  Ways walk_items(const ShellNode& node, Ways ways) {
+    const std::string unknown(1, kUnknownText);
+    for (const auto& word : std::span(node.words).subspan(1)) {
+      const auto items = ways && steps_ < kMostSteps ? items_of(word, *ways) : std::nullopt;
+      for (const auto& item : items.value_or(Strings{unknown})) {
+        if (!ways) return ways;
+        ways->variables.assign(node.words[0], item);
+        // An earlier `break` may have skipped this turn.
+        ways =
+            joined(walk_loop_body(node.children[0], ways), items && !has_broken_ ? Ways() : ways);
+      }
+    }
+    return ways;
+  }
+
+  Ways walk_arms(const ShellNode& node, const Way& way) {
+    const auto subject = way.variables.expand(node.words[0], syntax());
+    Ways ways;
+    for (const auto& arm : node.children) {
+      bool is_taken = false;
+      bool may_be_taken = arm.words.empty() || !is_certain(subject);
+      for (const auto& word : arm.words) {
+        const auto pattern = way.variables.expand(word, syntax());
+        may_be_taken = may_be_taken || !is_certain(pattern);
+        is_taken = is_taken || pattern == "*" ||
+                   (is_certain(subject + pattern) && matches(subject, pattern));
+      }
+      if (is_taken || may_be_taken)
+        ways = joined(std::move(ways), walk(arm.children[0], way).either());
+      if (is_taken) return ways;
+    }
+    return joined(std::move(ways), way);
+  }
+
+  Ways define(const ShellNode& node, const Way& way) {
+    const auto& name = node.words[0];
+    functions_[name] = {frames_.back().file.path, &node.children[0]};
+    if (name == "precmd" ||
+        any(node.words, [](const auto& word) { return word.ends_with("fish_prompt"); }))
+      hooks_.push_back(name);
+    return name.empty() ? call({name}, way) : way;
+  }
+
+  [[nodiscard]] bool is_too_deep() const {
+    return frames_.size() > kDeepestCall || steps_ > kMostSteps;
+  }
+
+  Ways call(const Strings& command, Way way) {
+    if (is_too_deep()) {
+      apply(Effect::unknown, way);
+      return way;
+    }
+    const auto caller = way.variables;
+    for (std::size_t at = 1; at < 4; ++at)
+      way.variables.assign(std::to_string(at),
+                           at < command.size() ? caller.expand(command[at], syntax()) : "");
+    const auto [file, body] = functions_.at(command[0]);
+    auto ways = run_frame({{file}, true}, *body, way);
+    for (const auto* name : {"1", "2", "3"}) {
+      if (ways) ways->variables.assign(name, caller.get(name));
+    }
+    return ways;
+  }
+
+  Ways source(const std::string& word, Way way) {
+    const auto name = way.variables.resolve(word, syntax());
+    const auto path = normal_path(join_path(environment_->get("HOME"), name.value_or("")));
+    const auto& prefix = question_->activated_prefix;
+    if (!prefix.empty() && is_within(path, prefix + "/bin")) {
+      is_activated_ = true;
+      return way;
+    }
+    const auto family = reader_of_startup_file(path);
+    auto role = family.empty() || is_in_system_file() ? Role::system : Role::personal;
+    if (role == Role::personal && path.ends_with("/.bashrc")) role = Role::usual;
+    // Completion scripts are long, and set nothing of ours.
+    if (name && contains(*name, "completion")) return way;
+    const bool is_open = any(
+        frames_, [&](const Frame& frame) { return !frame.is_function && frame.file.path == path; });
+    if (name && !is_open && (role != Role::system || !is_too_deep())) {
+      if (question_->script_at(path, syntax()) != nullptr) return read_file({path, role}, way);
+      // It may exist on another machine that shares this home.
+      if (is_within(path, environment_->get("HOME"))) return way;
+    }
+    if (!is_open) apply(Effect::unknown, way);
+    return way;
+  }
+
+  // Whether `entry` has a file of the same name as one in the folders that the block puts first.
+  bool hides(const std::string& entry, const std::string& folders) {
+    const auto names = reader_->list(entry);
+    return any(words(folders, ":"), [&](std::string_view folder) {
+      return folder != entry &&
+             any(reader_->list(folder), [&](const auto& name) { return has(names, name); });
+    });
+  }
+
+  Effect effect_on(const Action& action, const std::optional<std::string>& value) {
+    const auto& wanted = action.arguments.back();
+    if (!value)
+      return action.kind == Action::Kind::unset || action.kind == Action::Kind::drop
+                 ? Effect::none
+                 : Effect::undoes;
+    if (*value == kEarlierEntries) return Effect::none;
+    if (action.kind <= Action::Kind::unset)
+      return action.kind == Action::Kind::set && known_text(*value) == wanted ? Effect::none
+                                                                              : Effect::undoes;
+    const bool is_prepend = action.kind == Action::Kind::prepend;
+    if (is_prepend && !contains(*value, kEarlierEntries)) return Effect::undoes;
+    auto effect = Effect::none;
+    for (const auto piece : words(is_prepend ? before(*value, kEarlierEntries) : *value, ":\x02")) {
+      const auto entry = known_text(std::string(piece));
+      if (!entry) effect = Effect::unknown;
+      if (entry && (is_prepend ? hides(*entry, wanted) : *entry == wanted)) return Effect::undoes;
+    }
+    return effect;
+  }
+
+  void assign(const ShellAssignment& assignment, Way& way) {
+    const auto name = way.variables.resolve(assignment.name, syntax());
+    if (!name || !is_plain_text(*name, "")) return apply(Effect::unknown, way);
+    const auto expand = [&](const auto& lookup) {
+      return assignment.value
+                 ? std::optional(expand_shell_value(*assignment.value, lookup, syntax()))
+                 : std::nullopt;
+    };
+    for (const auto& action : question_->actions) {
+      if (action.arguments[0] != *name || assignment.is_local) continue;
+      apply(effect_on(action, expand([&](const std::string& other) {
+                        return other == *name ? std::string(kEarlierEntries)
+                                              : way.variables.get(other);
+                      })),
+            way);
+      if (assignment.is_read_only) note_obstacle("it makes " + *name + " read-only", here());
+    }
+    if (matches_any(*name, {"PROMPT_COMMAND", "precmd_functions"}))
+      append(hooks_, to_strings(words(assignment.value.value_or(""), " ;:'\"{}$")));
+    auto value = expand([&](const std::string& other) { return way.variables.get(other); });
+    way.variables.assign(*name, std::move(value), assignment.is_exported);
+  }
+
+  // The shell that the command starts in place of this one; empty when it starts none.
+  [[nodiscard]] std::string shell_started_by(const Strings& command, const Way& way) const {
+    for (const auto& word : command) {
+      if (word == "-c") break;
+      const auto value = way.variables.resolve(word, syntax()).value_or(word);
+      for (const auto piece : words(value, " ()`\"")) {
+        if (auto family = shell_family(piece); !family.empty()) return family;
+      }
+    }
+    return "";
+  }
+
+  Outcome hand_over(const Strings& command, Way way) {
+    if (is_in_system_file()) return any_status(way);
+    if (const auto next = shell_started_by(command, way); !next.empty())
+      add_once(walk_.next_shells, next);
+    leave(way, false, true);
+    if (!walk_.uncovered) walk_.uncovered = way.uncovered;
+    return command[0] == "exec" ? Outcome() : any_status(way);
+  }
+
+  Outcome leave_frame(Way way) {
+    auto& frame = frames_.back();
+    if (is_own_file(frame)) leave(way, false, frame.file.role == Role::usual);
+    frame.returned = joined(std::move(frame.returned), way);
+    return {};
+  }
+
+  // The commands that change which statement runs next.
+  std::optional<Outcome> run_jump(const Strings& command, const Way& way) {
+    const auto& verb = command[0];
+    // `exit` ends only the file in fish and csh, and in sh leaves no shell to judge.
+    if (verb == "exit" && syntax() == ShellSyntax::sh)
+      return is_in_system_file() ? any_status(way) : Outcome();
+    if (verb == "return" || verb == "exit") return leave_frame(way);
+    if (verb == "break" || verb == "continue") {
+      has_broken_ = has_broken_ || verb == "break";
+      left_loop_body_ = joined(std::move(left_loop_body_), way);
+      return Outcome();
+    }
+    if (verb == "goto") note_obstacle("cudamedic cannot follow a goto", here());
+    const bool is_shell = !shell_started_by({verb}, way).empty() && !contains(verb, " ") &&
+                          std::ranges::all_of(std::span(command).subspan(1), [](const auto& word) {
+                            return has(Pieces{"-l", "-i", "--login"}, word);
+                          });
+    if ((verb == "exec" && command.size() > 1) || is_shell) return hand_over(command, way);
+    return std::nullopt;
+  }
+
+  Outcome run_command(Strings command, Way way) {
+    if (const auto assignments = assignments_of(command, syntax()); !assignments.empty()) {
+      for (const auto& assignment : assignments) assign(assignment, way);
+      return any_status(way);
+    }
+    while (command.size() > 1 && (has(Pieces{"builtin", "command", "time"}, command[0]) ||
+                                  !assignments_of({command[0]}, ShellSyntax::sh).empty()))
+      command.erase(command.begin());
+    if (command.empty()) return any_status(way);
+    const auto& verb = command[0];
+    if (verb == kBlockCommand) {
+      add_once(walk_.blocks, here());
+      return {Way{way.variables}};
+    }
+    const auto exists = [&](const std::string& path) {
+      return question_->script_at(path, syntax()) != nullptr;
+    };
+    if (const auto answer = way.variables.decide(command, syntax(), exists))
+      return *answer ? Outcome{way} : Outcome{{}, way};
+    if (auto outcome = run_jump(command, way)) return std::move(*outcome);
+    if (const auto file = sourced_file(command)) return any_status(source(*file, way));
+    return any_status(run_other_command(command, std::move(way)));
+  }
+
+  Ways run_other_command(const Strings& command, Way way) {
+    const auto& verb = command[0];
+    if (verb == "add-zsh-hook") hooks_.push_back(command.back());
+    const bool is_conda = matches_any(verb, {"conda", "*mamba"});
+    if (is_conda && has(command, "activate") && !question_->activated_prefix.empty())
+      is_activated_ = true;
+    // These are functions, which change the shell by evaluating what a program prints.
+    const bool is_unread =
+        is_conda || has(Pieces{"eval", "module", "ml", "spack", "emulate"}, verb);
+    if (!is_unread && functions_.contains(verb)) return call(command, way);
+    // A command that is handed the variable's name, such as `read`, may set it.
+    const bool names_variable = any(question_->actions, [&](const Action& action) {
+      return has(command, action.arguments[0]) ||
+             (verb == "eval" && contains(join(command, " "), action.arguments[0] + "="));
+    });
+    if (names_variable && !has(Pieces{"set", "echo", "printenv", "contains"}, verb))
+      apply(Effect::undoes, way);
+    if (is_unread || verb.starts_with('$') || verb.starts_with("\"$")) apply(Effect::unknown, way);
+    return way;
+  }
+
+  // What runs before each prompt comes after any block.
+  void check_prompt_hooks(const Way& way) {
+    auto question = *question_;
+    question.doubt = Doubt::assignments;
+    const auto* asked = std::exchange(question_, &question);
+    is_at_prompt_ = true;
+    frames_.push_back({{environment_->get("HOME"), Role::personal}, true});
+    for (const auto& name : Strings(hooks_)) {
+      steps_ = 0;
+      if (functions_.contains(name)) call({name}, way);
+    }
+    frames_.pop_back();
+    question_ = asked;
+  }
+
+  const StartupQuestion* question_;
+  const Environment* environment_;
+  Reader* reader_;
+  StartupWalk walk_;
+  std::vector<Frame> frames_;
+  std::map<std::string, std::pair<std::string, const ShellNode*>> functions_;  // With their files.
+  Strings hooks_;
+  Ways left_loop_body_;
+  int line_ = 0;
+  int steps_ = 0;
+  bool has_broken_ = false;
+  bool is_activated_ = false;
+  bool is_at_prompt_ = false;
+};
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace
+
+StartupWalk walk_startup(const StartupQuestion& question, const Environment& environment,
+                         Reader& reader) {
+  return StartupWalker(question, environment, reader).run();
+}
+
+}  // namespace cudamedic
