@@ -37,7 +37,7 @@ if(CUDAMEDIC_FUZZ)
 endif()
 
 set(core_sources)
-foreach(folder base formats host model records knowledge loader survey diagnose plan solve explain
+foreach(folder base redact formats host model records knowledge loader survey diagnose plan solve explain
     repair store build launch verify fleet render)
   folder_sources(core_sources src/${folder})
 endforeach()

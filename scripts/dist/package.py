@@ -104,7 +104,7 @@ def main(stage: Path, toolchain: Path, output: Path) -> None:
     os.environ.setdefault("SOURCE_DATE_EPOCH", str(int((ROOT / "CMakeLists.txt").stat().st_mtime)))
     check_portable(stage / "bin/cudamedic")
     (stage / DOCUMENTS).mkdir(parents=True, exist_ok=True)
-    for name in ("README.md", "LICENSE"):
+    for name in ("README.md", "CHANGELOG.md", "LICENSE"):
         shutil.copy(ROOT / name, stage / DOCUMENTS)
     shutil.copytree(ROOT / "docs", stage / DOCUMENTS / "docs", dirs_exist_ok=True)
     (stage / DOCUMENTS / "THIRD_PARTY_LICENSES").write_text(third_party_licences(toolchain))

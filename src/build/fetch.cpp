@@ -43,7 +43,13 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   if (downloads.pip == nullptr)
     return fail(Error::Kind::refused, "a package from PyPI needs a Python; name one with --python");
   const auto folder = downloads.folder + "/sources/" + name;
-  const auto page = downloads.pip->index() + "/" + name + "/";
+  const auto index = downloads.pip->index();
+  if (!index && !downloads.is_offline)
+    return fail(Error::Kind::refused,
+                fmt::format("pip is set to use no index; name a source archive of {}, its git "
+                            "address or a folder",
+                            name));
+  const auto page = index.value_or("") + "/" + name + "/";
   std::string links;
   for (const auto& file : names_in(folder))
     links += file.ends_with(".partial") ? "" : fmt::format("<a href='{}'></a>", file);
@@ -65,7 +71,7 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   if (best == nullptr)
     return fail(Error::Kind::refused,
                 fmt::format("{} has no source archive of {}{}; name its git address or a folder",
-                            public_url(downloads.pip->index()), name, versions));
+                            public_url(index.value_or("")), name, versions));
 
   auto path = join_path(folder, best->name);
   const Archive archive{best->name, best->sha256};

@@ -56,15 +56,22 @@ Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
       });
 }
 
-std::string Pip::index() const {
-  std::string url;
+std::optional<std::string> Pip::index() const {
+  const auto settings =
+      uses_uv_ ? ""
+               : run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
+                     .value_or(Captured())
+                     .output;
+  const auto setting = [&](const std::string& name) {
+    return std::string(before(after(settings, "." + name + "='"), "'"));
+  };
+  const auto no_index = environment_.get("PIP_NO_INDEX");
+  if (matches_any(lower_case(no_index.empty() ? setting("no-index") : no_index),
+                  {"1", "y", "yes", "t", "true", "on"}))
+    return std::nullopt;
+  auto url = setting("index-url");
   for (const auto* name : {"UV_INDEX_URL", "UV_DEFAULT_INDEX", "PIP_INDEX_URL"}) {
     if (!environment_.get(name).empty()) url = environment_.get(name);
-  }
-  if (url.empty() && !uses_uv_) {
-    const auto settings = run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
-                              .value_or(Captured());
-    url = before(after(settings.output, ".index-url='"), "'");
   }
   while (url.ends_with('/')) url.pop_back();
   return url.empty() ? "https://pypi.org/simple" : url;

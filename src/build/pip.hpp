@@ -29,8 +29,8 @@ class Pip {
   [[nodiscard]] Strings command(const std::string& verb, const Strings& arguments) const;
   // Runs that quietly. A failure holds all that it said.
   [[nodiscard]] Result<void> run(const std::string& verb, const Strings& arguments) const;
-  // The address of the index that it uses, without a final slash.
-  [[nodiscard]] std::string index() const;
+  // The address of the index that it uses, without a final slash; none if it is told to use none.
+  [[nodiscard]] std::optional<std::string> index() const;
 
  private:
   Python python_;

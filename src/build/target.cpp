@@ -1,5 +1,6 @@
 #include "build/target.hpp"
 
+#include "base/format.hpp"
 #include "base/path.hpp"
 #include "base/ranges.hpp"
 #include "formats/package_records.hpp"
@@ -45,6 +46,12 @@ Result<BuildTarget> index_target(const std::string& text, const Knowledge& knowl
   return target;
 }
 
+bool is_surely_a_package(const std::string& text, const Knowledge& knowledge) {
+  const auto target = index_target(text, knowledge);
+  return target &&
+         (!target->versions.empty() || (target->recipe != nullptr && target->name == text));
+}
+
 Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& knowledge) {
   Reader reader(live_tree(), current_folder());
   const auto path = reader.real_path(text);
@@ -55,11 +62,18 @@ Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& 
                        .name = std::string(before(file_name(path), "-")),
                        .location = path};
   const auto* recipe = path.empty() ? nullptr : recipe_of_folder(path, knowledge);
-  if (reader.is_folder(text) && (has_build_file(path) || recipe != nullptr))
+  if (reader.is_folder(text) && (has_build_file(path) || recipe != nullptr)) {
+    // A cloned project may hold a folder of that name, which nobody asked to run.
+    if (!is_path && is_surely_a_package(text, knowledge))
+      return fail(fmt::format(
+          "{0} is both a package and a folder here; write ./{0} to build the folder, or run this "
+          "from another folder to build the package",
+          text));
     return BuildTarget{.kind = BuildTarget::Kind::folder,
                        .name = file_name(path),
                        .location = path,
                        .recipe = recipe};
+  }
   if (!is_path) return index_target(text, knowledge);
   return fail(text + (path.empty()
                           ? ": no such file or folder"

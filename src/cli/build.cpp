@@ -233,7 +233,6 @@ Exit BuildRun::refuse(const std::vector<Finding>& findings) {
 }
 
 Result<Exit> run_build(Invocation& invocation) {
-  if (!invocation.reader.is_live()) return fail("build: nothing is run under --root");
   // --gpu says what to build for, so it outranks these.
   for (const auto* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
     if (!invocation.options.gpu.empty()) invocation.environment.assign(name, std::nullopt);
@@ -256,6 +255,10 @@ Result<Exit> run_build(Invocation& invocation) {
     if (const auto restored = run_shell_line(run.restoring_line); !restored)
       return fail(restored.error());
   }
+  if (exit == Exit::found_error)
+    invocation.failure =
+        "nothing was installed" +
+        (run.outcome.findings.empty() ? "" : ": " + run.outcome.findings[0].message);
   if (exit && invocation.options.json) invocation.verbatim = build_outcome_json(run.outcome);
   return exit;
 }

@@ -1,8 +1,11 @@
 #include "cli/command_line.hpp"
 
+#include <sstream>
+
 #include "base/format.hpp"
 #include "base/ranges.hpp"
 #include "cli/command_table.hpp"
+#include "cli/option_rules.hpp"
 
 namespace cudamedic {
 namespace {
@@ -65,6 +68,20 @@ Strings flags_of(const CLI::App& app) {
   return flags;
 }
 
+// By their long names, whether they stand before the command or after it.
+Strings given_options(CLI::App& app) {
+  Strings given;
+  auto levels = app.get_subcommands();
+  levels.push_back(&app);
+  for (auto* level : levels) {
+    for (const auto* option : level->get_options()) {
+      if (option->count() > 0 && !option->get_lnames().empty())
+        add_once(given, "--" + option->get_lnames()[0]);
+    }
+  }
+  return given;
+}
+
 // Other tools' words for our commands. The nearest spelling would be wrong, or even the opposite.
 std::string our_word_for(std::string_view word) {
   for (const auto& [ours, theirs] : {std::pair{"remove", "uninstall rm delete purge"},
@@ -116,8 +133,7 @@ std::string usage_message(CLI::App& app, const CLI::ParseError& error) {
 
 }  // namespace
 
-Result<CommandLine> read_command_line(int count, char** arguments) {
-  Strings words(arguments + std::min(count, 1), arguments + count);
+Result<CommandLine> read_command_line(Strings words) {
   // `help` and `help build` are what many try first.
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
@@ -137,11 +153,12 @@ Result<CommandLine> read_command_line(int count, char** arguments) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0 || !app.remaining().empty())
       return fail(usage_message(app, error));
-    app.exit(error);
-    return CommandLine{.command = nullptr};
+    std::ostringstream answer;
+    app.exit(error, answer);
+    return CommandLine{.command = nullptr, .answer = answer.str()};
   }
   if (has_command) append(line.options.arguments, {rest + 1, words.end()});
-  return line;
+  return refuse_idle_options(line.options, given_options(app)).map([&] { return line; });
 }
 
 }  // namespace cudamedic

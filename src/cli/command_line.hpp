@@ -7,8 +7,9 @@ namespace cudamedic {
 struct CommandLine {
   Options options;
   Command command = run_doctor;  // Null once --help or --version is answered.
+  std::string answer;            // To one of those.
 };
 
-Result<CommandLine> read_command_line(int count, char** arguments);
+Result<CommandLine> read_command_line(Strings words);
 
 }  // namespace cudamedic

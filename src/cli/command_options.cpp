@@ -1,7 +1,6 @@
 #include "cli/command_options.hpp"
 
 #include "base/ranges.hpp"
-#include "cli/subjects.hpp"
 
 namespace cudamedic {
 namespace {
@@ -44,15 +43,8 @@ void add_subject_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 1 << 22).description(""));
   add_text_option(app, "--kernel", options.kernel, "NAME", "A Jupyter kernel");
   add_text_option(app, "--unit", options.unit, "NAME", "A systemd service");
-  for (const auto* name : {"--from", "--image", "--pid", "--kernel", "--unit"}) {
-    const bool is_taken = app.get_parent() == nullptr || takes_subject(app.get_name(), name);
-    app.get_option(name)->group(is_taken ? "In place of this shell" : "");
-  }
-}
-
-// From the help, where they make no sense. They are still taken, so that a refusal can say why.
-void hide_options(CLI::App& app, const Strings& names) {
-  for (const auto& name : names) app.get_option(name)->group("");
+  for (const auto* name : {"--from", "--image", "--pid", "--kernel", "--unit"})
+    app.get_option(name)->group("In place of this shell");
 }
 
 void add_consent_options(CLI::App& app, Options& options) {
@@ -94,10 +86,7 @@ void add_goal_option(CLI::App& app, Options& options) {
                   "build, minkowskiengine, spconv, cutorch,\nisaac-2020.2, or a source folder");
 }
 
-void add_clean_options(CLI::App& app, Options& options) {
-  add_consent_options(app, options);
-  hide_options(app, {"--python", "--gpu", "--driver", "--target", "--strict"});
-}
+void add_clean_options(CLI::App& app, Options& options) { add_consent_options(app, options); }
 
 void add_plan_options(CLI::App& app, Options& options) {
   app.add_option("spec", options.arguments,
@@ -136,13 +125,9 @@ void add_install_options(CLI::App& app, Options& options) {
     app.get_option("--download-only")->excludes(other);
   app.get_option("--offline")->excludes("--no-cache");
   app.get_option("--save")->excludes("--runtime-only");
-  for (const auto* other :
-       {"--download-only", "--offline", "--env", "--file", "--prefix", "--save", "--with"})
-    app.get_option("--system")->excludes(other);
 }
 
 void add_build_options(CLI::App& app, Options& options) {
-  hide_options(app, {"--root"});
   app.add_option("package", options.target,
                  "A name on PyPI, an sdist, a git address\nwith @COMMIT, or a folder")
       ->type_name("PACKAGE")
@@ -163,7 +148,6 @@ void add_build_options(CLI::App& app, Options& options) {
 }
 
 void add_verify_options(CLI::App& app, Options& options) {
-  hide_options(app, {"--root"});
   add_environment_options(app, options);
   app.add_flag("--no-gpu", options.no_gpu, "Only what needs none, for image builds");
   app.add_option("--only", options.only,
@@ -217,7 +201,6 @@ void add_env_options(CLI::App& app, Options& options) {
 }
 
 void add_run_options(CLI::App& app, Options& options) {
-  hide_options(app, {"--root", "--json"});
   add_environment_options(app, options);
   app.add_flag("--watch-memory", options.watches_memory, "Show how its GPU memory grew");
   app.add_flag("--tune-allocator", options.tunes_allocator,

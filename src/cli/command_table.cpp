@@ -1,5 +1,7 @@
 #include "cli/command_table.hpp"
 
+#include "cli/option_rules.hpp"
+
 namespace cudamedic {
 
 const CommandEntry& program_entry() {
@@ -152,6 +154,13 @@ const std::vector<CommandEntry>& command_entries() {
 void add_options_of(const CommandEntry& entry, CLI::App& app, Options& options) {
   if (entry.looks_at_machine) add_common_options(app, options);
   if (entry.add_options != nullptr) entry.add_options(app, options);
+  // What the command does not take leaves its help, and is still parsed so that a refusal can say
+  // why.
+  for (const auto& name : &entry == &program_entry() ? Strings() : shared_options()) {
+    auto* option = app.get_option_no_throw(name);
+    if (option != nullptr && !takes_option(entry.name, name)) option->group("");
+  }
+  if (entry.name == "plan") app.get_option("--mirror")->group("");
 }
 
 }  // namespace cudamedic

@@ -6,6 +6,7 @@
 #include "fleet/stack_facts.hpp"
 #include "host/files.hpp"
 #include "records/json_output.hpp"
+#include "records/privacy.hpp"
 #include "render/comparison_text.hpp"
 
 namespace cudamedic {
@@ -29,6 +30,8 @@ Result<Side> read_side(Invocation& invocation, const std::string& name, bool is_
       machine.and_then([&](const Machine& found) { return invocation.goal(found.platform); });
   if (!goal) return fail(goal.error());
   if (goal->folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
+  // A snapshot's are hidden already, and would differ from the same ones here.
+  hide_credentials(*machine);
   const auto& context = machine->context;
   const auto own = context.is_shell() ? "this shell" : context.kind + " " + context.name;
   return Side{fmt::format("{} ({})", is_live ? own : name,

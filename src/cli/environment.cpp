@@ -33,6 +33,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(Invocation& invocatio
   if (!plan && wish.may_only_run && (options.watches_memory || options.tunes_allocator))
     plan = plan_environment(machine, Goal(), invocation.knowledge, wish);
   if (!plan) {
+    invocation.failure = "no environment fits: " + std::string(before(plan.error().message, "\n"));
     render_refusal(invocation.side, plan.error().message);
     if (options.json) invocation.verbatim = environment_json({}, plan.error().message);
     return std::nullopt;

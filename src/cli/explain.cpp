@@ -48,7 +48,12 @@ Result<Exit> show_explanation(Invocation& invocation) {
   } else {
     render_explanation(invocation.out, *explanation);
   }
-  return invocation.fails_on(explanation->findings) ? Exit::found_error : Exit::done;
+  if (invocation.fails_on(explanation->findings)) return Exit::found_error;
+  if (explanation->is_truncated)
+    return fail(
+        "the log is truncated: its gzip data ends early, and the failure may be in the rest");
+  return invocation.options.strict && !explanation->unrecognised.empty() ? Exit::found_error
+                                                                         : Exit::done;
 }
 
 }  // namespace
@@ -57,12 +62,16 @@ Result<LogVerdict> read_log(const Invocation& invocation) {
   const auto path = invocation.options.log.empty() ? "-" : invocation.options.log;
   if (path == "-" && input_is_terminal())
     std::fputs("Paste the log, then press Enter and Ctrl-D.\n", stderr);
-  const auto reading = open_input(path).and_then(
-      [&](const ByteSource& source) { return scan_log(source, invocation.knowledge); });
+  bool is_cut = false;
+  const auto reading = open_input(path, &is_cut).and_then([&](const ByteSource& source) {
+    return scan_log(source, invocation.knowledge);
+  });
   if (!reading)
     return fail(
         fmt::format("{}: {}", path == "-" ? "standard input" : path, reading.error().message));
-  return rank_symptoms(*reading, invocation.knowledge);
+  auto verdict = rank_symptoms(*reading, invocation.knowledge);
+  verdict.is_truncated = is_cut;
+  return verdict;
 }
 
 tl::unexpected<Error> unknown_id(const Knowledge& knowledge, const std::string& id) {
@@ -86,7 +95,8 @@ Result<Explanation> explain_here(Invocation& invocation, const LogVerdict& verdi
 Result<Exit> run_explain(Invocation& invocation) {
   if (!invocation.options.id.empty()) return show_page(invocation);
   if (!invocation.options.all_pages) return show_explanation(invocation);
-  invocation.verbatim = pages_as_markdown(invocation.knowledge.pages());
+  const auto& pages = invocation.knowledge.pages();
+  invocation.verbatim = invocation.options.json ? pages_json(pages) : pages_as_markdown(pages);
   return Exit::done;
 }
 

@@ -63,8 +63,10 @@ Exit report_outcome(Invocation& invocation, const RepairPlan& plan, RepairOutcom
   } else {
     render_repair_outcome(invocation.out, plan, outcome);
   }
-  if ((!plan.privileged.empty() || plan.is_barred) && !invocation.options.dry_run)
+  if ((!plan.privileged.empty() || plan.is_barred) && !invocation.options.dry_run) {
+    invocation.failure = "this user may not make all the changes";
     return Exit::unfinished;
+  }
   return invocation.fails_on(outcome.remaining) ? Exit::found_error : Exit::done;
 }
 
@@ -100,7 +102,9 @@ Result<Exit> run_fix(Invocation& invocation) {
                      : RepairOutcome{.remaining = before};
   if (!outcome) return fail(outcome.error());
   outcome->is_applied = *is_applied;
-  return report_outcome(invocation, plan, *outcome);
+  const auto exit = report_outcome(invocation, plan, *outcome);
+  const bool is_unsure = invocation.options.strict && !machine->unchecked.empty();
+  return exit == Exit::done && is_unsure ? Exit::found_error : exit;
 }
 
 Result<Exit> run_apply(Invocation& invocation) {

@@ -44,7 +44,7 @@ class StoreInstall {
       return fail(invocation_->consent().error());
     if (!ready) return fail(ready.error());
     render_stack_plan(display(), *plan_, invocation_->knowledge, planning_flags(*options_));
-    if (plan_->pieces.empty()) return Exit::found_error;
+    if (!is_acceptable(*plan_, *invocation_)) return Exit::found_error;
     show_costs();
     const auto agreed = changes_something() ? invocation_->consent() : !options_->dry_run;
     if (!agreed || !*agreed) return agreed.map([](bool) { return Exit::done; });
@@ -200,8 +200,14 @@ class StoreInstall {
     const bool is_ready = exit == Exit::done &&
                           !invocation_->fails_on(install_->installation.findings) &&
                           !any(install_->installation.checks, &Check::has_failed);
-    out.paragraph(is_ready ? "Ready. " : "Installed, but see above. ", "To use it:", 2,
+    render_left_out(out, plan_->left_out);
+    const auto* verdict =
+        plan_->left_out.empty() ? "Ready. " : "Installed, without what is left out. ";
+    out.paragraph(is_ready ? verdict : "Installed, but see above. ", "To use it:", 2,
                   is_ready ? Tone::good : Tone::bad);
+    if (exit == Exit::found_error)
+      invocation_->failure = "the stack is installed, but fails its checks";
+    if (exit == Exit::done && options_->strict && !is_ready) exit = Exit::found_error;
     const auto prefix = options_->prefix.empty() ? "" : " --prefix " + shell_word(store().path);
     if (!options_->environment_folder.empty())
       out.command("export PATH=" + shell_word(install_->python_folder() + "/bin") + ":\"$PATH\"",

@@ -113,7 +113,7 @@ Result<Exit> install_into_system(InstallRun& install) {
   install.plan = plan_stack(install.order.request, machine, invocation.knowledge);
   render_stack_plan(invocation.display(), install.plan, invocation.knowledge,
                     planning_flags(invocation.options));
-  if (install.plan.pieces.empty()) return Exit::found_error;
+  if (!is_acceptable(install.plan, invocation)) return Exit::found_error;
   auto plan = plan_system_install(install.plan, install.order.request, machine,
                                   invocation.knowledge, install.supplier.base);
   if (!plan) return fail(plan.error());

@@ -8,6 +8,8 @@
 #include "host/own_folders.hpp"
 #include "host/standard_streams.hpp"
 #include "knowledge/goals.hpp"
+#include "records/json_output.hpp"
+#include "redact/credentials.hpp"
 #include "survey/source_folder.hpp"
 
 namespace cudamedic {
@@ -54,9 +56,14 @@ Result<Machine> Invocation::enter(const EnvironmentPlan& plan) {
 }
 
 Result<void> Invocation::deliver(const std::string& path, const std::string& text) {
-  if (path != "-") return write_named_file(path, text);
-  verbatim = text;
-  return {};
+  if (path == "-") {
+    verbatim = text;
+    return {};
+  }
+  return write_named_file(path, text).map([&] {
+    if (options.json && verbatim.empty())
+      verbatim = saved_json(normal_path(join_path(current_folder(), path)));
+  });
 }
 
 std::string Invocation::store_path() const {
@@ -85,7 +92,8 @@ void Invocation::look_again() {
 }
 
 bool Invocation::flush() {
-  write_all(STDERR_FILENO, side.take_text());
+  // With --json, standard output holds the one object and nothing else.
+  write_all(STDERR_FILENO, side.take_text() + (options.json ? out.take_text() : ""));
   return write_all(STDOUT_FILENO, out.take_text() + std::exchange(verbatim, ""));
 }
 
@@ -117,6 +125,7 @@ bool Invocation::fails_on(const std::vector<Finding>& findings) const {
 
 Result<Invocation> open_invocation(const Options& options) {
   auto environment = current_environment();
+  remember_credentials(environment.variables);
   auto data = read_user_data(environment);
   if (!data) return fail(data.error());
   auto tree = options.root.empty() ? live_tree() : rooted_tree(options.root);

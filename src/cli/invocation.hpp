@@ -24,6 +24,7 @@ struct Invocation {
   Terminal out;
   Terminal side;                     // Standard error.
   std::string verbatim;              // JSON or Markdown, printed as it is.
+  std::string failure;               // Why a command that gives its usual output has failed.
   std::optional<Snapshot> snapshot;  // Of --from.
   std::optional<Subject> image;      // Of --image, whose files `reader` then reads.
 

@@ -18,7 +18,7 @@ Result<Exit> run_plan(Invocation& invocation) {
     render_stack_plan(invocation.out, plan, invocation.knowledge,
                       planning_flags(invocation.options));
   }
-  return plan.pieces.empty() ? Exit::found_error : Exit::done;
+  return is_acceptable(plan, invocation) ? Exit::done : Exit::found_error;
 }
 
 }  // namespace cudamedic

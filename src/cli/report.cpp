@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/explain.hpp"
+#include "explain/explain.hpp"
 #include "fleet/stack_facts.hpp"
 #include "records/json_output.hpp"
 #include "records/privacy.hpp"
@@ -10,7 +11,8 @@
 namespace cudamedic {
 namespace {
 
-void anonymize(std::vector<Finding>& findings, const Anonymizer& anonymous) {
+void anonymize(std::vector<Finding>& findings,
+               const std::function<std::string(const std::string&)>& anonymous) {
   for (auto& finding : findings) {
     for (auto* text : {&finding.message, &finding.fix.summary}) *text = anonymous(*text);
     for (auto& item : finding.evidence) item = anonymous(item);
@@ -23,15 +25,21 @@ void anonymize(std::vector<Finding>& findings, const Anonymizer& anonymous) {
   }
 }
 
-Result<Explanation> explain_log(Invocation& invocation, const Anonymizer& anonymous) {
-  return read_log(invocation)
-      .and_then([&](const LogVerdict& verdict) { return explain_here(invocation, verdict); })
-      .map([&](Explanation explanation) {
-        anonymize(explanation.findings, anonymous);
-        for (auto& line : explanation.unrecognised) line.text = anonymous(line.text);
-        explanation.elsewhere = anonymous(explanation.elsewhere);
-        return explanation;
-      });
+Result<Explanation> explain_log(Invocation& invocation, Anonymizer anonymous) {
+  auto verdict = read_log(invocation);
+  if (!verdict) return fail(verdict.error());
+  for (auto& symptom : verdict->symptoms) {
+    anonymous.note_hosts_in(symptom.line.text);
+    symptom.support.clear();
+  }
+  for (const auto& line : verdict->unrecognised) anonymous.note_hosts_in(line.text);
+  return explain_here(invocation, *verdict).map([&](Explanation explanation) {
+    shorten_quotes(explanation);
+    anonymize(explanation.findings, [&](const std::string& text) { return anonymous.quote(text); });
+    for (auto& line : explanation.unrecognised) line.text = anonymous.quote(line.text);
+    explanation.elsewhere = anonymous.quote(explanation.elsewhere);
+    return explanation;
+  });
 }
 
 }  // namespace
@@ -56,7 +64,12 @@ Result<Exit> run_report(Invocation& invocation) {
       .deliver(options.output_file,
                options.json ? bug_report_json(report) : write(report, invocation.knowledge))
       .map([&] {
-        return invocation.fails_on(report.stack.findings) ? Exit::found_error : Exit::done;
+        const bool is_unsure =
+            !report.machine.unchecked.empty() ||
+            (report.log && (report.log->is_truncated || !report.log->unrecognised.empty()));
+        return invocation.fails_on(report.stack.findings) || (options.strict && is_unsure)
+                   ? Exit::found_error
+                   : Exit::done;
       });
 }
 

@@ -1,93 +1,16 @@
 #include "cli/request.hpp"
 
 #include "base/path.hpp"
+#include "cli/pin_files.hpp"
 #include "cli/project.hpp"
 #include "knowledge/project_file.hpp"
-#include "solve/pin_choice.hpp"
 
 namespace cudamedic {
 namespace {
 
-constexpr std::size_t kMostPinFiles = 256;
-constexpr std::size_t kLongestPinFile = 8U << 20U;
-
-Result<PinFile> read_pin_file(Reader& reader, const std::string& path) {
-  return reader.whole_text(path, kLongestPinFile)
-      .and_then([&](const std::string& text) -> Result<PinFile> {
-        if (contains(as_utf8(text), {"\0", 1})) return fail("it is not a text file");
-        return matches(lower_case(path), "*.y*ml") ? read_environment_yaml(text)
-                                                   : read_requirements_text(text);
-      });
-}
-
-// Of the stack's components, in a file and in those that it includes.
-Result<std::vector<Pin>> gather_pins(const std::string& first, const Knowledge& knowledge) {
-  Reader reader(live_tree(), current_folder());
-  if (reader.is_folder(first))
-    return fail(first + ": this folder has no environment.yml or requirements.txt");
-  std::vector<Pin> pins;
-  std::vector<IncludedPinFile> files = {{reader.absolute(first)}};
-  std::size_t entries = 0;
-  for (std::size_t at = 0; at < files.size(); ++at) {
-    const auto current = files[at];
-    const auto file = read_pin_file(reader, current.path);
-    if (!file) return fail({.message = file.error().message, .path = current.path});
-    entries += file->entry_count();
-    if (entries > kMostPins)
-      return fail(fmt::format("{}: it has more than {} entries", files[0].path, kMostPins));
-    for (auto pin : file->pins) {
-      if (pin.name == "torch") pin.cuda = pin.cuda.or_else(file->torch_cuda);
-      pin.is_constraint = current.holds_constraints;
-      if (knowledge.sources().component(pin.name) != nullptr) pins.push_back(std::move(pin));
-    }
-    for (auto included : file->included) {
-      if (contains(included.path, "://")) continue;
-      included.path = normal_path(join_path(parent_path(current.path), included.path));
-      add_once(files, included);
-      if (files.size() > kMostPinFiles)
-        return fail(
-            fmt::format("{}: it includes more than {} files", files[0].path, kMostPinFiles));
-    }
-  }
-  return pins;
-}
-
-// The one that is asked for, else the machine's own if the plan keeps it.
-Version python_for_pins(const Request& request, const std::vector<Pin>& pins,
-                        const Machine& machine) {
-  const auto* wish = request.wish("python");
-  const auto* pin = first_where(pins, [](const Pin& item) { return item.name == "python"; });
-  if (wish != nullptr || pin != nullptr) {
-    const auto& versions = wish != nullptr ? wish->versions : pin->specifiers;
-    return names_one_version(versions) ? find_version(versions) : Version();
-  }
-  return machine.python && !request.makes_environment ? machine.python->version : Version();
-}
-
-Result<void> add_pin_file(Request& request, const std::string& first, const Machine& machine,
-                          const Knowledge& knowledge) {
-  const auto pins = gather_pins(first, knowledge);
-  if (!pins) return fail(pins.error());
-  const auto python = python_for_pins(request, *pins, machine);
-  const std::string origin(file_name(first));
-  add_pins(request, pins_that_apply(*pins, python, machine.platform.architecture), origin,
-           knowledge);
-  if (!any(request.wishes, [&](const Wish& wish) { return wish.origin == origin; }))
-    request.notes.push_back(first + " names nothing more of the CUDA stack");
-  return {};
-}
-
-Strings pin_files_in(const std::string& folder) {
-  Reader reader(live_tree(), current_folder());
-  // A conda file that needs the other one names it.
-  for (const auto* name : {"environment.yml", "environment.yaml", "requirements.txt"}) {
-    if (reader.is_file(join_path(folder, name))) return {join_path(folder, name)};
-  }
-  return {};
-}
-
 bool names_a_path(const std::string& spec) {
-  return contains(spec, "/") || spec == "." || matches_any(spec, {"*.txt", "*.y*ml", "*.in"});
+  return contains(spec, "/") || spec == "." || matches_any(spec, {"*.txt", "*.y*ml", "*.in"}) ||
+         is_other_project_file(spec);
 }
 
 Result<void> add_specs(Request& request, Strings specs, const std::string& origin,
@@ -105,11 +28,8 @@ Result<void> add_specs(Request& request, Strings specs, const std::string& origi
           [&] { return add_spec(request, spec, origin, machine.platform, knowledge); });
     if (is_path && matches_any(spec, {"*.deb", "*.tgz", "*.t?z", "*.tar*"}))
       return fail(spec + ": name an archive with --file");
-    const auto inside = is_path ? pin_files_in(spec) : Strings();
     if (is_path)
-      result = result.and_then([&] {
-        return add_pin_file(request, inside.empty() ? spec : inside[0], machine, knowledge);
-      });
+      result = result.and_then([&] { return add_pin_file(request, spec, machine, knowledge); });
   }
   return result;
 }
@@ -161,6 +81,17 @@ Strings planning_flags(const Options& options) {
   return flags;
 }
 
+bool is_acceptable(const StackPlan& plan, Invocation& invocation) {
+  if (plan.pieces.empty()) {
+    invocation.failure = "no stack meets this request: " + join(plan.reasons, ", and ");
+  } else if (invocation.options.strict && !plan.left_out.empty()) {
+    invocation.failure =
+        "with --strict nothing may be left out, and " + plan.left_out[0].name + " is";
+    invocation.side.paragraph("cudamedic: ", invocation.failure, 2, Tone::bad);
+  }
+  return invocation.failure.empty();
+}
+
 Result<Order> read_order(Invocation& invocation, const Machine& machine) {
   const auto& options = invocation.options;
   const auto& knowledge = invocation.knowledge;
@@ -188,8 +119,8 @@ Result<Order> read_order(Invocation& invocation, const Machine& machine) {
     if (!project) return fail(project.error());
     order.project = *project;
     if (order.project) result = add_project(order, machine, knowledge);
-    for (const auto& path : order.project || !options.files.empty() ? Strings() : pin_files_in(""))
-      result = add_pin_file(request, path, machine, knowledge);
+    if (!order.project && options.files.empty())
+      result = add_folders_pins(request, "", machine, knowledge);
   }
   result = result.and_then([&] { return add_given_files(order, options.files, knowledge); });
   const bool names_nothing =

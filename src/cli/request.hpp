@@ -16,6 +16,10 @@ struct Order {
 // The flags that say which machine a plan is for.
 Strings planning_flags(const Options& options);
 
+// False, with the reason as the invocation's failure, for an impossible plan, and with --strict for
+// one that leaves something out.
+bool is_acceptable(const StackPlan& plan, Invocation& invocation);
+
 Result<Order> read_order(Invocation& invocation, const Machine& machine);
 
 }  // namespace cudamedic

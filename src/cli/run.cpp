@@ -31,8 +31,6 @@ Result<Exit> run_run(Invocation& invocation) {
   const auto& options = invocation.options;
   const auto& command = options.arguments;
   if (command.empty()) return fail("run: no command; write it after --");
-  if (!options.root.empty()) return fail("run: nothing is run under --root");
-  if (options.json) return fail("run: there is no --json, since the output is its command's");
 
   // The allocator is that of the torch which the command imports.
   if ((options.watches_memory || options.tunes_allocator) && options.python.empty() &&

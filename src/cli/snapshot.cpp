@@ -1,7 +1,9 @@
 #include "records/snapshot.hpp"
 
+#include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
+#include "host/descriptor.hpp"
 #include "knowledge/goals.hpp"
 #include "records/privacy.hpp"
 
@@ -40,12 +42,19 @@ Result<Exit> run_snapshot(Invocation& invocation) {
   const auto anonymizer =
       options.anonymizes ? std::optional<Anonymizer>(snapshot->machine) : std::nullopt;
   const auto clean = [&](Machine& machine) {
-    rewrite_texts(machine,
-                  [](const std::string& text, std::string_view) { return without_secrets(text); });
+    hide_credentials(machine);
     if (anonymizer) anonymizer->apply(machine);
   };
   clean(snapshot->machine);
   for (auto& [goal, machine] : snapshot->under_stack) clean(machine);
+  // On one line, by which `fleet` tells it from a node's complaints.
+  const auto details = personal_details(snapshot->machine);
+  write_all(
+      STDERR_FILENO,
+      fmt::format(
+          "{}{}the names of its folders{}\n", kSnapshotNotice,
+          anonymizer || details.empty() ? "" : join(details, ", ") + ", and ",
+          anonymizer || details.empty() ? "" : "; --anonymize replaces all but those folders"));
   return invocation.deliver(options.output_file, snapshot_json(*snapshot)).map([] {
     return Exit::done;
   });

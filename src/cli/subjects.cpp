@@ -8,45 +8,12 @@
 #include "host/identity.hpp"
 #include "host/image_tree.hpp"
 #include "knowledge/project_file.hpp"
-#include "records/privacy.hpp"
+#include "redact/credentials.hpp"
 #include "repair/journal.hpp"
 #include "store/store_folder.hpp"
 
 namespace cudamedic {
 namespace {
-
-bool only_reads(const std::string& command) {
-  return matches_any(command, {"doctor", "list", "explain", "plan", "snapshot", "report", "diff"});
-}
-
-Result<void> check_subject_options(const Options& options) {
-  Strings given;
-  for (const auto& [name, value] : {std::pair("--from", options.from),
-                                    {"--image", options.image},
-                                    {"--kernel", options.kernel},
-                                    {"--unit", options.unit},
-                                    {"--pid", options.pid == 0 ? "" : "given"}}) {
-    if (!value.empty()) given.emplace_back(name);
-  }
-  if (given.empty()) return {};
-  const auto& name = given[0];
-  if (given.size() > 1)
-    return fail(name + " and " + given[1] + " name different things to look at; give one");
-  if (!options.root.empty() && (name == "--from" || name == "--image"))
-    return fail(name + " does not go with --root");
-  if (name == "--from" && !options.python.empty())
-    return fail("--python does not go with --from: a snapshot holds one Python");
-  if (takes_subject(options.command, name)) return {};
-  return fail(fmt::format("{} does not take {}{}", options.command, name,
-                          name == "--from" && options.command != "diff"
-                              ? ": a snapshot can be read, but nothing is done or traced from it"
-                              : ""));
-}
-
-// Commands that act need the true values, and print none of these.
-void hide_secret_values(Environment& environment) {
-  for (auto& [name, value] : environment.variables) value = without_secrets(value);
-}
 
 void add_own_state(const Invocation& invocation, Machine& machine) {
   machine.interrupted_repair = Journal(invocation.environment, invocation.root()).interrupted();
@@ -59,14 +26,8 @@ void add_own_state(const Invocation& invocation, Machine& machine) {
 
 }  // namespace
 
-bool takes_subject(const std::string& command, const std::string& option) {
-  if (command == "fix") return option == "--kernel" || option == "--unit";
-  return command == "trace" || command == "diff" ? option != "--from" : only_reads(command);
-}
-
 Result<void> choose_subject(Invocation& invocation) {
   const auto& options = invocation.options;
-  if (auto checked = check_subject_options(options); !checked) return checked;
   if (!options.from.empty())
     return load_snapshot(options.from).map([&](Snapshot snapshot) {
       invocation.snapshot = std::move(snapshot);
@@ -129,10 +90,9 @@ Result<Machine> survey_subject(Invocation& invocation, Subject subject, SurveyOp
     questions.source_folder = reader.tidy(options.goal);
   // The store is this machine's, so it says nothing of a --root.
   if (reader.is_live()) questions.store = read_store(invocation.store_path(), subject.unchecked);
-  if (only_reads(options.command)) hide_secret_values(subject.environment);
+  remember_credentials(subject.environment.variables);
   auto machine = survey_machine(reader, subject.environment, invocation.knowledge, questions);
   if (!machine) return machine;
-  if (only_reads(options.command)) hide_secrets(*machine);
   subject.context.node_architecture = machine->context.node_architecture;
   machine->context = subject.context;
   append(machine->unchecked, subject.unchecked);

@@ -6,9 +6,7 @@
 
 namespace cudamedic {
 
-// Whether a command can look at what --from, --image, --pid, --kernel or --unit names.
-bool takes_subject(const std::string& command, const std::string& option);
-// Refuses options that do not go with the command or each other, and opens --from or --image.
+// Opens what --from or --image names.
 Result<void> choose_subject(Invocation& invocation);
 
 // What the options name in the place of this shell; with none of them, this shell.

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/subjects.hpp"
 #include "records/json_output.hpp"
+#include "redact/credentials.hpp"
 #include "render/trace_text.hpp"
 #include "survey/trace_target.hpp"
 
@@ -10,6 +11,7 @@ Result<Exit> run_trace(Invocation& invocation) {
   const auto& options = invocation.options;
   std::optional<Reader> own;
   const auto target = named_subject(invocation).and_then([&](const Subject& subject) {
+    remember_credentials(subject.environment.variables);
     return trace_target(reader_of(invocation, subject, own), subject.environment,
                         invocation.knowledge, options.target, subject.python);
   });
@@ -19,7 +21,8 @@ Result<Exit> run_trace(Invocation& invocation) {
   } else {
     render_trace(invocation.out, *target);
   }
-  return target->loads() ? Exit::done : Exit::found_error;
+  return target->loads() && (!options.strict || target->skipped.empty()) ? Exit::done
+                                                                         : Exit::found_error;
 }
 
 }  // namespace cudamedic

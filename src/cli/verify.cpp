@@ -83,7 +83,6 @@ Result<Verification> verify_showing(Invocation& invocation, const Machine& machi
 
 Result<Exit> run_verify(Invocation& invocation) {
   const auto& options = invocation.options;
-  if (!options.root.empty()) return fail("verify runs programs, and nothing is run under --root");
   auto machine = check_layer_names(options.only).and_then([&] { return invocation.survey(); });
   const auto goal =
       machine.and_then([&](const Machine& found) { return invocation.goal(found.platform); });
@@ -114,7 +113,10 @@ Result<Exit> run_verify(Invocation& invocation) {
           options.junit_file.empty() ? Result<void>() : invocation.deliver(options.junit_file, xml);
       !saved)
     return fail(saved.error());
-  return exit_of(invocation, verification->checks);
+  const auto exit = exit_of(invocation, verification->checks);
+  if (exit == Exit::unfinished)
+    invocation.failure = "a check that was asked for could not run; see `checks`";
+  return exit;
 }
 
 }  // namespace cudamedic

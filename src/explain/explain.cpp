@@ -13,9 +13,14 @@ Severity severity_from_log(const Symptom& symptom, const std::string& cause) {
   return symptom.rank == Rank::warning ? Severity::warning : Severity::error;
 }
 
+std::string quote_line(const LogLine& line) {
+  return fmt::format("line {}: {}", line.number, line.text);
+}
+
 Finding with_basis(Finding finding, const Symptom& symptom, Confidence confidence) {
-  Strings evidence = {fmt::format("line {}: {}", symptom.line.number, symptom.line.text)};
+  Strings evidence = {quote_line(symptom.line)};
   append(evidence, symptom.evidence);
+  for (const auto& line : symptom.support) evidence.push_back(quote_line(line));
   append(evidence, std::move(finding.evidence));
   finding.evidence = std::move(evidence);
   finding.severity = std::min(finding.severity, severity_from_log(symptom, finding.id));
@@ -84,11 +89,21 @@ std::vector<Finding> weigh(const Symptom& symptom, const Case& c) {
 
 }  // namespace
 
+void shorten_quotes(Explanation& explanation) {
+  for (auto& line : explanation.unrecognised) line.text = line.excerpt;
+  for (auto& finding : explanation.findings) {
+    auto& line = finding.log->line;
+    line.text = line.excerpt;
+    finding.evidence.at(0) = quote_line(line);
+  }
+}
+
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
                     const Knowledge& knowledge) {
   Explanation explanation{.unrecognised = verdict.unrecognised,
                           .lines = verdict.line_count,
-                          .matched = verdict.matched};
+                          .matched = verdict.matched,
+                          .is_truncated = verdict.is_truncated};
   std::optional<Case> here;
   if (machine != nullptr) explanation.elsewhere = sign_of_elsewhere(verdict, *machine);
   if (machine != nullptr && explanation.elsewhere.empty()) here.emplace(*machine, goal, knowledge);

@@ -12,4 +12,7 @@ namespace cudamedic {
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
                     const Knowledge& knowledge);
 
+// Leaves only the excerpt of each line that is quoted.
+void shorten_quotes(Explanation& explanation);
+
 }  // namespace cudamedic

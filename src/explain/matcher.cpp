@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "base/ranges.hpp"
 #include "explain/readers.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
@@ -55,6 +56,32 @@ std::string quote_match(const Passage& passage, const Pattern::Match& match) {
   const auto start = match.start - first - std::min(match.start - first, kLongestQuote / 4);
   return fmt::format("{}{}{}", start > 0 ? "..." : "", text.substr(start, kLongestQuote),
                      start + kLongestQuote < text.size() ? "..." : "");
+}
+
+// The match in whole words. A mere mark of an error takes the start of its message along.
+std::string excerpt_of(const Passage& passage, const Pattern::Match& match, Rank rank) {
+  constexpr std::size_t kLeadKept = 48;
+  constexpr std::size_t kMessageKept = 200;
+  const std::string_view text = passage.text;
+  const auto first = std::min(passage.line_start, match.start);
+  const auto last = std::max(passage.line_end, match.end);
+  const auto start =
+      match.start - first <= kLeadKept ? first : std::max(first, text.rfind(' ', match.start) + 1);
+  const auto wanted =
+      rank >= Rank::consequence ? std::max(match.end, start + kMessageKept) : match.end;
+  const auto end = std::min({last, text.find(' ', wanted - 1), start + kLongestQuote});
+  return fmt::format("{}{}{}", start > first ? "..." : "", text.substr(start, end - start),
+                     end < last ? "..." : "");
+}
+
+Passage redacted(const Passage& passage) {
+  const std::string_view text = passage.text;
+  Passage clean{without_credentials(text.substr(0, passage.line_start))};
+  clean.line_start = clean.text.size();
+  clean.text += without_credentials(passage.line());
+  clean.line_end = clean.text.size();
+  clean.text += without_credentials(text.substr(passage.line_end));
+  return clean;
 }
 
 Symptom symptom_of(const Signature& signature, Facts facts) {
@@ -130,6 +157,7 @@ std::optional<Symptom> Matcher::match_text(std::size_t index, const Passage& pas
   match->end += offset;
   auto symptom = symptom_of(signature, match->facts);
   symptom.line.text = quote_match(passage, *match);
+  symptom.line.excerpt = excerpt_of(passage, *match, signature.rank);
   return symptom;
 }
 
@@ -155,6 +183,12 @@ std::optional<Symptom> Matcher::match_status(const Symptom& numbered) {
 std::optional<Symptom> Matcher::match(std::size_t index, const Passage& passage) {
   auto symptom = match_text(index, passage);
   if (!symptom) return std::nullopt;
+  // A quote or a fact may be cut off from what marks it as a credential, so those go first.
+  if (const auto clean = redacted(passage); clean.text != passage.text) {
+    auto again = match_text(index, clean);
+    if (!again) symptom->line.text = symptom->line.excerpt = clean.line().substr(0, kLongestQuote);
+    if (again) symptom = std::move(again);
+  }
   switch (signature(index).reading) {
     case Reading::plain:
       break;

@@ -4,7 +4,6 @@
 
 #include <limits>
 
-#include "base/format.hpp"
 #include "base/ranges.hpp"
 
 namespace cudamedic {
@@ -84,10 +83,10 @@ void promote_warnings(std::vector<Symptom>& symptoms) {
 }
 
 void add_support(Symptom& kept, const Symptom& other) {
-  const auto quote = fmt::format("line {}: {}", other.line.number, other.line.text);
   const bool says_more = other.causes == kept.causes && other.message != kept.message &&
                          !contains(kept.line.text, other.line.text);
-  if (says_more && kept.evidence.size() < kMostEvidence) kept.evidence.push_back(quote);
+  if (says_more && kept.evidence.size() + kept.support.size() < kMostEvidence)
+    kept.support.push_back(other.line);
   if (other.causes == kept.causes) kept.facts.insert(other.facts.begin(), other.facts.end());
 }
 

@@ -12,6 +12,7 @@ struct LogVerdict {
   std::vector<Symptom> marks;  // The lines that show where the log was made.
   std::uint64_t line_count = 0;
   Strings matched;
+  bool is_truncated = false;
 };
 
 LogVerdict rank_symptoms(const LogReading& reading, const Knowledge& knowledge);

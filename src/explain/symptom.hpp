@@ -19,6 +19,7 @@ struct Symptom {
   Fix fix;  // For the first cause.
   std::string separate;
   Strings evidence;
+  std::vector<LogLine> support;  // Other lines that say more of the same.
 
   // Empty when the line does not give it.
   [[nodiscard]] std::string fact(const std::string& name) const {

@@ -20,7 +20,7 @@ void take_line(NodeAnswer& answer, std::string_view line) {
   const auto start = std::min(line.find("{\"schema\":"), line.size());
   if (start < line.size()) answer.snapshot = line.substr(start);
   const auto other = trim(line.substr(0, start));
-  if (!other.empty() && answer.remark.size() < 300)
+  if (!other.empty() && !contains(other, kSnapshotNotice) && answer.remark.size() < 300)
     answer.remark.append(answer.remark.empty() ? "" : "; ").append(other.substr(0, 200));
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/format.hpp"
+#include "base/ranges.hpp"
 #include "formats/package_records.hpp"
 
 namespace cudamedic {
@@ -30,6 +31,7 @@ Pin pip_pin(std::string_view line) {
     const auto version = before(after(file, "-"), "-");
     if (file.ends_with(".whl"))
       pin = {pin.name, "==" + Version(version).text(), cuda_in_tag(after(version, "+"))};
+    if (!file.ends_with(".whl")) pin.problem = "it comes from an address, which states no version";
     return pin;
   }
   pin.is_without_cuda = matches_any(after(rest, "+"), {"cpu*", "rocm*", "xpu*"});
@@ -46,13 +48,16 @@ Pin conda_pin(std::string_view spec) {
   const auto name_end = std::min(spec.find_first_of(" <>=!~["), spec.size());
   Pin pin{.name = normal_distribution_name(spec.substr(0, name_end))};
   const auto rest = trim(spec.substr(name_end));
-  if (rest.empty() || contains(rest, "|")) return pin;
+  if (rest.empty() || rest == "*" || rest == "=*") return pin;
+  const Pin unread{.name = pin.name,
+                   .problem = "conda's " + std::string(rest) + " is not understood"};
+  if (contains(rest, "|")) return unread;
   if (contains("<>!~", rest.substr(0, 1))) {
     pin.specifiers = join(to_strings(words(rest)), "");
     return pin;
   }
   const auto fields = words(rest, "= ");
-  if (fields.empty() || !Version(fields[0]).known()) return pin;
+  if (fields.empty() || !Version(fields[0]).known()) return unread;
   pin.specifiers = "==" + Version(fields[0]).text() + ".*";
   if (fields.size() > 1) pin.cuda = cuda_in_tag(fields[1]);
   return pin;
@@ -70,19 +75,64 @@ void add_included_file(PinFile& file, std::string_view line) {
   }
 }
 
+// A requirement that is only a path or an address.
+Pin direct_pin(std::string_view place) {
+  const auto file = before(place.substr(place.rfind('/') + 1), "#");
+  if (file.ends_with(".whl")) return pip_pin(fmt::format("{} @ /{}", before(file, "-"), file));
+  const auto name = contains(place, "#egg=") ? before(after(place, "#egg="), "&")
+                                             : before(before(file, "@"), ".git");
+  return {.name = is_plain_text(name, "-") && !name.empty() ? normal_distribution_name(name)
+                                                            : std::string(place),
+          .problem = "it comes from a folder or an address, which is not read"};
+}
+
+bool is_requirement(std::string_view line) {
+  const auto name = line.substr(0, line.find_first_of(" \t[(<>=!~@;"));
+  const auto rest = trim(line.substr(name.size()));
+  return !name.empty() && is_plain_text(name, ".-") &&
+         (rest.empty() || matches_any(rest, {"[[(<>@;]*", "[=!~]=*", "--*"}));
+}
+
 void add_pip_line(PinFile& file, std::string_view whole) {
   const auto line = trim(before(before(whole, " #"), "\t#"));
   if (line.empty() || line.starts_with('#')) return;
-  if (line.starts_with('-')) {
+  if (matches_any(line, {"-e*", "--editable*"})) {
+    file.pins.push_back(direct_pin(trim(line.substr(line.starts_with("-e") ? 2 : 10), " \t=\"'")));
+  } else if (line.starts_with('-')) {
     add_included_file(file, line);
     if (contains(line, "/whl/cu")) file.torch_cuda = cuda_in_tag(after(line, "/whl/"));
     return;
+  } else if (const auto first = before(before(line, " "), ";"); is_requirement(line)) {
+    file.pins.push_back(pip_pin(line));
+  } else if (contains(first, "/") || first.starts_with('.')) {
+    file.pins.push_back(direct_pin(first));
+  } else {
+    ++file.unread_lines;
+    return;
   }
-  file.pins.push_back(pip_pin(line));
   file.pins.back().marker = before(after(line, ";"), " --");
 }
 
 }  // namespace
+
+bool is_other_project_file(std::string_view name) {
+  return matches_any(lower_case(name),
+                     {"*.toml", "uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "cudamedic.lock",
+                      "pipfile*", "*.py", "*.cfg", "*dockerfile*", "containerfile*", "*.md",
+                      "*.json", "*.sh", "*.ipynb", "makefile"}) &&
+         !matches_any(name, {"*.txt", "*.y*ml", "*.in"});
+}
+
+bool starts_as_other_project_file(std::string_view text) {
+  const auto all = lines(text);
+  const auto* first = first_where(all, [](std::string_view line) {
+    return !trim(line).empty() && !trim(line).starts_with('#');
+  });
+  return text.starts_with("#!") ||
+         (first != nullptr &&
+          matches_any(trim(*first), {"[[{<]*", "@EXPLICIT", "FROM *", "ARG *", "from *", "import *",
+                                     "version = *", "name:*", "channels:*", "dependencies:*"}));
+}
 
 PinFile read_requirements_text(std::string_view text) {
   PinFile file;
@@ -110,6 +160,7 @@ Result<PinFile> read_environment_yaml(std::string_view text) {
                                plain.size());
   PinFile file;
   std::string section;
+  bool has_dependencies = false;
   // The top mapping is depth 1, the list of dependencies 2, and pip's list within it 4.
   for (int depth = 0; depth <= kDeepest;) {
     yaml_event_t event;
@@ -120,11 +171,14 @@ Result<PinFile> read_environment_yaml(std::string_view text) {
                            ? std::string(reinterpret_cast<const char*>(event.data.scalar.value))
                            : std::string();
     yaml_event_delete(&event);
+    if (type == YAML_STREAM_END_EVENT && !has_dependencies)
+      return fail("it has no list of dependencies, so it is not a conda environment file");
     if (type == YAML_STREAM_END_EVENT || file.entry_count() > kMostPins) return file;
     if (type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) ++depth;
     if (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT) --depth;
     if (value.empty()) continue;
     if (depth == 1) section = value;
+    has_dependencies = has_dependencies || section == "dependencies";
     if (section == "dependencies" && depth == 2) file.pins.push_back(conda_pin(value));
     if (section == "dependencies" && depth == 4) add_pip_line(file, value);
   }

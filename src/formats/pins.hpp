@@ -16,6 +16,7 @@ struct Pin {
   bool is_without_cuda = false;
   std::string marker;          // PEP 508's, which says where the pin applies.
   bool is_constraint = false;  // It counts only if something else asks for the package.
+  std::string problem;         // Why what it says of the version is not understood.
 };
 
 // Far beyond any real project. A reader stops once it has more pins and included files than this.
@@ -31,12 +32,19 @@ struct IncludedPinFile {
 struct PinFile {
   std::vector<Pin> pins;
   std::vector<IncludedPinFile> included;
-  Version torch_cuda;  // Of the PyTorch index that it names.
+  Version torch_cuda;    // Of the PyTorch index that it names.
+  int unread_lines = 0;  // Those that are no requirement at all.
 
   [[nodiscard]] std::size_t entry_count() const { return pins.size() + included.size(); }
 };
 
+// Whether it is a project's file of another kind than pip's or conda's, going by its name.
+bool is_other_project_file(std::string_view name);
+// The same, going by how its text starts.
+bool starts_as_other_project_file(std::string_view text);
+
 PinFile read_requirements_text(std::string_view text);
+// Fails on YAML that has no list of dependencies.
 Result<PinFile> read_environment_yaml(std::string_view text);
 
 }  // namespace cudamedic

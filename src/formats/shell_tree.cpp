@@ -132,7 +132,8 @@ class ShellParser {
 
   void read_simple_command(ShellNode& node) {
     node.words = take_words();
-    if (node.words.empty()) note_error();
+    // A command may be only a redirection, which leaves no word.
+    if (node.words.empty() && !sees("||") && !sees("&&")) note_error();
   }
 
   void read_body(ShellNode& node, Kind kind, std::string_view closer) {
@@ -214,6 +215,8 @@ class ShellParser {
   void read_sh_for(ShellNode& node) {
     node.kind = Kind::for_each;
     if (sees_word()) node.words.push_back(tokens_[at_++].text);
+    // zsh takes several variables.
+    while (sees_word() && !sees("in") && !sees("do") && !sees("{")) ++at_;
     skip_line_ends();
     const bool is_bracketed = take("(");
     append(node.words, is_bracketed || take("in") ? take_words() : Strings{"$@"});

@@ -20,9 +20,20 @@
 #include "host/files.hpp"
 #include "host/process_parts.hpp"
 #include "host/standard_streams.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
+
+const char* interrupted_message = "";
+const char* interrupted_output = "";
+
+void write_last_words() {
+  std::ignore = write(STDERR_FILENO, interrupted_message,
+                      std::char_traits<char>::length(interrupted_message));
+  std::ignore =
+      write(STDOUT_FILENO, interrupted_output, std::char_traits<char>::length(interrupted_output));
+}
 
 // The user's settings that name files keep their meaning in another working folder.
 Environment with_absolute_paths(Environment environment) {
@@ -102,20 +113,33 @@ Captured relay_output(pid_t child, int file) {
   Captured end;
   std::vector<char> buffer(1U << 16U);
   off_t position = 0;
+  std::size_t relayed = 0;
+  const auto relay_up_to = [&](std::size_t stop) {
+    if (stop <= relayed) return;
+    const auto fresh = std::string_view(end.output).substr(relayed, stop - relayed);
+    Strings clean;
+    for (const auto line : split(fresh, "\n")) clean.push_back(without_credentials(line));
+    write_all(STDERR_FILENO, join(clean, "\n"));
+    relayed = stop;
+  };
   for (bool is_running = true; is_running;) {
     int status = 0;
     const pid_t ended = waitpid(child, &status, WNOHANG);
     is_running = ended == 0;
     end.status = ended == child ? shell_status(status) : -1;
     for (ssize_t count = 0; (count = pread(file, buffer.data(), buffer.size(), position)) > 0;) {
-      const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
-      write_all(STDERR_FILENO, bytes);
-      end.output += bytes;
-      if (end.output.size() > 2 * kKept) end.output.erase(0, end.output.size() - kKept);
+      end.output.append(buffer.data(), static_cast<std::size_t>(count));
       position += count;
+      // Whole lines, since a credential is known by what stands around it.
+      relay_up_to(end.output.size() - relayed > kKept ? end.output.size()
+                                                      : end.output.find_last_of("\r\n") + 1);
+      const auto dropped = relayed > 2 * kKept ? relayed - kKept : 0;
+      end.output.erase(0, dropped);
+      relayed -= dropped;
     }
     if (is_running) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+  relay_up_to(end.output.size());
   return end;
 }
 
@@ -137,6 +161,7 @@ int become_command(const Strings& arguments, const Environment& environment) {
 }
 
 void die_by(int signal) {
+  write_last_words();
   // The command has left its own core.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -206,12 +231,16 @@ Result<void> run_shell_line(const std::string& line) {
   return run_shown({"/bin/sh", "-c", line}, current_environment());
 }
 
+void print_when_interrupted(const char* output) {
+  interrupted_output = output;
+  say_when_interrupted(interrupted_message);
+}
+
 void say_when_interrupted(const char* message) {
-  static const char* words = nullptr;
-  words = message;
+  interrupted_message = message;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     const auto before = std::signal(number, [](int caught) {
-      std::ignore = write(STDERR_FILENO, words, std::char_traits<char>::length(words));
+      write_last_words();
       std::signal(caught, SIG_DFL);
       std::raise(caught);
     });

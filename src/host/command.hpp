@@ -43,6 +43,8 @@ Result<void> run_shown(const Strings& arguments, const Environment& environment)
 
 // From now on, Ctrl-C and its like print this before they end the process. It must stay valid.
 void say_when_interrupted(const char* message);
+// The same for standard output.
+void print_when_interrupted(const char* output);
 
 // Ends this process by the signal, as a command did.
 void die_by(int signal);

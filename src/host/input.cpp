@@ -11,18 +11,22 @@
 
 namespace cudamedic {
 
-Result<ByteSource> open_input(const std::string& path) {
+Result<ByteSource> open_input(const std::string& path, bool* is_cut) {
   const int descriptor =
       path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const std::shared_ptr<gzFile_s> file(descriptor < 0 ? nullptr : gzdopen(descriptor, "rb"),
                                        gzclose);
   if (!file) return fail(std::generic_category().message(errno));
   gzbuffer(file.get(), 64U << 10U);
-  return [file](std::span<char> buffer) -> Result<std::size_t> {
+  return [file, is_cut](std::span<char> buffer) -> Result<std::size_t> {
     const int count = gzread(file.get(), buffer.data(), static_cast<unsigned>(buffer.size()));
-    if (count >= 0) return static_cast<std::size_t>(count);
     int code = Z_OK;
     gzerror(file.get(), &code);
+    if (count == 0 && code == Z_BUF_ERROR) {
+      if (is_cut == nullptr) return fail("it is truncated: its gzip data ends early");
+      *is_cut = true;
+    }
+    if (count >= 0) return static_cast<std::size_t>(count);
     return fail(code == Z_ERRNO ? std::generic_category().message(errno)
                                 : "its gzip data is damaged");
   };

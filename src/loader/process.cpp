@@ -224,6 +224,8 @@ bool Process::open(const std::string& name, const OpenOptions& options) {
   if (!root) return false;
   Scope local = {*root};
   const bool is_complete = map_needs(local, options);
+  // dlopen fails before it binds anything, and the caller does without.
+  if (!is_complete && options.is_optional) return false;
   auto scope = global_scope_;
   for (const auto index : local) add_once(scope, index);
   for (auto index = first_new; index < modules_.size(); ++index) bind(modules_[index], scope);

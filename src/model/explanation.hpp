@@ -12,7 +12,8 @@ struct Explanation {
   std::vector<LogLine> unrecognised;  // The first error lines, unless a cause was found.
   std::string elsewhere;              // What shows that the log is not from the surveyed machine.
   std::uint64_t lines = 0;
-  Strings matched;  // Every signature that matched, whether or not it counted.
+  Strings matched;            // Every signature that matched, whether or not it counted.
+  bool is_truncated = false;  // The log's compressed data ends early.
 };
 
 }  // namespace cudamedic

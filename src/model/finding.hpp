@@ -36,6 +36,7 @@ using Facts = std::map<std::string, std::string>;
 struct LogLine {
   std::uint64_t number = 0;
   std::string text;
+  std::string excerpt;  // As little of it as shows what it was recognised by.
 };
 
 // What a finding from a log rests on.

@@ -43,12 +43,21 @@ struct Piece {
   std::string why;
 };
 
+// Something that a project's files ask for and that a plan does not honour.
+struct LeftOut {
+  std::string name;
+  std::string reason;
+
+  bool operator==(const LeftOut&) const = default;
+};
+
 // The answer to `cudamedic plan`.
 struct StackPlan {
   std::vector<Piece> pieces;  // None when the request is impossible.
   std::string jetpack;
   Strings assumptions;
   Strings notes;
+  std::vector<LeftOut> left_out;
   std::vector<Strings> pip_calls;  // The arguments of each `pip install`.
   Strings conda_packages;
   Strings commands;  // The same, as shell lines.

@@ -3,14 +3,25 @@
 #include <cmath>
 
 #include "records/json_values.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
 
 constexpr int kSchema = 1;
 
-std::string document(const Json& fields) {
+// NOLINTNEXTLINE(misc-no-recursion): as deep as our own documents.
+void hide_credentials_in(Json& value) {
+  if (value.is_string()) value = without_credentials(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (auto& inner : value) hide_credentials_in(inner);
+}
+
+// `exact` holds the fields that a program will use as they are.
+std::string document(Json fields, const Json& exact = Json::object()) {
   Json whole = {{"schema", kSchema}};
+  hide_credentials_in(fields);
+  whole.update(exact);
   whole.update(fields);
   // JSON cannot hold a name that is not UTF-8; its odd bytes become U+FFFD.
   return whole.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
@@ -72,6 +83,14 @@ Json facts_json(const std::vector<StackFact>& facts, bool only_versions) {
   return json;
 }
 
+Json page_fields(const FindingPage& page) {
+  return {{"id", page.id},
+          {"cause", page.cause},
+          {"text", page.text},
+          {"symptoms", page.symptoms},
+          {"remedy", page.remedy}};
+}
+
 Json unchecked_json(const Machine& machine) {
   return array_of(machine.unchecked, [](const Unchecked& item) {
     return Json{{"what", item.what}, {"reason", item.reason}};
@@ -116,20 +135,22 @@ std::string explanation_json(const Explanation& explanation) {
                    {"unrecognised", array_of(explanation.unrecognised, line_json)},
                    {"elsewhere", or_null(explanation.elsewhere)},
                    {"lines", explanation.lines},
+                   {"truncated", explanation.is_truncated},
                    {"matched", explanation.matched}});
 }
 
 std::string environment_json(const EnvironmentPlan& plan, const std::string& refusal) {
-  Json fields = {{"set", Json::object()}, {"unset", Json::array()}};
+  Json values = {{"set", Json::object()}, {"unset", Json::array()}};
   for (const auto& [name, value] : plan.values) {
-    if (value) fields["set"][name] = *value;
-    if (!value) fields["unset"].push_back(name);
+    if (value) values["set"][name] = *value;
+    if (!value) values["unset"].push_back(name);
   }
+  Json fields;
   fields["reasons"] = array_of(plan.changes, [](const VariableChange& change) {
     return Json{{"name", change.action.arguments[0]}, {"reason", change.reason}};
   });
   fields.update({{"notes", plan.notes}, {"refusal", or_null(refusal)}});
-  return document(fields);
+  return document(fields, values);
 }
 
 std::string repair_json(const RepairPlan& plan, const RepairOutcome& outcome) {
@@ -173,6 +194,10 @@ std::string stack_plan_json(const StackPlan& plan, const Installation* installat
                  {"jetpack", or_null(plan.jetpack)},
                  {"assumptions", plan.assumptions},
                  {"notes", plan.notes},
+                 {"left_out", array_of(plan.left_out,
+                                       [](const LeftOut& item) {
+                                         return Json{{"name", item.name}, {"reason", item.reason}};
+                                       })},
                  {"commands", plan.commands}};
   if (installation != nullptr) {
     fields.update({{"applied", installation->is_applied},
@@ -244,18 +269,27 @@ std::string bug_report_json(const BugReport& report) {
       {{"goal", or_null(report.goal)},
        {"findings", array_of(report.stack.findings, finding_json)},
        {"log_findings", array_of(report.log.value_or(Explanation()).findings, finding_json)},
+       {"log_truncated", report.log && report.log->is_truncated},
        {"stack", facts_json(report.stack.facts, false)},
        {"details", report.machine.details},
        {"unchecked", unchecked_json(report.machine)},
        {"machine", machine_json(report.machine)}});
 }
 
-std::string page_json(const FindingPage& page) {
-  return document({{"id", page.id},
-                   {"cause", page.cause},
-                   {"text", page.text},
-                   {"symptoms", page.symptoms},
-                   {"remedy", page.remedy}});
+std::string page_json(const FindingPage& page) { return document(page_fields(page)); }
+
+std::string pages_json(const std::vector<FindingPage>& pages) {
+  return document({{"pages", array_of(pages, page_fields)}});
+}
+
+std::string text_json(const std::string& text) { return document({{"text", text}}); }
+
+std::string saved_json(const std::string& path) { return document({{"saved", path}}); }
+
+std::string failure_json(const std::string& printed, std::string_view code,
+                         const std::string& message) {
+  return document({{"error", {{"code", code}, {"message", message}}}},
+                  printed.empty() ? Json::object() : Json::parse(printed));
 }
 
 }  // namespace cudamedic

@@ -36,5 +36,13 @@ std::string comparison_json(const Comparison& comparison);
 std::string fleet_json(const Fleet& fleet);
 std::string bug_report_json(const BugReport& report);
 std::string page_json(const FindingPage& page);
+std::string pages_json(const std::vector<FindingPage>& pages);
+// For output that went to a file.
+std::string saved_json(const std::string& path);
+// For --help and --version.
+std::string text_json(const std::string& text);
+// What the command has `printed` as JSON, if anything, with `error` added.
+std::string failure_json(const std::string& printed, std::string_view code,
+                         const std::string& message);
 
 }  // namespace cudamedic

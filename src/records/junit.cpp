@@ -4,19 +4,20 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
 
 std::string testcase_xml(const Check& check) {
   std::string body;
-  const auto detail = markup_text(check.detail);
+  const auto detail = markup_text(without_credentials(check.detail));
   if (check.has_failed()) {
     std::string causes;
     for (const auto& finding : check.findings)
       causes += fmt::format("{}: {}\nfix: {}\n", finding.id, finding.message, finding.fix.summary);
     body = fmt::format(R"(<failure message="{}">{}</failure>)", detail,
-                       markup_lines(causes + check.output));
+                       markup_lines(without_credentials(causes + check.output)));
   } else {
     body = check.has_passed() ? "<system-out>" + detail + "</system-out>"
                               : fmt::format(R"(<skipped message="{}"/>)", detail);

@@ -1,17 +1,15 @@
 #include "records/privacy.hpp"
 
-#include <array>
-#include <cctype>
-
 #include "base/format.hpp"
 #include "base/path.hpp"
 #include "base/ranges.hpp"
 #include "records/snapshot.hpp"
+#include "redact/addresses.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
 
-constexpr std::string_view kHidden = "HIDDEN";
 // People call users and hosts by these too, and there only the home folder's name can be replaced.
 constexpr std::string_view kCommonWords =
     "root user admin host localhost nvidia cuda cudnn gpu cpu jetson tegra ubuntu debian fedora "
@@ -20,43 +18,6 @@ constexpr std::string_view kCommonWords =
     "dev opt usr var etc src local share "
     "include build home data test video render system driver kernel open stub compat uvm wheel pip "
     "venv gcc clang default active image unit process sudo";
-
-bool is_secret_name(std::string_view name) {
-  return matches_any(lower_case(name), {"*token*", "*secret*", "*passw*", "*credential*", "*auth*",
-                                        "*key", "*key_*", "*pwd", "*pass"});
-}
-
-// Whether the separator at `at` is that of TOKEN=, "token": , --token or Bearer.
-bool leads_to_secret(std::string_view text, std::size_t at) {
-  const auto head =
-      text.substr(0, at - (at > 0 && contains("\"'", text.substr(at - 1, 1)) ? 1 : 0));
-  auto start = head.size();
-  while (start > 0 && (is_word_character(head[start - 1]) || head[start - 1] == '-')) --start;
-  const auto name = head.substr(start);
-  if (start > 0 && head[start - 1] == '/') return false;
-  if (text[at] == ' ')
-    return name == "Bearer" || name == "Basic" || (name.starts_with("--") && is_secret_name(name));
-  // Prose has "public key: ...", and a list of folders has colons.
-  const bool is_labelled =
-      matches_any(text.substr(at), {": *", ":[\"']*"}) && name != "key" && name != "KEY";
-  return (text[at] == '=' || is_labelled) && is_secret_name(name);
-}
-
-std::string url_without_secrets(std::string_view rest) {
-  auto host = before(rest, "/");
-  std::string path(rest.substr(host.size()));
-  // A password may hold a slash, and a path an @ that names a revision.
-  if (!contains(host, "@") && contains(host, ":") && !to_integer(after(host, ":")) &&
-      contains(rest, "@"))
-    return std::string(kHidden) + std::string(before(rest.substr(rest.find('@')), "?"));
-  if (path.starts_with("/t/")) path = fmt::format("/t/{}/{}", kHidden, after(path.substr(3), "/"));
-  const auto start = host.rfind('@');
-  const auto address =
-      (start == std::string_view::npos ? std::string(host)
-                                       : std::string(kHidden).append(host.substr(start))) +
-      path;
-  return contains(address, "?") ? fmt::format("{}?{}", before(address, "?"), kHidden) : address;
-}
 
 // Where the name of a home folder ends. Only Windows' hold spaces.
 std::string home_name(std::string_view parent, std::string_view rest) {
@@ -87,45 +48,27 @@ std::string digest_of(std::string_view text) {
 
 }  // namespace
 
-std::string without_secrets(std::string_view text) {
-  std::string result;
-  for (auto at = text.find_first_of(":= "); at != std::string_view::npos;
-       at = text.find_first_of(":= ")) {
-    const bool is_url = text.substr(at).starts_with("://");
-    const bool is_secret = !is_url && leads_to_secret(text, at);
-    const auto start = is_secret ? std::min(text.find_first_not_of(' ', at + 1), text.size())
-                                 : at + (is_url ? 3 : 1);
-    result += text.substr(0, start);
-    text.remove_prefix(start);
-    if ((!is_url && !is_secret) || text.empty() || matches_any(text, {"Bearer *", "Basic *"}))
-      continue;
-    const bool is_quoted = is_secret && (text.starts_with('"') || text.starts_with('\''));
-    auto value = text.substr(0, is_quoted ? std::min(text.find(text[0], 1), text.size() - 1) + 1
-                                          : text.find_first_of(" \t\n"));
-    // Another address may follow with no space.
-    if (is_url && contains(value, "://"))
-      value = value.substr(0, std::min(value.find_last_of(",;", value.find("://")), value.size()));
-    result += is_url ? url_without_secrets(value) : std::string(kHidden);
-    text.remove_prefix(value.size());
-  }
-  return result.append(text);
+void hide_credentials(Machine& machine) {
+  rewrite_texts(
+      machine, [](const std::string& text, std::string_view) { return without_credentials(text); });
 }
 
-void hide_secrets(Machine& machine) {
-  for (auto& repository : machine.repositories) {
-    // A private mirror may have its token in the path.
-    auto& url = repository.url;
-    const auto path = url.find('/', url.find("://") + 3);
-    const auto end = path == std::string::npos ? path : url.find('/', path + 1);
-    if (end != std::string::npos && end - path > 12 && !contains(url.substr(0, path), "nvidia."))
-      url.replace(path + 1, end - path - 1, kHidden);
-    url = without_secrets(url);
-  }
-  for (auto& package : machine.packages) {
-    package.source = without_secrets(package.source);
-    for (auto& dependency : package.dependencies)
-      dependency.specifiers = without_secrets(dependency.specifiers);
-  }
+Strings personal_details(Machine machine) {
+  Strings details;
+  if (!machine.hostname.empty()) details.emplace_back("the host's name");
+  const Anonymizer anonymous(machine);
+  bool names_users = !machine.context.user.empty() && machine.context.user != "root";
+  bool has_addresses = false;
+  rewrite_texts(machine, [&](const std::string& text, std::string_view) {
+    has_addresses = has_addresses || without_addresses(text) != text;
+    names_users = names_users || (text.starts_with('/') && anonymous(text) != text);
+    return text;
+  });
+  if (names_users) details.emplace_back("user names and home folders");
+  if (any(machine.gpus, [](const Gpu& gpu) { return !gpu.uuid.empty(); }))
+    details.emplace_back("GPU UUIDs");
+  if (has_addresses) details.emplace_back("addresses of other hosts");
+  return details;
 }
 
 Anonymizer::Anonymizer(Machine machine)
@@ -196,7 +139,7 @@ std::string Anonymizer::with_other_uuids(const std::string& text) const {
 }
 
 std::string Anonymizer::operator()(std::string text) const {
-  text = with_other_uuids(without_secrets(text));
+  text = with_other_uuids(without_addresses(without_credentials(text)));
   // A home such as /opt or /tmp is nobody's.
   if (parent_path(home_) != "/" && !matches_any(home_, {"/usr/*", "/var/*"}))
     text = replace_name(text, home_, "/home/user");
@@ -215,6 +158,27 @@ std::string Anonymizer::operator()(std::string text) const {
   }
   for (const auto& [name, stand_in] : names_) text = replace_name(text, name, stand_in);
   return text;
+}
+
+void Anonymizer::note_hosts_in(std::string_view line) {
+  for (const auto& host : hosts_named_in(line)) {
+    // The first label of a domain name often stands alone too.
+    const auto label = before(host, ".");
+    add_once(other_hosts_, host);
+    if (label.size() > 3 && any(label, is_digit) && !to_integer(label))
+      add_once(other_hosts_, std::string(label));
+  }
+}
+
+std::string Anonymizer::quote(const std::string& text) const {
+  auto result = (*this)(without_credentials(text, WhenInDoubt::hide));
+  auto hosts = other_hosts_;
+  std::ranges::stable_sort(hosts, std::greater(), &std::string::size);
+  for (const auto& host : hosts) {
+    const auto number = std::ranges::find(other_hosts_, host) - other_hosts_.begin() + 1;
+    result = replace_name(result, host, fmt::format("other-host-{}", number));
+  }
+  return result;
 }
 
 void Anonymizer::apply(Machine& machine) const {

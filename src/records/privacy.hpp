@@ -6,19 +6,26 @@
 
 namespace cudamedic {
 
-// `text` without the credentials of its URLs, and without the values of words such as TOKEN=...
-std::string without_secrets(std::string_view text);
+// For a machine that is stored or compared, as opposed to printed.
+void hide_credentials(Machine& machine);
 
-// The same for the addresses of its repositories and packages.
-void hide_secrets(Machine& machine);
+// The kinds of thing in it that the Anonymizer would replace, in words.
+Strings personal_details(Machine machine);
 
-// Replaces the names of a machine's users, host and GPUs, each always by the same stand-in.
+// Replaces the names of a machine's users, host and GPUs and of other hosts, each always by the
+// same stand-in.
 class Anonymizer {
  public:
   explicit Anonymizer(Machine machine);
 
   [[nodiscard]] std::string operator()(std::string text) const;
   void apply(Machine& machine) const;
+
+  // Call this with each line of a log before any is quoted: one line may show that a word is a
+  // host's name, and another only mention it.
+  void note_hosts_in(std::string_view line);
+  // For text that is taken from a log, which may hold anything.
+  [[nodiscard]] std::string quote(const std::string& text) const;
 
  private:
   void note_homes(std::string_view text);
@@ -31,6 +38,7 @@ class Anonymizer {
   std::map<std::string, std::string> users_;
   std::vector<std::pair<std::string, std::string>> names_;
   Strings uuids_;
+  Strings other_hosts_;
 };
 
 }  // namespace cudamedic

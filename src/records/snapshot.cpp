@@ -180,6 +180,7 @@ std::string snapshot_schema() {
          {"description", "As `list --json` has it. Only its hostname is read."}}}});
   whole.update(
       {{"$schema", "https://json-schema.org/draft/2020-12/schema"},
+       {"schema", kSnapshotFormat},
        {"title", "cudamedic snapshot"},
        {"description",
         "A field that is left out has its default, or else is empty, zero, false or unknown."},

@@ -31,7 +31,7 @@ void render_candidates(Terminal& out, std::span<const Finding> group) {
 
 void render_unrecognised(Terminal& out, const Explanation& explanation) {
   const bool has_errors = !explanation.unrecognised.empty();
-  if (!explanation.findings.empty() && !has_errors) return;
+  if ((!explanation.findings.empty() || explanation.is_truncated) && !has_errors) return;
   out.blank_line();
   if (explanation.lines == 0) {
     out.paragraph("The log is empty. ", "To pipe a command's errors too, put 2>&1 before the bar.",
@@ -51,6 +51,12 @@ void render_unrecognised(Terminal& out, const Explanation& explanation) {
 }  // namespace
 
 void render_explanation(Terminal& out, const Explanation& explanation) {
+  if (explanation.is_truncated) {
+    out.paragraph(
+        "This log is truncated: ",
+        fmt::format("its gzip data ends early, so only {} lines were read.", explanation.lines), 2,
+        Tone::doubtful);
+  }
   if (!explanation.elsewhere.empty()) {
     out.paragraph("This log is from another machine or environment: ",
                   explanation.elsewhere + ". Nothing below is confirmed from here.", 2,

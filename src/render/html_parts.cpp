@@ -2,6 +2,7 @@
 
 #include "base/escape.hpp"
 #include "base/format.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
@@ -45,11 +46,11 @@ std::string html_element(std::string_view tag, std::string_view inside,
 }
 
 std::string html_text(std::string_view tag, std::string_view text, std::string_view attributes) {
-  return html_element(tag, markup_text(text), attributes);
+  return html_element(tag, markup_text(without_credentials(text)), attributes);
 }
 
 std::string html_block(std::string_view text) {
-  return html_element("pre", markup_lines(text)) + "\n";
+  return html_element("pre", markup_lines(without_credentials(text))) + "\n";
 }
 
 std::string html_findings(const std::vector<Finding>& findings, const std::string& anchor) {
@@ -57,14 +58,17 @@ std::string html_findings(const std::vector<Finding>& findings, const std::strin
   for (const auto& finding : findings) {
     const auto severity = severity_name(finding.severity);
     auto inside = html_element("h3", html_text("b", fmt::format("{}[{}]", severity, finding.id)) +
-                                         " " + markup_text(finding.message));
+                                         " " + markup_text(without_credentials(finding.message)));
     std::string evidence;
     for (const auto& item : finding.evidence) evidence += html_text("li", item);
     if (!evidence.empty()) inside += html_element("ul", evidence);
-    inside += html_element("p", "<strong>Fix:</strong> " + markup_text(finding.fix.summary));
+    inside += html_element(
+        "p", "<strong>Fix:</strong> " + markup_text(without_credentials(finding.fix.summary)));
     Strings commands;
     for (const auto& step : finding.fix.commands) commands.push_back(printable(step.text));
     if (!commands.empty()) inside += html_block(join(commands, "\n"));
+    for (const auto& effect : side_effects(finding.fix.commands))
+      inside += html_text("p", "Note: " + effect);
     const auto id = anchor.empty() ? ""
                                    : fmt::format(R"( id="{}{}" tabindex="-1")", anchor,
                                                  &finding - findings.data());

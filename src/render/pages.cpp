@@ -93,7 +93,7 @@ std::string report_page(const BugReport& report, const Knowledge& knowledge) {
   const auto& platform = report.machine.platform;
   auto body =
       html_text("p",
-                fmt::format("{}, {}{}. User, host and home names and GPU UUIDs are replaced.",
+                fmt::format("{}, {}{}. Names, addresses, GPU UUIDs and credentials are replaced.",
                             platform.name, platform.architecture,
                             report.goal.empty() ? "" : ", for " + report.goal),
                 "class=\"faint\"") +

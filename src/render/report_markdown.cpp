@@ -23,7 +23,8 @@ std::string report_markdown(const BugReport& report, const Knowledge& knowledge)
   render_summary(out, report.machine, knowledge);
   for (const auto& finding : report.stack.findings) render_finding(out, finding);
   auto text = fmt::format(
-      "## cudamedic report\n\n**{}.** User, host and home names and GPU UUIDs are replaced.\n\n{}",
+      "## cudamedic report\n\n**{}.** Names, addresses, GPU UUIDs and credentials are "
+      "replaced.\n\n{}",
       findings_tally(report.stack.findings), fenced(out.take_text()));
   if (report.log) {
     render_explanation(out, *report.log);

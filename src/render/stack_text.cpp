@@ -1,5 +1,7 @@
 #include "render/stack_text.hpp"
 
+#include <map>
+
 #include "base/escape.hpp"
 #include "base/format.hpp"
 #include "knowledge/compatibility.hpp"
@@ -41,10 +43,19 @@ void render_stack_plan(Terminal& out, const StackPlan& plan, const Knowledge& kn
             kPieceWidth, Tone::strong);
   if (!plan.commands.empty()) out.blank_line();
   for (const auto& command : plan.commands) out.command(command, 2);
-  if (!plan.assumptions.empty() || !plan.notes.empty()) out.blank_line();
+  if (!plan.assumptions.empty() || !plan.notes.empty() || !plan.left_out.empty()) out.blank_line();
   for (const auto& assumption : plan.assumptions)
     out.paragraph("assumed: ", assumption, 2, Tone::doubtful);
   for (const auto& note : plan.notes) out.paragraph("note: ", note, 2, Tone::doubtful);
+  render_left_out(out, plan.left_out);
+}
+
+void render_left_out(Terminal& out, const std::vector<LeftOut>& left_out) {
+  std::map<std::string, Strings> by_reason;
+  for (const auto& [name, reason] : left_out) by_reason[reason].push_back(name);
+  for (const auto& [reason, names] : by_reason)
+    out.paragraph("left out: ", fmt::format("{} ({})", join(names, ", "), reason), 2,
+                  Tone::doubtful);
 }
 
 void render_costs(Terminal& out, const std::vector<PartCost>& costs, const Knowledge& knowledge) {

@@ -19,6 +19,7 @@ struct PartCost {
 
 // What there is to get, from where, and under which licences.
 void render_costs(Terminal& out, const std::vector<PartCost>& costs, const Knowledge& knowledge);
+void render_left_out(Terminal& out, const std::vector<LeftOut>& left_out);
 void render_system_plan(Terminal& out, const SystemPlan& plan);
 
 // "CUDA 12.4.1, cuDNN 9.1.0"

@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/text.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic {
 namespace {
@@ -69,8 +70,10 @@ void Terminal::paragraph(std::string_view lead, std::string_view text, std::size
 void Terminal::hanging(std::string_view lead, std::string_view text, const std::string& margin,
                        Tone tone) {
   const auto indent = display_width(margin);
-  text_ += toned(printable(lead), tone);
-  auto column = display_width(printable(lead));
+  const auto shown_lead = printable(without_credentials(lead));
+  const auto shown = without_credentials(text);
+  text_ += toned(shown_lead, tone);
+  auto column = display_width(shown_lead);
   bool is_first = true;
   const auto next_line = [&] {
     while (text_.ends_with(' ')) text_.pop_back();
@@ -78,7 +81,7 @@ void Terminal::hanging(std::string_view lead, std::string_view text, const std::
     column = indent;
     is_first = true;
   };
-  for (const auto piece : words(text, " ")) {
+  for (const auto piece : words(shown, " ")) {
     auto word = shortened(piece);
     const bool fits_a_line = indent + display_width(word) <= width_;
     const bool fits_here = column + (is_first ? 0 : 1) + display_width(word) <= width_;
@@ -107,7 +110,7 @@ void Terminal::row(std::string_view label, std::string_view text, std::size_t in
 }
 
 void Terminal::command(std::string_view line, std::size_t indent) {
-  auto rest = printable(line);
+  auto rest = printable(without_credentials(line));
   auto column = indent;
   while (column + rest.size() > width_) {
     // A word that is longer than a line starts further left, and is cut only if it must be.

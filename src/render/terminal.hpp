@@ -9,7 +9,8 @@ namespace cudamedic {
 
 enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
 
-// Builds text for a terminal. Whatever it is given stays text, and fits its width.
+// Builds text for a terminal. Whatever it is given stays text, loses its credentials, and fits
+// its width.
 class Terminal {
  public:
   // Paths below `home` are shown with a tilde, except in commands.

@@ -124,10 +124,15 @@ void render_trace(Terminal& out, const TracedTarget& target) {
     out.row("Left out", path + " needs a missing library that is not CUDA's", 10, Tone::doubtful);
   const auto& trace = target.trace;
   const auto stops_it = [](const LoadedLibrary& item) { return item.fails() && !item.is_deferred; };
-  const auto is_later = [](const LoadedLibrary& item) { return item.fails() && item.is_deferred; };
-  const auto* verdict = !any(trace.libraries, stops_it) && any(trace.libraries, is_later)
-                            ? "Using the GPU will fail."
-                            : "It will not load.";
+  const auto is_needed_at_once = [&](const auto& unresolved) {
+    return !any(trace.libraries, [&](const LoadedLibrary& item) {
+      return item.is_deferred && item.path == unresolved.needed_by;
+    });
+  };
+  const auto* verdict = any(trace.libraries, stops_it) || any(trace.undefined, is_needed_at_once) ||
+                                any(trace.missing_versions, is_needed_at_once)
+                            ? "It will not load."
+                            : "Using the GPU will fail.";
   out.paragraph(target.loads() ? "Everything resolves." : verdict, "", 0,
                 target.loads() ? Tone::good : Tone::bad);
 }

@@ -82,6 +82,20 @@ bool is_range(std::string_view text) {
   });
 }
 
+void note_unplanned(Request& request, const Pin& pin) {
+  const bool bears_on_stack = matches_any(
+      pin.name, {"nvidia-*", "*cuda*", "*-cu1[0-9]*", "libcu[bdfrs]*", "libnv*", "*cudnn*",
+                 "*nccl*", "tensorrt*", "jaxlib", "triton", "xformers", "flash-attn", "vllm",
+                 "*-gpu", "gcc", "gxx", "gcc-linux*", "gxx-linux*"});
+  if (pin.is_constraint || pin.name == "pip") return;
+  if (bears_on_stack && (!pin.specifiers.empty() || !pin.problem.empty())) {
+    request.left_out.push_back(
+        {pin.name, "it bears on the stack, but cudamedic cannot plan for its version"});
+  } else if (request.makes_environment) {
+    request.left_out.push_back({pin.name, "--env installs only the CUDA stack and its frameworks"});
+  }
+}
+
 }  // namespace
 
 Result<void> add_spec(Request& request, const std::string& spec, const std::string& origin,
@@ -131,13 +145,16 @@ void add_pins(Request& request, const std::vector<Pin>& pins, const std::string&
     const auto* component = knowledge.sources().component(pin.name);
     // PyPI's plain onnxruntime is for the CPU.
     if (component == nullptr || has(Pieces{"gcc", "driver"}, component->name) ||
-        pin.name == "onnxruntime")
+        pin.name == "onnxruntime") {
+      note_unplanned(request, pin);
       continue;
+    }
+    if (!pin.problem.empty()) request.left_out.push_back({pin.name, pin.problem});
     if (pin.is_without_cuda && pin.name == "torch")
       request.notes.push_back(origin +
                               " pins a torch without CUDA; this is the same version with it");
     Wish wish{component->name, pin.specifiers, origin, pin.cuda, true};
-    if (names_one_version(wish.versions)) {
+    if (names_one_version(wish.versions) && find_version(wish.versions, 1).known()) {
       // conda numbers CUDA and Python by builds that nothing else has.
       const auto version = find_version(wish.versions, 1);
       const bool is_series = wish.name == "cuda" || wish.name == "python";
@@ -145,8 +162,8 @@ void add_pins(Request& request, const std::vector<Pin>& pins, const std::string&
       wish.versions = "==" + version.first(is_series ? 2 : 3).text() + (is_prefix ? ".*" : "");
     }
     if (!wish.versions.empty() && !is_range(wish.versions)) {
-      request.notes.push_back(fmt::format("{}: the pin {}{} is not understood, and is left out",
-                                          origin, pin.name, pin.specifiers));
+      request.left_out.push_back(
+          {pin.name, fmt::format("the pin {} is not understood", pin.specifiers)});
       wish.versions.clear();
     }
     // cupy-cuda11x and spconv-cu118 name their CUDA.

@@ -24,6 +24,7 @@ struct Request {
   const DriverTable::JetPack* jetpack = nullptr;
   std::string profile;
   Strings notes;
+  std::vector<LeftOut> left_out;
   std::string source;
   bool makes_environment = false;  // So the machine's own Python does not count.
   bool is_runtime_only = false;
@@ -39,7 +40,8 @@ struct Request {
 // Adds a name with an optional version, or a profile. An unknown one fails, with the near ones.
 Result<void> add_spec(Request& request, const std::string& spec, const std::string& origin,
                       const Platform& platform, const Knowledge& knowledge);
-// Adds what a file's pins say of the stack, and passes over other packages.
+// Adds what a file's pins say of the stack. A pin that bears on the stack and is not honoured is
+// listed as left out, as is every other package when an environment is to be made.
 void add_pins(Request& request, const std::vector<Pin>& pins, const std::string& origin,
               const Knowledge& knowledge);
 // Fails on a version that no release has, with the near ones.

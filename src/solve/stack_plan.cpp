@@ -23,6 +23,7 @@ class Planner {
 
   StackPlan run() {
     plan_.notes = request_->notes;
+    plan_.left_out = request_->left_out;
     describe_target();
     take_wishes();
     const auto first = plan_.reasons.empty() ? search_.solve(problem_) : std::nullopt;

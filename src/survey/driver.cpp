@@ -72,7 +72,9 @@ void read_kernel_version(SurveyContext& context) {
   auto& driver = context.machine.driver;
   const auto banner = context.reader.text("/proc/driver/nvidia/version");
   const auto first_line = before(banner, "\n");
+  // gVisor passes on `params`, and not `version`.
   driver.is_loaded = context.reader.exists("/proc/driver/nvidia/version") ||
+                     context.reader.exists("/proc/driver/nvidia/params") ||
                      has(context.machine.kernel.loaded_modules, "nvidia");
   if (!banner.empty())
     driver.flavour = contains(first_line, "Open Kernel") ? "open" : "proprietary";

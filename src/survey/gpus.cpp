@@ -140,6 +140,20 @@ void find_fabric_manager(SurveyContext& context) {
   }
 }
 
+// A sandbox may grant a GPU and show neither the PCI bus nor the driver's list.
+bool may_hide_a_gpu(SurveyContext& context) {
+  const auto& machine = context.machine;
+  const auto& cuda = machine.driver.cuda;
+  if (machine.platform.is_wsl) return false;
+  if (any(machine.kernel.nodes,
+          [](const DeviceNode& node) { return node.path.starts_with("/dev/nvidia"); }))
+    return true;
+  const bool is_running = context.reader.is_live() || !machine.platform.container.empty();
+  return context.reader.list("/sys/bus/pci/devices").empty() &&
+         (machine.driver.is_loaded ||
+          (is_running && cuda && cuda->kind == DriverLibrary::Kind::driver));
+}
+
 }  // namespace
 
 void probe_gpus(SurveyContext& context) {
@@ -156,6 +170,12 @@ void probe_gpus(SurveyContext& context) {
   find_fabric_manager(context);
   if (machine.platform.is_wsl && machine.driver.is_loaded && machine.gpus.empty()) {
     machine.gpus.push_back({.name = "NVIDIA GPU through WSL2"});
+  }
+  if (machine.gpus.empty() && may_hide_a_gpu(context)) {
+    context.note_unchecked(
+        "the GPU",
+        "a part of the driver is here, but no GPU can be seen from inside this "
+        "sandbox, so nothing was checked against one; give it with --gpu and --driver");
   }
   for (const auto& gpu : machine.gpus) {
     if (gpu.sm == 0 && !context.reader.problems().contains("the NVIDIA driver")) {

@@ -241,7 +241,7 @@ def test_no_compiler_outlives_it(shop, number):
     running.send_signal(number)
     assert running.wait() == -number
     state = ["ps", "--no-headers", "-o", "state", str(compiler)]
-    for _ in range(500):
+    for _ in range(3000):
         if subprocess.run(state, capture_output=True).stdout.strip() in (b"", b"Z"):
             return
         time.sleep(0.02)

@@ -146,3 +146,16 @@ def test_a_failing_tools_reason_is_shown_whole(shop):
     shop.env["PATH"] = f"{write_files(shop.user.home / 'bin', git)}:{shop.env['PATH']}"
     said = shop.build("git+file:///x", status=3).stderr
     assert said.split()[-302:] == ["the", "cause", *map(str, range(1, 301))]
+
+
+def test_no_index_is_asked_when_pip_is_told_to_use_none(shop):
+    publish_source(shop, "1.0")
+    shop.env["PIP_NO_INDEX"] = "1"
+    assert "no index" in shop.build("fused", status=1).stderr
+    assert shop.user.mirror.requests == []
+
+
+@pytest.mark.parametrize("name", ["torch-scatter", "fused@1.0"])
+def test_a_folder_is_not_taken_for_the_package_of_its_name(shop, name):
+    write_files(shop.user.work / name, project())
+    assert f"./{name}" in shop.build(name, status=2).stderr

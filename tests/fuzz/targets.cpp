@@ -34,6 +34,8 @@
 #include "records/privacy.hpp"
 #include "records/snapshot.hpp"
 #include "records/store_json.hpp"
+#include "redact/addresses.hpp"
+#include "redact/credentials.hpp"
 #include "render/explanation_text.hpp"
 #include "render/findings_text.hpp"
 #include "render/machine_text.hpp"
@@ -157,7 +159,8 @@ void fuzz_logs(std::string_view bytes) {
     require_plain_text(out);
     std::ignore = explanation_json(explanation);
   }
-  std::ignore = without_secrets(bytes);
+  std::ignore = without_addresses(without_credentials(bytes, WhenInDoubt::hide));
+  std::ignore = hosts_named_in(bytes);
 }
 
 // Whatever is accepted is written, and what is written is accepted.

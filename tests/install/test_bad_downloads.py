@@ -5,6 +5,7 @@ import json
 import shutil
 import signal
 import tarfile
+import time
 
 import pytest
 
@@ -12,12 +13,15 @@ from support import releases
 from support.mirror import Link, tarball
 from support.user import GPU
 
+PATIENT, IMPATIENT = "100", "2"
+
 
 @pytest.fixture
 def active(stocked):
     stocked.install("cuda@12.1")
     stocked.before = stocked.contents()
-    stocked.env["CUDAMEDIC_STALL_SECONDS"] = "1"
+    # Only a test that waits for a stall lowers it: a busy machine stalls healthy downloads too.
+    stocked.env["CUDAMEDIC_STALL_SECONDS"] = PATIENT
     return stocked
 
 
@@ -25,6 +29,7 @@ def rerun_finishes(user):
     assert user.default() == {"cuda": "12.1.1"}
     assert user.before.items() <= user.contents().items()
     user.mirror.faults = {}
+    user.env["CUDAMEDIC_STALL_SECONDS"] = PATIENT
     user.install("cuda@12.4")
     assert "release 12.4" in user.shell("nvcc")
     assert len(list(user.store.glob("parts/*"))) == 4
@@ -46,6 +51,8 @@ def rerun_finishes(user):
 )
 def test_a_bad_server(active, path, fault, status, words):
     active.mirror.faults[path] = fault
+    if fault == "stall":
+        active.env["CUDAMEDIC_STALL_SECONDS"] = IMPATIENT
     said = active.install("cuda@12.4", statuses=(status,)).stderr.splitlines()[-1]
     assert words in said
     assert path in said
@@ -58,7 +65,8 @@ def test_a_bad_server(active, path, fault, status, words):
 )
 def test_retries_go_on_from_where_it_stopped(active, faults):
     active.mirror.faults["libcublas"] = list(faults)
-    active.env["CUDAMEDIC_STALL_SECONDS"] = "1"
+    if "stall" in faults:
+        active.env["CUDAMEDIC_STALL_SECONDS"] = IMPATIENT
     active.install("cuda@12.4")
     starts = [
         start for path, start in active.mirror.requests if "libcublas-linux-x86_64-12.4" in path
@@ -70,13 +78,16 @@ def test_retries_go_on_from_where_it_stopped(active, faults):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_download_resumes(active, number):
     active.mirror.faults["libcublas"] = "stall"
-    active.env["CUDAMEDIC_STALL_SECONDS"] = "60"
     first = active.start_install("cuda@12.4")
-    assert active.mirror.has_stalled.wait(30)
+    assert active.mirror.has_stalled.wait(120)
     if number == signal.SIGKILL:
         assert "another cudamedic" in active.install("cuda@12.4", statuses=(3,)).stderr
-    while not any(path.stat().st_size > 10_000 for path in active.cache.glob("archives/*.partial")):
+    # The other archives are renamed as they finish, so only the stalled one is watched.
+    manifest = json.loads((active.mirror.root / "cuda/redist/redistrib_12.4.1.json").read_text())
+    stalled = f"archives/{manifest['libcublas']['linux-x86_64']['sha256']}.partial"
+    while not any(path.stat().st_size > 10_000 for path in active.cache.glob(stalled)):
         assert first.poll() is None
+        time.sleep(0.01)
     first.send_signal(number)
     said = first.communicate()[1]
     assert first.returncode == -number

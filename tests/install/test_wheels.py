@@ -96,3 +96,25 @@ def test_an_environment_with_torch_and_tensorrts_own_bindings(indexed):
     )
     assert indexed.default() == {"cuda": "12.4.1", "tensorrt": "10.1.0"}
     assert "not empty" in indexed.install(*arguments, statuses=(2,)).stderr
+
+
+def test_an_environment_names_the_requirements_that_it_lacks(indexed):
+    for package, version in [("torch", "2.5.1"), ("torchvision", "0.20.1"), ("torchaudio", "2.5.1")]:
+        publish(indexed, package, version, {f"{package}/__init__.py": ""})
+    (indexed.work / "requirements.txt").write_text("torch==2.5.1\neinops\nscipy>=1.10\n")
+    said = indexed.install("--env", "venv", PYTHON, "requirements.txt").stdout
+    assert "left out: einops, scipy" in said
+    assert "Ready" not in said
+
+
+def test_an_installers_reason_is_shown_whole_and_without_credentials(indexed):
+    reason = "".join(f"reason {number}\\n" for number in range(200))
+    tool = indexed.home / "bin/micromamba"
+    tool.parent.mkdir()
+    tool.write_text(f"#!/bin/sh\nprintf '{reason}at https://ada:Walnut7@x.example'; exit 1\n")
+    tool.chmod(0o755)
+    indexed.env["PATH"] = f"{tool.parent}:{indexed.env['PATH']}"
+    done = indexed.install("--json", "--env", "venv", "python@3.9", "cuda@12.4", statuses=(3,))
+    for said in (done.stderr, json.loads(done.stdout)["error"]["message"]):
+        assert all(f"reason {number}\n" in said for number in range(200))
+        assert "https://HIDDEN@x.example" in said

@@ -10,6 +10,7 @@ from manual_pages import example_file
 
 from support import broken, releases
 from support.command import BINARY, PROJECT, ordinary_user
+from support.double import AWAIT_SAMPLES
 from support.mirror import below, tarball
 from support.python import TORCH_SYMBOL
 from support.user import GPU
@@ -308,8 +309,9 @@ def training(stage):
     home = gpu_double(stage).home
     site = write_files(home / "site", torch_files("12.4"))
     stage.env |= {"GPU_USE": str(home / "use"), "PYTHONPATH": str(site)}
-    job = 'echo "$$ 4096" > "$GPU_USE"; sleep 0.5; echo "$* with $PYTORCH_CUDA_ALLOC_CONF"'
-    stage.program("python", job)
+    job = 'echo "$$ 4096" > "$GPU_USE"; echo "$* with $PYTORCH_CUDA_ALLOC_CONF"'
+    wait = 'case $PYTORCH_CUDA_ALLOC_CONF in "") await_samples 3; esac'
+    stage.program("python", f"{AWAIT_SAMPLES}\n{job}\n{wait}")
 
 
 def torch_files(cuda):

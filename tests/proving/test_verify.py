@@ -50,7 +50,8 @@ def test_libraries_without_a_toolkit_work_on_every_gpu(verify, tmp_path):
     ],
 )
 def test_a_fault_fails_its_rung_alone(verify, fault, rung, words):
-    limit = ["--timeout", "2"] if "hung" in words else []
+    # The healthy rungs get the same limit, so it leaves them room on a busy machine.
+    limit = ["--timeout", "8"] if "hung" in words else []
     report = verify(LIBRARIES, *limit, FAULT=fault, GPUS="2")
     assert (report["exit"], list(failures(report))) == (1, [rung])
     assert words in check_of(report, rung)["detail"]

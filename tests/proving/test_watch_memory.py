@@ -5,13 +5,15 @@ import os
 import pytest
 
 from support.command import cudamedic
+from support.double import AWAIT_SAMPLES
 from support.workshop import write_files
 
-# Its worker's use grows, a step every 50 ms.
-GROWING = """(for step in $(seq 50); do
-  echo "${LISTED_AS:-$BASHPID} $((500 + step * 80)) $OTHERS" > "$GPU_USE.new"
-  mv "$GPU_USE.new" "$GPU_USE"; sleep 0.05
-done; sleep 0.5); echo done; exit 7"""
+# Its worker's use grows, a step for each sample that is taken.
+GROWING = f"""{AWAIT_SAMPLES}
+(for step in $(seq 25); do
+  echo "${{LISTED_AS:-$BASHPID}} $((500 + step * 160)) $OTHERS" > "$GPU_USE.new"
+  mv "$GPU_USE.new" "$GPU_USE"; await_samples 1
+done; await_samples 3); echo done; exit 7"""
 
 
 @pytest.fixture

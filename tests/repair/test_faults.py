@@ -78,7 +78,7 @@ def test_taking_back(m, faults, breakage, fault):
 def test_next_fix_recovers_first(m, faults):
     rig = Rig(m, BREAKAGES[0], faults)
     at = next(
-        at for at in itertools.count(1) if rig.spoil(rig.fix, "kill", at) and rig.state() != rig.old
+        at for at in range(1, 500) if rig.spoil(rig.fix, "kill", at) and rig.state() != rig.old
     )
     assert rig.state() != rig.new, at
     assert "interrupted" in m.run(*rig.fix).stdout

@@ -6,6 +6,11 @@ from support.command import PROJECT
 
 SOURCES = PROJECT / "tests/support/doubles"
 LIBRARIES = ["libcublas.so.12", "libcudnn.so.9", "libnccl.so.2"]
+# A shell function that returns once the double of NVML has been asked so many more times.
+AWAIT_SAMPLES = """await_samples() {
+  : > "$GPU_USE.samples"
+  until [ "$(wc -c < "$GPU_USE.samples")" -ge "$1" ]; do sleep 0.02; done
+}"""
 
 
 def build_doubles(folder):

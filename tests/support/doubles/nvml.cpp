@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <string>
 #include <vector>
 
 #include "fault.hpp"
@@ -33,6 +34,8 @@ DOUBLE nvmlDeviceGetCount_v2(unsigned* count) {
 }
 
 DOUBLE nvmlDeviceGetMemoryInfo(void* /*device*/, std::uint64_t* memory) {
+  if (const auto* use = std::getenv("GPU_USE"))
+    std::ofstream(std::string(use) + ".samples", std::ios::app) << '.';
   memory[0] = std::uint64_t{16} << 30U;
   memory[2] = 300U << 20U;
   for (const auto& process : processes()) memory[2] += process.memory;

@@ -1,0 +1,17 @@
+#pragma once
+
+// E-mail addresses, IP addresses and the names of other hosts, for what will be posted in public.
+
+#include "base/text.hpp"
+
+namespace cudamedic {
+
+// `text` with stand-ins for its e-mail addresses, and for the hosts of its URLs unless those are
+// well-known public ones.
+std::string without_addresses(std::string_view text);
+
+// The IP addresses and host names in a line of a log. Loopback addresses, public package hosts and
+// versions of four parts are none.
+Strings hosts_named_in(std::string_view line);
+
+}  // namespace cudamedic

@@ -1,0 +1,151 @@
+#include "redact/credential_shapes.hpp"
+
+#include "base/ranges.hpp"
+#include "redact/random_text.hpp"
+
+namespace cudamedic {
+namespace {
+
+enum class Place : std::uint8_t { prose, path, url };
+
+constexpr std::size_t kShortestKey = 16;
+// Above all but 1 in 1,000 long names of real code, and below 99% of random keys of 16 characters.
+constexpr double kOddShare = 0.36;
+
+bool has_any_of(std::string_view text, char first, char last) {
+  return any(text, [&](char c) { return c >= first && c <= last; });
+}
+
+bool is_mixed_case(std::string_view text) {
+  return has_any_of(text, 'a', 'z') && has_any_of(text, 'A', 'Z');
+}
+
+// Those that cannot be a generated folder's name, so that they count even in a path.
+bool has_issuers_prefix(std::string_view segment) {
+  static const Strings prefixes = {"hf_*",     "gh[pousr]_*", "github_pat_*", "glpat-*",
+                                   "sk-*",     "xox?-*",      "nvapi-*",      "pypi-Ag*",
+                                   "A[KS]IA*", "AIza*",       "dckr_pat_*",   "npm_*"};
+  return matches_any(segment, prefixes) && any(words(segment, "_-"), [](std::string_view chunk) {
+           return chunk.size() >= kShortestKey - 4 && looks_random(chunk, kOddShare / 2) &&
+                  (has_any_of(chunk, '0', '9') || has_any_of(chunk, 'A', 'Z'));
+         });
+}
+
+bool mentions(const std::string& small, const Pieces& marks) {
+  return any(marks, [&](std::string_view mark) { return contains(small, mark); });
+}
+
+class ShapeFinder {
+ public:
+  ShapeFinder(std::string_view text, WhenInDoubt doubt) : text_(text), doubt_(doubt) {}
+
+  Pieces run() && {
+    for (std::size_t at = 0; at < text_.size();) {
+      auto end = at;
+      while (end < text_.size() &&
+             (is_word_character(text_[end]) || contains("-+/.~", text_.substr(end, 1))))
+        ++end;
+      if (end - at >= kShortestKey - 4) read_word(text_.substr(at, end - at));
+      at = end + 1;
+    }
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] std::string_view preceding(std::string_view part, std::size_t length) const {
+    const auto start = static_cast<std::size_t>(part.data() - text_.data());
+    return text_.substr(start - std::min(start, length), std::min(start, length));
+  }
+
+  void read_word(std::string_view word) {
+    const auto lead = preceding(word, 300);
+    auto place = Place::prose;
+    if (matches_any(word, {"/*", "~/*", "./*", "../*", "-[IL]/*"})) place = Place::path;
+    const auto attached = lead.substr(lead.find_last_of(" \t'\"") + 1);
+    if ((word.starts_with("//") && lead.ends_with(':')) || contains(attached, "://"))
+      place = Place::url;
+    if (contains(attached, "file:")) place = Place::path;
+    // Base64 has slashes of its own.
+    for (const auto piece : place == Place::prose ? words(word, ".") : Pieces()) {
+      if (contains(piece, "/") && !contains(piece, "_") && !contains(piece, "-") &&
+          is_random_whole(piece))
+        found_.push_back(piece);
+    }
+    for (const auto segment : words(word, "/.")) {
+      if (segment.size() >= kShortestKey - 4 && is_key(segment, place)) found_.push_back(segment);
+    }
+  }
+
+  static bool is_random_whole(std::string_view text) {
+    constexpr std::size_t kShortest = 20;
+    return text.size() >= kShortest && is_mixed_case(text) && looks_random(text, kOddShare + 0.08);
+  }
+
+  // 32 or 40 hexadecimal digits are a key as often as a hash, and only their surroundings tell.
+  [[nodiscard]] bool is_hexadecimal_key(std::string_view digits, std::string_view segment,
+                                        Place place) const {
+    static const Pieces hash_words = {
+        "sha",     "md5",         "hash",      "digest", "checksum", "commit", "rev",
+        "git",     "tree",        "object",    "blob",   "layer",    "image",  "container",
+        "build",   "fingerprint", "expected",  "got",    "mismatch", "head",   "packages",
+        "archive", "resolve",     "snapshots", "raw",    "repodata", "gpu-",   "mig-",
+        "gpg",     "pubkey",      "ref "};
+    static const Pieces key_words = {"key",  "token", "secret",    "passw",
+                                     "auth", "login", "credential"};
+    const auto near = lower_case(preceding(digits, place == Place::url ? 24 : 14));
+    if (place == Place::path || near.ends_with('@')) return false;
+    if (mentions(near, hash_words) && !mentions(near, {"token", "secret", "passw"})) return false;
+    if (place == Place::url) return true;
+    const auto far = lower_case(preceding(digits, 100));
+    if (mentions(far, key_words))
+      return !mentions(far, {"gpg", "pubkey", "public key", "signed", "signing", "rsa key"});
+    // An issuer's prefix, as in dop_v1_ or shpat_.
+    const bool has_prefix = digits.data() != segment.data() && segment.ends_with(digits) &&
+                            !preceding(segment, 1).starts_with('/');
+    return (doubt_ == WhenInDoubt::hide || has_prefix) && !mentions(far, hash_words);
+  }
+
+  [[nodiscard]] bool is_key(std::string_view segment, Place place) const {
+    if (has_issuers_prefix(segment)) return true;
+    if (place == Place::path && doubt_ == WhenInDoubt::keep) return false;
+    if (contains(segment, "_ZN") || matches_any(segment, {"_Z*", "__*"}) ||
+        preceding(segment, 9).ends_with("symbol: "))
+      return false;
+    // A UUID, perhaps after a prefix.
+    constexpr std::size_t kUuid = 36;
+    if (segment.size() >= kUuid &&
+        std::ranges::count(segment.substr(segment.size() - kUuid), '-') == 4 &&
+        is_hexadecimal(replace_all(segment.substr(segment.size() - kUuid), "-", "")))
+      return is_hexadecimal_key(segment.substr(segment.size() - kUuid), segment, place);
+    const auto chunks = words(segment, "_-+");
+    const bool is_name =
+        std::ranges::count_if(chunks, [](std::string_view chunk) {
+          return chunk.size() > 2 && !has_any_of(chunk, '0', '9') && !looks_random(chunk, 0.3);
+        }) > 2;
+    const auto is_key_chunk = [&](std::string_view chunk) {
+      if (chunk.size() < (place == Place::url ? kShortestKey - 4 : kShortestKey)) return false;
+      if (is_hexadecimal(chunk))
+        return chunk.size() >= (place == Place::url ? 20 : 30) &&
+               is_hexadecimal_key(chunk, segment, place);
+      // An address, or a short hash behind its mark.
+      if (chunk.size() <= 18 && is_hexadecimal(chunk.substr(2))) return false;
+      // Nix's, Spack's and Triton's folders are named in one case.
+      if (place == Place::path && !is_mixed_case(chunk)) return false;
+      return (!is_name || chunk.size() >= 24) &&
+             looks_random(chunk, chunk.size() < 20 ? kOddShare + 0.06 : kOddShare);
+    };
+    return any(chunks, is_key_chunk) || (!is_name && is_random_whole(segment));
+  }
+
+  std::string_view text_;
+  WhenInDoubt doubt_;
+  Pieces found_;
+};
+
+}  // namespace
+
+Pieces find_credential_shapes(std::string_view text, WhenInDoubt doubt) {
+  return ShapeFinder(text, doubt).run();
+}
+
+}  // namespace cudamedic

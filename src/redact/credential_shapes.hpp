@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "redact/credentials.hpp"
+
+namespace cudamedic {
+
+// The parts of `text` that look like keys by themselves. Hashes, symbols and versions do not.
+Pieces find_credential_shapes(std::string_view text, WhenInDoubt doubt);
+
+}  // namespace cudamedic

@@ -1,0 +1,28 @@
+#pragma once
+
+// Credentials, by what stands around them and by their own shape. Whatever cudamedic prints goes
+// through here, but for the variables that `env` hands to a shell.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace cudamedic {
+
+inline constexpr std::string_view kHidden = "HIDDEN";
+
+// What to do with text that could be a key as well as a hash or a generated folder's name.
+enum class WhenInDoubt : std::uint8_t {
+  keep,  // Paths and commands have to work as printed.
+  hide,  // For a log's lines in something that will be posted.
+};
+
+// `text` with HIDDEN in place of each credential. Doing it twice changes nothing more.
+std::string without_credentials(std::string_view text, WhenInDoubt doubt = WhenInDoubt::keep);
+
+// Notes the credentials in a process's variables, so that they are hidden from now on even where
+// nothing around them gives them away: in a log, or in one entry of a search path.
+void remember_credentials(const std::map<std::string, std::string>& variables);
+
+}  // namespace cudamedic

@@ -1,0 +1,56 @@
+"""A file that is not understood is refused, and a pin that is not honoured is named."""
+
+import pytest
+
+from support.user import GPU
+
+PYPROJECT = '[project]\nname = "x"\ndependencies = [\n    "torch==2.4.0",\n]\n'
+DOCKERFILE = "FROM nvidia/cuda:12.1.1-devel-ubuntu22.04\nRUN pip install torch==2.4.0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("pyproject.toml", PYPROJECT),
+        ("uv.lock", 'version = 1\n[[package]]\nname = "torch"\nversion = "2.4.0"\n'),
+        ("Dockerfile", DOCKERFILE),
+        ("Pipfile", '[packages]\ntorch = "==2.4.0"\n'),
+        ("setup.py", 'from setuptools import setup\nsetup(install_requires=["torch==2.4.0"])\n'),
+        ("setup.cfg", "[options]\ninstall_requires =\n    torch==2.4.0\n"),
+        ("renamed.txt", PYPROJECT),
+        ("image.txt", DOCKERFILE),
+        ("notes.txt", "First make an environment, then run:\npip install torch==2.4.0\n"),
+    ],
+)
+def test_another_format_is_refused_by_name(user, name, content):
+    (user.work / name).write_text(content)
+    said = user.run("plan", f"./{name}", *GPU, statuses=(2,)).stderr
+    assert f"{name}: cudamedic cannot read this kind of file" in said
+
+
+def test_a_folder_with_only_such_a_file(user):
+    (user.work / "pyproject.toml").write_text(PYPROJECT)
+    assert "pyproject.toml" in user.run("plan", ".", *GPU, statuses=(2,)).stderr
+    assert [item["name"] for item in user.ask("plan", *GPU)["left_out"]] == ["pyproject.toml"]
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("torch==banana", "torch"),
+        ("xformers==0.0.27", "xformers"),
+        ("-r https://example.com/more.txt", "https://example.com/more.txt"),
+    ],
+)
+def test_a_pin_that_is_left_out_is_named_and_fails_strict(user, line, name):
+    (user.work / "r.txt").write_text(f"numpy==1.26.4\n{line}\n")
+    assert [item["name"] for item in user.ask("plan", "r.txt", *GPU)["left_out"]] == [name]
+    assert f"left out: {name}" in user.run("plan", "r.txt", *GPU).stdout
+    user.run("plan", "r.txt", "--strict", *GPU, statuses=(1,))
+    user.run("install", "r.txt", "--strict", "--yes", *GPU, statuses=(1,))
+    assert not user.mirror.downloads()
+
+
+def test_pins_that_are_all_honoured_pass_strict(user):
+    (user.work / "r.txt").write_text("numpy==1.26.4\ntorch==2.4.0  # as in the paper\n")
+    assert "left out" not in user.run("plan", "r.txt", "--strict", *GPU).stdout
