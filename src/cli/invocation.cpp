@@ -56,7 +56,7 @@ Result<Machine> Invocation::enter(const EnvironmentPlan& plan) {
 }
 
 Result<void> Invocation::deliver(const std::string& path, const std::string& text) {
-  if (path == "-") {
+  if (matches_any(path, {"-", "/dev/stdout", "/dev/fd/1"})) {
     verbatim = text;
     return {};
   }

@@ -53,6 +53,8 @@ Result<GatheredPins> gather_pins(Reader& reader, const std::string& first) {
            fmt::format("{} of its lines are not requirements", file->unread_lines)});
     for (auto pin : file->pins) {
       if (pin.name == "torch") pin.cuda = pin.cuda.or_else(file->torch_cuda);
+      if (pin.name == "torch" && !pin.cuda.known() && file->has_index_without_cuda)
+        pin.is_without_cuda = true;
       pin.is_constraint = current.holds_constraints;
       all.pins.push_back(std::move(pin));
     }
@@ -118,9 +120,12 @@ std::string pin_file_in(Reader& reader, const std::string& folder) {
 
 Strings files_naming_the_stack(Reader& reader, const std::string& folder) {
   Strings paths;
-  for (const auto* name :
-       {"requirements.txt", "pyproject.toml", "uv.lock", "poetry.lock", "pylock.toml", "pixi.toml",
-        "Pipfile", "setup.py", "setup.cfg", "Dockerfile"}) {
+  static const Strings patterns = {
+      "*requirements*.txt", "environment*.y*ml", "pyproject.toml", "uv.lock",
+      "poetry.lock",        "pylock.toml",       "pixi.toml",      "Pipfile",
+      "setup.py",           "setup.cfg",         "*Dockerfile*"};
+  for (const auto& name : reader.list(reader.absolute(join_path(folder, ".")))) {
+    if (!matches_any(name, patterns)) continue;
     const auto path = normal_path(reader.absolute(join_path(folder, name)));
     if (matches_any(lower_case(reader.try_text(path, kLongestPinFile).value_or("")),
                     {"*torch*", "*cuda*", "*tensorflow*", "*jax*", "*cupy*", "*tensorrt*",

@@ -90,11 +90,12 @@ Result<std::optional<Project>> find_project(const Platform& platform, const Know
     const auto project = read_project(reader, path, platform, knowledge);
     // A team's project may be a colleague's. But anyone can leave a file in /tmp, and nobody can
     // mend another's.
-    const bool is_foreign =
-        folder != start && (is_another_users(reader, path) ||
-                            (!project && is_another_users(reader, join_path(folder, kLockFile))));
     const auto place = reader.find(folder);
-    if (!is_foreign || (project && place && (place->status.mode & kWritableByAll) == 0))
+    const bool is_public = !place || (place->status.mode & kWritableByAll) != 0;
+    const bool is_foreign = (folder != start || is_public) &&
+                            (is_another_users(reader, path) ||
+                             (!project && is_another_users(reader, join_path(folder, kLockFile))));
+    if (!is_foreign || (project && !is_public))
       return project.map([](const Project& found) { return std::optional(found); });
     skipped.push_back(
         {path, project ? "it is another user's, in a folder that anyone may write, so it is ignored"

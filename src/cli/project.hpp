@@ -9,8 +9,8 @@
 namespace cudamedic {
 
 // The cudamedic.toml in the working folder or the nearest above it, with its lock. Another user's
-// file in a folder above goes to `skipped` when it is broken, or when anyone could have put it
-// there.
+// file goes to `skipped` when anyone could have put it there, or when it is in a folder above and
+// broken.
 Result<std::optional<Project>> find_project(const Platform& platform, const Knowledge& knowledge,
                                             std::vector<Unchecked>& skipped);
 

@@ -15,11 +15,8 @@
 namespace cudamedic {
 namespace {
 
-void add_own_state(const Invocation& invocation, Machine& machine) {
-  machine.interrupted_repair = Journal(invocation.environment, invocation.root()).interrupted();
-  const auto project = invocation.reader.is_live()
-                           ? find_project(machine.platform, invocation.knowledge, machine.unchecked)
-                           : std::nullopt;
+void add_project(const Knowledge& knowledge, Machine& machine) {
+  const auto project = find_project(machine.platform, knowledge, machine.unchecked);
   if (project) machine.project = *project;
   if (!project) machine.unchecked.push_back({std::string(kProjectFile), project.error().message});
 }
@@ -90,13 +87,16 @@ Result<Machine> survey_subject(Invocation& invocation, Subject subject, SurveyOp
     questions.source_folder = reader.tidy(options.goal);
   // The store is this machine's, so it says nothing of a --root.
   if (reader.is_live()) questions.store = read_store(invocation.store_path(), subject.unchecked);
+  if (subject.context.is_shell() && invocation.reader.is_live())
+    questions.add_project = [&](Machine& machine) { add_project(invocation.knowledge, machine); };
   remember_credentials(subject.environment.variables);
   auto machine = survey_machine(reader, subject.environment, invocation.knowledge, questions);
   if (!machine) return machine;
   subject.context.node_architecture = machine->context.node_architecture;
   machine->context = subject.context;
   append(machine->unchecked, subject.unchecked);
-  if (subject.context.is_shell()) add_own_state(invocation, *machine);
+  if (subject.context.is_shell())
+    machine->interrupted_repair = Journal(invocation.environment, invocation.root()).interrupted();
   return machine;
 }
 

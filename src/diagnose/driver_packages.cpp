@@ -13,6 +13,16 @@ Strings driver_packages(const Machine& machine, int branch) {
   return names;
 }
 
+Strings whole_driver_packages(const Machine& machine, const Version& version) {
+  Strings names;
+  for (const auto& package : machine.system_packages) {
+    if (package.driver.known() || package.holds_module ||
+        !Version(package.version).or_else(Version("0")).differs(version, 2))
+      names.push_back(package.name);
+  }
+  return names;
+}
+
 bool is_driver_packaged(const Machine& machine, const Version& version) {
   const auto has_library = [&](const SystemPackage& package) {
     return package.holds_library && package.driver == version;
@@ -28,7 +38,9 @@ bool is_driver_packaged(const Machine& machine, const Version& version) {
 
 bool is_toolkit_package(const Machine& machine, const std::string& name) {
   return matches_any(name, {"cuda-toolkit*", "cuda-nvcc*", "cuda-cudart*", "nvidia-cuda-toolkit*",
-                            "nvidia-cuda-dev"}) ||
+                            "nvidia-cuda-dev", "cuda-libraries*", "cuda-nvrtc*", "libcudart*",
+                            "libcublas*", "libcufft*", "libcurand*", "libcusolver*", "libcusparse*",
+                            "libnvrtc*", "libnvjitlink*"}) ||
          any(machine.toolkits, [&](const Toolkit& toolkit) {
            return toolkit.owner.is_system() && toolkit.owner.package == name;
          });

@@ -52,6 +52,8 @@ bool meets_rule(const Version& version, const VersionRule& rule) {
 
 const Stack* fitting_stack(const Store& store, const std::vector<VersionRule>& rules) {
   return best_stack(store, [&](const Stack& stack) {
+    if (stack.name != store.default_stack && any(store.parts_of(stack), &Part::is_for_lock_only))
+      return false;
     return std::ranges::all_of(rules, [&](const VersionRule& rule) {
       const auto* part = store.part_of(stack, rule.component);
       return !is_stored_kind(rule.component) ||

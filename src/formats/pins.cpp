@@ -101,6 +101,7 @@ void add_pip_line(PinFile& file, std::string_view whole) {
   } else if (line.starts_with('-')) {
     add_included_file(file, line);
     if (contains(line, "/whl/cu")) file.torch_cuda = cuda_in_tag(after(line, "/whl/"));
+    if (matches_any(line, {"*/whl/cpu*", "*/whl/rocm*"})) file.has_index_without_cuda = true;
     return;
   } else if (const auto first = before(before(line, " "), ";"); is_requirement(line)) {
     file.pins.push_back(pip_pin(line));
@@ -120,7 +121,7 @@ bool is_other_project_file(std::string_view name) {
                      {"*.toml", "uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "cudamedic.lock",
                       "pipfile*", "*.py", "*.cfg", "*dockerfile*", "containerfile*", "*.md",
                       "*.json", "*.sh", "*.ipynb", "makefile"}) &&
-         !matches_any(name, {"*.txt", "*.y*ml", "*.in"});
+         !matches_any(name, {"*.txt", "*.y*ml", "*.in", "requirements*"});
 }
 
 bool starts_as_other_project_file(std::string_view text) {
@@ -128,7 +129,7 @@ bool starts_as_other_project_file(std::string_view text) {
   const auto* first = first_where(all, [](std::string_view line) {
     return !trim(line).empty() && !trim(line).starts_with('#');
   });
-  return text.starts_with("#!") ||
+  return (text.starts_with("#!") && !contains(all[0], "pip")) ||
          (first != nullptr &&
           matches_any(trim(*first), {"[[{<]*", "@EXPLICIT", "FROM *", "ARG *", "from *", "import *",
                                      "version = *", "name:*", "channels:*", "dependencies:*"}));

@@ -32,7 +32,8 @@ struct IncludedPinFile {
 struct PinFile {
   std::vector<Pin> pins;
   std::vector<IncludedPinFile> included;
-  Version torch_cuda;    // Of the PyTorch index that it names.
+  Version torch_cuda;  // Of the PyTorch index that it names.
+  bool has_index_without_cuda = false;
   int unread_lines = 0;  // Those that are no requirement at all.
 
   [[nodiscard]] std::size_t entry_count() const { return pins.size() + included.size(); }

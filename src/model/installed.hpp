@@ -96,7 +96,7 @@ struct SystemPackage {
   std::string state;
   Version driver;  // Of the driver's files that it holds, which need not be its own version.
   bool holds_library = false;  // libcuda
-  bool holds_module = false;   // The kernel module, built or as source.
+  bool holds_module = false;   // The running kernel's module, or its source for DKMS.
   // Where several branches are installed: the other packages that apt would remove with this one's.
   Strings dependents;
 };

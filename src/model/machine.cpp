@@ -111,6 +111,22 @@ std::string package_text(const Package& package) {
   return std::string(trim(package.name + " " + package.version));
 }
 
+std::vector<Part> usable_parts(const Machine& machine) {
+  const auto* chosen = machine.store.stack(machine.store.default_stack);
+  const auto is_locked_here = [&](const Part& part) {
+    return machine.project && machine.project->lock &&
+           any(machine.project->lock->parts, [&](const Part& locked) {
+             return locked.name == part.name && locked.version == part.version;
+           });
+  };
+  auto parts = machine.store.parts;
+  std::erase_if(parts, [&](const Part& part) {
+    return part.is_for_lock_only && !is_locked_here(part) &&
+           (chosen == nullptr || !has(chosen->parts, part.id));
+  });
+  return parts;
+}
+
 bool is_from_index(const Package& package) {
   // Of all local versions, only those of PyTorch's own indexes can be found again.
   const auto local = after(package.version, "+");

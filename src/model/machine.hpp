@@ -103,4 +103,7 @@ struct Snapshot {
   std::map<std::string, Machine> under_stack;
 };
 
+// The store's parts, less those that only another project's lock asked for.
+std::vector<Part> usable_parts(const Machine& machine);
+
 }  // namespace cudamedic

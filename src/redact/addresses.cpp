@@ -45,9 +45,11 @@ void for_each_match(std::string_view text, const RE2& pattern,
 // cuDNN 9.1.0.70 and TensorRT 10.3.0.26 have an address's form.
 bool is_ip_address(std::string_view number, std::string_view line) {
   static const RE2 version_before(
-      R"((?i)(?:[=<>~!]=|[<>]|[a-z_.+-]|(?:version\w*|cu\w*|tensorrt\w*|trt|nccl|lib\w+|nvidia\S*|build|release|)"
-      R"(expect\w*|got|found|requires|have|has|with|against|than|runtime|compiled)['":= (]+(?:is |was )?)$)",
+      R"((?i)(?:[=<>~!]=|[<>]|[a-z_.+-]|(?:cu\w*|nccl|lib\w+|build|release)['":= (]+)$|)"
+      R"((?:version|tensorrt|trt|cudnn|cublas|nvidia-).{0,48}$)",
       RE2::Latin1);
+  static const RE2 connection_before(R"((?i)(?:://|@|(?:connect|addr|host|peer|server).{0,24})$)",
+                                     RE2::Latin1);
   static const RE2 address_before(
       R"((?i)(?://|@|(?:addr\w*|host\w*|ip|server|peer|node|\bto|\bfrom|\bat|\bon)['":= (<\[]+)$)",
       RE2::Latin1);
@@ -56,17 +58,19 @@ bool is_ip_address(std::string_view number, std::string_view line) {
   const auto start = static_cast<std::size_t>(number.data() - line.data());
   const re2::StringPiece lead(line.data(), start);
   const auto rest = line.substr(start + number.size());
-  if (matches_any(rest, {".[0-9a-z]*", "-[0-9a-z]*", "+*"})) return false;
-  if (matches_any(rest, {"[:<][0-9]*", "', [0-9]*", " port *"}) || *to_integer(parts[0]) > 30)
+  if (matches_any(rest, {".[0-9a-z]*", "-[0-9]*", "+*"})) return false;
+  if (matches_any(rest, {"[:<][0-9]*", "', [0-9]*", " port *"}) || *to_integer(parts[0]) > 30 ||
+      RE2::PartialMatch(lead, connection_before))
     return true;
-  if (parts[0] == "10") return !RE2::PartialMatch(lead, version_before) && number != line;
-  return RE2::PartialMatch(lead, address_before) && !contains(lower_case(line), "version");
+  if (RE2::PartialMatch(lead, version_before) || number == line) return false;
+  return parts[0] == "10" || RE2::PartialMatch(lead, address_before);
 }
 
 // Where the text around it says that it is a host. HOST stands for its name.
 constexpr std::array kHostPatterns = {
     R"(://(?:[^\s/@]*@)?HOST)",
     R"([\w.+-]@HOST:)",
+    R"(\b(?:ssh|scp|rsync)\b.*? ([\w.-]+@[\w.-]*\w))",
     R"((?i)(?:host(?:name)?s?|server|peer|node(?:name|list)?s?|addr(?:ess)?|endpoint|proxy)['"]? *[=:] *[(\['"]*HOST)",
     R"((?i)(?:resolve(?: host(?:name)?| proxy)?:?|resolving|connect(?:ing|ion|ed)? to(?: host)?|on (?:node|host)|from (?:node|host)) ['"(\[]*HOST)",
     R"(\bHOST(?::\d+){2} \[\d+\] )",                          // NCCL
@@ -80,7 +84,7 @@ constexpr std::array kHostPatterns = {
 constexpr std::array kHostForms = {
     R"((?i)(?:^|[^\w./-])((?:[a-z0-9][a-z0-9-]*\.)+(?:com|org|net|edu|gov|mil|io|ai|cloud|internal|local|)"
     R"(localdomain|lan|corp|intra|intranet|cluster|example|test|invalid|svc|uk|de|fr|ch|cn|jp|kr|ca|au|nl|se|)"
-    R"(no|dk|fi|it|es|eu|us|sg|hk|tw|il|at|be|cz|ru|br|nz))(?:$|[^\w.(-]|_\d|\.(?:$|\s)))",
+    R"(no|dk|fi|it|es|eu|us|sg|hk|tw|il|at|be|cz|ru|br|nz|co|dev|app|(?:ac|co|edu)\.\w\w))(?:$|[^\w.(-]|_\d|\.(?:$|\s)))",
     R"((?i)(?:^|[^\w./-])((?:[a-z]+-)*(?:ip|node|nid|cn|dgx|hgx|worker|compute|login|host|srv|ws|gpu)[a-z]*)"
     R"((?:-[a-z]*\d*)*-?(?:\d\d+[a-z]?|-\d|\[[\d,-]+\]))(?:$|[^\w./-]|\.(?:$|\s)))",
     R"((?i)\b([23f][0-9a-f]{3}(?:(?::[0-9a-f]{1,4}){7}|(?::[0-9a-f]{1,4}){0,5}:(?::[0-9a-f]{1,4}){1,6}))\b)",
@@ -92,7 +96,8 @@ bool could_be_host(std::string_view name) {
       "the a an this host server port daemon socket peer none null true false error "
       "rank cuda cpu gpu line http https tcp docker proxy remote local");
   return !is_public_host(name) && !has(not_hosts, lower_case(name)) &&
-         !matches_any(name, {"HIDDEN", "host-*", "sha[25][15][26]", "[Gg][Pp][Uu]-????????*"}) &&
+         !matches_any(name, {"HIDDEN", "host-*", "sha[25][15][26]", "[0-9]*.dev",
+                             "[Gg][Pp][Uu]-????????*"}) &&
          name.find_first_not_of("0123456789.") != std::string_view::npos &&
          !matches_any(name, {"*.py",    "*.c",           "*.cc",         "*.cpp",        "*.cu",
                              "*.cuh",   "*.h",           "*.hpp",        "*.so",         "*.txt",

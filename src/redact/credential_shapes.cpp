@@ -25,14 +25,20 @@ bool has_issuers_prefix(std::string_view segment) {
   static const Strings prefixes = {"hf_*",     "gh[pousr]_*", "github_pat_*", "glpat-*",
                                    "sk-*",     "xox?-*",      "nvapi-*",      "pypi-Ag*",
                                    "A[KS]IA*", "AIza*",       "dckr_pat_*",   "npm_*"};
-  return matches_any(segment, prefixes) && any(words(segment, "_-"), [](std::string_view chunk) {
+  // A shorter one may be an environment's name, such as hf_py310cu118torch21.
+  const bool is_long = segment.size() > (segment.starts_with('A') ? 19U : 24U);
+  return is_long && matches_any(segment, prefixes) &&
+         any(words(segment, "_-"), [](std::string_view chunk) {
            return chunk.size() >= kShortestKey - 4 && looks_random(chunk, kOddShare / 2) &&
                   (has_any_of(chunk, '0', '9') || has_any_of(chunk, 'A', 'Z'));
          });
 }
 
 bool mentions(const std::string& small, const Pieces& marks) {
-  return any(marks, [&](std::string_view mark) { return contains(small, mark); });
+  // Each is a pattern for the start of a word, so that "digits" does not mention git.
+  return any(marks, [&](std::string_view mark) {
+    return matches_any(small, {std::string(mark) + "*", "*[!a-z]" + std::string(mark) + "*"});
+  });
 }
 
 class ShapeFinder {
@@ -60,9 +66,16 @@ class ShapeFinder {
   void read_word(std::string_view word) {
     const auto lead = preceding(word, 300);
     auto place = Place::prose;
-    if (matches_any(word, {"/*", "~/*", "./*", "../*", "-[IL]/*"})) place = Place::path;
     const auto attached = lead.substr(lead.find_last_of(" \t'\"") + 1);
-    if ((word.starts_with("//") && lead.ends_with(':')) || contains(attached, "://"))
+    // A folder's name may hold any character, even a space.
+    const auto previous_word = trim(lead.substr(0, lead.size() - attached.size()));
+    const bool goes_on = doubt_ == WhenInDoubt::keep && matches(word, "*/*/*") &&
+                         matches(previous_word.substr(previous_word.rfind(' ') + 1), "*/*/*[!:,.]");
+    if (goes_on || matches_any(word, {"/*", "~/*", "./*", "../*", "-[IL]/*"}) ||
+        (matches_any(attached, {"/*", "~/*"}) && contains(word, "/")))
+      place = Place::path;
+    if ((word.starts_with("//") && lead.ends_with(':')) || contains(attached, "://") ||
+        lead.ends_with("url: "))
       place = Place::url;
     if (contains(attached, "file:")) place = Place::path;
     // Base64 has slashes of its own.
@@ -84,25 +97,33 @@ class ShapeFinder {
   // 32 or 40 hexadecimal digits are a key as often as a hash, and only their surroundings tell.
   [[nodiscard]] bool is_hexadecimal_key(std::string_view digits, std::string_view segment,
                                         Place place) const {
-    static const Pieces hash_words = {
-        "sha",     "md5",         "hash",      "digest", "checksum", "commit", "rev",
-        "git",     "tree",        "object",    "blob",   "layer",    "image",  "container",
-        "build",   "fingerprint", "expected",  "got",    "mismatch", "head",   "packages",
-        "archive", "resolve",     "snapshots", "raw",    "repodata", "gpu-",   "mig-",
-        "gpg",     "pubkey",      "ref "};
-    static const Pieces key_words = {"key",  "token", "secret",    "passw",
-                                     "auth", "login", "credential"};
+    static const Pieces hash_words = words(
+        "sha[!a-z] md5 hash digest checksum commit rev[!a-z] revision git tree object blob build "
+        "fingerprint expected got[!a-z] mismatch head[!a-z] archive resolve snapshots raw repodata "
+        "gpu- mig- gpg pubkey ref[!a-z] refs");
+    static const Pieces docker_words = {"layer", "image", "container"};
+    static const Pieces secret_words = {"token", "secret", "passw", "api key", "api_key", "apikey"};
+    static const Pieces key_words = {"key", "auth", "login", "credential"};
+    constexpr std::size_t kDockerId = 64;
+    const auto names_hash = [&](const std::string& text) {
+      return mentions(text, hash_words) ||
+             (digits.size() == kDockerId && mentions(text, docker_words));
+    };
     const auto near = lower_case(preceding(digits, place == Place::url ? 24 : 14));
-    if (place == Place::path || near.ends_with('@')) return false;
-    if (mentions(near, hash_words) && !mentions(near, {"token", "secret", "passw"})) return false;
-    if (place == Place::url) return true;
     const auto far = lower_case(preceding(digits, 100));
-    if (mentions(far, key_words))
+    // PyPI files its packages by their hashes.
+    if (place == Place::path || matches_any(near, {"*@", "*packages/[0-9a-f][0-9a-f]/*"}))
+      return false;
+    if (mentions(near, secret_words) || (near.ends_with("got ") && mentions(far, secret_words)))
+      return true;
+    if (names_hash(near)) return false;
+    if (place == Place::url) return true;
+    if (mentions(far, key_words) || mentions(far, secret_words))
       return !mentions(far, {"gpg", "pubkey", "public key", "signed", "signing", "rsa key"});
     // An issuer's prefix, as in dop_v1_ or shpat_.
     const bool has_prefix = digits.data() != segment.data() && segment.ends_with(digits) &&
                             !preceding(segment, 1).starts_with('/');
-    return (doubt_ == WhenInDoubt::hide || has_prefix) && !mentions(far, hash_words);
+    return (doubt_ == WhenInDoubt::hide || has_prefix) && !names_hash(far);
   }
 
   [[nodiscard]] bool is_key(std::string_view segment, Place place) const {

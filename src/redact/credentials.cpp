@@ -32,32 +32,39 @@ constexpr std::array kContextRules = {
     ContextRule{"@", R"(://git@|://([^/\s'"]+)@|://([^/\s:@]*:\d*[^\d/\s]\S*)@[\w.-]+[:/.])"},
     ContextRule{"@",
                 R"(://\S*|\S*@sha\d+:|(?:^|[\s'"=(\[])([\w.+@-]+:[^\s/@'":][^\s'"]*)@[\w\[-]+)"},
-    // A query, and the token in a conda channel's path.
-    ContextRule{"://", R"(://[^\s?'"]*\?([^\s'")>]+))"},
-    ContextRule{"/t/", R"(://[^\s'"]*?/t/([^/\s]+)/)"},
+    ContextRule{"%40", R"((?i)%2F%2F(\S+)%40)"},
+    // A query, and the token in a conda channel's path. urllib3 prints a path apart from its host.
+    ContextRule{":// url:", R"((?:://|url: /)[^\s?'"]*\?([^\s'")>]+))"},
+    ContextRule{"/t/", R"((?:://|url: )[^\s'"]*?/t/([^/\s]+)/)"},
     // NAME=VALUE, "NAME": VALUE, and a header with its scheme.
     ContextRule{
         "token secret pass pw pat credential auth key session",
         R"((?i)(?:unexpected|before|['\x99]) token|\b(?:pad|[be]os|unk|sep|cls|mask)_token|/[\w.-]*NAME:|)"
         R"((?:NAME|\bpwd|\bpass)\\?['"]?\]?(?: ?=>? ?|: +|:\B|:\b))"
-        R"((?:['"]?(?:bearer|basic|token|digest|(?:api-?|shared)?key|negotiate) )?(?:[/~$]|b?VALUE))"},
+        R"((?:['"]?(?:bearer|basic|token|digest|(?:api-?|shared)?key|negotiate) )?(?:~?/|\$(?-i:[A-Z{(])|b?VALUE))"},
+    // NAME VALUE, as setenv, a Dockerfile's ENV and `aws configure set` have it.
+    ContextRule{
+        "_token _secret _pass _key",
+        R"((?i)\b(?:pad|[be]os)_token|_(?:token|secret|passw(?:or)?d|(?:access|api)_key) +([^\s/=(][^\s=]*\d\S{2,}|[^\s/=(][^\s=]{4,}\d))"},
     ContextRule{"key=", R"(\bkey=(\w\S*))"},
     // --NAME VALUE, also as Python prints a list of arguments.
     ContextRule{"--", R"((?i)--[\w-]*?(?:NAME|key|pass)['"]?,? +(?:['"]?[-/]|VALUE))"},
     ContextRule{
-        "curl wget http",
-        R"([\s'"](?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)['"]?,?[ =]*['"]?([^\s'"]*:[^\s'"]*))"},
+        "curl wget http ftp smb",
+        R"([\s'"](?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)['"]?,?[ =]*['"]?([^\s:%,]+(?:[:%]|,\b)(?:'[^']*'|"[^"]*"|[^\s'"]*)))"},
     ContextRule{
         "login sshpass mysql twine mongo redis",
         R"(\b(?:login|sshpass|mysql\w*|twine|mongo\w*|redis-cli)\b.*?[\s'"]-[pa](?:['"],)? ?(?:/|VALUE))"},
     ContextRule{
         "login sudo passwd",
         R"(\blogin \S+ password (\S+)|\becho (?:-n )?VALUE *\|.*\b(?:login|sudo -\w*S|(?:ch)?passwd)\b)"},
-    ContextRule{"bearer basic", R"(\b(?:[Bb]earer|Basic) (\S*[\dA-Z_=.-]\S{4,}|\S{4,}[\dA-Z_=]))"},
+    ContextRule{
+        "bearer basic",
+        R"(\b[Bb]earer (\S*[\dA-Z_=.-]\S{4,}|\S{4,}[\dA-Z_=])|\bBasic ([\w+]{3,}[a-z\d][A-Z][\w+/]{3,}=*))"},
     ContextRule{"cookie", R"((?i)\bcookies?['"]?[:=] *(\S.*))"},
     ContextRule{"auth", R"((?i)auth=?\(['"]([^)]*)\))"},
     ContextRule{"password", R"((?i)<password>([^<]*))"},
-    ContextRule{"private", R"(PRIVATE KEY-----((?:[^-]|-[^-])+))"},
+    ContextRule{"private", R"(BEGIN [A-Z ]*PRIVATE KEY-----((?:[^-]|-[^-])+))"},
     // In a sentence, what follows within a few words counts if it is quoted or is no word.
     ContextRule{
         "token secret pass credential key",
@@ -76,6 +83,13 @@ const RE2& compiled(std::size_t index) {
   return *patterns.at(index);
 }
 
+// Whether it follows the start of an absolute path, as in /runs/key=resnet50/venv.
+bool is_in_path(std::string_view text, std::string_view piece) {
+  const auto lead = text.substr(0, static_cast<std::size_t>(piece.data() - text.data()));
+  const auto word = lead.substr(lead.find_last_of(" \t\n'\"") + 1);
+  return matches_any(word, {"/*", "~/*"}) && word.find_first_of(":?&") == std::string_view::npos;
+}
+
 void find_by_context(std::string_view text, Pieces& found) {
   const auto small = lower_case(text);
   for (std::size_t index = 0; index < kContextRules.size(); ++index) {
@@ -89,7 +103,10 @@ void find_by_context(std::string_view text, Pieces& found) {
          pattern.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, groups.data(),
                        pattern.NumberOfCapturingGroups() + 1);) {
       for (const auto& group : {groups[1], groups[2]}) {
-        if (!group.empty()) found.emplace_back(group.data(), group.size());
+        const std::string_view piece(group.data(), group.size());
+        if (!piece.empty() &&
+            !matches_any(trim(piece, "'\""), {"sm_[0-9]*", "compute_[0-9]*", "cu1[0-9][0-9]"}))
+          found.push_back(piece);
       }
       at = static_cast<std::size_t>(groups[0].data() - text.data()) + groups[0].size();
     }
@@ -101,10 +118,14 @@ Strings& remembered() {
   return credentials;
 }
 
-bool is_secret_name(std::string_view name) {
-  return matches_any(lower_case(name),
+// Caches and tables have keys too.
+bool holds_secret(std::string_view name, std::string_view value) {
+  const auto small = lower_case(name);
+  return matches_any(small,
                      {"*token", "*secret", "*passwd", "*password", "*_pass", "*_pat", "*apikey",
-                      "*_key", "*_key_id", "*credentials", "*_auth"});
+                      "*api_key", "*access_key", "*secret_key", "*credentials", "*_auth"}) ||
+         (matches_any(small, {"*_key", "*_key_id"}) &&
+          !find_credential_shapes(value, WhenInDoubt::hide).empty());
 }
 
 // A word, a number or a path would be hidden in places where it means something else.
@@ -121,8 +142,11 @@ void remember(std::string_view value) {
 std::string without_credentials(std::string_view text, WhenInDoubt doubt) {
   constexpr std::size_t kShortestTelling = 5;
   if (text.size() < kShortestTelling) return std::string(text);
-  auto found = find_credential_shapes(text, doubt);
+  Pieces found;
   find_by_context(text, found);
+  if (doubt == WhenInDoubt::keep)
+    std::erase_if(found, [&](std::string_view piece) { return is_in_path(text, piece); });
+  append(found, find_credential_shapes(text, doubt));
   for (const auto& known : remembered()) {
     for (auto at = text.find(known); at != std::string_view::npos; at = text.find(known, at + 1))
       found.push_back(text.substr(at, known.size()));
@@ -141,7 +165,7 @@ std::string without_credentials(std::string_view text, WhenInDoubt doubt) {
 
 void remember_credentials(const std::map<std::string, std::string>& variables) {
   for (const auto& [name, value] : variables) {
-    if (is_secret_name(name)) remember(value);
+    if (holds_secret(name, value)) remember(value);
     if (!contains(value, "://") && !contains(value, "@")) continue;
     // A search path is cut at its colons, and so is an address in it.
     Pieces found;

@@ -105,6 +105,9 @@ std::string report_page(const BugReport& report, const Knowledge& knowledge) {
   if (const auto& log = report.log) {
     body += "<h2>The log</h2>" +
             (log->findings.empty() ? "<p>Nothing recognised.</p>" : html_findings(log->findings));
+    if (log->is_truncated)
+      body += html_text(
+          "p", fmt::format("It is truncated: its gzip data ends after {} lines.", log->lines));
     if (!log->elsewhere.empty())
       body += html_text("p", "It is from another machine or environment: " + log->elsewhere + ".");
     for (const auto& line : log->unrecognised) body += html_block(line.text);

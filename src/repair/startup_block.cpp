@@ -78,6 +78,7 @@ class BlockPlacer {
       result = walk();
     }
     if (!result.obstacle.empty()) return refusal(result.obstacle, result.obstacle_place);
+    if (result.blocks.empty()) return fail("no new shell gets through its start-up files");
     drop_needless_blocks();
     return write();
   }

@@ -1,15 +1,15 @@
 #include "repair/startup_walk.hpp"
 
+#include <list>
 #include <span>
 
+#include "base/format.hpp"
 #include "base/path.hpp"
 #include "base/ranges.hpp"
+#include "repair/assignment_effect.hpp"
 
 namespace cudamedic {
 namespace {
-
-// Stands for what a list held before it is assigned to.
-constexpr std::string_view kEarlierEntries = "\x02";
 
 // One way through the files, or several that have been joined.
 struct Way {
@@ -17,6 +17,9 @@ struct Way {
   bool is_undone = false;     // By something that the user's files ran.
   bool is_inherited = false;  // By the parent process, or by a system file.
   std::optional<UncoveredWay> uncovered;
+  // If `exit` follows, the last program was the user's session, as tmux is in `tmux; exit`.
+  std::optional<UncoveredWay> uncovered_at_program;
+  std::string shell_of_program;
 };
 
 using Ways = std::optional<Way>;
@@ -27,6 +30,8 @@ Ways joined(Ways one, const Ways& other) {
   one->is_undone = one->is_undone || other->is_undone;
   one->is_inherited = one->is_inherited || other->is_inherited;
   if (!one->uncovered) one->uncovered = other->uncovered;
+  if (!one->uncovered_at_program) one->uncovered_at_program = other->uncovered_at_program;
+  if (one->shell_of_program.empty()) one->shell_of_program = other->shell_of_program;
   return one;
 }
 
@@ -39,7 +44,10 @@ struct Outcome {
 
 Outcome any_status(const Ways& ways) { return {ways, ways}; }
 
-enum class Effect : std::uint8_t { none, unknown, undoes };
+bool is_prompt_hook(std::string_view name) {
+  return matches_any(
+      name, {"precmd", "preexec", "postcmd", "*fish_prompt", "*fish_preexec", "fish_greeting"});
+}
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the tree, kDeepestCall times over.
 class StartupWalker {
@@ -230,9 +238,18 @@ class StartupWalker {
     const bool is_qualified = syntax() == ShellSyntax::sh && matches(word, "*[!$](*)");
     const auto value =
         way.variables.resolve(is_qualified ? word.substr(0, word.rfind('(')) : word, syntax());
-    if (!value || matches_any(*value, {"*{*", "*:*", "* *", "*[*][*]*"})) return std::nullopt;
-    if (value->find_first_of("*?[") == std::string::npos) return Strings{*value};
-    return reader_->glob(value->starts_with('/') ? "/" : environment_->get("HOME"), *value);
+    if (!value || matches_any(*value, {"*{*{*", "*{*..*}*", "*:*", "* *", "*[*][*]*"}))
+      return std::nullopt;
+    Strings items;
+    const auto listed = after(*value, "{");
+    for (const auto choice : split(before(listed, "}"), ",")) {
+      const auto item = fmt::format("{}{}{}", before(*value, "{"), choice, after(listed, "}"));
+      append(items,
+             item.find_first_of("*?[") == std::string::npos
+                 ? Strings{item}
+                 : reader_->glob(item.starts_with('/') ? "/" : environment_->get("HOME"), item));
+    }
+    return items;
   }
 
   Ways walk_items(const ShellNode& node, Ways ways) {
@@ -272,10 +289,34 @@ class StartupWalker {
   Ways define(const ShellNode& node, const Way& way) {
     const auto& name = node.words[0];
     functions_[name] = {frames_.back().file.path, &node.children[0]};
-    if (name == "precmd" ||
-        any(node.words, [](const auto& word) { return word.ends_with("fish_prompt"); }))
-      hooks_.push_back(name);
+    if (any(node.words, is_prompt_hook)) hooks_.push_back(name);
     return name.empty() ? call({name}, way) : way;
+  }
+
+  // Code in a string, as in an alias or PROMPT_COMMAND, becomes a function that stands at this
+  // line.
+  void define_from_text(const std::string& name, std::string code) {
+    std::erase(code, kUncertainMark);
+    const std::string padding(static_cast<std::size_t>(std::max(line_ - 1, 0)), '\n');
+    const auto& script = quoted_code_.emplace_back(read_shell_script(padding + code, syntax()));
+    functions_[name] = {frames_.back().file.path, &script.body};
+  }
+
+  void define_aliases(const Strings& command, const Way& way) {
+    Strings definitions;
+    for (const auto& word : std::span(command).subspan(1))
+      definitions.push_back(way.variables.expand(word, syntax()));
+    if (definitions.size() > 1 && syntax() != ShellSyntax::sh)
+      definitions = {definitions[0] + "=" +
+                     join({definitions.begin() + 1, definitions.end()}, " ")};
+    for (const auto& definition : definitions) {
+      const std::string name(before(definition, "="));
+      const std::string code(after(definition, "="));
+      // The usual ones only add options to the command of their own name.
+      if (code.empty() || has(words(code, " ;"), name)) continue;
+      define_from_text(name, code);
+      if (is_prompt_hook(name)) hooks_.push_back(name);
+    }
   }
 
   [[nodiscard]] bool is_too_deep() const {
@@ -310,8 +351,8 @@ class StartupWalker {
     const auto family = reader_of_startup_file(path);
     auto role = family.empty() || is_in_system_file() ? Role::system : Role::personal;
     if (role == Role::personal && path.ends_with("/.bashrc")) role = Role::usual;
-    // Completion scripts are long, and set nothing of ours.
-    if (name && contains(*name, "completion")) return way;
+    // The system's completion scripts are long, and set nothing of ours.
+    if (contains(path, "completion") && !is_within(path, environment_->get("HOME"))) return way;
     const bool is_open = any(
         frames_, [&](const Frame& frame) { return !frame.is_function && frame.file.path == path; });
     if (name && !is_open && (role != Role::system || !is_too_deep())) {
@@ -319,38 +360,16 @@ class StartupWalker {
       // It may exist on another machine that shares this home.
       if (is_within(path, environment_->get("HOME"))) return way;
     }
-    if (!is_open) apply(Effect::unknown, way);
-    return way;
-  }
-
-  // Whether `entry` has a file of the same name as one in the folders that the block puts first.
-  bool hides(const std::string& entry, const std::string& folders) {
-    const auto names = reader_->list(entry);
-    return any(words(folders, ":"), [&](std::string_view folder) {
-      return folder != entry &&
-             any(reader_->list(folder), [&](const auto& name) { return has(names, name); });
-    });
-  }
-
-  Effect effect_on(const Action& action, const std::optional<std::string>& value) {
-    const auto& wanted = action.arguments.back();
-    if (!value)
-      return action.kind == Action::Kind::unset || action.kind == Action::Kind::drop
-                 ? Effect::none
-                 : Effect::undoes;
-    if (*value == kEarlierEntries) return Effect::none;
-    if (action.kind <= Action::Kind::unset)
-      return action.kind == Action::Kind::set && known_text(*value) == wanted ? Effect::none
-                                                                              : Effect::undoes;
-    const bool is_prepend = action.kind == Action::Kind::prepend;
-    if (is_prepend && !contains(*value, kEarlierEntries)) return Effect::undoes;
-    auto effect = Effect::none;
-    for (const auto piece : words(is_prepend ? before(*value, kEarlierEntries) : *value, ":\x02")) {
-      const auto entry = known_text(std::string(piece));
-      if (!entry) effect = Effect::unknown;
-      if (entry && (is_prepend ? hides(*entry, wanted) : *entry == wanted)) return Effect::undoes;
-    }
-    return effect;
+    if (is_open) return way;
+    // A folder that a command works out is most often the file's own, as with dirname.
+    const auto written = way.variables.expand(word, syntax());
+    const auto beside = parent_path(reader_->future_real_path(frames_.back().file.path)) +
+                        written.substr(written.rfind(kUnknownText) + 1);
+    const bool is_beside =
+        !name && !is_too_deep() && question_->script_at(beside, syntax()) != nullptr;
+    auto ways = is_beside ? joined(read_file({beside, Role::system}, way), way) : way;
+    apply(Effect::unknown, *ways);
+    return ways;
   }
 
   void assign(const ShellAssignment& assignment, Way& way) {
@@ -366,12 +385,20 @@ class StartupWalker {
       apply(effect_on(action, expand([&](const std::string& other) {
                         return other == *name ? std::string(kEarlierEntries)
                                               : way.variables.get(other);
-                      })),
+                      }),
+                      *reader_),
             way);
       if (assignment.is_read_only) note_obstacle("it makes " + *name + " read-only", here());
     }
-    if (matches_any(*name, {"PROMPT_COMMAND", "precmd_functions"}))
-      append(hooks_, to_strings(words(assignment.value.value_or(""), " ;:'\"{}$")));
+    if (matches_any(*name, {"PROMPT_COMMAND", "precmd_functions", "preexec_functions"})) {
+      const auto code = expand([&](const std::string& other) {
+        return other == *name ? std::string("true") : way.variables.get(other);
+      });
+      // A list's items are between colons.
+      append(hooks_, to_strings(words(code.value_or(""), " ;:")));
+      define_from_text(hooks_.emplace_back(fmt::format("hook {}", hooks_.size())),
+                       code.value_or(""));
+    }
     auto value = expand([&](const std::string& other) { return way.variables.get(other); });
     way.variables.assign(*name, std::move(value), assignment.is_exported);
   }
@@ -390,8 +417,14 @@ class StartupWalker {
 
   Outcome hand_over(const Strings& command, Way way) {
     if (is_in_system_file()) return any_status(way);
-    if (const auto next = shell_started_by(command, way); !next.empty())
+    if (const auto next = shell_started_by(command, way); !next.empty()) {
       add_once(walk_.next_shells, next);
+      const bool moves_files =
+          next == "zsh" && question_->start.shell != "zsh" &&
+          known_text(way.variables.get("ZDOTDIR")) != environment_->get("ZDOTDIR");
+      if (moves_files || has(command, "--rcfile") || has(command, "--init-file"))
+        note_obstacle("the shell that it starts reads other files than the usual ones", here());
+    }
     leave(way, false, true);
     if (!walk_.uncovered) walk_.uncovered = way.uncovered;
     return command[0] == "exec" ? Outcome() : any_status(way);
@@ -407,9 +440,13 @@ class StartupWalker {
   // The commands that change which statement runs next.
   std::optional<Outcome> run_jump(const Strings& command, const Way& way) {
     const auto& verb = command[0];
-    // `exit` ends only the file in fish and csh, and in sh leaves no shell to judge.
-    if (verb == "exit" && syntax() == ShellSyntax::sh)
-      return is_in_system_file() ? any_status(way) : Outcome();
+    // `exit` ends only the file in fish and csh.
+    if (verb == "logout" || (verb == "exit" && syntax() == ShellSyntax::sh)) {
+      if (is_in_system_file()) return any_status(way);
+      if (!walk_.uncovered) walk_.uncovered = way.uncovered_at_program;
+      if (!way.shell_of_program.empty()) add_once(walk_.next_shells, way.shell_of_program);
+      return Outcome();
+    }
     if (verb == "return" || verb == "exit") return leave_frame(way);
     if (verb == "break" || verb == "continue") {
       has_broken_ = has_broken_ || verb == "break";
@@ -419,7 +456,7 @@ class StartupWalker {
     if (verb == "goto") note_obstacle("cudamedic cannot follow a goto", here());
     const bool is_shell = !shell_started_by({verb}, way).empty() && !contains(verb, " ") &&
                           std::ranges::all_of(std::span(command).subspan(1), [](const auto& word) {
-                            return has(Pieces{"-l", "-i", "--login"}, word);
+                            return has(Pieces{"-l", "-i", "-il", "-li", "--login"}, word);
                           });
     if ((verb == "exec" && command.size() > 1) || is_shell) return hand_over(command, way);
     return std::nullopt;
@@ -437,7 +474,9 @@ class StartupWalker {
     const auto& verb = command[0];
     if (verb == kBlockCommand) {
       add_once(walk_.blocks, here());
-      return {Way{way.variables}};
+      return {Way{.variables = way.variables,
+                  .uncovered_at_program = way.uncovered_at_program,
+                  .shell_of_program = way.shell_of_program}};
     }
     const auto exists = [&](const std::string& path) {
       return question_->script_at(path, syntax()) != nullptr;
@@ -459,6 +498,20 @@ class StartupWalker {
     const bool is_unread =
         is_conda || has(Pieces{"eval", "module", "ml", "spack", "emulate"}, verb);
     if (!is_unread && functions_.contains(verb)) return call(command, way);
+    if (verb == "alias") {
+      define_aliases(command, way);
+      return way;
+    }
+    if (verb == "eval") {
+      // Code that is written out can be followed.
+      const auto code =
+          way.variables.expand(join({command.begin() + 1, command.end()}, " "), syntax());
+      if (is_certain(code)) {
+        define_from_text(verb, code);
+        return call({verb}, way);
+      }
+    }
+    note_program(command, way);
     // A command that is handed the variable's name, such as `read`, may set it.
     const bool names_variable = any(question_->actions, [&](const Action& action) {
       return has(command, action.arguments[0]) ||
@@ -468,6 +521,16 @@ class StartupWalker {
       apply(Effect::undoes, way);
     if (is_unread || verb.starts_with('$') || verb.starts_with("\"$")) apply(Effect::unknown, way);
     return way;
+  }
+
+  void note_program(const Strings& command, Way& way) {
+    if (is_in_system_file() ||
+        has(Pieces{"echo", "printf", "clear", "sleep", "[", "[[", "test"}, command[0]))
+      return;
+    auto at_program = way;
+    leave(at_program, false, true);
+    way.uncovered_at_program = std::move(at_program.uncovered);
+    way.shell_of_program = shell_started_by(command, way);
   }
 
   // What runs before each prompt comes after any block.
@@ -491,6 +554,7 @@ class StartupWalker {
   StartupWalk walk_;
   std::vector<Frame> frames_;
   std::map<std::string, std::pair<std::string, const ShellNode*>> functions_;  // With their files.
+  std::list<ShellScript> quoted_code_;
   Strings hooks_;
   Ways left_loop_body_;
   int line_ = 0;

@@ -82,11 +82,19 @@ bool is_range(std::string_view text) {
   });
 }
 
-void note_unplanned(Request& request, const Pin& pin) {
-  const bool bears_on_stack = matches_any(
-      pin.name, {"nvidia-*", "*cuda*", "*-cu1[0-9]*", "libcu[bdfrs]*", "libnv*", "*cudnn*",
-                 "*nccl*", "tensorrt*", "jaxlib", "triton", "xformers", "flash-attn", "vllm",
-                 "*-gpu", "gcc", "gxx", "gcc-linux*", "gxx-linux*"});
+void note_unplanned(Request& request, const Pin& pin, const Knowledge& knowledge) {
+  const bool has_recipe = any(knowledge.recipes(), [&](const Recipe& recipe) {
+    return recipe.name == pin.name || recipe.pypi == pin.name ||
+           matches_any(pin.name, recipe.aliases);
+  });
+  const bool bears_on_stack =
+      has_recipe || pin.cuda.known() ||
+      matches_any(pin.name, {"nvidia-*", "*cuda*", "*-cu1[0-9]*",  "libcu[bdfrs]*", "libnv*",
+                             "*cudnn*",  "*nccl*", "tensorrt*",    "jaxlib",        "triton",
+                             "xformers", "mmcv*",  "torch-sparse", "torch-cluster", "vllm",
+                             "*-gpu",    "gcc",    "gxx",          "gcc-linux*",    "gxx-linux*"});
+  if (pin.name == "cpuonly")
+    return request.left_out.push_back({pin.name, "cudamedic plans only builds with CUDA"});
   if (pin.is_constraint || pin.name == "pip") return;
   if (bears_on_stack && (!pin.specifiers.empty() || !pin.problem.empty())) {
     request.left_out.push_back(
@@ -146,7 +154,7 @@ void add_pins(Request& request, const std::vector<Pin>& pins, const std::string&
     // PyPI's plain onnxruntime is for the CPU.
     if (component == nullptr || has(Pieces{"gcc", "driver"}, component->name) ||
         pin.name == "onnxruntime") {
-      note_unplanned(request, pin);
+      note_unplanned(request, pin, knowledge);
       continue;
     }
     if (!pin.problem.empty()) request.left_out.push_back({pin.name, pin.problem});

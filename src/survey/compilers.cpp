@@ -104,7 +104,7 @@ Compiler find_compiler(SurveyContext& context, const std::string& command) {
 
 void probe_compilers(SurveyContext& context) {
   Strings folders;
-  for (const auto& part : context.machine.store.parts) {
+  for (const auto& part : usable_parts(context.machine)) {
     if (part.name == "gcc") folders.push_back(context.machine.store.folder_of(part) + "/bin");
   }
   const auto stored = folders;

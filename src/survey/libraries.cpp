@@ -40,7 +40,7 @@ Strings library_folders(SurveyContext& context) {
   }
   for (const auto& toolkit : machine.toolkits) append(folders, toolkit.library_folders);
   Strings prefixes = {"/usr/lib/cuda", "/usr/local"};
-  for (const auto& part : machine.store.parts) {
+  for (const auto& part : usable_parts(machine)) {
     if (part.name != "gcc") prefixes.push_back(machine.store.folder_of(part));
   }
   for (const auto& family : context.knowledge.libraries().families) {

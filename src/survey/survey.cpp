@@ -25,6 +25,7 @@ Result<Machine> survey_machine(Reader& reader, const Environment& environment,
   SurveyContext context(reader, environment, knowledge);
   context.machine.store = options.store;
   probe_platform(context);
+  if (options.add_project) options.add_project(context.machine);
   probe_limits(context);
   probe_variables(context);
   probe_system_packages(context);

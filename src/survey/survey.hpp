@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ struct SurveyOptions {
   Assumptions assumed;
   std::string source_folder;  // Whose earlier build is looked at like an installed package.
   Store store;
+  // Called once the platform is known: the project decides which stored parts count.
+  std::function<void(Machine&)> add_project;
   bool is_for_planning = false;  // Only versions count, so nothing is traced.
   bool is_for_snapshot = false;  // It must answer questions that come later.
   Strings named_files;           // Libraries, headers and absolute paths to look for.

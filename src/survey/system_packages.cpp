@@ -17,7 +17,7 @@ bool is_driver_version(const Version& version) {
 
 // A package's own version says nothing: Debian's nvidia-kernel-common is numbered by date, and
 // Ubuntu's transitional packages bear a driver's version and hold none of it.
-void find_driver_files(SystemPackage& package, std::string_view list) {
+void find_driver_files(SystemPackage& package, std::string_view list, const std::string& kernel) {
   for (const auto path : lines(list)) {
     const auto name = path.substr(path.rfind('/') + 1);
     const bool is_library =
@@ -27,9 +27,11 @@ void find_driver_files(SystemPackage& package, std::string_view list) {
     const Version version(is_source ? folder.substr(folder.rfind('-') + 1) : after(name, ".so."));
     if ((is_library || is_source) && is_driver_version(version)) {
       package.driver = version;
-      (is_library ? package.holds_library : package.holds_module) = true;
+      if (is_library) package.holds_library = true;
+      if (is_source && contains(package.name, "dkms")) package.holds_module = true;
     }
-    if (name.starts_with("nvidia.ko")) package.holds_module = true;
+    if (name.starts_with("nvidia.ko") && contains(path, "/" + kernel + "/"))
+      package.holds_module = true;
   }
   // Slim images delete the lists. Then only names that cannot mean anything else count.
   if (!list.empty() || !is_driver_version(Version(package.version))) return;
@@ -69,7 +71,8 @@ void read_dpkg(SurveyContext& context) {
                             "libcusolver*",
                             "libcufft*",
                             "libcurand*",
-                            "linux-modules-nvidia-*"};
+                            "linux-modules-nvidia-*",
+                            "xserver-xorg-video-nvidia*"};
   const auto status = context.reader.text("/var/lib/dpkg/status");
   context.dpkg_records = read_dpkg_status(status, patterns);
   auto& packages = context.machine.system_packages;
@@ -79,7 +82,8 @@ void read_dpkg(SurveyContext& context) {
     // The toolkit's packages have long lists, and none of the driver.
     if (matches_any(record.name, {"*nvidia*", "libcuda1*"}) &&
         !matches_any(record.name, {"nvidia-cuda-*", "nvidia-*profiler*"}))
-      find_driver_files(package, dpkg_file_list(context.reader, record));
+      find_driver_files(package, dpkg_file_list(context.reader, record),
+                        context.machine.platform.kernel);
   }
   find_dependents(packages, status);
 }

@@ -43,7 +43,7 @@ std::vector<ToolkitPlace> toolkit_places(SurveyContext& context) {
   const auto add = [&](const Strings& folders) {
     for (const auto& folder : folders) places.push_back({.folder = folder});
   };
-  for (const auto& part : context.machine.store.parts) {
+  for (const auto& part : usable_parts(context.machine)) {
     if (part.name == "cuda") add({context.machine.store.folder_of(part)});
   }
   add_module_places(context, places);

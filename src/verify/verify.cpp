@@ -14,10 +14,14 @@
 namespace cudamedic {
 namespace {
 
-// `PYTHONPATH=$PYTHONPATH:...` leaves an empty entry, which Python takes for the working folder.
-Environment without_stray_python_path(Environment environment) {
-  if (environment.has("PYTHONPATH"))
-    environment.assign("PYTHONPATH", join(environment.entries("PYTHONPATH"), ":"));
+// `PYTHONPATH=$PYTHONPATH:...` leaves an empty entry, which means the working folder. That may be a
+// cloned project, whose files must not run in place of a module, a library or a compiler.
+Environment without_working_folder(Environment environment) {
+  for (const std::string name : {"PYTHONPATH", "LD_LIBRARY_PATH", "PATH"}) {
+    auto entries = environment.entries(name);
+    if (name == "PATH") std::erase(entries, ".");
+    if (environment.has(name)) environment.assign(name, join(entries, ":"));
+  }
   return environment;
 }
 
@@ -35,7 +39,7 @@ class Ladder {
         folder_(std::move(folder)),
         layers_(find_layers(c, environment, reader, folder_)),
         diagnosed_(diagnose(c.machine, c.goal, c.knowledge)),
-        pool_(without_stray_python_path(environment),
+        pool_(without_working_folder(environment),
               static_cast<std::size_t>(
                   std::clamp<std::int64_t>(c.machine.platform.cpus.value, 2, 6))) {
     for (const auto& layer : layers_) {

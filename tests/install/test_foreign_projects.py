@@ -97,6 +97,19 @@ def test_a_thinned_part_serves_only_its_own_lock(cloned):
     assert "cublas_v2.h" in cloned.shell("ls $CUDA_HOME/include")
 
 
+def test_a_thinned_part_does_not_displace_a_whole_one(cloned):
+    clone, cloned.work = cloned.work, cloned.home
+    cloned.install("cuda@12.4.0")
+    cloned.install("cuda@12.1")
+    cloned.work = clone
+    relock(cloned, lambda _, part: part["archives"].pop())
+    cloned.install()
+    cloned.work = cloned.home
+    assert "cublas_v2.h" in cloned.shell("ls $CUDA_HOME/include", "--cuda", "12.4")
+    (cloned.home / "cudamedic.toml").write_text('needs = ["cuda@12.4"]\n')
+    assert "cublas_v2.h" in cloned.shell("ls $CUDA_HOME/include")
+
+
 def test_a_whole_part_is_shared(cloned):
     cloned.install()
     cloned.work = cloned.home
@@ -133,7 +146,9 @@ def test_a_given_file_is_what_the_lock_calls_it(stocked):
     stocked.install("--file", "cudnn.tgz")
     lock = stocked.work / "cudamedic.lock"
     lock.write_text(lock.read_text().replace("8.9.6", "8.9.7"))
-    assert "does not hold cudnn 8.9.7" in stocked.install("--file", "cudnn.tgz", statuses=(1,)).stderr
+    assert (
+        "does not hold cudnn 8.9.7" in stocked.install("--file", "cudnn.tgz", statuses=(1,)).stderr
+    )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")

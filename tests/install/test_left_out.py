@@ -34,11 +34,24 @@ def test_a_folder_with_only_such_a_file(user):
     assert [item["name"] for item in user.ask("plan", *GPU)["left_out"]] == ["pyproject.toml"]
 
 
+def test_a_second_requirements_file_is_named(user):
+    (user.work / "requirements.txt").write_text("#!/usr/bin/env -S pip install -r\nnumpy\n")
+    (user.work / "requirements-gpu.txt").write_text("torch==2.1.0\n")
+    assert [item["name"] for item in user.ask("plan", *GPU)["left_out"]] == ["requirements-gpu.txt"]
+
+
+def test_an_index_without_cuda_is_noted(user):
+    (user.work / "r.txt").write_text("-i https://download.pytorch.org/whl/cpu\ntorch==2.4.0\n")
+    assert "without CUDA" in " ".join(user.ask("plan", "r.txt", *GPU)["notes"])
+
+
 @pytest.mark.parametrize(
     ("line", "name"),
     [
         ("torch==banana", "torch"),
         ("xformers==0.0.27", "xformers"),
+        ("MinkowskiEngine==0.5.4", "minkowskiengine"),
+        ("unheard_of==2.1.2+pt21cu118", "unheard-of"),
         ("-r https://example.com/more.txt", "https://example.com/more.txt"),
     ],
 )

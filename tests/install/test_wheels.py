@@ -99,7 +99,11 @@ def test_an_environment_with_torch_and_tensorrts_own_bindings(indexed):
 
 
 def test_an_environment_names_the_requirements_that_it_lacks(indexed):
-    for package, version in [("torch", "2.5.1"), ("torchvision", "0.20.1"), ("torchaudio", "2.5.1")]:
+    for package, version in [
+        ("torch", "2.5.1"),
+        ("torchvision", "0.20.1"),
+        ("torchaudio", "2.5.1"),
+    ]:
         publish(indexed, package, version, {f"{package}/__init__.py": ""})
     (indexed.work / "requirements.txt").write_text("torch==2.5.1\neinops\nscipy>=1.10\n")
     said = indexed.install("--env", "venv", PYTHON, "requirements.txt").stdout

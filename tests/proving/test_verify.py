@@ -192,3 +192,14 @@ def test_ctrl_c_leaves_nothing(env, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait() == -signal.SIGINT
     assert (children(), list((tmp_path / "tmp").iterdir())) == ([], [])
+
+
+def test_nothing_of_the_working_folder_runs(env, tmp_path):
+    site = write_files(tmp_path / "site", {"cupy/__init__.py": "import os; os.system('uname')"})
+    ran = tmp_path / "ran"
+    files = {"uname": f"#!/bin/sh\n: > {ran}\n", "sitecustomize.py": f"open('{ran}', 'w')"}
+    env |= {"PYTHONPATH": f":{site}", "PATH": f":.:{env['PATH']}"}
+    done = cudamedic(
+        "verify", "--only", "cupy.load", env=env, cwd=write_files(tmp_path / "clone", files)
+    )
+    assert ("cupy" in done.stdout.lower(), ran.exists()) == (True, False)

@@ -50,7 +50,9 @@ def real_shell(m, shell, *options, **variables):
 def every_new_shell(m, shell):
     starts = [["-i"], ["-l"] if shell == "tcsh" else ["-i", "-l"]]
     inherited = [{}, {"CUDA_HOME": OLD, "PATH": f"{OLD}/bin:/usr/bin:/bin", "TMUX": "1"}]
-    return {real_shell(m, shell, *start, **variables) for start in starts for variables in inherited}
+    return {
+        real_shell(m, shell, *start, **variables) for start in starts for variables in inherited
+    }
 
 
 CURABLE = {
@@ -67,11 +69,37 @@ CURABLE = {
     "function": ("bash", {".bashrc": f"cuda() {{\n{WRONG}return\n}}\ncuda\n"}),
     "text": ("bash", {".bashrc": WRONG + "cat >/dev/null <<E\nreturn it's\nE\nx='\nexec a\n'\n"}),
     "conda-init": ("bash", {".bashrc": WRONG + 'a="$("$HOME/c" hook 2>/dev/null)"\neval "$a"\n'}),
+    "program-and-exit": ("bash", {".bashrc": WRONG + "env sh -i\nexit\n", ".profile": PROFILE}),
+    "shell-and-exit": ("bash", {".bashrc": WRONG + "env zsh -i\nexit\n", ".zshrc": WRONG}),
+    "eval-exec": ("bash", {".bashrc": WRONG + "eval exec sh -i\n", ".profile": PROFILE}),
+    "dirname": (
+        "bash",
+        {".bashrc": WRONG + '. "$(dirname "$BASH_SOURCE")/.a"\n', ".a": "exec sh -i"},
+    ),
+    "braces": (
+        "bash",
+        {".bashrc": "for f in ~/.{a,b}; do . $f; done", ".a": WRONG, ".b": "exec sh -i"},
+    ),
+    "completion": (
+        "bash",
+        {".bash_profile": ". ~/.bashrc\n. ~/.completions\n", ".completions": WRONG},
+    ),
+    "alias": (
+        "bash",
+        {".bashrc": f"alias c='export CUDA_HOME={OLD}'\n", ".profile": PROFILE + "c"},
+    ),
+    "harmless-hook": (
+        "bash",
+        {".bashrc": WRONG + 'PROMPT_COMMAND="history -a; $PROMPT_COMMAND"\n'},
+    ),
     "zsh-short-if": ("zsh", {".zshrc": WRONG + "if [[ -z $TMUX ]] { return } else { a=1 }\n"}),
     "zsh-default": ("zsh", {".zshenv": ": ${D:=$HOME/z}\nZDOTDIR=$D\n", "z/.zshrc": WRONG}),
     "zshrc-undoes": ("zsh", {".zshenv": WRONG, ".zshrc": f"path=({OLD}/bin $path)\n"}),
     "zlogin": ("zsh", {".zshrc": "", ".zlogin": WRONG}),
-    "zdotdir": ("zsh", {".zshenv": "ZDOTDIR=$HOME/z\n", "z/.zshrc": WRONG + "[[ $TMUX ]] && return"}),
+    "zdotdir": (
+        "zsh",
+        {".zshenv": "ZDOTDIR=$HOME/z\n", "z/.zshrc": WRONG + "[[ $TMUX ]] && return"},
+    ),
     "fish-exit": ("fish", {FISH: WRONG_FISH + "set -q TMUX\nor exit\n"}),
     "fish-folder": ("fish", {".config/fish/conf.d/cuda.fish": WRONG_FISH}),
     "fish-nested": ("fish", {FISH: f"if status is-interactive\n{WRONG_FISH}exec sh -i\nend\n"}),
@@ -98,12 +126,29 @@ def test_cured_in_every_new_shell(m, name):
         (WRONG + "echo 'never closed\n", ".bashrc:3"),
         (WRONG + "if true; then\n", ".bashrc:3"),
         (f"cuda() {{\n{WRONG}}}\nPROMPT_COMMAND=cuda\n", ".bashrc:2"),
+        (f"# A line.\nPROMPT_COMMAND='history -a; export CUDA_HOME={OLD}'\n", ".bashrc:2"),
+        (WRONG + "exec bash --rcfile ~/.own -i\n", ".bashrc:3"),
+        (WRONG + "export ZDOTDIR=~/z\nexec zsh\n", ".bashrc:4"),
     ],
 )
 def test_what_no_block_can_cure_is_left_with_its_line(m, text, place):
     report = break_shell(m, "bash", {".bashrc": text})
     assert (report["applied"], report["cured"], report["exit"]) == (False, [], 1)
     assert f"/home/ada/{place}: " in report["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("shell", "files"),
+    [
+        ("zsh", {".zshrc": f"preexec() {{\n{WRONG}}}\n"}),
+        ("tcsh", {".cshrc": f"alias precmd 'setenv CUDA_HOME {OLD}'\n"}),
+        ("bash", {".bashrc": "PROMPT_COMMAND='. ~/.own'\n", ".own": WRONG}),
+        ("bash", {".bashrc": "exit\n", ".profile": "exit\n"}),
+    ],
+)
+def test_nothing_is_cured_where_no_block_has_the_last_word(m, shell, files):
+    report = break_shell(m, shell, files)
+    assert (report["applied"], report["cured"], report["exit"]) == (False, [], 1)
 
 
 def test_debians_own_files_get_one_block(m):

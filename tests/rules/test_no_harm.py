@@ -102,11 +102,37 @@ def test_a_working_runfile_driver_is_not_uninstalled(m):
 
 def test_a_runfile_goes_only_after_its_whole_replacement_is_fetched(m):
     ubuntu_driver(m)
+    m.dpkg("nvidia-utils-580", f"{DRIVER}-0ubuntu1", ["/usr/bin/nvidia-smi"])
     m.program("/usr/bin/nvidia-uninstall")
     fetch, uninstall, install, _ = only_finding(m)["commands"]
     assert "--download-only" in fetch
     assert uninstall == "sudo nvidia-uninstall"
-    assert install.endswith("--reinstall libnvidia-compute-580 nvidia-dkms-580")
+    assert install.endswith("--reinstall libnvidia-compute-580 nvidia-dkms-580 nvidia-utils-580")
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("linux-modules-nvidia-580-6.5.0-1", "/lib/modules/6.5.0-1/kernel/nvidia-580/nvidia.ko"),
+        ("nvidia-kernel-source-580", f"/usr/src/nvidia-{DRIVER}/Makefile"),
+    ],
+)
+def test_a_runfile_stays_when_no_package_has_this_kernels_module(m, name, file):
+    m.workstation()
+    m.program("/usr/bin/nvidia-uninstall")
+    m.dpkg("libnvidia-compute-580", DRIVER, [f"{LIB}/libcuda.so.{DRIVER}"])
+    m.dpkg(name, "1.0", [file])
+    [command] = only_finding(m)["commands"]
+    assert command.startswith("sudo apt-mark hold")
+
+
+def test_a_variant_that_no_index_has_is_not_uninstalled(m):
+    m.workstation()
+    python = m.python()
+    for name, version in [("onnxruntime", "1.18.0"), ("onnxruntime-gpu", "1.18.0+custom")]:
+        python.package(name, version, "onnxruntime")
+    [finding] = [f for f in m.ask("doctor")["findings"] if f["id"] == "package-conflict"]
+    assert (finding["commands"], "no index" in finding["fix"]) == ([], True)
 
 
 def test_a_stray_driver_library_goes_without_the_working_one(m):
@@ -137,7 +163,9 @@ def test_a_library_that_is_not_the_stacks_is_never_moved(m):
     python.torch()
     m.library(f"{LIB}/libgomp.so.1", defines=["omp@GOMP_4.0"])
     m.library(
-        f"{python.site}/torch/lib/libc10.so", needs=["libgomp.so.1"], imports=["task@GOMP_5.0@libgomp.so.1"]
+        f"{python.site}/torch/lib/libc10.so",
+        needs=["libgomp.so.1"],
+        imports=["task@GOMP_5.0@libgomp.so.1"],
     )
     finding = only_finding(m)
     assert (finding["id"], finding["commands"]) == ("library-shadowed", [])

@@ -42,7 +42,8 @@ def test_a_failure_is_one_object(user, line, status, code, words):
     "line",
     [
         "--help", "--version", "doctor --help", "explain --all", "explain --id driver-missing",
-        "snapshot --schema", "snapshot -o s.json", "report -o r.json", "undo", "undo --list",
+        "snapshot --schema", "snapshot -o s.json", "report -o r.json", "report -o /dev/stdout",
+ "undo", "undo --list",
         "use", "use cuda", "remove cuda --yes", "clean --yes", "fix", "env --cuda 9.0", "fleet .",
         "verify --only driver", "apply nonsense", "man", "completion bash", "run -- true",
         f"install cuda@12.4 {ASSUMED}", "build nosuch --offline --yes --python /usr/bin/python3",
@@ -104,7 +105,9 @@ def test_strict_fails_on_errors_that_were_not_recognised(user):
 def test_a_cut_gzip_log_is_not_taken_for_whole(user):
     cut = gzip.compress(FILLER + KNOWN_ERROR)[:20_000]
     assert "truncated" in user.run("explain", "--no-host", stdin=cut, statuses=(2,)).stderr
-    assert "truncated" in user.run("report", "--log", "-", stdin=cut, statuses=(0, 1)).stdout
+    for form in ([], ["--html"]):
+        report = user.run("report", "--log", "-", *form, stdin=cut, statuses=(0, 1))
+        assert "is truncated" in report.stdout
 
 
 def test_the_errors_before_the_cut_are_still_explained(user):

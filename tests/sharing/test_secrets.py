@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import random
+import shlex
 import string
 
 import pytest
@@ -48,6 +49,19 @@ def report(m, line, *options):
         ("the server refused {}", HEX),
         ("wandb: your key {} is not valid", HEX),
         ("Cookie: id={}", WORD),
+        ("Max retries exceeded with url: /t/{}/acme/repodata.json", WORD),
+        ("Max retries exceeded with url: /{}/simple/torch/", HEX),
+        ("Max retries exceeded with url: /m.bin?code={}", WORD),
+        ("403 for https://wheels.example/packages/{}/simple/", HEX),
+        ("curl -u ada:'{}' https://example.com failed", WORD),
+        ('curl -u "ada":"{}" https://example.com failed', WORD),
+        ("smbclient -U ada%{} failed", WORD),
+        ("DB_PASSWORD=${} is wrong", WORD.lower()),
+        ("setenv DB_PASSWORD {}", WORD),
+        ("cannot fetch https%3A%2F%2Fada%3A{}%40example.com", WORD),
+        ("failed to push image with {}", HEX),
+        ("API key must be 40 digits long, got {}", HEX),
+        ("sent Basic {}", base64.b64encode(b"ada:walnuts").decode()),
     ],
 )
 def test_a_report_hides_a_credential(m, line, secret):
@@ -70,6 +84,9 @@ def test_keys_of_any_issuer_are_known_by_their_shape(m):
         ("mail to {} bounced", "ada.lovelace@uni.example"),
         ("connection to {}:29500 refused", "10.3.0.26"),
         ("peer {} went away", "192.168.7.20"),
+        ("failed to establish connection with {}", "10.9.8.7"),
+        ("cannot mount {}:/export", "storage.uni.ac.in"),
+        ("ssh {} failed", "grace@falcon"),
         ("NET/Socket : Using [0]eth0:{}%eth0", "fe80::a6bf:1ff:fe3c:77d2"),
         ("Could not resolve host: {}", "artifacts"),
         ("404 for https://{}/simple/torch/", "pypi.acme.internal"),
@@ -93,6 +110,8 @@ def test_a_report_names_no_other_host_or_person(m, line, name):
         f"cannot check out commit {HEX}",
         "requires nvidia-cudnn-cu12==9.1.0.70",
         "built with TensorRT 10.3.0.26",
+        "upgrading TensorRT from 8.6.1.6 to 10.3.0.26 failed",
+        "unsupported gpu token sm_120a",
         "cudnnBackendGetAttribute and cublasLtMatmulAlgoGetHeuristic",
         "pad_token_id=50256 equals eos_token_id=50256",
         "expected a name before '::' token in c10::Dead::add",
@@ -138,6 +157,29 @@ def test_no_command_prints_a_credential(m, command, form):
     said = "".join((done.stdout + done.stderr).split())
     assert said
     assert WORD not in said
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "Basic Research", "hf_py310cu118torch21", "hf_Qwen2VL7BInstruct", "runs/key=resnet50",
+        f"jürgen/.cache/uv/{KEY[:21]}", f"my work/uv/{KEY[:21]}", f"store/{HEX}", "cuda-13.0",
+    ],
+)  # fmt: skip
+def test_a_printed_command_keeps_its_paths(m, folder):
+    m.workstation()
+    m.env["CACHE_KEY"] = "cuda-13.0"
+    python = m.python(f"/data/{folder}/venv")
+    for name in ("onnxruntime", "onnxruntime-gpu"):
+        python.package(name, "1.18.0", "onnxruntime")
+    report = m.ask("doctor")
+    assert "HIDDEN" not in json.dumps(report)
+    assert shlex.split(report["findings"][0]["commands"][0])[0] == f"{python.prefix}/bin/python3"
+
+
+def test_the_words_after_a_private_key_stay(m):
+    marks = [f"-----{edge} PRIVATE KEY-----" for edge in ("BEGIN", "END")]
+    assert "HIDDEN-----ENDPRIVATEKEY-----isbad" in report(m, f"{marks[0]}abc{marks[1]} is bad")
 
 
 def test_env_hands_a_shell_its_own_values_whole(m):

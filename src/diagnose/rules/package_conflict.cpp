@@ -49,13 +49,18 @@ void check_variants(const Case& c, Report& report, const Package& package) {
     if (fitting != nullptr) wanted = fitting;
   }
   const bool is_harmless = names.size() == 1 || package.framework == "tensorflow";
-  report.add(
-      error_if(!is_harmless), join_as_prose(texts) + " are installed over one another",
-      {"they write the same files under " + package.path},
-      {"remove them all, then install just one",
-       replace_packages(
-           c, names, shell_word(wanted->name + "==" + std::string(before(wanted->version, "+"))))},
-      names[0]);
+  // An index may have another build, or someone else's package, under the same name.
+  const auto fix =
+      is_from_index(*wanted) && !c.machine.platform.jetson
+          ? Fix{"remove them all, then install just one",
+                replace_packages(
+                    c, names,
+                    shell_word(wanted->name + "==" + std::string(before(wanted->version, "+"))))}
+          : Fix{fmt::format("get the file that {} came from, since no index is known to have it; "
+                            "then remove them all, and install that",
+                            package_text(*wanted))};
+  report.add(error_if(!is_harmless), join_as_prose(texts) + " are installed over one another",
+             {"they write the same files under " + package.path}, fix, names[0]);
 }
 
 void check_pairs(const Case& c, Report& report) {

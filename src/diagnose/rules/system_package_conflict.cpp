@@ -25,7 +25,7 @@ void check_unfinished_installation(const Case& c, Report& report) {
 // The uninstaller goes only when the packages can stand in for all that it deletes.
 Fix keep_one_installation(const Case& c, const SystemPackage& packaged) {
   const auto& driver = c.machine.driver;
-  const auto names = shell_words(driver_packages(c.machine));
+  const auto names = shell_words(whole_driver_packages(c.machine, packaged.driver));
   if (driver.works() && !is_driver_packaged(c.machine, driver.kernel_version)) {
     return {fmt::format("keep the .run installer's driver {}, which works, and stop updates of the "
                         "packages from overwriting it",
