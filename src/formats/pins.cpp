@@ -49,8 +49,7 @@ Pin conda_pin(std::string_view spec) {
   Pin pin{.name = normal_distribution_name(spec.substr(0, name_end))};
   const auto rest = trim(spec.substr(name_end));
   if (rest.empty() || rest == "*" || rest == "=*") return pin;
-  const Pin unread{.name = pin.name,
-                   .problem = "conda's " + std::string(rest) + " is not understood"};
+  Pin unread{.name = pin.name, .problem = "conda's " + std::string(rest) + " is not understood"};
   if (contains(rest, "|")) return unread;
   if (contains("<>!~", rest.substr(0, 1))) {
     pin.specifiers = join(to_strings(words(rest)), "");

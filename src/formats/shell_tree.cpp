@@ -1,5 +1,7 @@
 #include "formats/shell_tree.hpp"
 
+#include <utility>
+
 #include "base/ranges.hpp"
 
 namespace cudamedic {
@@ -75,9 +77,8 @@ class ShellParser {
   ShellNode sequence(const Pieces& closers) {
     auto node = start(Kind::sequence);
     for (skip_separators(); goes_on() && !has(closers, tokens_[at_].text); skip_separators()) {
-      auto item = statement();
-      node.children.push_back(take("&") ? around(Kind::subshell, std::move(item))
-                                        : std::move(item));
+      auto& item = node.children.emplace_back(statement());
+      if (take("&")) item = around(Kind::subshell, std::exchange(item, {}));
     }
     return node;
   }

@@ -56,7 +56,7 @@ bool is_ip_address(std::string_view number, std::string_view line) {
   const auto parts = split(number, ".");
   if (any(parts, [](auto part) { return to_integer(part) > 255; })) return false;
   const auto start = static_cast<std::size_t>(number.data() - line.data());
-  const re2::StringPiece lead(line.data(), start);
+  const std::string lead(line.substr(0, start));
   const auto rest = line.substr(start + number.size());
   if (matches_any(rest, {".[0-9a-z]*", "-[0-9]*", "+*"})) return false;
   if (matches_any(rest, {"[:<][0-9]*", "', [0-9]*", " port *"}) || *to_integer(parts[0]) > 30 ||
@@ -123,8 +123,8 @@ std::string without_addresses(std::string_view text) {
     static const RE2 url(R"(://(?:[^\s/@]*@)?([\w.-]+|\[[\w:%]+\]))", RE2::Latin1);
     for_each_match(text, url, [&](std::string_view host) {
       if (is_public_host(host)) return;
-      for (const std::string lead : {"://", "@"})
-        result = replace_all(result, lead + std::string(host), lead + "host.invalid");
+      result = replace_all(result, "://" + std::string(host), "://host.invalid");
+      result = replace_all(result, "@" + std::string(host), "@host.invalid");
     });
   }
   return result;
@@ -133,6 +133,7 @@ std::string without_addresses(std::string_view text) {
 Strings hosts_named_in(std::string_view line) {
   static const auto patterns = [] {
     std::vector<std::unique_ptr<RE2>> all;
+    all.reserve(kHostPatterns.size() + kHostForms.size());
     for (const auto* pattern : kHostPatterns)
       all.push_back(std::make_unique<RE2>(
           replace_all(pattern, "HOST", R"(([A-Za-z0-9](?:[\w.-]*\w)?(?:\[[\d,-]+\])?))"),

@@ -52,7 +52,7 @@ StartupFiles fish_sequence(const std::string& settings, Reader& reader) {
 }  // namespace
 
 std::string shell_family(std::string_view program) {
-  const auto name = file_name(program);
+  auto name = file_name(program);
   if (name == "bash" || name == "zsh" || name == "fish") return name;
   if (name == "csh" || name == "tcsh") return "csh";
   return matches_any(name, {"sh", "dash", "ash", "*ksh"}) ? "sh" : "";

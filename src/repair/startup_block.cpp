@@ -52,6 +52,7 @@ class BlockPlacer {
   // The first obstacle or uncovered way of any shell, with the files as they are drafted now.
   StartupWalk walk(const std::string& activated_prefix = "") {
     StartupWalk all;
+    // NOLINTNEXTLINE(modernize-loop-convert): a shell that starts another adds to the list.
     for (std::size_t at = 0; at < starts_.size(); ++at) {
       auto one =
           walk_startup({starts_[at].first, starts_[at].second, actions_, activated_prefix,
@@ -180,6 +181,7 @@ class BlockPlacer {
       constexpr std::array kDialects = {Dialect::sh, Dialect::fish, Dialect::csh};
       const auto dialect = kDialects.at(static_cast<std::size_t>(syntaxes_.at(&draft)));
       std::vector<BlockLine> added;
+      added.reserve(actions_.size());
       for (const auto& action : actions_)
         added.push_back({startup_line(action, dialect),
                          action.kind <= Action::Kind::unset ? action.arguments[0] : ""});

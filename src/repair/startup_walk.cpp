@@ -151,7 +151,7 @@ class StartupWalker {
     return ways;
   }
 
-  Ways read_file(const StartupFile& file, Way way) {
+  Ways read_file(const StartupFile& file, const Way& way) {
     static const ShellScript empty;
     const auto* script = question_->script_at(file.path, syntax());
     if (script == nullptr) script = &empty;
@@ -288,7 +288,7 @@ class StartupWalker {
 
   Ways define(const ShellNode& node, const Way& way) {
     const auto& name = node.words[0];
-    functions_[name] = {frames_.back().file.path, &node.children[0]};
+    functions_[name] = {frames_.back().file.path, &node.children.front()};
     if (any(node.words, is_prompt_hook)) hooks_.push_back(name);
     return name.empty() ? call({name}, way) : way;
   }

@@ -82,6 +82,15 @@ bool is_range(std::string_view text) {
   });
 }
 
+std::string pinned_versions(const Pin& pin, const SourceTable::Component& component) {
+  const auto version = find_version(pin.specifiers, 1);
+  if (!names_one_version(pin.specifiers) || !version.known()) return pin.specifiers;
+  // conda numbers CUDA and Python by builds that nothing else has.
+  const bool is_series = component.name == "cuda" || component.name == "python";
+  const bool is_prefix = is_series || pin.specifiers.ends_with('*') || !component.is_framework;
+  return "==" + version.first(is_series ? 2 : 3).text() + (is_prefix ? ".*" : "");
+}
+
 void note_unplanned(Request& request, const Pin& pin, const Knowledge& knowledge) {
   const bool has_recipe = any(knowledge.recipes(), [&](const Recipe& recipe) {
     return recipe.name == pin.name || recipe.pypi == pin.name ||
@@ -161,14 +170,7 @@ void add_pins(Request& request, const std::vector<Pin>& pins, const std::string&
     if (pin.is_without_cuda && pin.name == "torch")
       request.notes.push_back(origin +
                               " pins a torch without CUDA; this is the same version with it");
-    Wish wish{component->name, pin.specifiers, origin, pin.cuda, true};
-    if (names_one_version(wish.versions) && find_version(wish.versions, 1).known()) {
-      // conda numbers CUDA and Python by builds that nothing else has.
-      const auto version = find_version(wish.versions, 1);
-      const bool is_series = wish.name == "cuda" || wish.name == "python";
-      const bool is_prefix = is_series || wish.versions.ends_with('*') || !component->is_framework;
-      wish.versions = "==" + version.first(is_series ? 2 : 3).text() + (is_prefix ? ".*" : "");
-    }
+    Wish wish{component->name, pinned_versions(pin, *component), origin, pin.cuda, true};
     if (!wish.versions.empty() && !is_range(wish.versions)) {
       request.left_out.push_back(
           {pin.name, fmt::format("the pin {} is not understood", pin.specifiers)});

@@ -129,7 +129,8 @@ def test_only_the_named_folder_runs(shop):
 
 def test_a_clone_has_a_size_limit(shop):
     # A repository of that size cannot be kept, so git's stand-in leaves a sparse file.
-    git = '#!/bin/sh\nfor last; do :; done\nmkdir "$last"; truncate -s 9G "$last/pack"; exec sleep 600\n'
+    git = "#!/bin/sh\nfor last; do :; done\n"
+    git += 'mkdir "$last"; truncate -s 9G "$last/pack"; exec sleep 600\n'
     shop.env["PATH"] = f"{write_files(shop.user.home / 'bin', {'git': git})}:{shop.env['PATH']}"
     assert "larger than 8.0 GiB" in shop.build("git+file:///huge", status=1).stderr
     assert not list(shop.user.cache.glob("builds/trees/*"))

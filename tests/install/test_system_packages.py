@@ -189,7 +189,9 @@ OUTSIDE_A_CONTAINER = """
 mount -t tmpfs none /mnt
 for top in /*; do
   if [ -L "$top" ]; then cp -P "$top" /mnt
-  elif [ -d "$top" ] && [ "$top" != /mnt ]; then mkdir "/mnt$top"; mount --rbind "$top" "/mnt$top"; fi
+  elif [ -d "$top" ] && [ "$top" != /mnt ]; then
+    mkdir "/mnt$top"; mount --rbind "$top" "/mnt$top"
+  fi
 done
 mount -t tmpfs none /mnt/run
 mount -t tmpfs none /mnt/proc/1
