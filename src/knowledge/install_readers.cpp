@@ -29,6 +29,7 @@ Release read_release(const Row& row) {
                   .has_arm_build = row.flag("arm"),
                   .brings_cudnn = row.flag("brings_cudnn"),
                   .is_default = row.flag("default"),
+                  .needs_torch_index = row.flag("torch_index"),
                   .pip = row.text("pip"),
                   .numpy = row.text("numpy"),
                   .without = row.list<std::string>("without")};

@@ -22,6 +22,7 @@ struct Release {
   bool has_arm_build = true;
   bool brings_cudnn = false;
   bool is_default = false;
+  bool needs_torch_index = false;
   std::string pip, numpy;
   Strings without;
 

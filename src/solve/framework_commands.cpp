@@ -12,7 +12,9 @@ namespace {
 Strings torch_arguments(const Solution& solution, const Option& torch, bool is_arm) {
   const auto cuda = torch.built_with();
   const auto tag = cuda_tag(cuda);
-  const bool is_on_pypi = torch.release->is_default && !is_arm;
+  const bool is_on_pypi =
+      torch.release->is_default && !is_arm &&
+      !any(solution, [](const Option& option) { return option.release->needs_torch_index; });
   Strings arguments;
   for (const auto& option : solution) {
     if (option.name.starts_with("torch"))

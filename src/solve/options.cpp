@@ -38,7 +38,7 @@ std::vector<Option> Catalogue::listed(const std::string& name) {
   return found;
 }
 
-void Catalogue::add_unlisted(std::vector<Option>& options, const Wish& wish) {
+void Catalogue::add_unlisted(std::vector<Option>& options, const Wish& wish) const {
   const auto named = find_version(wish.versions, 1);
   const auto is_named = [&](const Option& option) {
     return meets(option, {wish.name, wish.versions});
@@ -52,6 +52,16 @@ void Catalogue::add_unlisted(std::vector<Option>& options, const Wish& wish) {
     if (option.version.first(2) <= named.first(2))
       model = std::max(model, option.version, sorts_before);
   }
+  // A framework's patch release may need other versions than a later patch of its series.
+  const bool is_of_framework = is_framework(*knowledge_, wish.name);
+  if (is_of_framework && named.size() > 2) {
+    std::optional<Version> earlier;
+    for (const auto& option : options) {
+      if (!option.version.differs(named, 2) && option.version < named)
+        earlier = std::max(earlier.value_or(option.version), option.version, sorts_before);
+    }
+    model = earlier.value_or(model);
+  }
   const bool is_patch = named.size() > 2 && !model.differs(named, 2);
   const bool is_next = named > newest && named[0] <= newest[0] + 1 && named[1] <= newest[1] + 5;
   const bool is_between = named[0] == model[0] || named > newest || named < model;
@@ -59,7 +69,7 @@ void Catalogue::add_unlisted(std::vector<Option>& options, const Wish& wish) {
   for (auto option : std::vector(options)) {
     if (option.version != model) continue;
     option.version = named;
-    option.is_beyond_tables = !is_patch;
+    option.is_beyond_tables = !is_patch || is_of_framework;
     options.push_back(option);
   }
 }

@@ -38,7 +38,7 @@ class Catalogue {
 
  private:
   std::vector<Option> listed(const std::string& name);
-  static void add_unlisted(std::vector<Option>& options, const Wish& wish);
+  void add_unlisted(std::vector<Option>& options, const Wish& wish) const;
   const Release* keep(Release release) { return &made_.emplace_back(std::move(release)); }
 
   const Knowledge* knowledge_;

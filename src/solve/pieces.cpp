@@ -90,7 +90,7 @@ class PieceWriter {
     if (option.is_beyond_tables)
       plan_->notes.push_back(
           option_text(option, *knowledge_) +
-          " is not in cudamedic's tables, so it is taken to need what the release before it does");
+          " is not in cudamedic's tables, so it is taken to need what a neighbouring release does");
     plan_->pieces.push_back(std::move(piece));
   }
 

@@ -38,6 +38,10 @@ def refusal(m, *arguments):
         ("torch@2.4 --driver 470.82.01", {"cuda": "11.8"}),
         ("torch cuda@12.4", {"torch": "2.6.0"}),
         ("torchvision@0.16.2", {"torch": "2.1.2"}),
+        ("torchvision@0.15.0", {"torch": "2.0.0"}),
+        ("torchaudio@2.0.0", {"torch": "2.0.0"}),
+        ("jax@0.4.26", {"python": "3.12", "cudnn": "8.9"}),
+        ("jax@0.4.33", {"python": "3.12", "cudnn": "9.1"}),
         ("torch@2.7 --gpu sm_120", {"cuda": "12.8"}),
         ("torch --gpu sm_61 --driver 580", {"cuda": "12.6", "cudnn": "9.10"}),
         ("torch@1.11 python@3.9 --gpu sm_89", {"cuda": "11.8", "python": "3.9"}),
@@ -268,3 +272,16 @@ def test_files_that_include_each_other(m, tmp_path):
     assert {"cuda": "11.8", "torch": "2.2.2"}.items() <= versions(m, tmp_path / "a.txt").items()
     (tmp_path / "bad.yml").write_text("dependencies: [torch\n")
     assert "bad.yml: line 2" in m.run("plan", tmp_path / "bad.yml", statuses=(2,)).stderr
+
+
+def test_a_companion_that_needs_pytorchs_own_build(m):
+    """PyPI's torchvision 0.15.0 requires torch 2.0.0+cu117."""
+    [command] = m.ask("plan", "torchvision@0.15.0", "--gpu", "sm_86")["commands"]
+    assert "torch==2.0.0+cu117" in command
+    assert command.endswith("--index-url https://download.pytorch.org/whl/cu117")
+
+
+def test_a_patch_release_without_a_row_is_said_to_be_unknown(m):
+    plan = m.ask("plan", "jax@0.4.16")
+    assert "jax[cuda12_pip]==0.4.16" in plan["commands"][0]
+    assert any("not in cudamedic's tables" in note for note in plan["notes"])
