@@ -38,7 +38,7 @@ constexpr std::array kContextRules = {
     ContextRule{"/t/", R"((?:://|url: )[^\s'"]*?/t/([^/\s]+)/)"},
     // NAME=VALUE, "NAME": VALUE, and a header with its scheme.
     ContextRule{
-        "token secret pass pw pat credential auth key session",
+        R"(token secret pass pw pat= pat: pat" pat' pat_ credential auth key session)",
         R"((?i)(?:unexpected|before|['\x99]) token|\b(?:pad|[be]os|unk|sep|cls|mask)_token|/[\w.-]*NAME:|)"
         R"((?:NAME|\bpwd|\bpass)\\?['"]?\]?(?: ?=>? ?|: +|:\B|:\b))"
         R"((?:['"]?(?:bearer|basic|token|digest|(?:api-?|shared)?key|negotiate) )?(?:~?/|\$(?-i:[A-Z{(])|b?VALUE))"},

@@ -78,7 +78,7 @@ def test_a_relative_setting_of_pip_keeps_its_meaning(clash, tmp_path):
 
 
 def test_what_no_index_has_is_not_replaced(clash, tmp_path):
-    wheel = next(tmp_path.glob("onnxruntime_gpu*.whl"))
+    wheel = next(tmp_path.glob("onnxruntime-*.whl"))
     pip = [tmp_path / "venv/bin/pip", "install", "--quiet", "--force-reinstall", wheel]
     subprocess.run(pip, env=clash, check=True)
     report = answer("fix", "--yes", "package-conflict", env=clash)
