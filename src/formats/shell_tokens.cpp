@@ -89,7 +89,8 @@ class ShellScanner {
     const bool is_document = sees("<<") && !sees("<<<") && syntax_ != ShellSyntax::fish;
     // fish's 2>| is a pipe.
     while (sees_one_of(syntax_ == ShellSyntax::fish ? "<>&?" : "<>&|!") &&
-           !(peek(1) == '(' && sees_one_of("<>") && text_[at_ - 1] == ' '))
+           !(syntax_ == ShellSyntax::sh && peek(1) == '(' && sees_one_of("<>") &&
+             text_[at_ - 1] == ' '))
       advance();
     if (is_document && peek() == '-') advance();
     while (sees_one_of(" \t")) advance();
