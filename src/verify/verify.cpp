@@ -19,7 +19,7 @@ namespace {
 Environment without_working_folder(Environment environment) {
   for (const std::string name : {"PYTHONPATH", "LD_LIBRARY_PATH", "PATH"}) {
     auto entries = environment.entries(name);
-    if (name == "PATH") std::erase(entries, ".");
+    if (name == "PATH") std::erase_if(entries, names_working_folder);
     if (environment.has(name)) environment.assign(name, join(entries, ":"));
   }
   return environment;

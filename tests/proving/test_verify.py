@@ -198,8 +198,7 @@ def test_nothing_of_the_working_folder_runs(env, tmp_path):
     site = write_files(tmp_path / "site", {"cupy/__init__.py": "import os; os.system('uname')"})
     ran = tmp_path / "ran"
     files = {"uname": f"#!/bin/sh\n: > {ran}\n", "sitecustomize.py": f"open('{ran}', 'w')"}
-    env |= {"PYTHONPATH": f":{site}", "PATH": f":.:{env['PATH']}"}
-    done = cudamedic(
-        "verify", "--only", "cupy.load", env=env, cwd=write_files(tmp_path / "clone", files)
-    )
+    env |= {"PYTHONPATH": f":{site}", "PATH": f":.:./:{env['PATH']}"}
+    clone = write_files(tmp_path / "clone", files)
+    done = cudamedic("verify", "--only", "cupy.load", env=env, cwd=clone)
     assert ("cupy" in done.stdout.lower(), ran.exists()) == (True, False)
