@@ -37,11 +37,12 @@ if(CUDAMEDIC_FUZZ)
 endif()
 
 set(core_sources)
-foreach(folder base redact formats host model records knowledge loader survey diagnose plan solve explain
-    repair store build launch verify fleet render)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*)
+list(REMOVE_ITEM folders cli)
+foreach(folder ${folders})
   folder_sources(core_sources src/${folder})
 endforeach()
-embed_files(core_sources data knowledge/knowledge.hpp built_in_data)
+embed_files(core_sources data catalog/catalog.hpp built_in_data)
 embed_files(core_sources programs verify/programs.hpp embedded_programs)
 
 # The checks that can do without a compiler are built in, against our own declarations.

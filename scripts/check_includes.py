@@ -6,17 +6,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # These are pure functions of a Machine, so that a snapshot can be replayed anywhere.
-NEVER_READS = {"diagnose", "explain", "plan", "render", "solve"}
-READERS = {"build", "fleet", "host", "launch", "loader", "repair", "store", "survey", "verify"}
+NEVER_READS = {"diagnose", "environment", "explain", "output", "packaging", "resolve"}
+READERS = {"build", "fleet", "journal", "loader", "os", "probe", "repair", "store", "verify"}
 HEAVY_HEADERS = ("CLI/", "nlohmann/", "toml++/", "re2/")
-# Each is included only from its own folder.
+# Our headers that include those.
 HEAVY_WRAPPERS = {
     "cli/command_options.hpp",
+    "cli/command_table.hpp",
     "records/json_values.hpp",
     "records/codec.hpp",
-    "knowledge/toml_library.hpp",
-    "knowledge/toml_row.hpp",
-    "knowledge/install_readers.hpp",
+    "catalog/toml_library.hpp",
+    "catalog/toml_row.hpp",
+    "catalog/install_readers.hpp",
 }
 
 
@@ -29,13 +30,12 @@ def objection(source: str, header: str, order: list[str]) -> str | None:
     folder, target = source.split("/")[0], header.split("/")[0]
     if folder not in order:
         return f"docs/architecture.md does not list {folder}/"
-    if header.startswith(HEAVY_HEADERS):
+    if header.startswith(HEAVY_HEADERS) or header in HEAVY_WRAPPERS:
         is_allowed = source.endswith(".cpp") or source in HEAVY_WRAPPERS
-        return None if is_allowed else "it is slow to compile, so keep it out of headers"
+        if not is_allowed:
+            return "it is slow to compile, so keep it out of headers"
     if target not in order or target == folder:
         return None
-    if header in HEAVY_WRAPPERS:
-        return f"it is private to {target}/"
     if order.index(target) < order.index(folder):
         return f"{target}/ lies above {folder}/"
     if folder in NEVER_READS and target in READERS:

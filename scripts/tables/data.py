@@ -1,4 +1,4 @@
-"""The tables of data/, read as src/knowledge reads them."""
+"""The tables of data/, read as src/catalog reads them."""
 
 from pathlib import Path
 from typing import Any

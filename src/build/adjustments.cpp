@@ -1,12 +1,13 @@
 #include "build/adjustments.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include <fmt/format.h>
+
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

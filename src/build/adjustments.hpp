@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

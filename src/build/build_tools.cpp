@@ -1,10 +1,10 @@
 #include "build/build_tools.hpp"
 
-#include "base/ranges.hpp"
-#include "formats/markers.hpp"
 #include "formats/package_records.hpp"
 #include "formats/pins.hpp"
-#include "host/files.hpp"
+#include "os/files.hpp"
+#include "util/ranges.hpp"
+#include "version/markers.hpp"
 
 namespace cudamedic {
 

@@ -1,18 +1,18 @@
 #include "build/compile.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <csignal>
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "explain/scanner.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
-#include "host/supervised.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "os/supervised.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -123,8 +123,7 @@ void set_jobs(Environment& environment, std::int64_t jobs) {
   environment.assign("MAKEFLAGS", fmt::format("-j{}", jobs));
 }
 
-Result<Compiled> compile(Compilation compilation, const Machine& machine,
-                         const Knowledge& knowledge) {
+Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog) {
   const auto log =
       make_folders(compilation.output).and_then([&] { return create_file(compilation.log, 0644); });
   if (!log) return fail(log.error());
@@ -143,8 +142,8 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine,
           return static_cast<std::size_t>(
               std::max<ssize_t>(read(written.get(), buffer.data(), buffer.size()), 0));
         },
-        knowledge);
-    auto verdict = rank_symptoms(reading.value_or(LogReading()), knowledge);
+        catalog);
+    auto verdict = rank_symptoms(reading.value_or(LogReading()), catalog);
     const auto jobs = to_integer(compilation.environment.get("MAX_JOBS")).value_or(1);
     // The kernel may pick the build's own Python, which then has no last words.
     const bool was_killed = *status == 128 + SIGKILL;

@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "base/result.hpp"
 #include "build/project_kind.hpp"
 #include "explain/ranking.hpp"
-#include "host/environment.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 
@@ -32,8 +32,7 @@ struct BuildFailure {
 using Compiled = tl::expected<std::string, BuildFailure>;
 
 // When memory runs out, it halves the jobs and goes on with what is compiled.
-Result<Compiled> compile(Compilation compilation, const Machine& machine,
-                         const Knowledge& knowledge);
+Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog);
 
 // Sets the variables by which the build tools take a number of jobs.
 void set_jobs(Environment& environment, std::int64_t jobs);

@@ -1,15 +1,16 @@
 #include "build/fetch.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
 #include "formats/package_indexes.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/sha256.hpp"
-#include "knowledge/publishers.hpp"
-#include "solve/stack_plan.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/sha256.hpp"
+#include "resolve/stack_plan.hpp"
 #include "store/download.hpp"
 #include "store/unpacker.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -18,13 +19,13 @@ constexpr std::int64_t kLargestClone = std::int64_t{8} << 30;
 
 // A companion's release for the installed torch; the target's own otherwise.
 std::string wanted_versions(const BuildTarget& target, const Machine& machine,
-                            const Knowledge& knowledge) {
+                            const Catalog& catalog) {
   const auto* leader = target.recipe == nullptr || target.recipe->follows.empty()
                            ? nullptr
                            : machine.framework(target.recipe->follows);
   if (leader == nullptr || !target.versions.empty()) return target.versions;
   std::string versions;
-  for (const auto& release : knowledge.releases(target.recipe->name)) {
+  for (const auto& release : catalog.releases(target.recipe->name)) {
     const auto need = release.needs.find(leader->framework);
     if (need != release.needs.end() && satisfies(Version(leader->version), need->second))
       versions = "==" + release.versions.back().text();
@@ -138,7 +139,7 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
 
 // Such a package has a wheel for each CUDA, under a name of its own.
 Result<Strings> planned_request(const BuildTarget& target, const Machine& machine,
-                                const Knowledge& knowledge) {
+                                const Catalog& catalog) {
   const auto& name = target.recipe->wheel_component;
   Request request{.wishes = {{name, target.versions}}, .is_runtime_only = true};
   const auto* torch = machine.framework("torch");
@@ -152,7 +153,7 @@ Result<Strings> planned_request(const BuildTarget& target, const Machine& machin
                             .origin = machine.python->path + " is",
                             .is_real = true,
                             .is_fixed = true});
-  const auto plan = plan_stack(request, machine, knowledge);
+  const auto plan = plan_stack(request, machine, catalog);
   if (!plan.pip_calls.empty()) return plan.pip_calls.back();
   return fail(
       Error::Kind::refused,
@@ -169,7 +170,7 @@ Strings Downloads::pip_options() const {
 }
 
 Result<std::string> fetch_source(const BuildTarget& target, const Machine& machine,
-                                 const Knowledge& knowledge, const Downloads& downloads) {
+                                 const Catalog& catalog, const Downloads& downloads) {
   using Kind = BuildTarget::Kind;
   if (target.kind == Kind::folder) return target.location;
   if (target.kind == Kind::git) return checked_out(target.location, target.commit, downloads);
@@ -179,7 +180,7 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
       return error;
     });
   }
-  const auto versions = wanted_versions(target, machine, knowledge);
+  const auto versions = wanted_versions(target, machine, catalog);
   const auto* recipe = target.recipe;
   if (recipe != nullptr && recipe->pypi.empty()) {
     const auto version = find_version(versions, 1);
@@ -195,17 +196,17 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
 }
 
 Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
-                                  const Knowledge& knowledge) {
+                                  const Catalog& catalog) {
   const auto* recipe = target.recipe;
   if (target.kind != BuildTarget::Kind::index || !machine.python ||
       (recipe != nullptr && !recipe->has_wheels))
     return Strings();
   if (recipe != nullptr && !recipe->wheel_component.empty())
-    return planned_request(target, machine, knowledge);
+    return planned_request(target, machine, catalog);
   // Generic wheels do not use a Jetson's GPU.
   if (machine.platform.jetson) return Strings();
   Strings request = {(recipe == nullptr ? target.name : recipe->name) +
-                     wanted_versions(target, machine, knowledge)};
+                     wanted_versions(target, machine, catalog)};
   const auto* torch =
       recipe != nullptr && recipe->follows == "torch" ? machine.framework("torch") : nullptr;
   const auto is_on_own_index = [&](const Release& release) {
@@ -213,7 +214,7 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
            release.preferred("cuda") == torch->cuda && !release.is_default;
   };
   if (torch != nullptr && torch->installer != "conda" &&
-      any(knowledge.releases("torch"), is_on_own_index))
+      any(catalog.releases("torch"), is_on_own_index))
     append(request, {"--index-url", torch_index(cuda_tag(torch->cuda))});
   return request;
 }

@@ -21,12 +21,12 @@ struct Downloads {
 // The folder that holds the target's source. Nothing of the package is run to get it, as pip would
 // run its setup.py.
 Result<std::string> fetch_source(const BuildTarget& target, const Machine& machine,
-                                 const Knowledge& knowledge, const Downloads& downloads);
+                                 const Catalog& catalog, const Downloads& downloads);
 
 // What to ask pip for, in order to get a published wheel; nothing when none is to be tried. Fails
 // when the package comes only as wheels, and none fits.
 Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
-                                  const Knowledge& knowledge);
+                                  const Catalog& catalog);
 // That wheel's file. Fails as `absent` when the index has none for this Python.
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads);
 

@@ -1,22 +1,23 @@
 #include "build/obstacles.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/goals.hpp"
 #include "diagnose/advice.hpp"
 #include "diagnose/diagnose.hpp"
-#include "knowledge/goals.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
 Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
-                const Knowledge& knowledge) {
+                const Catalog& catalog) {
   auto goal = std::move(of_folder);
   if (recipe != nullptr) {
     const Goal usual{.builds = true,
                      .system = BuildSystem::torch_extension,
                      .tools = {"python-headers"},
                      .requirements = {{"torch", ""}}};
-    goal = named_goal(knowledge, recipe->goal, platform).value_or(usual);
+    goal = named_goal(catalog, recipe->goal, platform).value_or(usual);
     if (recipe->goal != recipe->name) goal.title = recipe->name;
     append(goal.requirements, recipe->requirements);
     goal.min_cuda = recipe->min_cuda.or_else(goal.min_cuda);
@@ -28,23 +29,23 @@ Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
 }
 
 std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Recipe* recipe,
-                                     bool is_python, bool uses_cuda, const Knowledge& knowledge) {
+                                     bool is_python, bool uses_cuda, const Catalog& catalog) {
   if (is_python) {
     std::erase_if(goal.tools,
                   [](const std::string& tool) { return tool == "ninja" || tool == "cmake"; });
     add_once(goal.tools, "python-headers");
   }
-  const Case c(machine, goal, knowledge);
+  const Case c(machine, goal, catalog);
   const bool mends_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
-  auto findings = diagnose(machine, goal, knowledge);
+  auto findings = diagnose(machine, goal, catalog);
   std::erase_if(findings, [&](const Finding& finding) {
     const bool is_about_tools =
         finding.id == "build-dependency-missing" || finding.id == "requirement-unmet";
-    const bool is_seen_to =
+    const bool is_handled =
         (finding.id == "build-out-of-memory" && !contains(finding.message, "address space")) ||
         (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
-    return finding.severity != Severity::error || is_seen_to ||
-           !(is_about_tools || (uses_cuda && knowledge.traits(finding.id).is_about_building()));
+    return finding.severity != Severity::error || is_handled ||
+           !(is_about_tools || (uses_cuda && catalog.traits(finding.id).is_about_building()));
   });
   if (is_python && !machine.python)
     findings.push_back({"build-dependency-missing",

@@ -1,10 +1,10 @@
 #include "build/pip.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "formats/package_records.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

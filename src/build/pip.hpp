@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
 #include "model/package.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -1,14 +1,15 @@
 #include "build/product_check.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
-#include "knowledge/compatibility.hpp"
-#include "knowledge/library_names.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/library_names.hpp"
+#include "os/files.hpp"
+#include "probe/trace_target.hpp"
 #include "store/unpacker.hpp"
-#include "survey/trace_target.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -19,13 +20,13 @@ Finding product_fault(const std::string& id, const std::string& message, const S
 }
 
 std::optional<Finding> load_fault(const TracedTarget& traced, const std::string& name,
-                                  const Knowledge& knowledge, ProductCheck& check) {
+                                  const Catalog& catalog, ProductCheck& check) {
   bool lacks_something = false;
   for (const auto& library : traced.trace.libraries) {
     check.uses_torch = check.uses_torch || is_torch_library(library.name);
     if (!library.fails()) continue;
     lacks_something = true;
-    const auto* family = family_of_file(knowledge, library.name);
+    const auto* family = family_of_file(catalog, library.name);
     if (family != nullptr && family->is_driver()) check.needs_driver = true;
     // Its dependencies are not installed yet, and may bring anything but torch.
     if (is_torch_library(library.name))
@@ -54,10 +55,10 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
 }
 
 std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
-                                  const Knowledge& knowledge) {
-  const auto ptx = driver_ptx(knowledge, machine.driver.effective_version());
+                                  const Catalog& catalog) {
+  const auto ptx = driver_ptx(catalog, machine.driver.effective_version());
   for (const auto* gpu : machine.visible_gpus()) {
-    const auto fit = gpu->sm == 0 ? CodeFit::machine_code : code_fit(knowledge, code, gpu->sm, ptx);
+    const auto fit = gpu->sm == 0 ? CodeFit::machine_code : code_fit(catalog, code, gpu->sm, ptx);
     if (fit != CodeFit::none && fit != CodeFit::ptx_too_new) continue;
     return product_fault(fit == CodeFit::none ? "arch-not-in-binary" : "ptx-too-new",
                          "it holds no code that runs on " + gpu_text(*gpu),
@@ -72,7 +73,7 @@ std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
 
 Result<ProductCheck> check_product(const std::string& path, const std::string& work,
                                    bool needs_gpu_code, const Machine& machine,
-                                   const Environment& environment, const Knowledge& knowledge) {
+                                   const Environment& environment, const Catalog& catalog) {
   const bool is_folder = folder_exists(path);
   // The name tells the survey that these are a Python's packages.
   const auto site = is_folder ? path : work + "/site-packages";
@@ -97,7 +98,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
     if (!is_product && !matches_any(file_name(file), {"*.so", "*.so.[0-9]*"})) continue;
     Reader reader(live_tree(), "/");
     const auto traced =
-        trace_target(reader, with_product, knowledge, file, is_wheel ? machine.python->path : "");
+        trace_target(reader, with_product, catalog, file, is_wheel ? machine.python->path : "");
     if (!traced) continue;
     append(check.gpu_code.cubin, traced->gpu_code.cubin);
     append(check.gpu_code.ptx, traced->gpu_code.ptx);
@@ -107,11 +108,11 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
     if (contains(Reader(live_tree(), "/").text(file, 1U << 22U),
                  "PyInit_" + std::string(before(file_name(file), "."))))
       check.modules.push_back(replace_all(before(relative, "."), "/", "."));
-    if (auto fault = load_fault(*traced, relative, knowledge, check); !check.fault)
+    if (auto fault = load_fault(*traced, relative, catalog, check); !check.fault)
       check.fault = std::move(fault);
   }
   if (!check.fault && !check.gpu_code.empty())
-    check.fault = code_fault(check.gpu_code, machine, knowledge);
+    check.fault = code_fault(check.gpu_code, machine, catalog);
   if (!check.fault && check.gpu_code.empty() && needs_gpu_code) {
     check.fault = product_fault("framework-cpu-only", "it has quietly been built without CUDA",
                                 {"none of its libraries holds GPU code"},

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
 #include "model/machine.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 
@@ -20,6 +20,6 @@ struct ProductCheck {
 // one that has none is at fault.
 Result<ProductCheck> check_product(const std::string& path, const std::string& work,
                                    bool needs_gpu_code, const Machine& machine,
-                                   const Environment& environment, const Knowledge& knowledge);
+                                   const Environment& environment, const Catalog& catalog);
 
 }  // namespace cudamedic

@@ -1,10 +1,10 @@
 #include "build/project_kind.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
-#include "knowledge/project_file.hpp"
+#include "catalog/project_file.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

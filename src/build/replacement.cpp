@@ -1,14 +1,15 @@
 #include "build/replacement.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "build/project_kind.hpp"
 #include "formats/package_records.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,13 +1,13 @@
 #include "build/source_tree.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "formats/fields.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

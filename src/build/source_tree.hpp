@@ -2,8 +2,8 @@
 
 // A source folder, and its private copy.
 
-#include "base/result.hpp"
-#include "base/text.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -1,12 +1,13 @@
 #include "build/target.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "formats/package_records.hpp"
-#include "host/environment.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -29,7 +30,7 @@ BuildTarget git_target(std::string_view text) {
   return target;
 }
 
-Result<BuildTarget> index_target(const std::string& text, const Knowledge& knowledge) {
+Result<BuildTarget> index_target(const std::string& text, const Catalog& catalog) {
   const auto name_end = std::min(text.find_first_of("@=<>!~"), text.size());
   BuildTarget target{.name = normal_distribution_name(text.substr(0, name_end)),
                      .versions = text.substr(name_end)};
@@ -39,20 +40,20 @@ Result<BuildTarget> index_target(const std::string& text, const Knowledge& knowl
   if (matches_any(target.versions, {"@*", "=[0-9]*"}))
     target.versions = "==" + std::string(trim(target.versions, "@=.*")) + ".*";
   const auto version = find_version(target.versions, 1);
-  target.recipe = first_where(knowledge.recipes(), [&](const Recipe& recipe) {
+  target.recipe = first_where(catalog.recipes(), [&](const Recipe& recipe) {
     return (recipe.name == target.name || matches_any(target.name, recipe.aliases)) &&
            satisfies(version, recipe.versions);
   });
   return target;
 }
 
-bool is_surely_a_package(const std::string& text, const Knowledge& knowledge) {
-  const auto target = index_target(text, knowledge);
+bool is_surely_a_package(const std::string& text, const Catalog& catalog) {
+  const auto target = index_target(text, catalog);
   return target &&
          (!target->versions.empty() || (target->recipe != nullptr && target->name == text));
 }
 
-Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& knowledge) {
+Result<BuildTarget> read_local_target(const std::string& text, const Catalog& catalog) {
   Reader reader(live_tree(), current_folder());
   const auto path = reader.real_path(text);
   const bool is_path = contains(text, "/") || text.starts_with('.') ||
@@ -61,10 +62,10 @@ Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& 
     return BuildTarget{.kind = BuildTarget::Kind::archive,
                        .name = std::string(before(file_name(path), "-")),
                        .location = path};
-  const auto* recipe = path.empty() ? nullptr : recipe_of_folder(path, knowledge);
+  const auto* recipe = path.empty() ? nullptr : recipe_of_folder(path, catalog);
   if (reader.is_folder(text) && (has_build_file(path) || recipe != nullptr)) {
     // A cloned project may hold a folder of that name, which nobody asked to run.
-    if (!is_path && is_surely_a_package(text, knowledge))
+    if (!is_path && is_surely_a_package(text, catalog))
       return fail(fmt::format(
           "{0} is both a package and a folder here; write ./{0} to build the folder, or run this "
           "from another folder to build the package",
@@ -74,7 +75,7 @@ Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& 
                        .location = path,
                        .recipe = recipe};
   }
-  if (!is_path) return index_target(text, knowledge);
+  if (!is_path) return index_target(text, catalog);
   return fail(text + (path.empty()
                           ? ": no such file or folder"
                           : " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec"));
@@ -82,24 +83,24 @@ Result<BuildTarget> read_local_target(const std::string& text, const Knowledge& 
 
 }  // namespace
 
-const Recipe* recipe_of_folder(const std::string& folder, const Knowledge& knowledge) {
-  return first_where(knowledge.recipes(), [&](const Recipe& recipe) {
+const Recipe* recipe_of_folder(const std::string& folder, const Catalog& catalog) {
+  return first_where(catalog.recipes(), [&](const Recipe& recipe) {
     return any(recipe.markers,
                [&](const std::string& file) { return path_exists(join_path(folder, file)); });
   });
 }
 
-Result<BuildTarget> read_build_target(const std::string& text, const Knowledge& knowledge) {
+Result<BuildTarget> read_build_target(const std::string& text, const Catalog& catalog) {
   // As pip notes a folder. With git+ before it, it is a repository.
   if (text.starts_with("file://") && !contains(text, "@") && !text.ends_with(".git"))
-    return read_local_target(percent_decoded(text.substr(7)), knowledge);
+    return read_local_target(percent_decoded(text.substr(7)), catalog);
   if (contains(text, "://") || matches(text, "git@*:*")) {
     auto target = git_target(text);
     if (target.location.starts_with('-') || target.commit.starts_with('-'))
       return fail(text + " is no git address");
     return target;
   }
-  return read_local_target(text, knowledge);
+  return read_local_target(text, catalog);
 }
 
 }  // namespace cudamedic

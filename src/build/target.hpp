@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/result.hpp"
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 
@@ -17,9 +17,9 @@ struct BuildTarget {
   const Recipe* recipe = nullptr;
 };
 
-Result<BuildTarget> read_build_target(const std::string& text, const Knowledge& knowledge);
+Result<BuildTarget> read_build_target(const std::string& text, const Catalog& catalog);
 
 // The recipe whose marker the folder has, or null.
-const Recipe* recipe_of_folder(const std::string& folder, const Knowledge& knowledge);
+const Recipe* recipe_of_folder(const std::string& folder, const Catalog& catalog);
 
 }  // namespace cudamedic

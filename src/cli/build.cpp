@@ -1,20 +1,21 @@
 #include "cli/build.hpp"
 
+#include <fmt/format.h>
+
 #include <ctime>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "build/build_tools.hpp"
 #include "build/replacement.hpp"
 #include "cli/build_check.hpp"
 #include "cli/change_run.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/own_folders.hpp"
-#include "records/json_output.hpp"
-#include "render/findings_text.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "output/findings_text.hpp"
+#include "output/json_output.hpp"
 #include "repair/installers.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -41,7 +42,7 @@ Result<bool> try_published(BuildRun& run, const Strings& request) {
   const bool needs_gpu_code = run.target.recipe != nullptr || !wheel->ends_with("-any.whl");
   const auto check = work.path().and_then([&](const std::string& folder) {
     return check_product(*wheel, folder, needs_gpu_code, run.machine, run.own_environment,
-                         run.invocation->knowledge);
+                         run.invocation->catalog);
   });
   if (!check) return fail(check.error());
   if (const auto& fault = check->fault) {
@@ -181,7 +182,7 @@ Result<Exit> run_stages(BuildRun& run) {
   const auto& options = run.options();
   const auto request = options.from_source
                            ? Strings()
-                           : published_request(run.target, run.machine, run.invocation->knowledge);
+                           : published_request(run.target, run.machine, run.invocation->catalog);
   if (!request) return fail(request.error());
   // With a wheel in sight, what a build lacks may not matter.
   auto exit = request->empty() && !options.download_only ? check_before_fetching(run) : Exit::done;
@@ -238,7 +239,7 @@ Result<Exit> run_build(Invocation& invocation) {
     if (!invocation.options.gpu.empty()) invocation.environment.assign(name, std::nullopt);
   }
   if (const auto cuda = invocation.named_cuda(); !cuda) return fail(cuda.error());
-  auto target = read_build_target(invocation.options.target, invocation.knowledge);
+  auto target = read_build_target(invocation.options.target, invocation.catalog);
   auto machine = target.and_then([&](const BuildTarget&) { return invocation.survey(); });
   if (!machine) return fail(machine.error());
   const auto& environment = invocation.environment;

@@ -1,41 +1,41 @@
 #include "cli/build_check.hpp"
 
-#include "base/escape.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "build/obstacles.hpp"
 #include "build/source_tree.hpp"
 #include "cli/build.hpp"
-#include "host/files.hpp"
-#include "host/own_folders.hpp"
-#include "launch/link_farm.hpp"
-#include "plan/environment.hpp"
-#include "survey/source_folder.hpp"
+#include "environment/environment.hpp"
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "probe/source_folder.hpp"
+#include "store/link_tree.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
 // The obstacles that remain in the planned environment.
 Result<std::vector<Finding>> planned_obstacles(BuildRun& run, BuildSource& source) {
-  const auto& knowledge = run.invocation->knowledge;
+  const auto& catalog = run.invocation->catalog;
   const auto& options = run.options();
   const bool may_write =
       run.invocation->may_change() || (!options.wheel_folder.empty() && !options.dry_run);
   const auto planned =
-      plan_environment(run.machine, source.goal, knowledge,
+      plan_environment(run.machine, source.goal, catalog,
                        {.cuda = Version(options.cuda),
                         .links_home = may_write ? links_home(run.own_environment) : ""});
   const auto plan = planned.value_or(EnvironmentPlan());
-  if (const auto grown = grow_farms(plan, run.invocation->reader); !grown)
+  if (const auto grown = create_link_trees(plan, run.invocation->reader); !grown)
     return fail(grown.error());
   run.invocation->environment = run.own_environment;
   run.invocation->take_on(plan);
-  run.invocation->look_again();
+  run.invocation->survey_again();
   auto machine = run.invocation->survey();
   if (!machine) return fail(machine.error());
   source.machine = std::move(*machine);
   auto obstacles = build_obstacles(source.machine, source.goal, source.recipe,
-                                   source.kind.is_python(), source.uses_cuda, knowledge);
+                                   source.kind.is_python(), source.uses_cuda, catalog);
   if (!planned && source.uses_cuda && obstacles.empty()) {
     const auto said = to_strings(lines(planned.error().message));
     obstacles.push_back({"toolkit-missing",
@@ -57,13 +57,13 @@ std::string BuildSource::inner(const std::string& path) const {
 
 Result<BuildSource> read_source(const BuildRun& run, const std::string& folder) {
   BuildSource source{.folder = folder, .recipe = run.target.recipe};
-  const auto& knowledge = run.invocation->knowledge;
+  const auto& catalog = run.invocation->catalog;
   Goal of_folder;
   source.kind.tool = source.recipe != nullptr && source.recipe->goal == "cutorch"
                          ? ProjectKind::Tool::luarocks
                          : ProjectKind::Tool::setup_script;
   if (!folder.empty()) {
-    if (source.recipe == nullptr) source.recipe = recipe_of_folder(folder, knowledge);
+    if (source.recipe == nullptr) source.recipe = recipe_of_folder(folder, catalog);
     // A package in a repository's subfolder may reach up into it.
     source.top = run.target.kind == BuildTarget::Kind::folder ? source_top(folder) : folder;
     source.within = folder.substr(source.top.size());
@@ -75,7 +75,7 @@ Result<BuildSource> read_source(const BuildRun& run, const std::string& folder) 
       return fail(run.target.name + " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec");
     Reader reader(live_tree(), "/");
     of_folder =
-        goal_of_folder(reader, knowledge, source.inner(folder)).value_or(Goal{.builds = true});
+        goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
     of_folder.title = run.target.name;
     if (source.kind.tool == ProjectKind::Tool::luarocks) add_once(of_folder.tools, "luarocks");
   }
@@ -85,7 +85,7 @@ Result<BuildSource> read_source(const BuildRun& run, const std::string& folder) 
   if (!run.options().wheel_folder.empty() && source.kind.tool == ProjectKind::Tool::cmake)
     return fail("--wheel-dir: a CMake project makes no wheel");
   source.uses_cuda = source.recipe != nullptr || source.listing.has_cuda_sources;
-  source.goal = build_goal(source.recipe, std::move(of_folder), run.machine.platform, knowledge);
+  source.goal = build_goal(source.recipe, std::move(of_folder), run.machine.platform, catalog);
   return source;
 }
 

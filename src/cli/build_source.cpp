@@ -1,9 +1,7 @@
 // `build`, when no published wheel will do.
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "build/adjustments.hpp"
 #include "build/build_tools.hpp"
 #include "build/compile.hpp"
@@ -13,11 +11,14 @@
 #include "cli/build_check.hpp"
 #include "cli/explain.hpp"
 #include "diagnose/case.hpp"
-#include "host/files.hpp"
-#include "host/standard_streams.hpp"
-#include "host/writer.hpp"
-#include "render/explanation_text.hpp"
-#include "render/progress.hpp"
+#include "os/files.hpp"
+#include "os/standard_streams.hpp"
+#include "os/writer.hpp"
+#include "output/explanation_text.hpp"
+#include "output/progress.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -33,8 +34,7 @@ class SourceBuild {
                     ? check_before_fetching(*run_)
                     : Exit::done;
     if (exit != Exit::done) return exit;
-    const auto folder =
-        fetch_source(run_->target, run_->machine, invocation_->knowledge, downloads);
+    const auto folder = fetch_source(run_->target, run_->machine, invocation_->catalog, downloads);
     if (!folder) return fail(folder.error());
     auto source = read_source(*run_, *folder);
     if (!source) return fail(source.error());
@@ -73,7 +73,7 @@ class SourceBuild {
 
   [[nodiscard]] Version version_of(const std::string& component) const {
     const auto* pip = run_->downloads.pip;
-    return Case(source_.machine, source_.goal, invocation_->knowledge)
+    return Case(source_.machine, source_.goal, invocation_->catalog)
         .component_version(component)
         .or_else(pip == nullptr ? Version() : pip->version_of(component));
   }
@@ -183,7 +183,7 @@ class SourceBuild {
       write_all(STDERR_FILENO, display.clearing());
       run_->say("note", text);
     };
-    const auto compiled = compile(*compilation, source_.machine, invocation_->knowledge);
+    const auto compiled = compile(*compilation, source_.machine, invocation_->catalog);
     write_all(STDERR_FILENO, display.clearing());
     if (!compiled) return fail(compiled.error());
     if (!*compiled) return report_failure(compiled->error());
@@ -225,7 +225,7 @@ class SourceBuild {
                                 !run_->options().forces;
     const auto check = (is_folder ? Result<void>() : rename_path(made, product)).and_then([&] {
       return check_product(product, home, needs_gpu_code, source_.machine, invocation_->environment,
-                           invocation_->knowledge);
+                           invocation_->catalog);
     });
     if (!check) return fail(check.error());
     run_->check = *check;

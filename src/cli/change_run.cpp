@@ -1,18 +1,18 @@
 #include "cli/change_run.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "cli/supply.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/sha256.hpp"
-#include "render/repair_text.hpp"
+#include "journal/transaction.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/sha256.hpp"
+#include "output/repair_text.hpp"
 #include "repair/installers.hpp"
-#include "repair/transaction.hpp"
 #include "store/finishing.hpp"
 #include "store/store_folder.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -58,7 +58,7 @@ Result<bool> ChangeRun::apply(const RepairPlan& plan, const Machine& machine) {
   auto delegated = run_delegated(entry, plan.delegated);
   const bool has_changed_nothing =
       !delegated && entry.changes.empty() && (!entry.packages || entry.packages->touched.empty());
-  invocation_->look_again();
+  invocation_->survey_again();
   return (entry.packages ? journal_.save(entry) : Result<void>())
       .and_then([&] {
         return journal_.mark(
@@ -72,19 +72,19 @@ Result<void> ChangeRun::commit(JournalEntry entry) {
   if (entry.changes.empty() && entry.undo_commands.empty()) return {};
   auto result =
       start(entry).and_then([&] { return journal_.mark(entry, JournalEntry::State::done); });
-  invocation_->look_again();
+  invocation_->survey_again();
   return result;
 }
 
-Result<void> ChangeRun::delegate(JournalEntry entry, const Strings& seen_to,
+Result<void> ChangeRun::delegate(JournalEntry entry, const Strings& handled,
                                  const std::function<Result<void>()>& work) {
   if (auto started = start(entry); !started) return started;
   auto worked = work();
-  if (entry.packages) note_changed_packages(*entry.packages, seen_to);
+  if (entry.packages) note_changed_packages(*entry.packages, handled);
   auto result = journal_.save(entry);
   for (const auto& command : worked ? Strings() : restoring_commands(entry))
     result = result.and_then([&] { return run_shell_line(command); });
-  invocation_->look_again();
+  invocation_->survey_again();
   if (!result) return stuck(result.error());
   return journal_.mark(entry, worked ? JournalEntry::State::done : JournalEntry::State::undone)
       .and_then([&] { return worked; });
@@ -107,7 +107,7 @@ Result<bool> ChangeRun::undo(JournalEntry& entry) {
   result = result.and_then([&] {
     return store.empty() ? take_back(entry, journal_, writer_) : take_back_in_store(entry, store);
   });
-  invocation_->look_again();
+  invocation_->survey_again();
   return result ? Result<bool>(true) : stuck(result.error());
 }
 

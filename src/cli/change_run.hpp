@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cli/invocation.hpp"
-#include "repair/journal.hpp"
+#include "journal/journal.hpp"
 
 namespace cudamedic {
 
@@ -25,7 +25,7 @@ class ChangeRun {
   // Makes changes that the user has agreed to already.
   Result<void> commit(JournalEntry entry);
   // The same for what an installer does. If `work` fails, the entry's undo commands are run.
-  Result<void> delegate(JournalEntry entry, const Strings& seen_to,
+  Result<void> delegate(JournalEntry entry, const Strings& handled,
                         const std::function<Result<void>()>& work);
   Result<bool> undo(JournalEntry& entry);
   Result<bool> forget(JournalEntry& entry);

@@ -1,11 +1,12 @@
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
 #include "cli/commands.hpp"
 #include "cli/supply.hpp"
-#include "host/files.hpp"
-#include "host/writer.hpp"
-#include "records/json_output.hpp"
+#include "os/files.hpp"
+#include "os/writer.hpp"
+#include "output/json_output.hpp"
 #include "store/store_folder.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

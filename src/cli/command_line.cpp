@@ -1,11 +1,12 @@
 #include "cli/command_line.hpp"
 
+#include <fmt/format.h>
+
 #include <sstream>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "cli/command_table.hpp"
 #include "cli/option_rules.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/command_options.hpp"
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -71,7 +71,7 @@ void add_page_options(CLI::App& app, Options& options) {
 
 void add_version_flag(CLI::App& app) {
   const auto version = [] {
-    return "cudamedic " CUDAMEDIC_VERSION " (tables of " + Knowledge().date() + ")";
+    return "cudamedic " CUDAMEDIC_VERSION " (tables of " + Catalog().date() + ")";
   };
   app.set_version_flag("--version", version, "Print the version and the tables' date");
 }

@@ -1,17 +1,18 @@
 #include "cli/diagnosis.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "cli/replay.hpp"
 #include "cli/subjects.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/stacks.hpp"
 #include "diagnose/steps.hpp"
+#include "environment/environment.hpp"
 #include "fleet/differences.hpp"
 #include "fleet/stack_facts.hpp"
-#include "plan/environment.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -31,7 +32,7 @@ Result<void> judge_by_stack(Invocation& invocation, Diagnosis& diagnosis, const 
                          : survey_in_stack(invocation, diagnosis.machine, goal, stack.name);
   if (!inside) return fail(inside.error());
   diagnosis.machine = std::move(*inside);
-  diagnosis.findings = diagnose(diagnosis.machine, goal, invocation.knowledge);
+  diagnosis.findings = diagnose(diagnosis.machine, goal, invocation.catalog);
   diagnosis.findings.push_back(aside);
   return {};
 }
@@ -77,7 +78,7 @@ bool is_cured_by(Invocation& invocation, Subject subject, const std::vector<Acti
                        value_after(action, environment.get(action.arguments[0])));
   const auto machine = survey_subject(invocation, std::move(subject));
   return machine &&
-         !any(diagnose(*machine, diagnosis.goal, invocation.knowledge), [&](const Finding& left) {
+         !any(diagnose(*machine, diagnosis.goal, invocation.catalog), [&](const Finding& left) {
            return left.id == finding.id ||
                   (left.severity == Severity::error &&
                    !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; }));
@@ -160,7 +161,7 @@ const Stack* stack_to_enter(const Machine& machine, const Goal& goal) {
 Result<Machine> survey_in_stack(Invocation& invocation, const Machine& machine, const Goal& goal,
                                 const std::string& stack) {
   return invocation.enter(
-      plan_environment(machine, goal, invocation.knowledge, {.stack = stack, .may_only_run = true})
+      plan_environment(machine, goal, invocation.catalog, {.stack = stack, .may_only_run = true})
           .value_or(EnvironmentPlan()));
 }
 
@@ -170,8 +171,8 @@ void weigh_against_shell(Invocation& invocation, Diagnosis& diagnosis) {
   const auto shell = survey_subject(invocation, shell_subject(invocation));
   if (!subject || !shell) return;
   diagnosis.from_shell =
-      compare_stacks(examine(*shell, diagnosis.goal, invocation.knowledge),
-                     examine(diagnosis.machine, diagnosis.goal, invocation.knowledge))
+      compare_stacks(examine(*shell, diagnosis.goal, invocation.catalog),
+                     examine(diagnosis.machine, diagnosis.goal, invocation.catalog))
           .differences;
   const auto steps = steps_towards(*shell, diagnosis.machine, diagnosis.from_shell);
   for (auto& finding : diagnosis.findings) {
@@ -191,7 +192,7 @@ Result<Diagnosis> diagnose_subject(Invocation& invocation, const SurveyOptions& 
       machine.and_then([&](const Machine& found) { return invocation.goal(found.platform); });
   if (!goal) return fail(goal.error());
   Diagnosis diagnosis{std::move(*machine), std::move(*goal)};
-  diagnosis.findings = diagnose(diagnosis.machine, diagnosis.goal, invocation.knowledge);
+  diagnosis.findings = diagnose(diagnosis.machine, diagnosis.goal, invocation.catalog);
   weigh_against_shell(invocation, diagnosis);
   const auto* stack = stack_to_enter(diagnosis.machine, diagnosis.goal);
   return (stack == nullptr ? Result<void>() : judge_by_stack(invocation, diagnosis, *stack))

@@ -1,13 +1,14 @@
-#include "base/format.hpp"
+#include <fmt/format.h>
+
 #include "cli/commands.hpp"
 #include "cli/replay.hpp"
 #include "cli/subjects.hpp"
 #include "fleet/differences.hpp"
 #include "fleet/stack_facts.hpp"
-#include "host/files.hpp"
-#include "records/json_output.hpp"
+#include "os/files.hpp"
+#include "output/comparison_text.hpp"
+#include "output/json_output.hpp"
 #include "records/privacy.hpp"
-#include "render/comparison_text.hpp"
 
 namespace cudamedic {
 namespace {
@@ -36,7 +37,7 @@ Result<Side> read_side(Invocation& invocation, const std::string& name, bool is_
   const auto own = context.is_shell() ? "this shell" : context.kind + " " + context.name;
   return Side{fmt::format("{} ({})", is_live ? own : name,
                           machine->hostname.empty() ? "no host name" : machine->hostname),
-              examine(*machine, *goal, invocation.knowledge)};
+              examine(*machine, *goal, invocation.catalog)};
 }
 
 }  // namespace

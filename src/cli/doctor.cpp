@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
-#include "records/json_output.hpp"
-#include "render/comparison_text.hpp"
-#include "render/findings_text.hpp"
-#include "render/machine_text.hpp"
+#include "output/comparison_text.hpp"
+#include "output/findings_text.hpp"
+#include "output/json_output.hpp"
+#include "output/machine_text.hpp"
 
 namespace cudamedic {
 
@@ -16,7 +16,7 @@ Result<Exit> run_doctor(Invocation& invocation) {
   if (invocation.options.json) {
     invocation.verbatim = doctor_json(machine, goal.name, findings, from_shell);
   } else {
-    render_summary(out, machine, invocation.knowledge);
+    render_summary(out, machine, invocation.catalog);
     if (invocation.options.names_context()) {
       out.blank_line();
       out.paragraph(from_shell.empty() ? "It does not differ from this shell."

@@ -1,10 +1,11 @@
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
 #include "cli/commands.hpp"
 #include "cli/environment.hpp"
-#include "host/identity.hpp"
-#include "records/json_output.hpp"
-#include "records/shell_script.hpp"
+#include "environment/shell_script.hpp"
+#include "os/identity.hpp"
+#include "output/json_output.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

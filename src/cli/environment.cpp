@@ -1,14 +1,14 @@
 #include "cli/environment.hpp"
 
-#include "base/ranges.hpp"
-#include "host/own_folders.hpp"
-#include "knowledge/project_file.hpp"
-#include "launch/link_farm.hpp"
-#include "plan/environment.hpp"
-#include "records/json_output.hpp"
-#include "records/shell_script.hpp"
-#include "render/repair_text.hpp"
-#include "render/stack_text.hpp"
+#include "catalog/project_file.hpp"
+#include "environment/environment.hpp"
+#include "environment/shell_script.hpp"
+#include "os/own_folders.hpp"
+#include "output/json_output.hpp"
+#include "output/repair_text.hpp"
+#include "output/stack_text.hpp"
+#include "store/link_tree.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
@@ -28,24 +28,25 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(Invocation& invocatio
   if (const auto* broken = first_where(
           machine.unchecked, [](const Unchecked& item) { return item.what == kProjectFile; }))
     return fail(broken->reason);
-  auto plan = plan_environment(machine, *goal, invocation.knowledge, wish);
+  auto plan = plan_environment(machine, *goal, invocation.catalog, wish);
   // A command whose GPU memory matters is no build.
   if (!plan && wish.may_only_run && (options.watches_memory || options.tunes_allocator))
-    plan = plan_environment(machine, Goal(), invocation.knowledge, wish);
+    plan = plan_environment(machine, Goal(), invocation.catalog, wish);
   if (!plan) {
     invocation.failure = "no environment fits: " + std::string(before(plan.error().message, "\n"));
     render_refusal(invocation.side, plan.error().message);
     if (options.json) invocation.verbatim = environment_json({}, plan.error().message);
     return std::nullopt;
   }
-  if (const auto grown = grow_farms(*plan, invocation.reader); !grown) return fail(grown.error());
+  if (const auto grown = create_link_trees(*plan, invocation.reader); !grown)
+    return fail(grown.error());
   auto shown = *plan;
   // A stack is in use for every command, so its dozen variables would drown the command's output.
   if (const auto* stack = machine.store.stack(plan->stack);
       stack != nullptr && !options.arguments.empty()) {
     shown.changes.clear();
     invocation.side.paragraph("cudamedic: ",
-                              "with " + stack_text(machine.store, *stack, invocation.knowledge) +
+                              "with " + stack_text(machine.store, *stack, invocation.catalog) +
                                   "; `cudamedic env` shows how",
                               2, Tone::faint);
   }

@@ -3,7 +3,7 @@
 // What `env` and `run` share.
 
 #include "cli/invocation.hpp"
-#include "records/shell_script.hpp"
+#include "environment/shell_script.hpp"
 
 namespace cudamedic {
 

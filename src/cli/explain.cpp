@@ -1,25 +1,26 @@
 #include "explain/explain.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdio>
 
-#include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/explain.hpp"
 #include "explain/origin.hpp"
 #include "explain/scanner.hpp"
-#include "host/input.hpp"
-#include "host/standard_streams.hpp"
-#include "records/json_output.hpp"
-#include "render/explanation_text.hpp"
-#include "render/findings_text.hpp"
+#include "os/input.hpp"
+#include "os/standard_streams.hpp"
+#include "output/explanation_text.hpp"
+#include "output/findings_text.hpp"
+#include "output/json_output.hpp"
 
 namespace cudamedic {
 namespace {
 
 Result<Exit> show_page(Invocation& invocation) {
   const auto& id = invocation.options.id;
-  const auto* page = invocation.knowledge.page(id);
-  if (page == nullptr) return unknown_id(invocation.knowledge, id);
+  const auto* page = invocation.catalog.page(id);
+  if (page == nullptr) return unknown_id(invocation.catalog, id);
   if (invocation.options.json) {
     invocation.verbatim = page_json(*page);
   } else {
@@ -64,19 +65,19 @@ Result<LogVerdict> read_log(const Invocation& invocation) {
     std::fputs("Paste the log, then press Enter and Ctrl-D.\n", stderr);
   bool is_cut = false;
   const auto reading = open_input(path, &is_cut).and_then([&](const ByteSource& source) {
-    return scan_log(source, invocation.knowledge);
+    return scan_log(source, invocation.catalog);
   });
   if (!reading)
     return fail(
         fmt::format("{}: {}", path == "-" ? "standard input" : path, reading.error().message));
-  auto verdict = rank_symptoms(*reading, invocation.knowledge);
+  auto verdict = rank_symptoms(*reading, invocation.catalog);
   verdict.is_truncated = is_cut;
   return verdict;
 }
 
-tl::unexpected<Error> unknown_id(const Knowledge& knowledge, const std::string& id) {
+tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id) {
   Strings ids;
-  for (const auto& page : knowledge.pages()) ids.push_back(page.id);
+  for (const auto& page : catalog.pages()) ids.push_back(page.id);
   const auto meant = nearest(id, ids);
   return fail(fmt::format(
       "no finding is called {}; {}", id,
@@ -84,18 +85,18 @@ tl::unexpected<Error> unknown_id(const Knowledge& knowledge, const std::string& 
 }
 
 Result<Explanation> explain_here(Invocation& invocation, const LogVerdict& verdict) {
-  if (invocation.options.no_host) return explain(verdict, nullptr, Goal(), invocation.knowledge);
+  if (invocation.options.no_host) return explain(verdict, nullptr, Goal(), invocation.catalog);
   const auto machine = survey_for(invocation, verdict);
   if (!machine) return fail(machine.error());
   return invocation.goal(machine->platform).map([&](const Goal& goal) {
-    return explain(verdict, &*machine, goal, invocation.knowledge);
+    return explain(verdict, &*machine, goal, invocation.catalog);
   });
 }
 
 Result<Exit> run_explain(Invocation& invocation) {
   if (!invocation.options.id.empty()) return show_page(invocation);
   if (!invocation.options.all_pages) return show_explanation(invocation);
-  const auto& pages = invocation.knowledge.pages();
+  const auto& pages = invocation.catalog.pages();
   invocation.verbatim = invocation.options.json ? pages_json(pages) : pages_as_markdown(pages);
   return Exit::done;
 }

@@ -14,6 +14,6 @@ Result<LogVerdict> read_log(const Invocation& invocation);
 // The log's causes, weighed against the machine unless --no-host is given.
 Result<Explanation> explain_here(Invocation& invocation, const LogVerdict& verdict);
 
-tl::unexpected<Error> unknown_id(const Knowledge& knowledge, const std::string& id);
+tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id);
 
 }  // namespace cudamedic

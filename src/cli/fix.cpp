@@ -1,18 +1,18 @@
 // `fix`, and `apply`, which makes the changes that `fix` left to root.
 
-#include "base/escape.hpp"
-#include "base/ranges.hpp"
 #include "cli/change_run.hpp"
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/explain.hpp"
 #include "diagnose/diagnose.hpp"
-#include "host/identity.hpp"
+#include "os/identity.hpp"
+#include "output/json_output.hpp"
+#include "output/repair_text.hpp"
 #include "records/action_words.hpp"
-#include "records/json_output.hpp"
-#include "render/repair_text.hpp"
 #include "repair/repair_plan.hpp"
 #include "repair/startup_block.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -45,8 +45,8 @@ Result<RepairOutcome> judge_repair(Invocation& invocation, const RepairPlan& pla
                                    const Diagnosis& before) {
   return survey_after(invocation, plan, before.machine).map([&](const Machine& machine) {
     const auto goal = invocation.goal(machine.platform).value_or(before.goal);
-    RepairOutcome outcome{.remaining = diagnose(machine, goal, invocation.knowledge)};
-    const Case after(machine, goal, invocation.knowledge);
+    RepairOutcome outcome{.remaining = diagnose(machine, goal, invocation.catalog)};
+    const Case after(machine, goal, invocation.catalog);
     for (const auto& finding : before.findings) {
       if (check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
     }
@@ -75,7 +75,7 @@ Exit report_outcome(Invocation& invocation, const RepairPlan& plan, RepairOutcom
 Result<Exit> run_fix(Invocation& invocation) {
   const auto& ids = invocation.options.arguments;
   for (const auto& id : ids) {
-    if (invocation.knowledge.page(id) == nullptr) return unknown_id(invocation.knowledge, id);
+    if (invocation.catalog.page(id) == nullptr) return unknown_id(invocation.catalog, id);
   }
   ChangeRun run(invocation, invocation.root());
   const auto is_clear = run.begin();
@@ -84,7 +84,7 @@ Result<Exit> run_fix(Invocation& invocation) {
   const auto goal =
       machine.and_then([&](const Machine& found) { return invocation.goal(found.platform); });
   if (!goal) return fail(goal.error());
-  Diagnosis diagnosis{*machine, *goal, diagnose(*machine, *goal, invocation.knowledge)};
+  Diagnosis diagnosis{*machine, *goal, diagnose(*machine, *goal, invocation.catalog)};
   weigh_against_shell(invocation, diagnosis);
   const auto& before = diagnosis.findings;
   if (!*is_clear) return report_outcome(invocation, {}, {.remaining = before});

@@ -1,19 +1,20 @@
+#include <fmt/format.h>
+
 #include <deque>
 #include <future>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "cli/commands.hpp"
 #include "cli/replay.hpp"
 #include "fleet/collect.hpp"
 #include "fleet/grouping.hpp"
 #include "fleet/stack_facts.hpp"
-#include "host/identity.hpp"
-#include "records/json_output.hpp"
+#include "os/identity.hpp"
+#include "output/comparison_text.hpp"
+#include "output/json_output.hpp"
+#include "output/pages.hpp"
 #include "records/snapshot.hpp"
-#include "render/comparison_text.hpp"
-#include "render/pages.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -44,7 +45,7 @@ class FleetRun {
     const auto machine =
         replay(*invocation_,
                std::move(inside == snapshot.under_stack.end() ? snapshot.machine : inside->second));
-    if (machine) grouper_.add(host, examine(*machine, goal, invocation_->knowledge));
+    if (machine) grouper_.add(host, examine(*machine, goal, invocation_->catalog));
   }
 
   // Parsing is most of the work, so a few files are read ahead on other threads.

@@ -1,16 +1,17 @@
 #include "cli/install.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
 #include "cli/supply.hpp"
-#include "records/json_output.hpp"
+#include "output/json_output.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
 
 Result<void> check_install_options(const Invocation& invocation) {
   const auto& options = invocation.options;
-  const auto& known = invocation.knowledge.sources().toolkit.extras;
+  const auto& known = invocation.catalog.sources().toolkit.extras;
   for (const auto& extra : options.extras) {
     if (!known.contains(extra))
       return fail(fmt::format("--with {}: expected profilers, debuggers or samples", extra));

@@ -1,12 +1,12 @@
 // The checks at the end of `install`.
 
+#include "catalog/goals.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/install.hpp"
 #include "cli/verify.hpp"
 #include "diagnose/diagnose.hpp"
-#include "knowledge/goals.hpp"
-#include "render/checks_text.hpp"
-#include "render/findings_text.hpp"
+#include "output/checks_text.hpp"
+#include "output/findings_text.hpp"
 #include "verify/layers.hpp"
 
 namespace cudamedic {
@@ -61,12 +61,12 @@ Result<Exit> check_installation(InstallRun& install) {
   const bool compiles = any(parts, [](const Part& part) {
     return part.name == "cuda" && !part.selection.is_runtime_only;
   });
-  const auto goal = named_goal(install.invocation->knowledge,
+  const auto goal = named_goal(install.invocation->catalog,
                                compiles && profile.empty() ? "build" : profile, machine->platform);
   const auto wanted = compiles ? *goal : Goal();
   machine = survey_in_stack(*install.invocation, *machine, wanted, install.stack().name);
   auto findings = machine.map(
-      [&](const Machine& found) { return diagnose(found, wanted, install.invocation->knowledge); });
+      [&](const Machine& found) { return diagnose(found, wanted, install.invocation->catalog); });
   if (!findings) return fail(findings.error());
   std::erase_if(*findings,
                 [](const Finding& finding) { return finding.severity == Severity::note; });

@@ -1,28 +1,28 @@
 // `install`, and a project's file and lock.
 
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/project_file.hpp"
+#include "catalog/publishers.hpp"
 #include "cli/install.hpp"
 #include "cli/project.hpp"
-#include "host/files.hpp"
-#include "knowledge/compatibility.hpp"
-#include "knowledge/project_file.hpp"
-#include "knowledge/publishers.hpp"
+#include "os/files.hpp"
 #include "records/store_json.hpp"
-#include "solve/stack_plan.hpp"
+#include "resolve/stack_plan.hpp"
 #include "store/locked_parts.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
 
 // The specs that come to this plan on any machine.
-Strings exact_specs(const StackPlan& plan, const std::vector<Part>& parts,
-                    const Knowledge& knowledge) {
+Strings exact_specs(const StackPlan& plan, const std::vector<Part>& parts, const Catalog& catalog) {
   Strings specs;
   for (const auto& piece : plan.pieces) {
     const bool is_stored = any(parts, [&](const Part& part) { return part.name == piece.name; });
     const bool is_package =
-        is_framework(knowledge, piece.name) && piece.provider == Piece::Provider::python;
+        is_framework(catalog, piece.name) && piece.provider == Piece::Provider::python;
     if (!is_stored && !is_package) continue;
     specs.push_back(fmt::format("{}@{}", piece.name, piece.version));
     if (is_package && piece.cuda.size() > 1) specs.back() += "+" + cuda_tag(piece.cuda);
@@ -40,7 +40,7 @@ Result<void> hold_to_given_files(Part& part, const InstallRun& install) {
                   fmt::format("it has {} from {}; add --file with that very file", part.name,
                               archive.path));
   }
-  const auto given = files.parts(install.invocation->knowledge);
+  const auto given = files.parts(install.invocation->catalog);
   part.is_for_lock_only = true;
   if (any(given, [&](const auto& other) {
         return other.name == part.name && !other.version.differs(part.version, 3);
@@ -84,7 +84,7 @@ Result<void> take_locked_parts(InstallRun& install) {
   const auto& options = install.options();
   const auto& project = *install.order.project;
   auto& parts = install.installation.parts;
-  install.plan = plan_stack(install.order.request, install.machine, install.invocation->knowledge);
+  install.plan = plan_stack(install.order.request, install.machine, install.invocation->catalog);
   if (install.plan.pieces.empty()) return {};
   parts = project.lock->parts;
   if (options.runtime_only)
@@ -125,7 +125,7 @@ Result<void> write_project(const InstallRun& install) {
   if (options.saves) {
     for (const auto& wish : install.order.request.wishes) add_once(written.needs, spec_text(wish));
   }
-  auto specs = exact_specs(install.plan, parts, install.invocation->knowledge);
+  auto specs = exact_specs(install.plan, parts, install.invocation->catalog);
   if (const auto* python = install.order.request.wish("python"))
     specs.push_back(spec_text(*python));
   return (options.saves ? save_file(written.path, write_project_file(written)) : Result<void>())

@@ -1,20 +1,20 @@
 // `install`, into the store.
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
+#include "catalog/project_file.hpp"
 #include "cli/install.hpp"
 #include "cli/supply.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "knowledge/project_file.hpp"
-#include "render/stack_text.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "output/stack_text.hpp"
 #include "store/acquire.hpp"
 #include "store/finishing.hpp"
 #include "store/python_environment.hpp"
 #include "store/resolver.hpp"
 #include "store/store_folder.hpp"
+#include "util/escape.hpp"
 
 namespace cudamedic {
 namespace {
@@ -43,7 +43,7 @@ class StoreInstall {
         !invocation_->may_change())
       return fail(invocation_->consent().error());
     if (!ready) return fail(ready.error());
-    render_stack_plan(display(), *plan_, invocation_->knowledge, planning_flags(*options_));
+    render_stack_plan(display(), *plan_, invocation_->catalog, planning_flags(*options_));
     if (!is_acceptable(*plan_, *invocation_)) return Exit::found_error;
     show_costs();
     const auto agreed = changes_something() ? invocation_->consent() : !options_->dry_run;
@@ -86,7 +86,7 @@ class StoreInstall {
     const auto& order = install_->order;
     if (project() && project()->lock) return take_locked_parts(*install_);
     const ResolverOptions resolver{options_->extras,
-                                   supplier_->base != invocation_->knowledge.sources().base,
+                                   supplier_->base != invocation_->catalog.sources().base,
                                    !options_->download_only};
     return resolve(order.request, install_->machine, order.files, resolver, *supplier_)
         .map([&](Resolution resolution) {
@@ -101,7 +101,7 @@ class StoreInstall {
       const bool is_installed = !options_->download_only && is_whole(store(), part);
       costs.push_back({part, is_installed, is_installed ? 0 : bytes_to_download(part, *supplier_)});
     }
-    render_costs(display(), costs, invocation_->knowledge);
+    render_costs(display(), costs, invocation_->catalog);
     if (!options_->download_only) display().row("Store", store().path, 10, Tone::strong);
     if (!options_->environment_folder.empty())
       display().row("Python", install_->python_folder(), 10, Tone::strong);
@@ -172,7 +172,7 @@ class StoreInstall {
         .and_then([&] { return store_changes(old, next); })
         .and_then([&](const std::vector<Change>& changes) {
           return install_->run->commit(
-              {.title = "install " + stack_text(next, made, invocation_->knowledge),
+              {.title = "install " + stack_text(next, made, invocation_->catalog),
                .changes = changes});
         });
   }
@@ -219,7 +219,7 @@ class StoreInstall {
         old->cuda != plan_->piece("cuda")->version.first(2))
       out.paragraph("note: ",
                     fmt::format("`cudamedic use cuda@{}` goes back to {}", old->cuda,
-                                stack_text(store(), *old, invocation_->knowledge)),
+                                stack_text(store(), *old, invocation_->catalog)),
                     2, Tone::doubtful);
     if (!install_->is_for_project() && install_->machine.project)
       out.paragraph(

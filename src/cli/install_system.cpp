@@ -1,16 +1,17 @@
 // `install --system`.
 
+#include <fmt/format.h>
+
 #include <span>
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
 #include "cli/install.hpp"
 #include "diagnose/driver_packages.hpp"
-#include "host/command.hpp"
-#include "render/stack_text.hpp"
+#include "os/command.hpp"
+#include "output/stack_text.hpp"
 #include "repair/package_removals.hpp"
-#include "solve/stack_plan.hpp"
-#include "solve/system_install.hpp"
+#include "resolve/stack_plan.hpp"
+#include "resolve/system_install.hpp"
+#include "util/escape.hpp"
 
 namespace cudamedic {
 namespace {
@@ -110,12 +111,12 @@ Result<std::string> agreed_line(SystemPlan& plan, std::size_t index, InstallRun&
 Result<Exit> install_into_system(InstallRun& install) {
   auto& invocation = *install.invocation;
   const auto& machine = install.machine;
-  install.plan = plan_stack(install.order.request, machine, invocation.knowledge);
-  render_stack_plan(invocation.display(), install.plan, invocation.knowledge,
+  install.plan = plan_stack(install.order.request, machine, invocation.catalog);
+  render_stack_plan(invocation.display(), install.plan, invocation.catalog,
                     planning_flags(invocation.options));
   if (!is_acceptable(install.plan, invocation)) return Exit::found_error;
-  auto plan = plan_system_install(install.plan, install.order.request, machine,
-                                  invocation.knowledge, install.supplier.base);
+  auto plan = plan_system_install(install.plan, install.order.request, machine, invocation.catalog,
+                                  install.supplier.base);
   if (!plan) return fail(plan.error());
   if (plan->commands.empty()) {
     invocation.display().paragraph("", "Nothing to install.", 0);
@@ -135,7 +136,7 @@ Result<Exit> install_into_system(InstallRun& install) {
   invocation.display().paragraph(
       "",
       "The package manager shows the sizes. Going ahead accepts NVIDIA's licences, at " +
-          invocation.knowledge.sources().component("cuda")->licence,
+          invocation.catalog.sources().component("cuda")->licence,
       0);
   const auto agreed = invocation.consent();
   if (!agreed || !*agreed) return agreed.map([](bool) { return Exit::done; });

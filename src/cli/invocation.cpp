@@ -1,16 +1,17 @@
 #include "cli/invocation.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/goals.hpp"
 #include "cli/subjects.hpp"
-#include "host/files.hpp"
-#include "host/own_folders.hpp"
-#include "host/standard_streams.hpp"
-#include "knowledge/goals.hpp"
-#include "records/json_output.hpp"
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "os/standard_streams.hpp"
+#include "output/json_output.hpp"
+#include "probe/source_folder.hpp"
 #include "redact/credentials.hpp"
-#include "survey/source_folder.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -86,7 +87,7 @@ Result<bool> Invocation::consent() {
   return agrees;
 }
 
-void Invocation::look_again() {
+void Invocation::survey_again() {
   auto tree = options.root.empty() ? live_tree() : rooted_tree(options.root);
   if (tree) reader = Reader(std::move(*tree), reader.absolute(""));
 }
@@ -100,13 +101,13 @@ bool Invocation::flush() {
 Result<Goal> Invocation::goal(const Platform& platform, const std::string& usual) {
   const auto& name = options.goal.empty() ? usual : options.goal;
   if (name.empty()) return Goal();
-  if (auto goal = named_goal(knowledge, name, platform)) return std::move(*goal);
+  if (auto goal = named_goal(catalog, name, platform)) return std::move(*goal);
   if (reader.is_folder(name) && !options.from.empty())
     return fail("--for " + name +
                 ": a snapshot cannot answer for a folder; name a goal such as build");
-  if (reader.is_folder(name)) return goal_of_folder(reader, knowledge, name);
+  if (reader.is_folder(name)) return goal_of_folder(reader, catalog, name);
   Strings names;
-  for (const auto& entry : knowledge.goals().goals) names.push_back(entry.goal.name);
+  for (const auto& entry : catalog.goals().goals) names.push_back(entry.goal.name);
   const auto meant = nearest(lower_case(name), names);
   return fail(fmt::format("--for {}: not a folder, nor one of {}{}", name, join(names, ", "),
                           meant.empty() ? "" : "; did you mean " + meant + "?"));
@@ -137,7 +138,7 @@ Result<Invocation> open_invocation(const Options& options) {
   Invocation invocation{
       .options = options,
       .environment = std::move(environment),
-      .knowledge = Knowledge(std::move(*data)),
+      .catalog = Catalog(std::move(*data)),
       .reader = Reader(std::move(*tree), options.root.empty() ? current_folder() : "/"),
       .out = std::move(out),
       .side = std::move(side)};

@@ -3,15 +3,15 @@
 #include <optional>
 #include <string>
 
+#include "catalog/catalog.hpp"
 #include "cli/options.hpp"
-#include "host/environment.hpp"
-#include "host/reader.hpp"
-#include "knowledge/knowledge.hpp"
 #include "model/environment_plan.hpp"
 #include "model/machine.hpp"
-#include "render/terminal.hpp"
-#include "survey/subject.hpp"
-#include "survey/survey.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
+#include "output/terminal.hpp"
+#include "probe/subject.hpp"
+#include "probe/survey.hpp"
 
 namespace cudamedic {
 
@@ -19,7 +19,7 @@ namespace cudamedic {
 struct Invocation {
   Options options;
   Environment environment;
-  Knowledge knowledge;
+  Catalog catalog;
   Reader reader;
   Terminal out;
   Terminal side;                     // Standard error.
@@ -45,7 +45,7 @@ struct Invocation {
   // Prints what has been written, and asks. Fails where nobody can answer.
   Result<bool> consent();
   // Forgets what has been read, once files have changed.
-  void look_again();
+  void survey_again();
   // Empty for the whole machine.
   [[nodiscard]] std::string root() const { return reader.tree().outside_path(""); }
   // Prints what has been written so far. False when that failed.

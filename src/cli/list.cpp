@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "records/json_output.hpp"
-#include "render/machine_text.hpp"
+#include "output/json_output.hpp"
+#include "output/machine_text.hpp"
 
 namespace cudamedic {
 
@@ -10,7 +10,7 @@ Result<Exit> run_list(Invocation& invocation) {
   if (invocation.options.json) {
     invocation.verbatim = list_json(*machine);
   } else {
-    render_inventory(invocation.out, *machine, invocation.knowledge);
+    render_inventory(invocation.out, *machine, invocation.catalog);
     render_unchecked(invocation.out, *machine);
   }
   return invocation.options.strict && !machine->unchecked.empty() ? Exit::found_error : Exit::done;

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/escape.hpp"
 #include "cli/command_line.hpp"
-#include "host/command.hpp"
-#include "host/descriptor.hpp"
-#include "records/json_output.hpp"
+#include "os/command.hpp"
+#include "os/descriptor.hpp"
+#include "output/json_output.hpp"
 #include "redact/credentials.hpp"
+#include "util/escape.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic {

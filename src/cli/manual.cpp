@@ -1,10 +1,11 @@
 // The man page and the completions, made from the parser's own description of the commands.
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "cli/command_table.hpp"
-#include "render/completions.hpp"
-#include "render/man_page.hpp"
+#include "output/completions.hpp"
+#include "output/man_page.hpp"
+#include "util/ranges.hpp"
 #include "verify/layers.hpp"
 
 namespace cudamedic {
@@ -12,23 +13,23 @@ namespace {
 
 using ChoicesByForm = std::map<std::string, Strings, std::less<>>;
 
-ChoicesByForm known_choices(const Knowledge& knowledge) {
+ChoicesByForm known_choices(const Catalog& catalog) {
   ChoicesByForm choices = {
       {"SOURCE", {part_source::kSources.begin(), part_source::kSources.end()}},
       {"SHELL", {"sh", "bash", "zsh", "fish", "csh", "tcsh", "dockerfile", "lmod"}},
       {"DIALECT", completed_shells()}};
-  for (const auto& page : knowledge.pages()) choices["ID"].push_back(page.id);
-  for (const auto& component : knowledge.sources().components) {
+  for (const auto& page : catalog.pages()) choices["ID"].push_back(page.id);
+  for (const auto& component : catalog.sources().components) {
     choices["SPEC"].push_back(component.name);
     if (!component.is_framework) choices["STACK"].push_back(component.name);
   }
-  for (const auto& entry : knowledge.goals().goals) {
+  for (const auto& entry : catalog.goals().goals) {
     choices["GOAL"].push_back(entry.goal.name);
     if (!entry.goal.requirements.empty()) add_once(choices["SPEC"], entry.goal.name);
   }
-  for (const auto& recipe : knowledge.recipes()) add_once(choices["PACKAGE"], recipe.name);
+  for (const auto& recipe : catalog.recipes()) add_once(choices["PACKAGE"], recipe.name);
   for (const auto& layer : known_layers()) choices["LAYER,..."].push_back(layer.name);
-  for (const auto& [name, unused] : knowledge.sources().toolkit.extras)
+  for (const auto& [name, unused] : catalog.sources().toolkit.extras)
     choices["EXTRA,..."].push_back(name);
   return choices;
 }
@@ -64,13 +65,13 @@ CommandHelp command_help(const CommandEntry& entry, CLI::App& app, const Choices
   return help;
 }
 
-ProgramHelp program_help(const Knowledge& knowledge) {
-  const auto choices = known_choices(knowledge);
+ProgramHelp program_help(const Catalog& catalog) {
+  const auto choices = known_choices(catalog);
   CLI::App app;
   add_version_flag(app);
   ProgramHelp help{.program = command_help(program_entry(), app, choices),
                    .version = CUDAMEDIC_VERSION,
-                   .date = knowledge.date()};
+                   .date = catalog.date()};
   for (const auto& entry : command_entries())
     help.commands.push_back(command_help(entry, *app.add_subcommand(entry.name), choices));
   return help;
@@ -79,7 +80,7 @@ ProgramHelp program_help(const Knowledge& knowledge) {
 }  // namespace
 
 Result<Exit> run_man(Invocation& invocation) {
-  invocation.verbatim = man_page(program_help(invocation.knowledge));
+  invocation.verbatim = man_page(program_help(invocation.catalog));
   return Exit::done;
 }
 
@@ -88,7 +89,7 @@ Result<Exit> run_completion(Invocation& invocation) {
   if (!has(completed_shells(), shell))
     return fail(fmt::format("there are completions for {}, but not for {}",
                             join_as_prose(completed_shells()), shell));
-  invocation.verbatim = completion_script(program_help(invocation.knowledge), shell);
+  invocation.verbatim = completion_script(program_help(invocation.catalog), shell);
   return Exit::done;
 }
 

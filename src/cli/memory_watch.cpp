@@ -1,8 +1,9 @@
 #include "cli/memory_watch.hpp"
 
-#include "base/format.hpp"
+#include <fmt/format.h>
+
 #include "diagnose/memory_use.hpp"
-#include "render/memory_text.hpp"
+#include "output/memory_text.hpp"
 
 namespace cudamedic {
 

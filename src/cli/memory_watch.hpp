@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/invocation.hpp"
-#include "host/memory_sampler.hpp"
+#include "os/memory_sampler.hpp"
 
 namespace cudamedic {
 

@@ -1,11 +1,12 @@
 #include "cli/option_rules.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
 #include "model/store.hpp"
+#include "os/files.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,9 +2,9 @@
 
 // Which options mean something to which command. One that would be ignored is refused.
 
-#include "base/result.hpp"
-#include "base/text.hpp"
 #include "cli/options.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

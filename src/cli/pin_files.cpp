@@ -1,10 +1,11 @@
 #include "cli/pin_files.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "host/environment.hpp"
-#include "host/reader.hpp"
-#include "solve/pin_choice.hpp"
+#include <fmt/format.h>
+
+#include "os/environment.hpp"
+#include "os/reader.hpp"
+#include "resolve/pin_choice.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -89,7 +90,7 @@ Version python_for_pins(const Request& request, const std::vector<Pin>& pins,
 Result<std::vector<IncludedPinFile>> add_gathered_pins(Request& request, Reader& reader,
                                                        const std::string& first,
                                                        const Machine& machine,
-                                                       const Knowledge& knowledge) {
+                                                       const Catalog& catalog) {
   auto all = gather_pins(reader, first);
   if (!all) return fail(all.error());
   const auto python = python_for_pins(request, all->pins, machine);
@@ -97,13 +98,12 @@ Result<std::vector<IncludedPinFile>> add_gathered_pins(Request& request, Reader&
   const auto left_before = request.left_out.size();
   append(request.left_out, all->left_out);
   // The stack's own pins decide which Python's markers count.
-  const auto others = std::ranges::stable_partition(all->pins, [&](const Pin& pin) {
-    return knowledge.sources().component(pin.name) != nullptr;
-  });
+  const auto others = std::ranges::stable_partition(
+      all->pins, [&](const Pin& pin) { return catalog.sources().component(pin.name) != nullptr; });
   for (const auto& group :
        {std::vector(all->pins.begin(), others.begin()), std::vector(others.begin(), others.end())})
     add_pins(request, pins_that_apply(group, python, machine.platform.architecture), origin,
-             knowledge);
+             catalog);
   if (request.left_out.size() == left_before &&
       !any(request.wishes, [&](const Wish& wish) { return wish.origin == origin; }))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
@@ -138,11 +138,11 @@ Strings files_naming_the_stack(Reader& reader, const std::string& folder) {
 }  // namespace
 
 Result<void> add_folders_pins(Request& request, const std::string& folder, const Machine& machine,
-                              const Knowledge& knowledge) {
+                              const Catalog& catalog) {
   Reader reader(live_tree(), current_folder());
   const auto first = pin_file_in(reader, folder);
   const auto read = first.empty() ? std::vector<IncludedPinFile>()
-                                  : add_gathered_pins(request, reader, first, machine, knowledge);
+                                  : add_gathered_pins(request, reader, first, machine, catalog);
   if (!read) return fail(read.error());
   for (const auto& path : files_naming_the_stack(reader, folder)) {
     if (!any(*read, [&](const IncludedPinFile& file) { return file.path == path; }))
@@ -153,12 +153,11 @@ Result<void> add_folders_pins(Request& request, const std::string& folder, const
 }
 
 Result<void> add_pin_file(Request& request, const std::string& path, const Machine& machine,
-                          const Knowledge& knowledge) {
+                          const Catalog& catalog) {
   Reader reader(live_tree(), current_folder());
   if (!reader.is_folder(path))
-    return add_gathered_pins(request, reader, path, machine, knowledge).map([](const auto&) {});
-  if (!pin_file_in(reader, path).empty())
-    return add_folders_pins(request, path, machine, knowledge);
+    return add_gathered_pins(request, reader, path, machine, catalog).map([](const auto&) {});
+  if (!pin_file_in(reader, path).empty()) return add_folders_pins(request, path, machine, catalog);
   const auto others = files_naming_the_stack(reader, path);
   if (!others.empty()) return fail({.message = kUnreadKind, .path = others[0]});
   return fail(path + ": this folder has no environment.yml or requirements.txt");

@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/request.hpp"
-#include "records/json_output.hpp"
-#include "render/stack_text.hpp"
-#include "solve/stack_plan.hpp"
+#include "output/json_output.hpp"
+#include "output/stack_text.hpp"
+#include "resolve/stack_plan.hpp"
 
 namespace cudamedic {
 
@@ -11,12 +11,11 @@ Result<Exit> run_plan(Invocation& invocation) {
   const auto order =
       machine.and_then([&](const Machine& found) { return read_order(invocation, found); });
   if (!order) return fail(order.error());
-  const auto plan = plan_stack(order->request, *machine, invocation.knowledge);
+  const auto plan = plan_stack(order->request, *machine, invocation.catalog);
   if (invocation.options.json) {
     invocation.verbatim = stack_plan_json(plan, nullptr);
   } else {
-    render_stack_plan(invocation.out, plan, invocation.knowledge,
-                      planning_flags(invocation.options));
+    render_stack_plan(invocation.out, plan, invocation.catalog, planning_flags(invocation.options));
   }
   return is_acceptable(plan, invocation) ? Exit::done : Exit::found_error;
 }

@@ -1,14 +1,14 @@
 #include "cli/project.hpp"
 
-#include "base/path.hpp"
-#include "host/environment.hpp"
-#include "host/identity.hpp"
-#include "host/reader.hpp"
-#include "knowledge/project_file.hpp"
+#include "catalog/project_file.hpp"
+#include "os/environment.hpp"
+#include "os/identity.hpp"
+#include "os/reader.hpp"
 #include "records/store_json.hpp"
-#include "solve/lock_check.hpp"
-#include "solve/request.hpp"
+#include "resolve/lock_check.hpp"
+#include "resolve/request.hpp"
 #include "store/locked_parts.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -16,10 +16,10 @@ namespace {
 constexpr std::size_t kLongestProjectFile = 1U << 20U;
 
 Result<Request> spell_out_needs(Project& project, const Platform& platform,
-                                const Knowledge& knowledge) {
+                                const Catalog& catalog) {
   Request request;
   for (const auto& spec : project.needs) {
-    const auto added = add_spec(request, spec, "", platform, knowledge);
+    const auto added = add_spec(request, spec, "", platform, catalog);
     if (!added) return fail(project.path + ": " + added.error().message);
   }
   for (const auto& wish : request.wishes)
@@ -30,7 +30,7 @@ Result<Request> spell_out_needs(Project& project, const Platform& platform,
 
 // One that is for other needs, or for another kind of machine, is as good as none.
 Result<void> attach_lock(Project& project, const Request& needs, const Platform& platform,
-                         const Knowledge& knowledge) {
+                         const Catalog& catalog) {
   const auto text = Reader(live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
   if (is_absent(text)) return {};
   const auto refuse = [&](const Error& error) {
@@ -40,7 +40,7 @@ Result<void> attach_lock(Project& project, const Request& needs, const Platform&
   auto lock = text.and_then(read_lock);
   if (!lock) return refuse(lock.error());
   for (const auto& part : lock->parts) {
-    if (const auto checked = check_locked_part(part, knowledge); !checked)
+    if (const auto checked = check_locked_part(part, catalog); !checked)
       return refuse(checked.error());
   }
   const auto is_foreign = [&](const Part& part) {
@@ -53,21 +53,21 @@ Result<void> attach_lock(Project& project, const Request& needs, const Platform&
   if (!std::ranges::is_permutation(lock->needs, project.needs) || project.has_foreign_lock ||
       has_other_source)
     return {};
-  if (const auto held = hold_to_needs(*lock, needs, platform, knowledge); !held)
+  if (const auto held = hold_to_needs(*lock, needs, platform, catalog); !held)
     return refuse(held.error());
   project.lock = std::move(*lock);
   return {};
 }
 
 Result<Project> read_project(Reader& reader, const std::string& path, const Platform& platform,
-                             const Knowledge& knowledge) {
+                             const Catalog& catalog) {
   const auto text = reader.whole_text(path, kLongestProjectFile);
   if (!text) return fail(path + ": " + text.error().message);
   auto project = read_project_file(path, *text);
   if (!project) return project;
-  return spell_out_needs(*project, platform, knowledge)
+  return spell_out_needs(*project, platform, catalog)
       .and_then(
-          [&](const Request& needs) { return attach_lock(*project, needs, platform, knowledge); })
+          [&](const Request& needs) { return attach_lock(*project, needs, platform, catalog); })
       .map([&] { return *project; });
 }
 
@@ -78,7 +78,7 @@ bool is_another_users(Reader& reader, const std::string& path) {
 
 }  // namespace
 
-Result<std::optional<Project>> find_project(const Platform& platform, const Knowledge& knowledge,
+Result<std::optional<Project>> find_project(const Platform& platform, const Catalog& catalog,
                                             std::vector<Unchecked>& skipped) {
   constexpr unsigned kWritableByAll = 02;
   Reader reader(live_tree(), "/");
@@ -87,7 +87,7 @@ Result<std::optional<Project>> find_project(const Platform& platform, const Know
        folder = folder == "/" ? "" : parent_path(folder)) {
     const auto path = join_path(folder, kProjectFile);
     if (!reader.exists(path)) continue;
-    const auto project = read_project(reader, path, platform, knowledge);
+    const auto project = read_project(reader, path, platform, catalog);
     // A team's project may be a colleague's. But anyone can leave a file in /tmp, and nobody can
     // mend another's.
     const auto place = reader.find(folder);

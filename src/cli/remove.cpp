@@ -1,10 +1,11 @@
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
 #include "cli/commands.hpp"
 #include "cli/store_edit.hpp"
 #include "diagnose/stacks.hpp"
-#include "knowledge/compatibility.hpp"
-#include "render/stack_text.hpp"
+#include "output/stack_text.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -49,7 +50,7 @@ Result<Store> remove_named(Invocation& invocation, const Store& store) {
     if (goes)
       invocation.display().paragraph(
           "Remove  ",
-          fmt::format("{} {} ({})", component_title(invocation.knowledge, part.name), part.version,
+          fmt::format("{} {} ({})", component_title(invocation.catalog, part.name), part.version,
                       size_text(part.size)) +
               (part.source == part_source::kFile
                    ? ", which `undo` can bring back only with its file"
@@ -61,7 +62,7 @@ Result<Store> remove_named(Invocation& invocation, const Store& store) {
     const auto* heir = fitting_stack(next, {});
     next.default_stack = heir == nullptr ? "" : heir->name;
     invocation.display().paragraph(
-        "Default ", heir == nullptr ? "no stack" : stack_text(next, *heir, invocation.knowledge), 8,
+        "Default ", heir == nullptr ? "no stack" : stack_text(next, *heir, invocation.catalog), 8,
         Tone::strong);
   }
   return next;

@@ -1,10 +1,11 @@
 #include "cli/replay.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
-#include "host/input.hpp"
-#include "knowledge/library_names.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
+#include "os/input.hpp"
 #include "records/snapshot.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -73,7 +74,7 @@ Result<Machine> replay(const Invocation& invocation, Machine machine, const Stri
   for (const auto& name : named_files) {
     // Its index has every library of the stack that is there.
     if (machine.named_file(name) == nullptr && matches(name, "lib*.so*") &&
-        family_of_file(invocation.knowledge, name) != nullptr) {
+        family_of_file(invocation.catalog, name) != nullptr) {
       machine.named_files.push_back({name, {}, *machine.absent_library});
       machine.named_files.back().loading.name = name;
     }

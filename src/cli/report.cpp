@@ -3,10 +3,10 @@
 #include "cli/explain.hpp"
 #include "explain/explain.hpp"
 #include "fleet/stack_facts.hpp"
-#include "records/json_output.hpp"
+#include "output/json_output.hpp"
+#include "output/pages.hpp"
+#include "output/report_markdown.hpp"
 #include "records/privacy.hpp"
-#include "render/pages.hpp"
-#include "render/report_markdown.hpp"
 
 namespace cudamedic {
 namespace {
@@ -52,7 +52,7 @@ Result<Exit> run_report(Invocation& invocation) {
   BugReport report{std::move(diagnosis->machine), anonymous(diagnosis->goal.name)};
   anonymous.apply(report.machine);
   anonymize(diagnosis->findings, anonymous);
-  report.stack = {examine(report.machine, diagnosis->goal, invocation.knowledge).facts,
+  report.stack = {examine(report.machine, diagnosis->goal, invocation.catalog).facts,
                   diagnosis->findings};
   if (!options.log.empty()) {
     const auto explanation = explain_log(invocation, anonymous);
@@ -62,7 +62,7 @@ Result<Exit> run_report(Invocation& invocation) {
   const auto write = options.html ? report_page : report_markdown;
   return invocation
       .deliver(options.output_file,
-               options.json ? bug_report_json(report) : write(report, invocation.knowledge))
+               options.json ? bug_report_json(report) : write(report, invocation.catalog))
       .map([&] {
         const bool is_unsure =
             !report.machine.unchecked.empty() ||

@@ -1,9 +1,9 @@
 #include "cli/request.hpp"
 
-#include "base/path.hpp"
+#include "catalog/project_file.hpp"
 #include "cli/pin_files.hpp"
 #include "cli/project.hpp"
-#include "knowledge/project_file.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -14,7 +14,7 @@ bool names_a_path(const std::string& spec) {
 }
 
 Result<void> add_specs(Request& request, Strings specs, const std::string& origin,
-                       const Machine& machine, const Knowledge& knowledge) {
+                       const Machine& machine, const Catalog& catalog) {
   // A profile's needs depend on whether it is for a Jetson.
   std::ranges::stable_partition(
       specs, [](const std::string& spec) { return lower_case(spec).starts_with("jetpack"); });
@@ -25,22 +25,22 @@ Result<void> add_specs(Request& request, Strings specs, const std::string& origi
     const bool is_path = origin.empty() && names_a_path(spec);
     if (!is_path)
       result = result.and_then(
-          [&] { return add_spec(request, spec, origin, machine.platform, knowledge); });
+          [&] { return add_spec(request, spec, origin, machine.platform, catalog); });
     if (is_path && matches_any(spec, {"*.deb", "*.tgz", "*.t?z", "*.tar*"}))
       return fail(spec + ": name an archive with --file");
     if (is_path)
-      result = result.and_then([&] { return add_pin_file(request, spec, machine, knowledge); });
+      result = result.and_then([&] { return add_pin_file(request, spec, machine, catalog); });
   }
   return result;
 }
 
-Result<void> add_project(Order& order, const Machine& machine, const Knowledge& knowledge) {
+Result<void> add_project(Order& order, const Machine& machine, const Catalog& catalog) {
   auto& request = order.request;
   const auto& project = *order.project;
   if (request.source.empty()) request.source = project.source;
   request.extends_default = false;
   auto added = add_specs(request, project.lock ? project.lock->specs : project.needs,
-                         std::string(project.lock ? kLockFile : kProjectFile), machine, knowledge);
+                         std::string(project.lock ? kLockFile : kProjectFile), machine, catalog);
   for (auto& wish : request.wishes) wish.is_real = project.lock.has_value();
   if (request.wish("cuda") == nullptr) request.wishes.push_back({"cuda"});
   if (project.has_foreign_lock)
@@ -49,12 +49,12 @@ Result<void> add_project(Order& order, const Machine& machine, const Knowledge& 
   return added;
 }
 
-Result<void> add_given_files(Order& order, const Strings& paths, const Knowledge& knowledge) {
+Result<void> add_given_files(Order& order, const Strings& paths, const Catalog& catalog) {
   for (const auto& path : paths) {
-    auto added = order.files.add(absolute_path(path), knowledge);
+    auto added = order.files.add(absolute_path(path), catalog);
     if (!added) return added;
   }
-  const auto parts = order.files.parts(knowledge);
+  const auto parts = order.files.parts(catalog);
   if (!paths.empty() && parts.empty())
     return fail("--file: these hold only headers; add the package with the library itself");
   for (const auto& part : parts) {
@@ -94,7 +94,7 @@ bool is_acceptable(const StackPlan& plan, Invocation& invocation) {
 
 Result<Order> read_order(Invocation& invocation, const Machine& machine) {
   const auto& options = invocation.options;
-  const auto& knowledge = invocation.knowledge;
+  const auto& catalog = invocation.catalog;
   Order order{.request = {.source = options.source,
                           .makes_environment = !options.environment_folder.empty(),
                           .is_runtime_only = options.runtime_only,
@@ -102,32 +102,32 @@ Result<Order> read_order(Invocation& invocation, const Machine& machine) {
                           .extends_default = !options.saves}};
   auto& request = order.request;
   if (const auto& jetson = machine.platform.jetson) {
-    request.jetpack = first_where(knowledge.drivers().jetpacks,
+    request.jetpack = first_where(catalog.drivers().jetpacks,
                                   [&](const auto& row) { return row.version == jetson->jetpack; });
   }
   auto specs = options.arguments;
   if (!options.goal.empty()) specs.push_back(options.goal);
-  auto result = add_specs(request, specs, "", machine, knowledge);
+  auto result = add_specs(request, specs, "", machine, catalog);
   for (const auto& path : options.pin_files)
-    result = result.and_then([&] { return add_pin_file(request, path, machine, knowledge); });
+    result = result.and_then([&] { return add_pin_file(request, path, machine, catalog); });
 
   if (result && specs.empty() && options.pin_files.empty()) {
     std::vector<Unchecked> skipped;
-    const auto project = find_project(machine.platform, knowledge, skipped);
+    const auto project = find_project(machine.platform, catalog, skipped);
     for (const auto& [path, reason] : skipped)
       request.notes.push_back(fmt::format("{}: {}", path, reason));
     if (!project) return fail(project.error());
     order.project = *project;
-    if (order.project) result = add_project(order, machine, knowledge);
+    if (order.project) result = add_project(order, machine, catalog);
     if (!order.project && options.files.empty())
-      result = add_folders_pins(request, "", machine, knowledge);
+      result = add_folders_pins(request, "", machine, catalog);
   }
-  result = result.and_then([&] { return add_given_files(order, options.files, knowledge); });
+  result = result.and_then([&] { return add_given_files(order, options.files, catalog); });
   const bool names_nothing =
       std::ranges::all_of(request.wishes, [](const Wish& wish) { return wish.name == "python"; });
   if (names_nothing && request.jetpack == nullptr) append(request.wishes, {{"cuda"}, {"cudnn"}});
   if (options.saves && request.wish("cuda") == nullptr) request.wishes.push_back({"cuda"});
-  return result.and_then([&] { return check_versions(request, knowledge); }).map([&] {
+  return result.and_then([&] { return check_versions(request, catalog); }).map([&] {
     return std::move(order);
   });
 }

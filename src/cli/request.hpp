@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/invocation.hpp"
-#include "solve/request.hpp"
+#include "resolve/request.hpp"
 #include "store/given_files.hpp"
 
 namespace cudamedic {

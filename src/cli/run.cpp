@@ -1,23 +1,23 @@
 #include <csignal>
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "cli/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/explain.hpp"
 #include "cli/memory_watch.hpp"
+#include "environment/shell_script.hpp"
 #include "explain/scanner.hpp"
-#include "host/watched_command.hpp"
-#include "records/shell_script.hpp"
-#include "render/explanation_text.hpp"
+#include "os/watched_command.hpp"
+#include "output/explanation_text.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
 void explain_failure(Invocation& invocation, const LogReading& reading) {
-  const auto verdict = rank_symptoms(reading, invocation.knowledge);
+  const auto verdict = rank_symptoms(reading, invocation.catalog);
   if (verdict.symptoms.empty()) return;
-  invocation.look_again();
+  invocation.survey_again();
   const auto explanation = explain_here(invocation, verdict);
   if (!explanation) return;
   invocation.side.paragraph("", "", 0);
@@ -47,7 +47,7 @@ Result<Exit> run_run(Invocation& invocation) {
 
   Result<LogReading> reading;
   const auto end = run_watched(command, invocation.environment, [&](ByteSource output) {
-    reading = scan_log(std::move(output), invocation.knowledge);
+    reading = scan_log(std::move(output), invocation.catalog);
   });
   memory.report();
   if (!end) return fail(end.error());

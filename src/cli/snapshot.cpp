@@ -1,10 +1,11 @@
 #include "records/snapshot.hpp"
 
-#include "base/format.hpp"
+#include <fmt/format.h>
+
+#include "catalog/goals.hpp"
 #include "cli/commands.hpp"
 #include "cli/diagnosis.hpp"
-#include "host/descriptor.hpp"
-#include "knowledge/goals.hpp"
+#include "os/descriptor.hpp"
 #include "records/privacy.hpp"
 
 namespace cudamedic {
@@ -16,8 +17,8 @@ Result<Snapshot> take_snapshot(Invocation& invocation) {
   if (!machine) return fail(machine.error());
   Snapshot snapshot{*machine};
   std::vector<Goal> goals = {Goal()};
-  for (const auto& entry : invocation.knowledge.goals().goals)
-    goals.push_back(*named_goal(invocation.knowledge, entry.goal.name, machine->platform));
+  for (const auto& entry : invocation.catalog.goals().goals)
+    goals.push_back(*named_goal(invocation.catalog, entry.goal.name, machine->platform));
   const auto shell = invocation.environment;
   for (const auto& goal : goals) {
     const auto* stack = stack_to_enter(*machine, goal);

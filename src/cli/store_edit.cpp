@@ -1,15 +1,15 @@
 #include "cli/store_edit.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "cli/change_run.hpp"
 #include "cli/commands.hpp"
-#include "records/json_output.hpp"
-#include "solve/request.hpp"
+#include "output/json_output.hpp"
+#include "resolve/request.hpp"
 #include "store/finishing.hpp"
 #include "store/store_folder.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -70,12 +70,12 @@ Result<std::vector<VersionRule>> rules_of(const Strings& specs, const Invocation
   Request request;
   for (const auto& spec : specs) {
     const auto added = add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "",
-                                {}, invocation.knowledge);
+                                {}, invocation.catalog);
     if (!added) return fail(added.error());
   }
   std::vector<VersionRule> rules;
   for (const auto& wish : request.wishes) {
-    if (invocation.knowledge.sources().component(wish.name)->licence.empty())
+    if (invocation.catalog.sources().component(wish.name)->licence.empty())
       return fail(wish.name + " is never in the store");
     rules.push_back({wish.name, wish.versions});
   }

@@ -1,22 +1,23 @@
 #include "cli/subjects.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/project_file.hpp"
 #include "cli/project.hpp"
 #include "cli/replay.hpp"
-#include "host/identity.hpp"
-#include "host/image_tree.hpp"
-#include "knowledge/project_file.hpp"
+#include "journal/journal.hpp"
+#include "os/identity.hpp"
+#include "os/image_tree.hpp"
 #include "redact/credentials.hpp"
-#include "repair/journal.hpp"
 #include "store/store_folder.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
-void add_project(const Knowledge& knowledge, Machine& machine) {
-  const auto project = find_project(machine.platform, knowledge, machine.unchecked);
+void add_project(const Catalog& catalog, Machine& machine) {
+  const auto project = find_project(machine.platform, catalog, machine.unchecked);
   if (project) machine.project = *project;
   if (!project) machine.unchecked.push_back({std::string(kProjectFile), project.error().message});
 }
@@ -53,7 +54,7 @@ Result<Subject> named_subject(Invocation& invocation) {
   const auto& options = invocation.options;
   Result<Subject> subject = invocation.image.value_or(shell_subject(invocation));
   if (options.pid != 0)
-    subject = process_subject(invocation.reader, options.pid, invocation.knowledge);
+    subject = process_subject(invocation.reader, options.pid, invocation.catalog);
   if (!options.kernel.empty())
     subject = kernel_subject(invocation.reader, invocation.environment, options.kernel);
   if (!options.unit.empty())
@@ -88,9 +89,9 @@ Result<Machine> survey_subject(Invocation& invocation, Subject subject, SurveyOp
   // The store is this machine's, so it says nothing of a --root.
   if (reader.is_live()) questions.store = read_store(invocation.store_path(), subject.unchecked);
   if (subject.context.is_shell() && invocation.reader.is_live())
-    questions.add_project = [&](Machine& machine) { add_project(invocation.knowledge, machine); };
+    questions.add_project = [&](Machine& machine) { add_project(invocation.catalog, machine); };
   remember_credentials(subject.environment.variables);
-  auto machine = survey_machine(reader, subject.environment, invocation.knowledge, questions);
+  auto machine = survey_machine(reader, subject.environment, invocation.catalog, questions);
   if (!machine) return machine;
   subject.context.node_architecture = machine->context.node_architecture;
   machine->context = subject.context;

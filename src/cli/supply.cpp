@@ -1,13 +1,14 @@
 #include "cli/supply.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "host/files.hpp"
-#include "host/own_folders.hpp"
-#include "host/standard_streams.hpp"
-#include "host/writer.hpp"
-#include "render/progress.hpp"
+#include <fmt/format.h>
+
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "os/standard_streams.hpp"
+#include "os/writer.hpp"
+#include "output/progress.hpp"
 #include "store/acquire.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 
@@ -15,7 +16,7 @@ Result<Supplier> make_supplier(const Invocation& invocation, const Platform& pla
   const auto& options = invocation.options;
   auto base =
       options.mirror.empty() ? invocation.environment.get("CUDAMEDIC_MIRROR") : options.mirror;
-  if (base.empty()) base = invocation.knowledge.sources().base;
+  if (base.empty()) base = invocation.catalog.sources().base;
   if (!contains(base, "://") && folder_exists(base))
     base = "file://" + percent_encoded(absolute_path(base));
   while (base.ends_with('/')) base.pop_back();
@@ -23,7 +24,7 @@ Result<Supplier> make_supplier(const Invocation& invocation, const Platform& pla
     return fail(fmt::format("--mirror {}: expected an http or https address, or a folder",
                             public_url(base)));
   return Supplier{
-      .knowledge = &invocation.knowledge,
+      .catalog = &invocation.catalog,
       .environment = invocation.environment,
       .platform = platform,
       .base = base,

@@ -1,9 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/subjects.hpp"
-#include "records/json_output.hpp"
+#include "output/json_output.hpp"
+#include "output/trace_text.hpp"
+#include "probe/trace_target.hpp"
 #include "redact/credentials.hpp"
-#include "render/trace_text.hpp"
-#include "survey/trace_target.hpp"
 
 namespace cudamedic {
 
@@ -13,7 +13,7 @@ Result<Exit> run_trace(Invocation& invocation) {
   const auto target = named_subject(invocation).and_then([&](const Subject& subject) {
     remember_credentials(subject.environment.variables);
     return trace_target(reader_of(invocation, subject, own), subject.environment,
-                        invocation.knowledge, options.target, subject.python);
+                        invocation.catalog, options.target, subject.python);
   });
   if (!target) return fail(target.error());
   if (options.json) {

@@ -1,7 +1,7 @@
 #include "cli/change_run.hpp"
 #include "cli/commands.hpp"
-#include "records/json_output.hpp"
-#include "render/repair_text.hpp"
+#include "output/json_output.hpp"
+#include "output/repair_text.hpp"
 
 namespace cudamedic {
 

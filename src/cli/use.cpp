@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/store_edit.hpp"
 #include "diagnose/stacks.hpp"
-#include "records/json_output.hpp"
-#include "render/stack_text.hpp"
+#include "output/json_output.hpp"
+#include "output/stack_text.hpp"
 #include "store/store_folder.hpp"
 
 namespace cudamedic {
@@ -27,7 +27,7 @@ Result<Store> switch_default(Invocation& invocation, const Store& store) {
     return not_stored(invocation, store,
                       (specs.size() > 1 ? "a stack of " : "") + join_as_prose(specs));
   next.default_stack = stack->name;
-  invocation.display().paragraph("Default ", stack_text(store, *stack, invocation.knowledge), 8,
+  invocation.display().paragraph("Default ", stack_text(store, *stack, invocation.catalog), 8,
                                  Tone::strong);
   return next;
 }
@@ -38,7 +38,7 @@ Result<Exit> run_use(Invocation& invocation) {
   if (!invocation.options.arguments.empty()) return edit_store(invocation, "use", switch_default);
   const auto store = read_store(invocation.store_path());
   if (invocation.options.json) invocation.verbatim = store_change_json(store, false, 0);
-  render_stacks(invocation.display(), store, invocation.knowledge);
+  render_stacks(invocation.display(), store, invocation.catalog);
   if (store.stacks.empty())
     invocation.display().paragraph("", "The store is empty; `cudamedic install` fills it.", 0);
   return Exit::done;

@@ -1,16 +1,16 @@
 #include "verify/verify.hpp"
 
-#include "base/ranges.hpp"
 #include "cli/commands.hpp"
 #include "cli/verify.hpp"
 #include "diagnose/stacks.hpp"
-#include "host/files.hpp"
-#include "host/standard_streams.hpp"
-#include "plan/environment.hpp"
-#include "records/json_output.hpp"
-#include "records/junit.hpp"
-#include "render/checks_text.hpp"
-#include "render/stack_text.hpp"
+#include "environment/environment.hpp"
+#include "os/files.hpp"
+#include "os/standard_streams.hpp"
+#include "output/checks_text.hpp"
+#include "output/json_output.hpp"
+#include "output/junit.hpp"
+#include "output/stack_text.hpp"
+#include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic {
@@ -36,13 +36,13 @@ Result<void> enter_stack_to_check(Invocation& invocation, Machine& machine, cons
     return {};
   }
   const auto plan =
-      plan_environment(machine, goal, invocation.knowledge,
+      plan_environment(machine, goal, invocation.catalog,
                        stack == nullptr || cuda->known()
                            ? EnvironmentWish{.cuda = *cuda}
                            : EnvironmentWish{.stack = stack->name, .may_only_run = true});
   if (!plan) return fail(Error::Kind::refused, std::string(before(plan.error().message, "\n")));
   if (const auto* entered = store.stack(plan->stack))
-    invocation.display().row("Stack", stack_text(store, *entered, invocation.knowledge), 9,
+    invocation.display().row("Stack", stack_text(store, *entered, invocation.catalog), 9,
                              Tone::strong);
   return invocation.enter(*plan).map([&](Machine found) { machine = std::move(found); });
 }
@@ -73,8 +73,8 @@ Result<Verification> verify_showing(Invocation& invocation, const Machine& machi
     if (shows_progress) write_all(STDERR_FILENO, "\r\x1b[K" + text);
   };
   invocation.flush();
-  auto verification = verify_stack(Case(machine, goal, invocation.knowledge),
-                                   invocation.environment, invocation.reader,
+  auto verification = verify_stack(Case(machine, goal, invocation.catalog), invocation.environment,
+                                   invocation.reader,
                                    {!options.no_gpu, only, options.timeout,
                                     [&](const Check& check) { show("checking " + check.id()); }});
   show("");

@@ -1,24 +1,25 @@
 // Advice that goes through pip, uv or conda.
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
 #include "diagnose/advice.hpp"
 #include "diagnose/companions.hpp"
-#include "knowledge/publishers.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
 const FrameworkTable::TorchIndex* fitting_torch_index(const Case& c) {
   const auto driver = c.machine.driver.effective_version();
-  const auto* release = release_of_driver(c.knowledge, driver);
+  const auto* release = release_of_driver(c.catalog, driver);
   const FrameworkTable::TorchIndex* best = nullptr;
-  for (const auto& index : c.knowledge.frameworks().torch_indexes) {
+  for (const auto& index : c.catalog.frameworks().torch_indexes) {
     const auto is_outside = [&](const Gpu* gpu) {
       return gpu->sm != 0 && !index.targets.holds(gpu->sm);
     };
-    if (is_driver_too_old(c.knowledge, driver, index.cuda) || any(c.gpus, is_outside)) continue;
+    if (is_driver_too_old(c.catalog, driver, index.cuda) || any(c.gpus, is_outside)) continue;
     // A build needs a torch of its toolkit's major version, and one that the source works with.
     const auto merit = [&](const Version& cuda) {
       return std::tuple(!c.breaks_goal(cuda), c.goal.builds && c.toolkit != nullptr &&

@@ -1,12 +1,13 @@
 // Advice that goes through the system's package manager or the shell.
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
 #include "diagnose/advice.hpp"
 #include "diagnose/stacks.hpp"
 #include "diagnose/toolkit_choice.hpp"
-#include "knowledge/publishers.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -149,7 +150,7 @@ Fix install_driver(const Case& c, int branch) {
     return {"install " + wanted + " on the machine that has the GPU", {}};
   bool is_open = false;
   for (const auto& gpu : c.machine.gpus) {
-    const auto* generation = gpu_generation(c.knowledge, gpu.sm);
+    const auto* generation = gpu_generation(c.catalog, gpu.sm);
     if (generation == nullptr) continue;
     is_open = is_open || generation->module == "open";
     if (generation->last_branch != 0 && (branch == 0 || branch > generation->last_branch))
@@ -204,7 +205,7 @@ Fix use_toolkit(const Case& c, const Toolkit& toolkit) {
 
 Fix install_toolkit(const Case& c, const Version& wanted) {
   const auto& platform = c.machine.platform;
-  const auto* packaged = packaged_for(c.knowledge, platform);
+  const auto* packaged = packaged_for(c.catalog, platform);
   const auto oldest = packaged == nullptr ? Version() : find_version(packaged->cuda);
   const bool takes_later =
       !uses_conda(c) && wanted < oldest && !wanted.differs(oldest, 1) && c.suits_goal(oldest);

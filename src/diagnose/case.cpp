@@ -1,15 +1,16 @@
 #include "diagnose/case.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
-Case::Case(const Machine& surveyed, const Goal& wanted, const Knowledge& tables)
+Case::Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables)
     : machine(surveyed),
       goal(wanted),
-      knowledge(tables),
+      catalog(tables),
       gpus(surveyed.visible_gpus()),
       torch(surveyed.framework("torch")),
       load_failures(find_load_failures(surveyed, tables)) {
@@ -35,7 +36,7 @@ bool Case::builds_with_cpp_extension() const {
 
 bool Case::torch_reads(std::string_view entry) const {
   if (!builds_with_cpp_extension()) return true;
-  return !entry.empty() && !any(knowledge.frameworks().torch_arch_entries, [&](const auto& row) {
+  return !entry.empty() && !any(catalog.frameworks().torch_arch_entries, [&](const auto& row) {
     return matches(before(entry, "+PTX"), row.first) &&
            !satisfies(Version(torch->version), row.second);
   });
@@ -64,10 +65,10 @@ bool Case::breaks_goal(const Version& cuda) const {
 
 bool Case::runs_here(const Version& cuda) const {
   const auto is_unsupported = [&](const Gpu* gpu) {
-    const auto support = toolkit_support(knowledge, cuda, gpu->sm);
+    const auto support = toolkit_support(catalog, cuda, gpu->sm);
     return support == TargetSupport::dropped || support == TargetSupport::too_new;
   };
-  return !is_driver_too_old(knowledge, machine.driver.effective_version(), cuda) &&
+  return !is_driver_too_old(catalog, machine.driver.effective_version(), cuda) &&
          !any(gpus, is_unsupported);
 }
 
@@ -78,11 +79,11 @@ bool Case::keeps_toolkit() const {
 Version Case::wanted_cuda() const {
   if (torch != nullptr && torch->cuda.known() && suits_goal(torch->cuda)) return torch->cuda;
   if (machine.platform.jetson) return machine.platform.jetson->cuda;
-  const auto* newest = release_of_driver(knowledge, machine.driver.effective_version());
+  const auto* newest = release_of_driver(catalog, machine.driver.effective_version());
 
   Version suited;
   Version running;
-  for (const auto& release : knowledge.cuda().releases) {
+  for (const auto& release : catalog.cuda().releases) {
     const auto& cuda = release.version;
     if (release.targets.highest == 0 || !suits_goal(cuda) || breaks_goal(cuda)) continue;
     suited = cuda;
@@ -114,7 +115,7 @@ bool Case::lacks_kernel_module() const {
 
 const Gpu* Case::consumer_gpu() const {
   return first_where(machine.gpus, [&](const Gpu& gpu) {
-    return gpu.is_visible() && matches_any(gpu.name, knowledge.drivers().no_forward_compatibility);
+    return gpu.is_visible() && matches_any(gpu.name, catalog.drivers().no_forward_compatibility);
   });
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "catalog/compatibility.hpp"
 #include "diagnose/load_failures.hpp"
-#include "knowledge/compatibility.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 
@@ -12,7 +12,7 @@ namespace cudamedic {
 
 // A machine and a goal, with the readings of them that several rules share.
 struct Case {
-  Case(const Machine& surveyed, const Goal& wanted, const Knowledge& tables);
+  Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables);
 
   // Whether the goal's build goes through torch.
   [[nodiscard]] bool builds_with_torch() const;
@@ -59,7 +59,7 @@ struct Case {
   // NOLINTBEGIN(*-avoid-const-or-ref-data-members): it lives within one call.
   const Machine& machine;
   const Goal& goal;
-  const Knowledge& knowledge;
+  const Catalog& catalog;
   // NOLINTEND(*-avoid-const-or-ref-data-members)
   std::vector<const Gpu*> gpus;  // The visible ones.
   const Package* torch = nullptr;

@@ -1,12 +1,13 @@
 #include "diagnose/companions.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
 std::string companion_objection(const Case& c, const Package& package) {
-  const auto& companions = c.knowledge.frameworks().companions;
+  const auto& companions = c.catalog.frameworks().companions;
   const auto is_named = [&](const auto& companion) { return companion.name == package.framework; };
   if (c.torch == nullptr || package.is_hidden || !any(companions, is_named)) return "";
   const Version torch(c.torch->version);
@@ -31,7 +32,7 @@ std::string companion_objection(const Case& c, const Package& package) {
 
 std::string fitting_companion(const Case& c, const std::string& name) {
   const Version torch(c.torch->version);
-  for (const auto& row : c.knowledge.frameworks().companions) {
+  for (const auto& row : c.catalog.frameworks().companions) {
     const auto version = Version::of({find_version(row.versions)[0], torch[1] - row.minor_offset});
     if (row.name == name && row.torch_major == torch[0] && satisfies(version, row.versions)) {
       return fmt::format("{}=={}.*", name, version);

@@ -1,9 +1,10 @@
 #include "diagnose/compiler_fit.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "diagnose/advice.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
@@ -23,16 +24,16 @@ const CudaTable::BrokenCompiler* known_breakage(const Case& c, const Compiler& c
     return satisfies(compiler.version, broken.gcc) && satisfies(c.toolkit->version, broken.cuda);
   };
   const auto* refused =
-      first_where(c.knowledge.frameworks().torch_refused_compilers, [&](const auto& row) {
+      first_where(c.catalog.frameworks().torch_refused_compilers, [&](const auto& row) {
         return c.builds_with_cpp_extension() && Version(c.torch->version).known() && applies(row) &&
                satisfies(Version(c.torch->version), row.torch);
       });
-  return refused != nullptr ? refused : first_where(c.knowledge.cuda().broken_compilers, applies);
+  return refused != nullptr ? refused : first_where(c.catalog.cuda().broken_compilers, applies);
 }
 
 bool ignores_cc(const Case& c) {
   return c.builds_with_cpp_extension() &&
-         Version(c.torch->version) < c.knowledge.frameworks().torch_ccbin_since;
+         Version(c.torch->version) < c.catalog.frameworks().torch_ccbin_since;
 }
 
 bool has_cc_of_two_words(const Case& c) {

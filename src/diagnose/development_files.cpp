@@ -2,11 +2,12 @@
 
 #include "diagnose/development_files.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/advice.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -37,7 +38,7 @@ void check_parts(const Case& c, Report& report, const LibraryFamily& family, con
                  const Package* user) {
   const LoadedLibrary* first = nullptr;
   for (const auto& part : trace.libraries) {
-    if (!part.loads() || family_of_file(c.knowledge, part.name) != &family) continue;
+    if (!part.loads() || family_of_file(c.catalog, part.name) != &family) continue;
     if (first == nullptr) first = &part;
     // Two major versions have different sonames, and live side by side.
     if (part.version.differs(first->version, 1) || !part.version.differs(first->version, 3))
@@ -90,7 +91,7 @@ const Library* buildable_library(const Case& c, const std::string& name) {
 
 bool report_unusable_library(const Case& c, Report& report, const std::string& name,
                              Severity severity) {
-  const auto* family = family_named(c.knowledge, name);
+  const auto* family = family_named(c.catalog, name);
   if (family == nullptr || buildable_library(c, name) != nullptr) return false;
   Strings evidence;
   auto fix = install_development_files(c, *family, wanted_version(c, name));
@@ -121,7 +122,7 @@ bool report_unusable_library(const Case& c, Report& report, const std::string& n
 }
 
 void report_split_versions(const Case& c, Report& report, const std::string& name) {
-  const auto* family = family_named(c.knowledge, name);
+  const auto* family = family_named(c.catalog, name);
   for (const auto& library : c.machine.libraries) {
     if (family == nullptr || library.name != name ||
         !library.header_version.differs(library.library_version, 3))
@@ -139,7 +140,7 @@ void report_split_versions(const Case& c, Report& report, const std::string& nam
 }
 
 void report_mixed_parts(const Case& c, Report& report, const std::string& name) {
-  const auto* family = family_named(c.knowledge, name);
+  const auto* family = family_named(c.catalog, name);
   if (family == nullptr) return;
   for (const auto& package : c.machine.packages) {
     for (const auto& binary : package.binaries)

@@ -75,9 +75,8 @@ constexpr std::array kRules = {
 
 }  // namespace
 
-std::vector<Finding> diagnose(const Machine& machine, const Goal& goal,
-                              const Knowledge& knowledge) {
-  const Case c(machine, goal, knowledge);
+std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Catalog& catalog) {
+  const Case c(machine, goal, catalog);
   std::vector<Finding> findings;
   for (const auto& rule : kRules) {
     const auto explains = [&](const Finding& finding) {

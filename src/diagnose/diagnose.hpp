@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "catalog/catalog.hpp"
 #include "diagnose/case.hpp"
-#include "knowledge/knowledge.hpp"
 #include "model/finding.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"
@@ -11,7 +11,7 @@
 namespace cudamedic {
 
 // What is wrong with `machine` for `goal`: errors first, and within a severity from the GPU up.
-std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Knowledge& knowledge);
+std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Catalog& catalog);
 
 // What one rule finds, even where another finding would account for it.
 std::vector<Finding> check_rule(std::string_view id, const Case& c);

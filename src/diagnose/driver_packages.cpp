@@ -1,6 +1,6 @@
 #include "diagnose/driver_packages.hpp"
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

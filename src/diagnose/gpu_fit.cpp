@@ -1,9 +1,10 @@
 #include "diagnose/gpu_fit.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "diagnose/advice.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
@@ -12,8 +13,8 @@ PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu) {
   if (gpu.sm == 0 || !package.uses_cuda()) return best;
   for (const auto& binary : package.binaries) {
     if (binary.gpu_code.empty()) continue;
-    const auto fit = code_fit(c.knowledge, binary.gpu_code, gpu.sm,
-                              driver_ptx(c.knowledge, c.machine.driver.effective_version()));
+    const auto fit = code_fit(c.catalog, binary.gpu_code, gpu.sm,
+                              driver_ptx(c.catalog, c.machine.driver.effective_version()));
     if (best.binary == nullptr || fit < best.fit) best = {.fit = fit, .binary = &binary};
   }
   return best;
@@ -29,7 +30,7 @@ Fix get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
                              package.framework.empty();
   if (!is_built_here) {
     const bool is_dropped =
-        toolkit_support(c.knowledge, package.cuda, gpu.sm) == TargetSupport::dropped;
+        toolkit_support(c.catalog, package.cuda, gpu.sm) == TargetSupport::dropped;
     if (is_dropped)
       return {fmt::format("install a build for a CUDA before {}, which dropped this GPU",
                           package.cuda[0])};

@@ -1,10 +1,11 @@
 #include "diagnose/load_failures.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "knowledge/library_names.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -13,14 +14,14 @@ class SymptomSorter {
  public:
   using Kind = LoadFailure::Kind;
 
-  SymptomSorter(const Machine& machine, const Knowledge& knowledge, const Package& package,
+  SymptomSorter(const Machine& machine, const Catalog& catalog, const Package& package,
                 const Binary& binary)
       : machine_(&machine),
-        knowledge_(&knowledge),
+        catalog_(&catalog),
         package_(&package),
         binary_(&binary),
         torch_(machine.framework("torch")),
-        is_framework_(any(knowledge.frameworks().frameworks, [&](const Framework& framework) {
+        is_framework_(any(catalog.frameworks().frameworks, [&](const Framework& framework) {
           return framework.name == package.framework && !framework.loads.empty();
         })) {}
 
@@ -53,7 +54,7 @@ class SymptomSorter {
       return other.kind == kind && other.library == library;
     };
     if (any(failures_, is_same)) return;
-    const auto* family = library == nullptr ? nullptr : family_of_file(*knowledge_, library->name);
+    const auto* family = library == nullptr ? nullptr : family_of_file(*catalog_, library->name);
     failures_.push_back({kind, package_, binary_, library, family, wanted, needed_by});
   }
 
@@ -70,7 +71,7 @@ class SymptomSorter {
   }
 
   void sort_missing(const LoadedLibrary& library) {
-    const auto* family = family_of_file(*knowledge_, library.name);
+    const auto* family = family_of_file(*catalog_, library.name);
     if (library.is_optional || (family != nullptr && family->is_driver())) return;
     if (is_runtime_library(library.name) && !machine_->platform.has_c_library) {
       lacks_runtime_ = true;
@@ -86,7 +87,7 @@ class SymptomSorter {
     }
     // Packages ship optional modules for codecs and the like that most machines lack.
     const bool is_vital =
-        is_framework_ || family_of_file(*knowledge_, file_name(library.needed_by)) != nullptr;
+        is_framework_ || family_of_file(*catalog_, file_name(library.needed_by)) != nullptr;
     const bool is_sure = machine_->platform.has_c_library || is_torch_library(library.name);
     if (family != nullptr || (is_vital && is_sure))
       add(Kind::missing_library, &library, library.name, library.needed_by);
@@ -98,7 +99,7 @@ class SymptomSorter {
     if (matches_any(missing.version, {"GLIBC*", "CXXABI*", "GCC_*"})) {
       add(Kind::old_runtime, library, missing.version, missing.needed_by);
     } else if (library != nullptr &&
-               (is_framework_ || family_of_file(*knowledge_, library->name) != nullptr)) {
+               (is_framework_ || family_of_file(*catalog_, library->name) != nullptr)) {
       add(Kind::wrong_copy, library, missing.version, missing.needed_by);
     }
   }
@@ -108,7 +109,7 @@ class SymptomSorter {
         find_library([&](const auto& item) { return item.name == undefined.library; });
     if (library == nullptr) {
       library = find_library(
-          [&](const auto& item) { return family_of_file(*knowledge_, item.name) == &family; });
+          [&](const auto& item) { return family_of_file(*catalog_, item.name) == &family; });
     }
     if (library == nullptr || (lacks_other_ && undefined.library.empty())) return;
     add(family.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
@@ -136,8 +137,8 @@ class SymptomSorter {
   void sort_symbol(const UndefinedSymbol& undefined) {
     const auto& symbol = undefined.symbol;
     if (matches_any(symbol, {"Py*", "_Py*", "lua*"})) return;
-    const auto* family = family_of_file(*knowledge_, undefined.library);
-    if (family == nullptr) family = family_of_symbol(*knowledge_, symbol);
+    const auto* family = family_of_file(*catalog_, undefined.library);
+    if (family == nullptr) family = family_of_symbol(*catalog_, symbol);
     if (family != nullptr) {
       sort_stack_symbol(undefined, *family);
     } else if (is_torch_symbol(symbol)) {
@@ -152,7 +153,7 @@ class SymptomSorter {
   }
 
   const Machine* machine_;
-  const Knowledge* knowledge_;
+  const Catalog* catalog_;
   const Package* package_;
   const Binary* binary_;
   const Package* torch_;
@@ -169,14 +170,14 @@ std::string LoadFailure::text() const {
                      demangle(wanted));
 }
 
-std::vector<LoadFailure> find_load_failures(const Machine& machine, const Knowledge& knowledge) {
+std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalog& catalog) {
   std::vector<LoadFailure> failures;
   bool torch_lacks_library = false;
   for (const auto& package : machine.packages) {
     for (const auto& binary : package.binaries) {
       // What torch cannot find, its extensions cannot either.
       if (package.is_hidden || (binary.uses_torch && torch_lacks_library)) continue;
-      for (auto& failure : SymptomSorter(machine, knowledge, package, binary).run()) {
+      for (auto& failure : SymptomSorter(machine, catalog, package, binary).run()) {
         if (package.framework == "torch" && failure.kind == LoadFailure::Kind::missing_library &&
             !failure.library->is_deferred) {
           torch_lacks_library = true;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic {
@@ -37,7 +37,7 @@ struct LoadFailure {
 };
 
 // At most one failure for each binary, kind and library.
-std::vector<LoadFailure> find_load_failures(const Machine& machine, const Knowledge& knowledge);
+std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalog& catalog);
 
 // A copy that lost to `library` and would serve better: the newest, or the environment's own.
 const OtherCopy* better_copy(const LoadedLibrary& library);

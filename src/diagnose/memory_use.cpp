@@ -1,10 +1,11 @@
 #include "diagnose/memory_use.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "diagnose/steps.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

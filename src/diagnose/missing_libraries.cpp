@@ -1,11 +1,12 @@
 #include "diagnose/missing_libraries.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/advice.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -20,8 +21,8 @@ Fix supply_library(const Case& c, const Package* user, const LoadedLibrary& libr
           library.others, [](const auto& copy) { return contains(copy.defect, "denied"); })) {
     return let_everyone_read(c, {barred->path});
   }
-  const auto* family = family_of_file(c.knowledge, library.name);
-  const auto linked_cuda = cuda_of_soname(c.knowledge, library.name);
+  const auto* family = family_of_file(c.catalog, library.name);
+  const auto linked_cuda = cuda_of_soname(c.catalog, library.name);
   const bool is_extension = user != nullptr && (user->installer == "luarocks" ||
                                                 any(user->binaries, &Binary::uses_torch));
   if (is_extension && (c.torch == nullptr || linked_cuda.differs(c.torch->cuda, 1)))
@@ -64,7 +65,7 @@ void add_supply_command(Steps& commands, const Step& command) {
 // torch and JAX look inside NVIDIA's wheels by themselves. Most others leave it to the loader.
 std::string wheel_folder_to_expose(const Case& c, const Package* user, const LoadedLibrary& library,
                                    const Fix& fix) {
-  const auto* family = family_of_file(c.knowledge, library.name);
+  const auto* family = family_of_file(c.catalog, library.name);
   if (user == nullptr || family == nullptr || !is_in_wheel(user->path) ||
       any(user->binaries, &Binary::uses_torch))
     return "";
@@ -75,7 +76,7 @@ std::string wheel_folder_to_expose(const Case& c, const Package* user, const Loa
   const auto installs_it = [&](const Step& command) {
     return contains(command.text, family->wheel + "-cu");
   };
-  if (any(c.knowledge.frameworks().frameworks, finds_them) || !any(fix.commands, installs_it))
+  if (any(c.catalog.frameworks().frameworks, finds_them) || !any(fix.commands, installs_it))
     return "";
   const auto folder = family->wheel.starts_with("nvidia-")
                           ? "nvidia/" + replace_all(after(family->wheel, "-"), "-", "_") + "/lib"
@@ -134,7 +135,7 @@ void report_missing_libraries(const Case& c, Report& report, Severity severity,
     evidence.push_back(copy.defect.empty() ? "there is a copy at " + copy.path
                                            : copy.path + ": " + copy.defect);
   }
-  const auto* family = family_of_file(c.knowledge, first.name);
+  const auto* family = family_of_file(c.catalog, first.name);
   for (const auto& other : c.machine.libraries) {
     if (family == nullptr || other.name != family->name ||
         !other.version().differs(version_in_name(first.name), 1))

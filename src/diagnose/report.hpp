@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/ranges.hpp"
 #include "model/finding.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

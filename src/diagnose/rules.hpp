@@ -2,13 +2,14 @@
 
 // One rule for each finding id, in the file of that name under rules/.
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "diagnose/advice.hpp"
 #include "diagnose/case.hpp"
 #include "diagnose/report.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

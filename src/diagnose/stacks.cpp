@@ -1,10 +1,11 @@
 #include "diagnose/stacks.hpp"
 
+#include <fmt/format.h>
+
 #include <functional>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "model/stack_plan.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

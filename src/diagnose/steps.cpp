@@ -1,11 +1,12 @@
 #include "diagnose/steps.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/advice.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -147,7 +148,7 @@ Fix stop_loading(const Case& c, const std::string& path, const std::string& rule
     if (stray && stray->path == path) return set_driver_library_aside(c, *stray);
   }
   // Only cuDNN, TensorRT and NCCL are copied about by hand. Any other file is a part of something.
-  const auto* family = family_of_file(c.knowledge, file_name(path));
+  const auto* family = family_of_file(c.catalog, file_name(path));
   if (family == nullptr || !family->stands_alone()) return leave_to_its_package(path, "");
   std::vector<const Library*> copies;
   for (const auto& item : c.machine.libraries) {

@@ -1,9 +1,10 @@
 #include "explain/explain.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "explain/origin.hpp"
 #include "explain/weighing.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -33,8 +34,8 @@ Finding with_basis(Finding finding, const Symptom& symptom, Confidence confidenc
 }
 
 Finding candidate(const Symptom& symptom, const std::string& cause, bool is_alone,
-                  const Knowledge& knowledge) {
-  const auto* page = knowledge.page(cause);
+                  const Catalog& catalog) {
+  const auto* page = catalog.page(cause);
   if (page == nullptr) throw DataError("no finding is called " + cause);
   const bool has_own_fix = cause == symptom.causes[0] && !symptom.fix.summary.empty();
   Finding finding{.id = cause,
@@ -46,19 +47,18 @@ Finding candidate(const Symptom& symptom, const std::string& cause, bool is_alon
   finding =
       with_basis(std::move(finding), symptom, is_alone ? Confidence::likely : Confidence::possible);
   if (is_alone) return finding;
-  const std::string doctor = may_be_about_building(symptom, knowledge)
-                                 ? "cudamedic doctor --for build"
-                                 : "cudamedic doctor";
+  const std::string doctor =
+      may_be_about_building(symptom, catalog) ? "cudamedic doctor --for build" : "cudamedic doctor";
   finding.log->separate = symptom.separate.empty() ? doctor : symptom.separate;
   return finding;
 }
 
 std::vector<Finding> candidates(const Symptom& symptom, const Strings& causes,
-                                const Knowledge& knowledge) {
+                                const Catalog& catalog) {
   std::vector<Finding> findings;
   findings.reserve(causes.size());
   for (const auto& cause : causes)
-    findings.push_back(candidate(symptom, cause, causes.size() == 1, knowledge));
+    findings.push_back(candidate(symptom, cause, causes.size() == 1, catalog));
   return findings;
 }
 
@@ -66,7 +66,7 @@ std::vector<Finding> weigh(const Symptom& symptom, const Case& c) {
   // A torch that is not the installed one can only be the isolated build's own.
   const bool is_isolated = has(symptom.causes, "build-isolation") && c.torch != nullptr &&
                            Version(symptom.fact("torch_cuda")).differs(c.torch->cuda, 2);
-  if (is_isolated) return candidates(symptom, {"build-isolation"}, c.knowledge);
+  if (is_isolated) return candidates(symptom, {"build-isolation"}, c.catalog);
   auto findings = confirmations(symptom, c);
   for (auto& finding : findings)
     finding = with_basis(std::move(finding), symptom, Confidence::confirmed);
@@ -74,7 +74,7 @@ std::vector<Finding> weigh(const Symptom& symptom, const Case& c) {
   auto causes = symptom.causes;
   std::erase_if(causes,
                 [&](const auto& cause) { return !objection_to(cause, symptom, c).empty(); });
-  findings = candidates(symptom, causes.empty() ? Strings{symptom.causes[0]} : causes, c.knowledge);
+  findings = candidates(symptom, causes.empty() ? Strings{symptom.causes[0]} : causes, c.catalog);
   for (auto& finding : findings) {
     if (causes.empty())
       finding.evidence.push_back("it has been mended since, or the log is from elsewhere: here " +
@@ -99,18 +99,18 @@ void shorten_quotes(Explanation& explanation) {
 }
 
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
-                    const Knowledge& knowledge) {
+                    const Catalog& catalog) {
   Explanation explanation{.unrecognised = verdict.unrecognised,
                           .lines = verdict.line_count,
                           .matched = verdict.matched,
                           .is_truncated = verdict.is_truncated};
   std::optional<Case> here;
   if (machine != nullptr) explanation.elsewhere = sign_of_elsewhere(verdict, *machine);
-  if (machine != nullptr && explanation.elsewhere.empty()) here.emplace(*machine, goal, knowledge);
+  if (machine != nullptr && explanation.elsewhere.empty()) here.emplace(*machine, goal, catalog);
   auto& findings = explanation.findings;
   for (const auto& symptom : verdict.symptoms) {
     for (auto& finding :
-         here ? weigh(symptom, *here) : candidates(symptom, symptom.causes, knowledge)) {
+         here ? weigh(symptom, *here) : candidates(symptom, symptom.causes, catalog)) {
       const auto is_same = [&](const Finding& other) {
         return other.id == finding.id && other.message == finding.message;
       };

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "explain/ranking.hpp"
-#include "knowledge/knowledge.hpp"
 #include "model/explanation.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"
@@ -10,7 +10,7 @@ namespace cudamedic {
 
 // The findings behind a log. With a `machine`, each cause is weighed against it.
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
-                    const Knowledge& knowledge);
+                    const Catalog& catalog);
 
 // Leaves only the excerpt of each line that is quoted.
 void shorten_quotes(Explanation& explanation);

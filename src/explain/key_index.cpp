@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "knowledge/signature.hpp"
+#include "catalog/signature.hpp"
 
 namespace cudamedic {
 namespace {

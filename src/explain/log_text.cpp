@@ -1,11 +1,12 @@
 #include "explain/log_text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 namespace {

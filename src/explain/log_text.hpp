@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/byte_source.hpp"
+#include "util/byte_source.hpp"
 
 namespace cudamedic {
 

@@ -1,10 +1,11 @@
 #include "explain/matcher.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "explain/readers.hpp"
 #include "redact/credentials.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -105,9 +106,9 @@ Symptom symptom_of(const Signature& signature, Facts facts) {
 
 }  // namespace
 
-Matcher::Matcher(const Knowledge& knowledge)
-    : knowledge_(&knowledge),
-      texts_(knowledge.signatures()),
+Matcher::Matcher(const Catalog& catalog)
+    : catalog_(&catalog),
+      texts_(catalog.signatures()),
       keys_(keys_of([](std::size_t) { return true; })),
       compiled_(texts_.size()) {}
 
@@ -132,7 +133,7 @@ const Matcher::Compiled& Matcher::compiled(std::size_t index) {
   const auto signature = texts_[index].parse();
   try {
     for (const auto& cause : signature.causes) {
-      if (knowledge_->page(cause) == nullptr) throw DataError("no finding is called " + cause);
+      if (catalog_->page(cause) == nullptr) throw DataError("no finding is called " + cause);
     }
     slot = std::make_unique<Compiled>(Compiled{signature, Pattern(signature.pattern)});
     if (!signature.unless.empty()) slot->unless.emplace(signature.unless);
@@ -162,7 +163,7 @@ std::optional<Symptom> Matcher::match_text(std::size_t index, const Passage& pas
 }
 
 std::optional<Symptom> Matcher::match_status(const Symptom& numbered) {
-  const auto name = status_name(numbered.facts, *knowledge_);
+  const auto name = status_name(numbered.facts, *catalog_);
   std::optional<Symptom> best;
   for (const auto index : candidates(name)) {
     auto named = match_text(index, {.text = name, .line_end = name.size()});
@@ -193,13 +194,13 @@ std::optional<Symptom> Matcher::match(std::size_t index, const Passage& passage)
     case Reading::plain:
       break;
     case Reading::symbol:
-      read_undefined_symbol(*symptom, *knowledge_);
+      read_undefined_symbol(*symptom, *catalog_);
       break;
     case Reading::memory:
       read_memory_sizes(*symptom, std::string_view(passage.text).substr(passage.line_start));
       break;
     case Reading::api:
-      return read_changed_api(*symptom, *knowledge_) ? symptom : std::nullopt;
+      return read_changed_api(*symptom, *catalog_) ? symptom : std::nullopt;
     case Reading::status:
       return match_status(*symptom);
   }

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "catalog/catalog.hpp"
 #include "explain/key_index.hpp"
 #include "explain/pattern.hpp"
 #include "explain/symptom.hpp"
-#include "knowledge/knowledge.hpp"
 
 namespace cudamedic {
 
@@ -25,7 +25,7 @@ struct Passage {
 // All signatures, by their place in the files. Each is parsed and compiled when first tried.
 class Matcher {
  public:
-  explicit Matcher(const Knowledge& knowledge);
+  explicit Matcher(const Catalog& catalog);
 
   // The signatures that have a key in `text`, in file order.
   [[nodiscard]] std::vector<std::size_t> candidates(std::string_view text) const;
@@ -47,7 +47,7 @@ class Matcher {
   std::optional<Symptom> match_text(std::size_t index, const Passage& passage);
   std::optional<Symptom> match_status(const Symptom& numbered);
 
-  const Knowledge* knowledge_;
+  const Catalog* catalog_;
   std::vector<SignatureText> texts_;
   KeyIndex keys_;
   std::vector<std::unique_ptr<Compiled>> compiled_;

@@ -1,9 +1,10 @@
 // The sizes in an out-of-memory message, which tell three troubles apart.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <cstdlib>
 
-#include "base/format.hpp"
 #include "explain/pattern.hpp"
 #include "explain/readers.hpp"
 

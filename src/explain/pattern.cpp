@@ -1,9 +1,9 @@
 #include "explain/pattern.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "base/format.hpp"
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
 
 namespace cudamedic {
 namespace {

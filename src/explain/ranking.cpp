@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -33,7 +33,7 @@ std::vector<Symptom> best_readings(const LogReading& reading) {
 }
 
 // Two failures may share an id: two missing tools, two stale extensions, cuDNN and TensorRT.
-bool are_apart(const Symptom& kept, const Symptom& other, const Knowledge& knowledge) {
+bool are_apart(const Symptom& kept, const Symptom& other, const Catalog& catalog) {
   const auto differ = [](const std::string& left, const std::string& right) {
     return !left.empty() && !right.empty() && left != right;
   };
@@ -44,7 +44,7 @@ bool are_apart(const Symptom& kept, const Symptom& other, const Knowledge& knowl
     return library.empty() ? "" : "cuda";
   };
   using ApartBy = FindingTraits::ApartBy;
-  const auto apart_by = knowledge.traits(other.causes[0]).apart_by;
+  const auto apart_by = catalog.traits(other.causes[0]).apart_by;
   if (apart_by == ApartBy::library)
     return differ(product(kept), product(other)) && !other.signature.starts_with("tf-");
   if (apart_by == ApartBy::package) return differ(kept.fact("package"), other.fact("package"));
@@ -52,13 +52,13 @@ bool are_apart(const Symptom& kept, const Symptom& other, const Knowledge& knowl
          other.fix.commands != kept.fix.commands;
 }
 
-bool accounts_for(const Symptom& kept, const Symptom& other, const Knowledge& knowledge) {
+bool accounts_for(const Symptom& kept, const Symptom& other, const Catalog& catalog) {
   const bool shares_cause =
       any(other.causes, [&](const auto& cause) { return has(kept.causes, cause); });
-  if (other.rank == Rank::specific) return shares_cause && !are_apart(kept, other, knowledge);
+  if (other.rank == Rank::specific) return shares_cause && !are_apart(kept, other, catalog);
   using Stage = FindingTraits::Stage;
   const auto stage_of = [&](const Symptom& symptom) {
-    return knowledge.traits(symptom.causes[0]).stage;
+    return catalog.traits(symptom.causes[0]).stage;
   };
   // A vague failure after a clear one of its own stage is its consequence. So is any at run time
   // after CUDA failed to start, or after a kernel's fault spoilt its context.
@@ -90,15 +90,14 @@ void add_support(Symptom& kept, const Symptom& other) {
   if (other.causes == kept.causes) kept.facts.insert(other.facts.begin(), other.facts.end());
 }
 
-std::vector<Symptom> independent_symptoms(std::vector<Symptom> symptoms,
-                                          const Knowledge& knowledge) {
+std::vector<Symptom> independent_symptoms(std::vector<Symptom> symptoms, const Catalog& catalog) {
   std::ranges::stable_sort(symptoms, {}, [](const Symptom& item) {
     return std::pair(item.rank, item.causes.size() > 1);
   });
   std::vector<Symptom> kept;
   for (auto& symptom : symptoms) {
     if (auto* root = first_where(
-            kept, [&](const Symptom& item) { return accounts_for(item, symptom, knowledge); })) {
+            kept, [&](const Symptom& item) { return accounts_for(item, symptom, catalog); })) {
       add_support(*root, symptom);
     } else {
       kept.push_back(std::move(symptom));
@@ -111,7 +110,7 @@ std::vector<Symptom> independent_symptoms(std::vector<Symptom> symptoms,
 
 }  // namespace
 
-LogVerdict rank_symptoms(const LogReading& reading, const Knowledge& knowledge) {
+LogVerdict rank_symptoms(const LogReading& reading, const Catalog& catalog) {
   auto readings = best_readings(reading);
   promote_warnings(readings);
   const auto of_ranks = [&](Rank first, Rank last) {
@@ -119,7 +118,7 @@ LogVerdict rank_symptoms(const LogReading& reading, const Knowledge& knowledge) 
     std::ranges::copy_if(readings, std::back_inserter(found), [&](const Symptom& item) {
       return item.rank >= first && item.rank <= last && !item.causes.empty();
     });
-    return independent_symptoms(std::move(found), knowledge);
+    return independent_symptoms(std::move(found), catalog);
   };
   LogVerdict verdict{.symptoms = of_ranks(Rank::specific, Rank::generic),
                      .line_count = reading.line_count,
@@ -156,9 +155,9 @@ LogVerdict rank_symptoms(const LogReading& reading, const Knowledge& knowledge) 
   return verdict;
 }
 
-bool may_be_about_building(const Symptom& symptom, const Knowledge& knowledge) {
+bool may_be_about_building(const Symptom& symptom, const Catalog& catalog) {
   return any(symptom.causes,
-             [&](const std::string& id) { return knowledge.traits(id).is_about_building(); });
+             [&](const std::string& id) { return catalog.traits(id).is_about_building(); });
 }
 
 }  // namespace cudamedic

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "explain/symptom.hpp"
-#include "knowledge/knowledge.hpp"
 
 namespace cudamedic {
 
@@ -15,9 +15,9 @@ struct LogVerdict {
   bool is_truncated = false;
 };
 
-LogVerdict rank_symptoms(const LogReading& reading, const Knowledge& knowledge);
+LogVerdict rank_symptoms(const LogReading& reading, const Catalog& catalog);
 
 // Whether any of its possible causes is about compiling, as opposed to running.
-bool may_be_about_building(const Symptom& symptom, const Knowledge& knowledge);
+bool may_be_about_building(const Symptom& symptom, const Catalog& catalog);
 
 }  // namespace cudamedic

@@ -1,9 +1,9 @@
 #include "explain/scanner.hpp"
 
-#include "base/ranges.hpp"
 #include "explain/log_lines.hpp"
 #include "explain/log_text.hpp"
 #include "explain/matcher.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -216,8 +216,8 @@ Result<LogReading> scan_log(ByteSource source, Matcher& matcher) {
   return LogScanner(matcher).run(std::move(source));
 }
 
-Result<LogReading> scan_log(ByteSource source, const Knowledge& knowledge) {
-  Matcher matcher(knowledge);
+Result<LogReading> scan_log(ByteSource source, const Catalog& catalog) {
+  Matcher matcher(catalog);
   return scan_log(std::move(source), matcher);
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "base/byte_source.hpp"
+#include "catalog/catalog.hpp"
 #include "explain/symptom.hpp"
-#include "knowledge/knowledge.hpp"
+#include "util/byte_source.hpp"
 
 namespace cudamedic {
 
 class Matcher;
 
 // Reads a log once, in constant memory. Fails when it cannot be read, or is not text.
-Result<LogReading> scan_log(ByteSource source, const Knowledge& knowledge);
+Result<LogReading> scan_log(ByteSource source, const Catalog& catalog);
 // For one log after another: `matcher` keeps what it has compiled.
 Result<LogReading> scan_log(ByteSource source, Matcher& matcher);
 

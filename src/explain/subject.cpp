@@ -1,8 +1,9 @@
 #include "explain/subject.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -12,9 +13,9 @@ std::string plain_name(const std::string& text) { return replace_all(lower_case(
 Strings subjects_of(const Case& c) {
   Strings names;
   for (const auto& package : c.machine.packages) names.push_back(package.name);
-  for (const auto& framework : c.knowledge.frameworks().frameworks) names.push_back(framework.name);
-  for (const auto& tool : c.knowledge.goals().tools) names.emplace_back(before(tool.name, "-"));
-  for (const auto& family : c.knowledge.libraries().families) names.push_back(family.name);
+  for (const auto& framework : c.catalog.frameworks().frameworks) names.push_back(framework.name);
+  for (const auto& tool : c.catalog.goals().tools) names.emplace_back(before(tool.name, "-"));
+  for (const auto& family : c.catalog.libraries().families) names.push_back(family.name);
   for (auto& name : names) name = plain_name(name);
   return names;
 }
@@ -32,7 +33,7 @@ bool names_same_package(const Finding& finding, const Symptom& symptom, const Ca
   const bool names_another = any(subjects, [&](const auto& name) { return contains(said, name); });
   return !names_another && contains(symptom.line.text, "Error") &&
          !symptom.facts.contains("package") && !symptom.facts.contains("importer") &&
-         !c.knowledge.traits(finding.id).is_about_building();
+         !c.catalog.traits(finding.id).is_about_building();
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ bool shares_subject(const Finding& finding, const Symptom& symptom, const Case& 
   if (target && finding.id.starts_with("arch-") &&
       !contains(told, fmt::format("sm_{}", target->sm)))
     return false;
-  if (!c.knowledge.traits(finding.id).has_subject) return true;
+  if (!c.catalog.traits(finding.id).has_subject) return true;
   if (finding.id == "extension-abi-mismatch" && symptom.facts.contains("package"))
     return has(words(told, " /."), plain_name(symptom.fact("package")));
   for (const auto* name : {"library", "symbol", "owner"}) {

@@ -1,12 +1,13 @@
 // An undefined symbol, traced to its owner. The loader names the file that wants the symbol, never
 // the one that lacks it.
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/load_failures.hpp"
 #include "explain/readers.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -80,7 +81,7 @@ void blame_family(Symptom& symptom, const LibraryFamily& family, const std::stri
 
 }  // namespace
 
-void read_undefined_symbol(Symptom& symptom, const Knowledge& knowledge) {
+void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
   const auto symbol = symptom.fact("symbol");
   const auto importer = symptom.fact("importer");
   const auto module = importing_module(importer);
@@ -90,8 +91,8 @@ void read_undefined_symbol(Symptom& symptom, const Knowledge& knowledge) {
     symptom.facts["demangled"] = readable;
     symptom.evidence.push_back("that symbol is " + readable);
   }
-  const auto* family = family_of_file(knowledge, symptom.fact("version"));
-  if (family == nullptr) family = family_of_symbol(knowledge, symbol);
+  const auto* family = family_of_file(catalog, symptom.fact("version"));
+  if (family == nullptr) family = family_of_symbol(catalog, symbol);
   const bool is_module =
       matches_any(importer, {"*.cpython-*", "*.abi3.so", "*/torch_extensions/*"});
   if (matches_any(symbol,

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "knowledge/signature.hpp"
+#include "catalog/signature.hpp"
 
 namespace cudamedic {
 

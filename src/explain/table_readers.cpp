@@ -1,16 +1,17 @@
 // Readers that look a fact up in a table.
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "explain/readers.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
-bool read_changed_api(Symptom& symptom, const Knowledge& knowledge) {
+bool read_changed_api(Symptom& symptom, const Catalog& catalog) {
   const auto name = symptom.fact("symbol");
   const auto last_part = name.substr(name.find_last_of(":.") + 1);
   const auto change_of = [&](const std::string& wanted) {
-    return first_where(knowledge.apis(),
+    return first_where(catalog.apis(),
                        [&](const ApiChange& item) { return matches_any(wanted, item.names); });
   };
   const auto* change = change_of(name);
@@ -39,8 +40,8 @@ bool read_changed_api(Symptom& symptom, const Knowledge& knowledge) {
   return true;
 }
 
-std::string status_name(const Facts& facts, const Knowledge& knowledge) {
-  for (const auto& [interface, names] : knowledge.statuses()) {
+std::string status_name(const Facts& facts, const Catalog& catalog) {
+  for (const auto& [interface, names] : catalog.statuses()) {
     const auto code = facts.find(interface + "_code");
     if (code != facts.end() && names.contains(code->second)) return names.at(code->second);
   }

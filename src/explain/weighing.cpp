@@ -1,15 +1,16 @@
 #include "explain/weighing.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/advice.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/toolkit_choice.hpp"
 #include "explain/ranking.hpp"
 #include "explain/subject.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -25,11 +26,11 @@ bool is_vague(const Symptom& symptom) {
 }
 
 // Whether a fault that the signature does not list would print the same words.
-bool looks_the_same(const Finding& finding, const Symptom& symptom, const Knowledge& knowledge) {
+bool looks_the_same(const Finding& finding, const Symptom& symptom, const Catalog& catalog) {
   const auto& cause = symptom.causes[0];
   if (finding.severity != Severity::error) return false;
-  const auto said = knowledge.traits(cause);
-  const auto found = knowledge.traits(finding.id);
+  const auto said = catalog.traits(cause);
+  const auto found = catalog.traits(finding.id);
   if (said.hides_toolkit()) return found.hides_toolkit() && is_vague(symptom);
   if (is_below_cuda(symptom)) return said.stops_module() && found.stops_module();
   const bool says_no_gpu =
@@ -39,7 +40,7 @@ bool looks_the_same(const Finding& finding, const Symptom& symptom, const Knowle
 
 Goal goal_behind(const Symptom& symptom, const Case& c) {
   auto goal = c.goal;
-  goal.builds = goal.builds || may_be_about_building(symptom, c.knowledge);
+  goal.builds = goal.builds || may_be_about_building(symptom, c.catalog);
   for (const auto* name : {"cudnn", "tensorrt"}) {
     if (!has(symptom.causes, std::string(name) + "-not-found-by-build")) continue;
     add_once(goal.libraries, name);
@@ -59,7 +60,7 @@ std::vector<Finding> confirm_missing_library(const Symptom& symptom, const Case&
   if (symptom.causes[0] != "library-not-found" || file == nullptr || file->loading.loads() ||
       !contains(file->name, ".so."))
     return {};
-  const auto* family = family_of_file(c.knowledge, file->name);
+  const auto* family = family_of_file(c.catalog, file->name);
   if (family == nullptr || family->is_driver()) return {};
   Report report("library-not-found");
   const auto* user = first_where(c.machine.packages, [&](const Package& package) {
@@ -75,7 +76,7 @@ std::string objection_from_driver(const std::string& cause, const Case& c) {
   const auto& machine = c.machine;
   const auto& driver = machine.driver;
   if (driver.is_assumed)
-    return c.knowledge.traits(cause).stops_module() ? "a working driver is assumed" : "";
+    return c.catalog.traits(cause).stops_module() ? "a working driver is assumed" : "";
   if (machine.gpus.empty()) return "";
   const bool is_about_module = matches_any(
       cause, {"driver-not-loaded", "driver-blocked-*", "driver-module-*", "driver-gpu-*"});
@@ -101,14 +102,14 @@ std::string objection_from_driver(const std::string& cause, const Case& c) {
 
 std::vector<Finding> confirmations(const Symptom& symptom, const Case& c) {
   const auto goal = goal_behind(symptom, c);
-  auto findings = diagnose(c.machine, goal, c.knowledge);
+  auto findings = diagnose(c.machine, goal, c.catalog);
   const auto is_named = [&](const Finding& finding) { return finding.id == symptom.causes[0]; };
   // doctor leaves out what a graver fault accounts for, but this is what the user met.
-  if (!is_vague(symptom) && !c.knowledge.traits(symptom.causes[0]).stops_cuda() &&
+  if (!is_vague(symptom) && !c.catalog.traits(symptom.causes[0]).stops_cuda() &&
       !any(findings, is_named))
-    findings = check_rule(symptom.causes[0], Case(c.machine, goal, c.knowledge));
+    findings = check_rule(symptom.causes[0], Case(c.machine, goal, c.catalog));
   std::erase_if(findings, [&](const Finding& finding) {
-    if (!has(symptom.causes, finding.id)) return !looks_the_same(finding, symptom, c.knowledge);
+    if (!has(symptom.causes, finding.id)) return !looks_the_same(finding, symptom, c.catalog);
     if (is_below_cuda(symptom) && finding.message.starts_with("CUDA_VISIBLE_DEVICES")) return true;
     // A note is about something that nobody had asked for, and now the log has.
     const bool counts = finding.severity != Severity::note || finding.id == "driver-missing" ||

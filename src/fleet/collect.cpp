@@ -1,14 +1,15 @@
 #include "fleet/collect.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/host_ranges.hpp"
-#include "base/ranges.hpp"
-#include "host/command.hpp"
-#include "host/job_pool.hpp"
+#include "os/command.hpp"
+#include "os/job_pool.hpp"
 #include "records/snapshot.hpp"
+#include "util/escape.hpp"
+#include "util/host_ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -1,6 +1,6 @@
 #include "fleet/differences.hpp"
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

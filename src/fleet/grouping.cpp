@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/host_ranges.hpp"
 #include "fleet/differences.hpp"
+#include "util/host_ranges.hpp"
 
 namespace cudamedic {
 

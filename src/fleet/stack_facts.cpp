@@ -1,17 +1,18 @@
 #include "fleet/stack_facts.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/diagnose.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
 class FactList {
  public:
-  FactList(const Machine& machine, const Knowledge& knowledge)
-      : machine_(&machine), knowledge_(&knowledge) {}
+  FactList(const Machine& machine, const Catalog& catalog)
+      : machine_(&machine), catalog_(&catalog) {}
 
   std::vector<StackFact> gather() && {
     add_gpus();
@@ -83,7 +84,7 @@ class FactList {
 
   void add_libraries() {
     layer_ = "Libraries";
-    for (const auto& family : knowledge_->libraries().families) {
+    for (const auto& family : catalog_->libraries().families) {
       Strings versions;
       Strings active;
       Strings paths;
@@ -104,7 +105,7 @@ class FactList {
   void add_loaded(const Package& package) {
     Strings seen;
     for (const auto& library : package.binaries[0].trace.libraries) {
-      const auto* family = family_of_file(*knowledge_, library.name);
+      const auto* family = family_of_file(*catalog_, library.name);
       if (family == nullptr || family->is_driver() || library.is_optional ||
           has(seen, library.name))
         continue;
@@ -152,15 +153,15 @@ class FactList {
   }
 
   const Machine* machine_;
-  const Knowledge* knowledge_;
+  const Catalog* catalog_;
   std::string layer_;
   std::vector<StackFact> facts_;
 };
 
 }  // namespace
 
-Examined examine(const Machine& machine, const Goal& goal, const Knowledge& knowledge) {
-  return {FactList(machine, knowledge).gather(), diagnose(machine, goal, knowledge)};
+Examined examine(const Machine& machine, const Goal& goal, const Catalog& catalog) {
+  return {FactList(machine, catalog).gather(), diagnose(machine, goal, catalog)};
 }
 
 }  // namespace cudamedic

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
 
 namespace cudamedic {
 
 // The machine as named values, from the GPU up, with what `doctor` finds on it.
-Examined examine(const Machine& machine, const Goal& goal, const Knowledge& knowledge);
+Examined examine(const Machine& machine, const Goal& goal, const Catalog& catalog);
 
 }  // namespace cudamedic

@@ -1,7 +1,7 @@
 #include "formats/apt_sources.hpp"
 
-#include "base/path.hpp"
-#include "base/text.hpp"
+#include "util/path.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

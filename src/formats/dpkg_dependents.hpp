@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

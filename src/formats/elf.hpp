@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.hpp"
-#include "base/text.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "base/result.hpp"
 #include "formats/elf.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/path.hpp"
 #include "formats/json_depth.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/result.hpp"
-#include "base/text.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

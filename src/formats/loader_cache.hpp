@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

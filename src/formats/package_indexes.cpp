@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/ranges.hpp"
 #include "formats/fields.hpp"
 #include "formats/json_depth.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/result.hpp"
-#include "base/version.hpp"
+#include "util/result.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/ranges.hpp"
 #include "formats/fields.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

@@ -1,12 +1,12 @@
 #include "formats/pins.hpp"
 
+#include <fmt/format.h>
 #include <yaml.h>
 
 #include <memory>
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
 #include "formats/package_records.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "base/result.hpp"
-#include "base/version.hpp"
+#include "util/result.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include "base/ranges.hpp"
-#include "base/text.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 namespace {

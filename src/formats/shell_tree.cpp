@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,8 +2,8 @@
 
 // The control flow of a shell script. It is read, and never run.
 
-#include "base/text.hpp"
 #include "formats/shell_tokens.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

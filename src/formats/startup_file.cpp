@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -7,7 +7,7 @@
 
 #include "formats/elf.hpp"
 #include "formats/elf_symbols.hpp"
-#include "host/reader.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic {
 

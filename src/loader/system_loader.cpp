@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/identity.hpp"
+#include "os/identity.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "base/version.hpp"
 #include "formats/loader_cache.hpp"
-#include "host/environment.hpp"
 #include "loader/object_files.hpp"
+#include "os/environment.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

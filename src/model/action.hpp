@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/ranges.hpp"
-#include "base/text.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "base/version.hpp"
+#include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -1,6 +1,6 @@
 #include "model/environment_plan.hpp"
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

@@ -14,7 +14,7 @@ struct VariableChange {
 };
 
 // A folder of links that gathers scattered files into the layout that tools expect.
-struct LinkFarm {
+struct LinkTree {
   struct Source {
     std::string into;  // A folder of the farm.
     std::string folder;
@@ -31,7 +31,7 @@ struct EnvironmentPlan {
   std::vector<VariableChange> changes;
   std::map<std::string, std::optional<std::string>>
       values;  // Of the variables that change; none is unset.
-  std::vector<LinkFarm> farms;
+  std::vector<LinkTree> farms;
   Strings notes;
   std::string stack;  // The name of the store's stack that it uses, if any.
 };

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/text.hpp"
 #include "model/action.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

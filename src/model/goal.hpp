@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/ranges.hpp"
 #include "model/build_prediction.hpp"
 #include "model/finding.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

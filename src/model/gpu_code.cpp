@@ -1,7 +1,8 @@
 #include "model/gpu_code.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.hpp"
-#include "base/version.hpp"
+#include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -2,8 +2,9 @@
 
 #include "model/machine.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/memory_sample.hpp"
 #include "model/finding.hpp"
+#include "util/memory_sample.hpp"
 
 namespace cudamedic {
 

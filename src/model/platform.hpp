@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/text.hpp"
-#include "base/version.hpp"
+#include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

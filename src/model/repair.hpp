@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "base/file_node.hpp"
 #include "model/finding.hpp"
+#include "util/file_node.hpp"
 
 namespace cudamedic {
 

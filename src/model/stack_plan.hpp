@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "base/ranges.hpp"
-#include "base/text.hpp"
-#include "base/version.hpp"
 #include "model/check.hpp"
 #include "model/finding.hpp"
 #include "model/store.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -1,8 +1,9 @@
 #include "model/store.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

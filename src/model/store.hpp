@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "base/version.hpp"
 #include "model/goal.hpp"
+#include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

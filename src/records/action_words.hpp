@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/result.hpp"
 #include "model/action.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "base/ranges.hpp"
 #include "records/json_values.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

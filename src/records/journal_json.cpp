@@ -1,8 +1,9 @@
 #include "records/journal_json.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
-#include "base/format.hpp"
 #include "formats/json_depth.hpp"
 #include "records/json_values.hpp"
 

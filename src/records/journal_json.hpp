@@ -2,8 +2,8 @@
 
 // The journal's format. Every later release has to read what an earlier one wrote.
 
-#include "base/result.hpp"
 #include "model/repair.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

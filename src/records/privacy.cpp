@@ -1,11 +1,12 @@
 #include "records/privacy.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "records/snapshot.hpp"
 #include "redact/addresses.hpp"
 #include "redact/credentials.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

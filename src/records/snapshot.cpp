@@ -1,6 +1,7 @@
 #include "records/snapshot.hpp"
 
-#include "base/format.hpp"
+#include <fmt/format.h>
+
 #include "formats/json_depth.hpp"
 #include "records/codec.hpp"
 

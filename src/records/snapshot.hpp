@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "base/result.hpp"
 #include "model/machine.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -1,6 +1,7 @@
 #include "records/store_json.hpp"
 
-#include "base/format.hpp"
+#include <fmt/format.h>
+
 #include "formats/package_indexes.hpp"
 #include "records/json_values.hpp"
 

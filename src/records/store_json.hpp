@@ -2,8 +2,8 @@
 
 // The formats of the store and of cudamedic.lock. Every later release has to read them.
 
-#include "base/result.hpp"
 #include "model/store.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

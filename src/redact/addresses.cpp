@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "base/ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

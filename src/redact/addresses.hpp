@@ -2,7 +2,7 @@
 
 // E-mail addresses, IP addresses and the names of other hosts, for what will be posted in public.
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -1,7 +1,7 @@
 #include "redact/credential_shapes.hpp"
 
-#include "base/ranges.hpp"
 #include "redact/random_text.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

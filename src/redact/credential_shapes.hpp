@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/text.hpp"
 #include "redact/credentials.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -6,9 +6,9 @@
 #include <memory>
 #include <mutex>
 
-#include "base/ranges.hpp"
-#include "base/text.hpp"
 #include "redact/credential_shapes.hpp"
+#include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 namespace {

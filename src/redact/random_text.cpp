@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,10 +1,11 @@
 #include "repair/activation_script.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "records/shell_script.hpp"
+#include <fmt/format.h>
+
+#include "environment/shell_script.hpp"
 #include "repair/block_text.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

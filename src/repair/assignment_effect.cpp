@@ -1,7 +1,7 @@
 #include "repair/assignment_effect.hpp"
 
-#include "base/ranges.hpp"
 #include "repair/shell_variables.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

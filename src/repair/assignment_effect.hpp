@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "host/reader.hpp"
 #include "model/action.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic {
 

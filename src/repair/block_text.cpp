@@ -1,7 +1,8 @@
 #include "repair/block_text.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,7 +2,7 @@
 
 // A script with cudamedic's marked blocks in it.
 
-#include "base/text.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

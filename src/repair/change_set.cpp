@@ -1,12 +1,13 @@
 #include "repair/change_set.hpp"
 
+#include <fmt/format.h>
+
 #include <ranges>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "diagnose/steps.hpp"
-#include "host/identity.hpp"
+#include "os/identity.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "host/reader.hpp"
-#include "host/writer.hpp"
 #include "model/repair.hpp"
-#include "survey/file_owners.hpp"
+#include "os/reader.hpp"
+#include "os/writer.hpp"
+#include "probe/file_owners.hpp"
 
 namespace cudamedic {
 

@@ -1,12 +1,13 @@
 #include "repair/context_variables.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
 #include "model/environment_plan.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,13 +1,14 @@
 #include "repair/installers.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
 #include "formats/package_records.hpp"
-#include "host/command.hpp"
-#include "host/reader.hpp"
-#include "knowledge/publishers.hpp"
+#include "os/command.hpp"
+#include "os/reader.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,9 +2,9 @@
 
 // Repairs that pip, uv, conda or update-alternatives make.
 
-#include "base/result.hpp"
 #include "model/machine.hpp"
 #include "model/repair.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

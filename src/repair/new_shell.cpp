@@ -1,7 +1,7 @@
 #include "repair/new_shell.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

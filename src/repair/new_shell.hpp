@@ -2,8 +2,8 @@
 
 // Which files a new shell reads, and in what order.
 
-#include "host/environment.hpp"
-#include "host/reader.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic {
 

@@ -1,7 +1,7 @@
 #include "repair/package_removals.hpp"
 
-#include "base/ranges.hpp"
-#include "host/command.hpp"
+#include "os/command.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

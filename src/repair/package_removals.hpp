@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
 #include "model/platform.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

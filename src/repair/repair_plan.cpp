@@ -1,12 +1,13 @@
 #include "repair/repair_plan.hpp"
 
-#include "base/escape.hpp"
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/identity.hpp"
+#include <fmt/format.h>
+
+#include "os/identity.hpp"
 #include "repair/context_variables.hpp"
 #include "repair/startup_block.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "host/environment.hpp"
-#include "host/reader.hpp"
-#include "host/writer.hpp"
 #include "model/machine.hpp"
 #include "model/repair.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
+#include "os/writer.hpp"
 
 namespace cudamedic {
 

@@ -1,7 +1,7 @@
 #include "repair/shell_variables.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

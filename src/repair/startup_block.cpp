@@ -1,14 +1,15 @@
 #include "repair/startup_block.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "records/shell_script.hpp"
+#include "environment/shell_script.hpp"
 #include "repair/activation_script.hpp"
 #include "repair/block_text.hpp"
 #include "repair/startup_walk.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/environment.hpp"
 #include "model/machine.hpp"
+#include "os/environment.hpp"
 #include "repair/change_set.hpp"
 
 namespace cudamedic {

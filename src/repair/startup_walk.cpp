@@ -1,12 +1,13 @@
 #include "repair/startup_walk.hpp"
 
+#include <fmt/format.h>
+
 #include <list>
 #include <span>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "repair/assignment_effect.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,18 +1,19 @@
 #include "store/acquire.hpp"
 
+#include <fmt/format.h>
+
 #include <condition_variable>
 #include <deque>
 #include <thread>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
 #include "records/store_json.hpp"
 #include "store/download.hpp"
 #include "store/finishing.hpp"
 #include "store/unpacker.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

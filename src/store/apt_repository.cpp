@@ -1,13 +1,13 @@
 #include "store/apt_repository.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "formats/apt_sources.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/input.hpp"
-#include "host/reader.hpp"
-#include "host/sha256.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/input.hpp"
+#include "os/reader.hpp"
+#include "os/sha256.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -36,7 +36,7 @@ Result<std::string> signed_release(const std::string& folder, Supplier& supplier
     return fail(Error::Kind::unavailable,
                 "checking its signature needs gpgv; install the package gpgv or gnupg2");
 
-  const auto& keys = supplier.knowledge->sources().keys;
+  const auto& keys = supplier.catalog->sources().keys;
   std::string keyring;
   for (const auto& key : keys) {
     const auto text = supplier.text(folder + "/" + key.file);

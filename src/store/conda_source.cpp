@@ -1,16 +1,17 @@
 // conda-forge. The user's own tool solves and downloads, so its mirrors and proxies apply. We
 // unpack the packages like any other archive, so none of their scripts runs.
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
 #include "formats/package_records.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
-#include "host/standard_streams.hpp"
-#include "knowledge/compatibility.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/standard_streams.hpp"
 #include "store/download.hpp"
 #include "store/supplier.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -62,7 +63,7 @@ const Result<std::vector<Offer>>& conda_offers(const std::string& name, Supplier
 }
 
 std::string conda_lead(const Want& want, const Supplier& supplier) {
-  const auto& runtime = supplier.knowledge->sources().toolkit.conda_runtime;
+  const auto& runtime = supplier.catalog->sources().toolkit.conda_runtime;
   // Before 12 there is only the runtime, in one package.
   if (want.component->name == "cuda" && want.selection.is_runtime_only && !runtime.empty())
     return want.cuda[0] >= 12 ? runtime.front() : runtime.back();
@@ -83,7 +84,7 @@ Strings conda_specs(const Want& want, const Supplier& supplier, const std::strin
   const auto cuda = is_toolkit ? want.cuda.first(2) : cuda_series(want.cuda);
   specs.push_back(fmt::format("{}={}", cuda[0] >= 12 ? "cuda-version" : "cudatoolkit", cuda));
   if (is_toolkit && !want.selection.is_runtime_only)
-    append(specs, supplier.knowledge->sources().toolkit.conda);
+    append(specs, supplier.catalog->sources().toolkit.conda);
   return specs;
 }
 

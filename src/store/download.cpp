@@ -1,14 +1,14 @@
 #include "store/download.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <thread>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "host/files.hpp"
-#include "host/http.hpp"
-#include "host/sha256.hpp"
+#include "os/files.hpp"
+#include "os/http.hpp"
+#include "os/sha256.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

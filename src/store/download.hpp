@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "base/result.hpp"
-#include "host/environment.hpp"
 #include "model/store.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

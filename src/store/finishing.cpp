@@ -1,13 +1,14 @@
 #include "store/finishing.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "formats/elf.hpp"
-#include "host/files.hpp"
-#include "host/reader.hpp"
+#include "os/files.hpp"
+#include "os/reader.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

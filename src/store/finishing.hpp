@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "base/result.hpp"
 #include "model/store.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -1,15 +1,16 @@
 #include "store/given_files.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
-#include "host/archive_reader.hpp"
-#include "host/files.hpp"
-#include "host/sha256.hpp"
-#include "knowledge/compatibility.hpp"
-#include "knowledge/library_names.hpp"
+#include "os/archive_reader.hpp"
+#include "os/files.hpp"
+#include "os/sha256.hpp"
 #include "store/packages.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -47,11 +48,11 @@ Result<std::vector<Offer>> debs_in(ArchiveReader& deb) {
 }
 
 Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
-                                  const Knowledge& knowledge) {
+                                  const Catalog& catalog) {
   GivenPart part{.cuda = cuda_in_name(std::string(before(trim(first.path, "./"), "/")))};
   const auto look = [&](const ArchiveEntry& entry) {
     const auto name = file_name(entry.path);
-    for (const auto& family : knowledge.libraries().families) {
+    for (const auto& family : catalog.libraries().families) {
       if (!family.stands_alone() || entry.kind != ArchiveEntry::Kind::file ||
           contains(entry.path, "/samples/"))
         continue;
@@ -70,13 +71,13 @@ Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
 
 }  // namespace
 
-Result<void> GivenFiles::add(const std::string& path, const Knowledge& knowledge) {
+Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
   const auto identify = [&](ArchiveReader reader) -> Result<void> {
     const auto first = reader.next();
     const auto hash = first.and_then([&](const auto&) { return sha256_of_file(path); });
     if (!hash) return fail(hash.error());
     files_.push_back({file_name(path), *hash, file_size(path), {}, path});
-    const auto known = parts(knowledge).size();
+    const auto known = parts(catalog).size();
     if (*first && (*first)->path == "debian-binary") {
       auto offers = debs_in(reader);
       if (!offers) return fail(offers.error());
@@ -84,32 +85,32 @@ Result<void> GivenFiles::add(const std::string& path, const Knowledge& knowledge
       append(debs_, *offers);
       const auto is_ours = [&](const Offer& offer) {
         return offer.name.starts_with("cuda-") ||
-               any(knowledge.sources().components, [&](const auto& component) {
+               any(catalog.sources().components, [&](const auto& component) {
                  return matches_any(offer.name, component.debs) ||
                         matches_any(offer.name, component.development_debs);
                });
       };
       if (any(*offers, is_ours)) return {};
     } else if (*first) {
-      auto part = part_in_tarball(reader, **first, knowledge);
+      auto part = part_in_tarball(reader, **first, catalog);
       if (!part) return fail(part.error());
       part->cuda = part->cuda.or_else(cuda_in_name(file_name(path)));
       if (!part->name.empty()) tarballs_.push_back({*part, *hash});
     }
-    return parts(knowledge).size() > known ? Result<void>()
-                                           : fail("it holds no cuDNN, TensorRT or NCCL for Linux");
+    return parts(catalog).size() > known ? Result<void>()
+                                         : fail("it holds no cuDNN, TensorRT or NCCL for Linux");
   };
   return ArchiveReader::open(path).and_then(identify).map_error([&](const Error& error) {
     return Error{.message = error.message, .path = "--file " + path};
   });
 }
 
-std::vector<GivenPart> GivenFiles::parts(const Knowledge& knowledge) const {
+std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
   std::vector<GivenPart> found;
   found.reserve(tarballs_.size());
   for (const auto& tarball : tarballs_) found.push_back(tarball.part);
   for (const auto& deb : debs_) {
-    const auto* component = first_where(knowledge.sources().components, [&](const auto& item) {
+    const auto* component = first_where(catalog.sources().components, [&](const auto& item) {
       return deb.name.starts_with("lib") && matches_any(deb.name, item.debs);
     });
     GivenPart part{.name = "cuda",
@@ -151,7 +152,7 @@ Result<Part> GivenFiles::find(const Want& want, const Supplier& supplier) const 
     part.cuda = tarball->part.cuda.or_else(want.cuda);
     take(tarball->sha256);
   } else {
-    const auto choice = choose_debs(debs_, want, supplier.knowledge->sources());
+    const auto choice = choose_debs(debs_, want, supplier.catalog->sources());
     if (choice.debs.empty()) return not_offered();
     part.version = choice.version;
     part.cuda = choice.cuda;

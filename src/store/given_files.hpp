@@ -15,9 +15,9 @@ struct GivenPart {
 class GivenFiles {
  public:
   // Tells each file by its contents.
-  Result<void> add(const std::string& path, const Knowledge& knowledge);
+  Result<void> add(const std::string& path, const Catalog& catalog);
 
-  [[nodiscard]] std::vector<GivenPart> parts(const Knowledge& knowledge) const;
+  [[nodiscard]] std::vector<GivenPart> parts(const Catalog& catalog) const;
   [[nodiscard]] Result<Part> find(const Want& want, const Supplier& supplier) const;
   // The path of the one with this hash; empty when there is none.
   [[nodiscard]] std::string path_with(const std::string& sha256) const;

@@ -1,14 +1,15 @@
 #include "store/locked_parts.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
 #include "formats/package_records.hpp"
-#include "knowledge/compatibility.hpp"
 #include "store/acquire.hpp"
 #include "store/apt_repository.hpp"
 #include "store/download.hpp"
 #include "store/packages.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -27,8 +28,8 @@ Strings wheel_patterns(const SourceTable::Component& component, const SourceTabl
   return wheels;
 }
 
-const SourceTable::Direct* direct_archive_of(const Part& part, const Knowledge& knowledge) {
-  return first_where(knowledge.direct_archives(), [&](const SourceTable::Direct& direct) {
+const SourceTable::Direct* direct_archive_of(const Part& part, const Catalog& catalog) {
+  return first_where(catalog.direct_archives(), [&](const SourceTable::Direct& direct) {
     return direct.path == part.archives.at(0).path;
   });
 }
@@ -39,10 +40,10 @@ const SourceTable::Repository* repository_of(const Archive& archive, const Sourc
   });
 }
 
-bool is_nvidias_archive_of(const Archive& archive, const Part& part, const Knowledge& knowledge) {
-  const auto& sources = knowledge.sources();
+bool is_nvidias_archive_of(const Archive& archive, const Part& part, const Catalog& catalog) {
+  const auto& sources = catalog.sources();
   const auto& manifests = sources.component(part.name)->manifests;
-  if (const auto* direct = direct_archive_of(part, knowledge))
+  if (const auto* direct = direct_archive_of(part, catalog))
     return direct->path == archive.path && direct->name == part.name;
   // What a repository's package is called, only its index tells for sure.
   if (repository_of(archive, sources) != nullptr)
@@ -71,7 +72,7 @@ Result<void> check_listed(const Part& part, const std::vector<Archive>& listed) 
 // A repository gains patch releases, so the locked packages need not be the newest in it.
 Result<Part> hold_to_repository(const Part& part, const Want& want, const std::string& folder,
                                 Supplier& supplier) {
-  const auto& sources = supplier.knowledge->sources();
+  const auto& sources = supplier.catalog->sources();
   const auto& offers = repository_offers(folder, supplier);
   if (!offers) return fail(offers.error());
   const auto part_of = [&](const std::vector<Offer>& among) {
@@ -92,12 +93,12 @@ Result<Part> hold_to_repository(const Part& part, const Want& want, const std::s
 
 // The part that we would choose for the same version.
 Result<Part> hold_to_nvidia(const Part& part, const Version& cuda, Supplier& supplier) {
-  const auto& sources = supplier.knowledge->sources();
+  const auto& sources = supplier.catalog->sources();
   // A toolkit's packages have patch levels of their own.
   const Want want{sources.component(part.name), part.version,
                   part.name == "cuda" ? "" : fmt::format("=={}.*", part.version), cuda.first(2),
                   part.selection};
-  if (const auto* direct = direct_archive_of(part, *supplier.knowledge)) {
+  if (const auto* direct = direct_archive_of(part, *supplier.catalog)) {
     auto known = part;
     known.version = direct->version;
     known.cuda = direct->cuda;
@@ -127,8 +128,8 @@ bool is_rightly_labelled(const Part& part) {
   return part.source == part_source::kFile || !any(part.archives, is_of_another_release);
 }
 
-Result<void> check_locked_part(const Part& part, const Knowledge& knowledge) {
-  const auto& sources = knowledge.sources();
+Result<void> check_locked_part(const Part& part, const Catalog& catalog) {
+  const auto& sources = catalog.sources();
   const auto* component = sources.component(part.name);
   if (component == nullptr || component->name != part.name || component->licence.empty())
     return fail(part.name + " is nothing that can be installed");
@@ -141,7 +142,7 @@ Result<void> check_locked_part(const Part& part, const Knowledge& knowledge) {
     if (part.source == part_source::kCondaForge)
       return matches_any(read_conda_file_name(archive.path + ".json").name,
                          component->conda_packages);
-    return part.source == part_source::kNvidia && is_nvidias_archive_of(archive, part, knowledge);
+    return part.source == part_source::kNvidia && is_nvidias_archive_of(archive, part, catalog);
   };
   if (const auto odd = std::ranges::find_if_not(part.archives, is_usual);
       odd != part.archives.end())

@@ -10,7 +10,7 @@ namespace cudamedic {
 bool is_rightly_labelled(const Part& part);
 
 // Fails unless, by their names, all of its archives are ones that we could have chosen ourselves.
-Result<void> check_locked_part(const Part& part, const Knowledge& knowledge);
+Result<void> check_locked_part(const Part& part, const Catalog& catalog);
 
 // Fails unless its publisher lists each archive, with that hash, for that component and version.
 // `cuda` is the lock's toolkit. Marks the part when it is not all that we would choose.

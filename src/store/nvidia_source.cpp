@@ -1,13 +1,14 @@
 // NVIDIA's own downloads, or a mirror of them.
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
-#include "knowledge/compatibility.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "os/files.hpp"
 #include "store/apt_repository.hpp"
 #include "store/download.hpp"
 #include "store/packages.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -42,7 +43,7 @@ Result<Part> find_in_manifests(const Want& want, Supplier& supplier) {
 }
 
 Result<Part> find_in_repositories(const Want& want, Supplier& supplier) {
-  const auto& sources = supplier.knowledge->sources();
+  const auto& sources = supplier.catalog->sources();
   for (const auto& repository : sources.repositories) {
     if (repository.architecture != supplier.architecture() ||
         !satisfies(want.cuda, repository.cuda) || supplier.platform.glibc < repository.glibc)
@@ -61,7 +62,7 @@ Result<Part> find_in_repositories(const Want& want, Supplier& supplier) {
 
 Result<Part> find_direct_archive(const Want& want, Supplier& supplier) {
   const SourceTable::Direct* best = nullptr;
-  for (const auto& direct : supplier.knowledge->direct_archives()) {
+  for (const auto& direct : supplier.catalog->direct_archives()) {
     if (direct.name != want.component->name ||
         direct.platform != "linux-" + supplier.architecture() || !want.accepts(direct.version) ||
         !build_serves(direct.cuda, want.cuda))
@@ -98,7 +99,7 @@ Result<Part> part_of_manifest(const Want& want, const Version& label, Supplier& 
   std::erase_if(*offers, [&](const Offer& offer) {
     return !build_serves(offer.cuda, want.cuda) ||
            !(is_toolkit
-                 ? is_selected(supplier.knowledge->sources().toolkit, offer.name, want.selection)
+                 ? is_selected(supplier.catalog->sources().toolkit, offer.name, want.selection)
                  : offer.name == want.component->name);
   });
   // The earliest manifests hold only parts of the driver.

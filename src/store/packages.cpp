@@ -1,8 +1,9 @@
 #include "store/packages.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
-#include "knowledge/compatibility.hpp"
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

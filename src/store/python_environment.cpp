@@ -1,9 +1,10 @@
 #include "store/python_environment.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
+#include <fmt/format.h>
+
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,14 +1,15 @@
 #include "store/resolver.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "knowledge/compatibility.hpp"
-#include "solve/stack_plan.hpp"
+#include "catalog/compatibility.hpp"
+#include "resolve/stack_plan.hpp"
 #include "store/acquire.hpp"
 #include "store/download.hpp"
 #include "store/locked_parts.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {
@@ -27,7 +28,7 @@ class Resolver {
   // A source may lack what the tables know, so each miss is ruled out and the plan made again.
   Result<Resolution> run() {
     const bool has_frameworks = any(request_.wishes, [&](const Wish& wish) {
-      return is_framework(*supplier_->knowledge, wish.name);
+      return is_framework(*supplier_->catalog, wish.name);
     });
     const bool names_toolkit = request_.wish("cuda") != nullptr;
     const bool has_only_files =
@@ -48,7 +49,7 @@ class Resolver {
  private:
   Result<Resolution> attempt(bool fetches_toolkit) {
     while (true) {
-      Resolution resolution{plan_stack(request_, *machine_, *supplier_->knowledge)};
+      Resolution resolution{plan_stack(request_, *machine_, *supplier_->catalog)};
       auto& plan = resolution.plan;
       if (plan.pieces.empty())
         return request_.excluded.empty() ? Result<Resolution>(resolution) : shortage();
@@ -69,7 +70,7 @@ class Resolver {
     for (auto& piece : plan.pieces) {
       if (piece.provider != Piece::Provider::store) continue;
       const bool is_toolkit = piece.name == "cuda";
-      const Want want{supplier_->knowledge->sources().component(piece.name),
+      const Want want{supplier_->catalog->sources().component(piece.name),
                       piece.version,
                       piece.versions,
                       cuda,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/request.hpp"
+#include "resolve/request.hpp"
 #include "store/given_files.hpp"
 
 namespace cudamedic {

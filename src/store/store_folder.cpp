@@ -1,12 +1,12 @@
 #include "store/store_folder.hpp"
 
-#include "base/path.hpp"
-#include "host/environment.hpp"
-#include "host/files.hpp"
-#include "host/identity.hpp"
-#include "host/reader.hpp"
-#include "host/writer.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/identity.hpp"
+#include "os/reader.hpp"
+#include "os/writer.hpp"
 #include "records/store_json.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic {
 namespace {

@@ -8,10 +8,10 @@
 //
 // Folders are made first, and count only once the journal has put their records beside them.
 
-#include "base/result.hpp"
-#include "host/descriptor.hpp"
 #include "model/machine.hpp"
 #include "model/repair.hpp"
+#include "os/descriptor.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 

@@ -1,10 +1,11 @@
 #include "store/supplier.hpp"
 
-#include "base/format.hpp"
-#include "base/ranges.hpp"
-#include "host/identity.hpp"
-#include "knowledge/publishers.hpp"
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
+#include "os/identity.hpp"
 #include "store/download.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 

@@ -4,12 +4,12 @@
 
 #include <map>
 
-#include "base/result.hpp"
+#include "catalog/catalog.hpp"
 #include "formats/package_indexes.hpp"
-#include "host/environment.hpp"
-#include "knowledge/knowledge.hpp"
 #include "model/platform.hpp"
 #include "model/store.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 
@@ -45,7 +45,7 @@ struct Supplier {
     return cache + "/archives/" + archive.sha256;
   }
 
-  const Knowledge* knowledge = nullptr;
+  const Catalog* catalog = nullptr;
   Environment environment;
   Platform platform;
   std::string base;

@@ -1,9 +1,10 @@
 #include "store/unpacker.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/files.hpp"
+#include <fmt/format.h>
+
+#include "os/files.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

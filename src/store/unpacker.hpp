@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "host/archive_reader.hpp"
+#include "os/archive_reader.hpp"
 #include "store/layout.hpp"
 
 namespace cudamedic {

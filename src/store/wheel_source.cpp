@@ -1,12 +1,13 @@
 // NVIDIA's wheels. pip finds and downloads them, so its index and proxies apply.
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
+#include <fmt/format.h>
+
+#include "os/command.hpp"
+#include "os/files.hpp"
 #include "store/download.hpp"
 #include "store/supplier.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -68,7 +69,7 @@ const Result<std::vector<Offer>>& wheel_offers(const Want& want, Supplier& suppl
 }
 
 Strings wheel_requests(const Part& part, const Supplier& supplier) {
-  const auto& sources = supplier.knowledge->sources();
+  const auto& sources = supplier.catalog->sources();
   Strings requests = {"--no-deps"};
   for (const auto& archive : part.archives) {
     const auto fields = split(archive.path, "-");
@@ -116,8 +117,7 @@ Result<void> fetch_from_pypi(Part& part, Supplier& supplier) {
   auto result =
       make_folders(folder)
           .and_then([&] {
-            return pip_call(supplier, *supplier.knowledge->sources().component(part.name),
-                            arguments);
+            return pip_call(supplier, *supplier.catalog->sources().component(part.name), arguments);
           })
           .and_then([&](const Strings& command) { return run_shown(command, environment); });
   if (!result) return result;

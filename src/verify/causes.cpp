@@ -1,10 +1,10 @@
 #include "verify/causes.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
 #include "diagnose/diagnose.hpp"
 #include "explain/explain.hpp"
 #include "explain/scanner.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -17,10 +17,9 @@ std::vector<Finding> read_from_output(const Check& check, const Case& c, const G
         rest.remove_prefix(count);
         return count;
       },
-      c.knowledge);
+      c.catalog);
   if (!reading) return {};
-  auto findings =
-      explain(rank_symptoms(*reading, c.knowledge), &c.machine, goal, c.knowledge).findings;
+  auto findings = explain(rank_symptoms(*reading, c.catalog), &c.machine, goal, c.catalog).findings;
   // The fault is never in the user's code, as none has run.
   std::erase_if(findings, [](const Finding& finding) { return finding.id == "not-environment"; });
   for (auto& finding : findings) {
@@ -95,7 +94,7 @@ std::vector<Finding> causes_of(const Check& check, const Layer& layer, const Cas
   // Wrong numbers are no fault of an installation that doctor could see.
   if (findings.empty() && !contains(check.detail, "wrong numbers")) {
     const bool names_one_cause = !read.empty() && read[0].log->confidence == Confidence::likely;
-    findings = diagnose(c.machine, goal, c.knowledge);
+    findings = diagnose(c.machine, goal, c.catalog);
     std::erase_if(findings, [&](const Finding& finding) {
       return finding.severity == Severity::note || !concerns(finding, check, layer) ||
              (names_one_cause && finding.id != read[0].id);

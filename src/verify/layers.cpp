@@ -1,10 +1,11 @@
 #include "verify/layers.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
 #include "diagnose/toolkit_choice.hpp"
-#include "knowledge/library_names.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic {
@@ -40,7 +41,7 @@ void find_toolkit_layer(const Case& c, Layer& layer) {
 
 void find_library_layer(const Case& c, Layer& layer, const Environment& environment,
                         Reader& reader) {
-  if (const auto* family = family_named(c.knowledge, layer.name))
+  if (const auto* family = family_named(c.catalog, layer.name))
     layer.library = find_library_copy(c, layer.toolkit, *family, environment, reader);
   auto libraries = layer.library.companions;
   libraries.push_back(layer.library.path);

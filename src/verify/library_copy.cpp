@@ -1,8 +1,8 @@
 #include "verify/library_copy.hpp"
 
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "knowledge/library_names.hpp"
+#include "catalog/library_names.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {

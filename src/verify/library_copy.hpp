@@ -1,8 +1,8 @@
 #pragma once
 
 #include "diagnose/case.hpp"
-#include "host/environment.hpp"
-#include "host/reader.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic {
 

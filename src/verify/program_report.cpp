@@ -1,13 +1,14 @@
 #include "verify/program_report.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <set>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "knowledge/library_names.hpp"
+#include "catalog/library_names.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
@@ -99,7 +100,7 @@ void record_compiler(Check& check, const JobEnd& end, const std::string& success
 }
 
 void compare_with_trace(Check& check, std::string_view output, const Package& package,
-                        const Knowledge& knowledge, Reader& reader) {
+                        const Catalog& catalog, Reader& reader) {
   const auto stem_of = [](const std::string& path) {
     return std::string(before(file_name(path), ".so"));
   };
@@ -110,7 +111,7 @@ void compare_with_trace(Check& check, std::string_view output, const Package& pa
     for (const auto& library : binary.trace.libraries) {
       // Python's own modules load the system's libraries first, by their own rules.
       const auto name = file_name(library.path);
-      if (library.loads() && (is_torch_library(name) || family_of_file(knowledge, name) != nullptr))
+      if (library.loads() && (is_torch_library(name) || family_of_file(catalog, name) != nullptr))
         foreseen.insert(library.real_path);
     }
   }

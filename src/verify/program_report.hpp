@@ -1,10 +1,10 @@
 #pragma once
 
-#include "host/job_pool.hpp"
-#include "host/reader.hpp"
-#include "knowledge/knowledge.hpp"
+#include "catalog/catalog.hpp"
 #include "model/check.hpp"
 #include "model/package.hpp"
+#include "os/job_pool.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic {
 
@@ -17,6 +17,6 @@ void record_compiler(Check& check, const JobEnd& end, const std::string& success
 
 // Fails an import that mapped other copies of the stack's libraries than the package's trace names.
 void compare_with_trace(Check& check, std::string_view output, const Package& package,
-                        const Knowledge& knowledge, Reader& reader);
+                        const Catalog& catalog, Reader& reader);
 
 }  // namespace cudamedic

@@ -1,16 +1,16 @@
 #include "verify/programs.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <array>
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
-#include "host/environment.hpp"
-#include "host/files.hpp"
-#include "host/identity.hpp"
-#include "host/reader.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/identity.hpp"
+#include "os/reader.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 #include "verify/built_in.hpp"
 
 namespace cudamedic {

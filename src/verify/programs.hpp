@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "base/result.hpp"
-#include "base/text.hpp"
-#include "host/environment.hpp"
+#include "os/environment.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic {
 

@@ -1,11 +1,12 @@
 #include "verify/verify.hpp"
 
-#include "base/format.hpp"
-#include "base/path.hpp"
-#include "base/ranges.hpp"
+#include <fmt/format.h>
+
 #include "diagnose/diagnose.hpp"
-#include "host/command.hpp"
-#include "host/files.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
 #include "verify/causes.hpp"
 #include "verify/compile_command.hpp"
 #include "verify/program_report.hpp"
@@ -38,7 +39,7 @@ class Ladder {
         options_(&options),
         folder_(std::move(folder)),
         layers_(find_layers(c, environment, reader, folder_)),
-        diagnosed_(diagnose(c.machine, c.goal, c.knowledge)),
+        diagnosed_(diagnose(c.machine, c.goal, c.catalog)),
         pool_(without_working_folder(environment),
               static_cast<std::size_t>(
                   std::clamp<std::int64_t>(c.machine.platform.cpus.value, 2, 6))) {
@@ -237,7 +238,7 @@ class Ladder {
       if (!check.has_passed()) return;
       check.detail = (layer.package == nullptr ? "loads " : "imports ") + check.detail;
       if (layer.package != nullptr)
-        compare_with_trace(check, end.output, *layer.package, c_->knowledge, *reader_);
+        compare_with_trace(check, end.output, *layer.package, c_->catalog, *reader_);
       if (layer.package != nullptr && layer.package->accelerator == "cpu")
         check.detail += "; it is a CPU-only build";
       if (check.has_passed()) check.findings = later_load_failures(layer, *c_, diagnosed_);

@@ -2,9 +2,8 @@
 
 #include <stdexcept>
 
-#include "base/escape.hpp"
-#include "base/host_ranges.hpp"
-#include "base/ranges.hpp"
+#include "catalog/goals.hpp"
+#include "catalog/project_file.hpp"
 #include "diagnose/diagnose.hpp"
 #include "explain/explain.hpp"
 #include "explain/matcher.hpp"
@@ -26,30 +25,31 @@
 #include "formats/pins.hpp"
 #include "formats/startup_file.hpp"
 #include "formats/unit_file.hpp"
-#include "knowledge/goals.hpp"
-#include "knowledge/project_file.hpp"
+#include "output/explanation_text.hpp"
+#include "output/findings_text.hpp"
+#include "output/json_output.hpp"
+#include "output/machine_text.hpp"
+#include "output/pages.hpp"
+#include "output/report_markdown.hpp"
 #include "records/action_words.hpp"
 #include "records/journal_json.hpp"
-#include "records/json_output.hpp"
 #include "records/privacy.hpp"
 #include "records/snapshot.hpp"
 #include "records/store_json.hpp"
 #include "redact/addresses.hpp"
 #include "redact/credentials.hpp"
-#include "render/explanation_text.hpp"
-#include "render/findings_text.hpp"
-#include "render/machine_text.hpp"
-#include "render/pages.hpp"
-#include "render/report_markdown.hpp"
-#include "solve/pin_choice.hpp"
-#include "solve/stack_plan.hpp"
+#include "resolve/pin_choice.hpp"
+#include "resolve/stack_plan.hpp"
+#include "util/escape.hpp"
+#include "util/host_ranges.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
-const Knowledge& tables() {
-  static const Knowledge knowledge;
-  return knowledge;
+const Catalog& tables() {
+  static const Catalog catalog;
+  return catalog;
 }
 
 void require(bool holds, const char* claim) {

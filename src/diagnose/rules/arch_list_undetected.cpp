@@ -11,7 +11,7 @@ void check_arch_list_undetected(const Case& c, Report& report) {
   const auto cuda = c.keeps_toolkit() ? c.toolkit->version : c.torch->cuda;
   Strings targets;
   for (const int sm : {60, 70, 75, 80, 86, 90, 120}) {
-    if (toolkit_support(c.knowledge, cuda, sm) == TargetSupport::supported &&
+    if (toolkit_support(c.catalog, cuda, sm) == TargetSupport::supported &&
         c.torch_reads(capability_text(sm)))
       targets.push_back(capability_text(sm));
   }

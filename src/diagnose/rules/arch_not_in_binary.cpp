@@ -1,6 +1,6 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/gpu_fit.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {
@@ -15,7 +15,7 @@ bool compiles_at_run_time(const Package& package) {
 bool check_package_code(const Case& c, Report& report, const Package& package, const Gpu& gpu,
                         Severity severity) {
   const auto [fit, binary] = package_fit(c, package, gpu);
-  const auto support = toolkit_support(c.knowledge, package.cuda, gpu.sm);
+  const auto support = toolkit_support(c.catalog, package.cuda, gpu.sm);
   const bool has_own_code = binary != nullptr && !compiles_at_run_time(package);
   std::string evidence;
   if (has_own_code && (fit == CodeFit::none || fit == CodeFit::unpromised)) {
@@ -23,7 +23,7 @@ bool check_package_code(const Case& c, Report& report, const Package& package, c
   } else if (!has_own_code && !package.framework.empty() && support == TargetSupport::dropped) {
     evidence = fmt::format("it is built with CUDA {}, which dropped this GPU", package.cuda);
   } else if (!has_own_code && package.framework == "torch" && support == TargetSupport::too_new &&
-             cuda_release(c.knowledge, package.cuda)->targets.highest / 10 < gpu.sm / 10) {
+             cuda_release(c.catalog, package.cuda)->targets.highest / 10 < gpu.sm / 10) {
     evidence = fmt::format("it is built with CUDA {}, which predates this GPU", package.cuda);
   } else {
     return false;
@@ -42,7 +42,7 @@ bool check_package_code(const Case& c, Report& report, const Package& package, c
 
 // Its own kernels are compiled from PTX, but cuBLAS and cuDNN of that age may simply fail.
 void check_framework_age(const Case& c, Report& report, const Package& package, const Gpu& gpu) {
-  const auto* release = cuda_release(c.knowledge, package.cuda);
+  const auto* release = cuda_release(c.catalog, package.cuda);
   const bool predates = release != nullptr && package.cuda.size() > 1 &&
                         release->targets.highest != 0 &&
                         release->targets.highest / 10 < gpu.sm / 10;
@@ -59,7 +59,7 @@ void check_framework_age(const Case& c, Report& report, const Package& package, 
 
 void check_library_floor(const Case& c, Report& report, const std::string& name,
                          const Version& version, const Package* user, const Gpu& gpu) {
-  const auto* family = family_of_file(c.knowledge, name);
+  const auto* family = family_of_file(c.catalog, name);
   if (family == nullptr || version.size() < 2 || gpu.sm == 0 || c.machine.platform.jetson) return;
   const auto* limit = first_where(
       family->lowest_sm, [&](const auto& row) { return satisfies(version, row.versions); });

@@ -5,7 +5,7 @@ namespace cudamedic {
 namespace {
 
 std::string support_text(const Case& c, const Version& cuda, int sm) {
-  const auto support = toolkit_support(c.knowledge, cuda, sm);
+  const auto support = toolkit_support(c.catalog, cuda, sm);
   if (support == TargetSupport::dropped)
     return fmt::format("CUDA {} no longer compiles for sm_{}", cuda, sm);
   return support == TargetSupport::too_new ? fmt::format("CUDA {} does not know sm_{}", cuda, sm)
@@ -59,7 +59,7 @@ int requested_target(const Case& c, const Gpu& gpu) {
 
 Fix toolkit_for_gpu(const Case& c, const Gpu& gpu) {
   const auto fits = [&](const Version& cuda) {
-    return toolkit_support(c.knowledge, cuda, gpu.sm) == TargetSupport::supported;
+    return toolkit_support(c.catalog, cuda, gpu.sm) == TargetSupport::supported;
   };
   if (const auto* best = best_toolkit(c); best != nullptr && fits(best->version))
     return use_toolkit(c, *best);
@@ -80,7 +80,7 @@ void check_arch_unsupported_by_toolkit(const Case& c, Report& report) {
     const auto objection = support_text(c, c.toolkit->version, requested_target(c, *gpu));
     // An older toolkit's PTX still runs on a newer GPU; a dropped GPU gets nothing at all.
     const bool is_dropped =
-        toolkit_support(c.knowledge, c.toolkit->version, gpu->sm) == TargetSupport::dropped;
+        toolkit_support(c.catalog, c.toolkit->version, gpu->sm) == TargetSupport::dropped;
     if (objection.empty() || (!c.goal.builds && !is_dropped)) continue;
     report.add(error_if(c.goal.builds),
                fmt::format("nvcc {} cannot compile for {}", c.toolkit->version, gpu_text(*gpu)),

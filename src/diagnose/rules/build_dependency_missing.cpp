@@ -61,7 +61,7 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
 
 void check_build_dependency_missing(const Case& c, Report& report) {
   if (!c.goal.builds) return;
-  for (const auto& tool : c.knowledge.goals().tools) check_tool(c, report, tool);
+  for (const auto& tool : c.catalog.goals().tools) check_tool(c, report, tool);
   if (has_cc_of_two_words(c))
     report.add(Severity::error, "torch hands CC to nvcc as one word, and no program has that name",
                {c.setting("CC")},

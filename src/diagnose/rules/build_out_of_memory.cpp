@@ -5,7 +5,7 @@ namespace cudamedic {
 void check_build_out_of_memory(const Case& c, Report& report) {
   if (!c.builds_with_torch()) return;
   const auto& platform = c.machine.platform;
-  const auto each = c.knowledge.goals().job_memory;
+  const auto each = c.catalog.goals().job_memory;
   const auto cost = "one file that includes torch's headers takes nvcc about " + size_text(each);
   if (platform.address_space > 0 && platform.address_space < each) {
     report.add(Severity::error, "the limit on address space is too low for the compiler",

@@ -1,6 +1,6 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/development_files.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {
@@ -14,7 +14,7 @@ Fix restore_cudnn(const Case& c, const Package& package, const LoadedLibrary& lo
     return {fmt::format("put cuDNN {} first on the loader's path", better->version),
             {prepend_step("LD_LIBRARY_PATH", parent_path(better->path))}};
   }
-  return install_library(c, *family_named(c.knowledge, "cudnn"), &package, package.cuda,
+  return install_library(c, *family_named(c.catalog, "cudnn"), &package, package.cuda,
                          package.cudnn);
 }
 

@@ -9,7 +9,7 @@ struct Objection {
 };
 
 std::optional<Objection> driver_objection(const Case& c, const Gpu& gpu, const Version& version) {
-  const auto* generation = gpu_generation(c.knowledge, gpu.sm);
+  const auto* generation = gpu_generation(c.catalog, gpu.sm);
   if (generation == nullptr) return std::nullopt;
   const auto& name = generation->name;
   const auto& flavour = c.machine.driver.flavour;

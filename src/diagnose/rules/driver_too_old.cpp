@@ -5,7 +5,7 @@ namespace cudamedic {
 namespace {
 
 Fix update_driver(const Case& c, const Version& floor) {
-  const auto* generation = c.gpus.empty() ? nullptr : gpu_generation(c.knowledge, c.gpus[0]->sm);
+  const auto* generation = c.gpus.empty() ? nullptr : gpu_generation(c.catalog, c.gpus[0]->sm);
   if (generation != nullptr && generation->last_branch != 0 && generation->last_branch < floor[0]) {
     return {fmt::format("use a build for an older CUDA, since no driver that new supports {} GPUs",
                         generation->name)};
@@ -62,7 +62,7 @@ void check_driver_too_old(const Case& c, Report& report) {
   }
   const auto driver = machine.driver.effective_version();
   if (!driver.known() || (machine.gpus.empty() && !machine.driver.is_loaded)) return;
-  const auto* release = release_of_driver(c.knowledge, driver);
+  const auto* release = release_of_driver(c.catalog, driver);
   if (release != nullptr) check_image_requirement(c, report, driver, release->version);
   const auto reach = release == nullptr
                          ? ""
@@ -70,13 +70,13 @@ void check_driver_too_old(const Case& c, Report& report) {
   const auto complain = [&](Severity severity, const std::string& user, const Version& cuda,
                             const Fix& fix) {
     const bool is_bridged = machine.driver.is_assumed &&
-                            machine.driver.compat_version >= driver_floor(c.knowledge, cuda) &&
+                            machine.driver.compat_version >= driver_floor(c.catalog, cuda) &&
                             c.consumer_gpu() == nullptr;
     if (is_bridged && !machine.context.node_architecture.empty()) return;
     report.add(
         is_bridged ? Severity::warning : severity,
         fmt::format("driver {} is too old for {}, which is CUDA {}", driver, user, cuda),
-        {fmt::format("CUDA {} needs driver {} or later", cuda, driver_floor(c.knowledge, cuda)),
+        {fmt::format("CUDA {} needs driver {} or later", cuda, driver_floor(c.catalog, cuda)),
          reach,
          is_bridged ? "its forward-compatibility libcuda bridges that in a container, but only on "
                       "a data-centre GPU"
@@ -84,8 +84,8 @@ void check_driver_too_old(const Case& c, Report& report) {
         fix, "driver");
   };
   for (const auto& package : machine.packages) {
-    const auto floor = driver_floor(c.knowledge, package.cuda);
-    if (!package.uses_cuda() || !is_driver_too_old(c.knowledge, driver, package.cuda)) continue;
+    const auto floor = driver_floor(c.catalog, package.cuda);
+    if (!package.uses_cuda() || !is_driver_too_old(c.catalog, driver, package.cuda)) continue;
     auto fix = update_driver(c, floor);
     if (const auto older = install_torch(c);
         package.framework == "torch" && !older.commands.empty()) {
@@ -97,15 +97,14 @@ void check_driver_too_old(const Case& c, Report& report) {
   }
   const auto* toolkit = c.goal.builds ? c.toolkit : machine.active_toolkit();
   if (toolkit != nullptr && (!c.goal.builds || c.keeps_toolkit()) &&
-      is_driver_too_old(c.knowledge, driver, toolkit->version)) {
+      is_driver_too_old(c.catalog, driver, toolkit->version)) {
     const auto* best = best_toolkit(c);
-    const bool has_older =
-        best != nullptr && !is_driver_too_old(c.knowledge, driver, best->version);
+    const bool has_older = best != nullptr && !is_driver_too_old(c.catalog, driver, best->version);
     // A framework with its own CUDA does not use the toolkit.
     complain(error_if(c.goal.builds || !any(machine.packages, &Package::uses_cuda)),
              "the toolkit at " + toolkit->path, toolkit->version,
              has_older ? use_toolkit(c, *best)
-                       : update_driver(c, driver_floor(c.knowledge, toolkit->version)));
+                       : update_driver(c, driver_floor(c.catalog, toolkit->version)));
   }
   const bool is_real = machine.driver.cuda &&
                        machine.driver.cuda->kind == DriverLibrary::Kind::driver &&

@@ -5,7 +5,7 @@ namespace {
 
 Fix install_cuda_build(const Case& c, const Package& package) {
   const auto& name = package.framework;
-  const auto* release = release_of_driver(c.knowledge, c.machine.driver.effective_version());
+  const auto* release = release_of_driver(c.catalog, c.machine.driver.effective_version());
   const int major_part = c.torch != nullptr && c.torch->cuda.known() ? c.torch->cuda[0] : 12;
   const auto replace = [&](const std::string& with) {
     return Fix{"replace it with the CUDA build", replace_packages(c, {package.name}, with)};

@@ -16,7 +16,7 @@ void check_host_compiler_unsupported(const Case& c, Report& report) {
         contains(c.machine.value_of("NVCC_PREPEND_FLAGS") + c.machine.value_of("NVCC_APPEND_FLAGS"),
                  "allow-unsupported-compiler");
     const bool is_ignored = c.machine.variable("NVCC_CCBIN") != nullptr &&
-                            c.toolkit->version < c.knowledge.cuda().ccbin_variable_since;
+                            c.toolkit->version < c.catalog.cuda().ccbin_variable_since;
     report.add(
         error_if(!is_forced),
         fmt::format("nvcc {} does not accept {} {}", c.toolkit->version, compiler.kind,

@@ -1,7 +1,7 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/companions.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {
@@ -11,7 +11,7 @@ bool has_working_twin(const Case& c, const LoadFailure& failure) {
   return failure.family != nullptr && any(failure.package->binaries, [&](const Binary& other) {
            const auto fails = [&](const LoadFailure& item) { return item.binary == &other; };
            const auto is_twin = [&](const std::string& name) {
-             return name != failure.wanted && family_of_file(c.knowledge, name) == failure.family;
+             return name != failure.wanted && family_of_file(c.catalog, name) == failure.family;
            };
            return any(other.needs, is_twin) && !any(c.load_failures, fails);
          });
@@ -92,7 +92,7 @@ void check_library_not_found(const Case& c, Report& report) {
   check_driver_reachable(c, report);
   for (const auto& package : c.machine.packages) check_package_libraries(c, report, package);
   for (const auto& library : c.machine.libraries) {
-    const auto title = family_title(c.knowledge, library.name);
+    const auto title = family_title(c.catalog, library.name);
     if (!library.unreadable.empty() && !library.header.empty() && !c.goal.builds) {
       report.add(Severity::warning, fmt::format("this user cannot read {}", title),
                  library.unreadable, let_everyone_read(c, library.unreadable), library.soname);
@@ -103,7 +103,7 @@ void check_library_not_found(const Case& c, Report& report) {
     }
     MissingLibraries missing;
     for (const auto& part : library.trace.libraries) {
-      const auto* family = family_of_file(c.knowledge, part.name);
+      const auto* family = family_of_file(c.catalog, part.name);
       if (part.path.empty() && !part.is_optional && family != nullptr && !family->is_driver())
         missing.push_back(&part);
     }

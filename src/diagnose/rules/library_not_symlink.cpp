@@ -1,5 +1,5 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {

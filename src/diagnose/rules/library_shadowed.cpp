@@ -1,5 +1,5 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {
@@ -43,7 +43,7 @@ void check_failing_copies(const Case& c, Report& report) {
 void check_displaced_wheels(const Case& c, Report& report, const Package& package) {
   if (package.binaries.empty() || package.framework.empty()) return;
   for (const auto& loaded : package.binaries[0].trace.libraries) {
-    const auto* family = family_of_file(c.knowledge, loaded.name);
+    const auto* family = family_of_file(c.catalog, loaded.name);
     const auto* own = first_where(loaded.others, [](const OtherCopy& copy) {
       return is_in_wheel(copy.path) && !copy.via.empty();
     });
@@ -73,7 +73,7 @@ void check_system_copies(const Case& c, Report& report, const Library& winner) {
   // Each toolkit may keep its own copy on purpose; but an upgrade that has no effect is a fault.
   const bool is_upgrade = hidden->owner.is_system() || hidden->path.starts_with("/usr/lib");
   const auto path = join_path(parent_path(winner.path), winner.soname);
-  const auto title = family_title(c.knowledge, winner.name);
+  const auto title = family_title(c.catalog, winner.name);
   report.add(error_if(is_upgrade && winner.via != via::kLibraryPath),
              fmt::format("an old {} {} hides the newer {}", title, winner.library_version,
                          hidden->library_version),

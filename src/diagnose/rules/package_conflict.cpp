@@ -14,7 +14,7 @@ void check_companion(const Case& c, Report& report, const Package& package) {
 
 // Variants of one package write the same files, so the last one installed has overwritten the rest.
 void check_variants(const Case& c, Report& report, const Package& package) {
-  const auto& exclusive = c.knowledge.frameworks().exclusive_packages;
+  const auto& exclusive = c.catalog.frameworks().exclusive_packages;
   const auto* pattern =
       first_where(exclusive, [&](const auto& item) { return matches(package.name, item); });
   // tensorrt is a meta-package of tensorrt-cuNN, and tensorflow-gpu 2.x one of tensorflow.

@@ -16,7 +16,7 @@ void check_ptx_too_new(const Case& c, Report& report) {
                       package_text(package), gpu_text(*gpu)),
           {fmt::format("{} holds PTX ISA {}", binary->path, binary->gpu_code.ptx.back().ptx_isa),
            fmt::format("driver {} knows PTX up to {}", c.machine.driver.effective_version(),
-                       driver_ptx(c.knowledge, c.machine.driver.effective_version()))},
+                       driver_ptx(c.catalog, c.machine.driver.effective_version()))},
           fix, package.name);
     }
   }

@@ -1,5 +1,5 @@
+#include "catalog/publishers.hpp"
 #include "diagnose/rules.hpp"
-#include "knowledge/publishers.hpp"
 
 namespace cudamedic {
 namespace {

@@ -1,6 +1,6 @@
+#include "catalog/library_names.hpp"
 #include "diagnose/rules.hpp"
 #include "diagnose/stacks.hpp"
-#include "knowledge/library_names.hpp"
 
 namespace cudamedic {
 namespace {
@@ -62,7 +62,7 @@ void check_requirement_unmet(const Case& c, Report& report) {
                {"use an image that is built for " + node});
   }
   for (const auto& rule : goal.requirements) {
-    if (const auto* family = family_named(c.knowledge, rule.component)) {
+    if (const auto* family = family_named(c.catalog, rule.component)) {
       check_library_requirement(c, report, rule, *family);
       continue;
     }

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "catalog/install_tables.hpp"
+#include "catalog/signature.hpp"
+#include "catalog/tables.hpp"
+
+namespace cudamedic {
+
+// A data file that is not what it should be.
+class DataError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct DataFile {
+  std::string origin;  // For messages.
+  std::string text;
+};
+
+// The files of data/ as compiled in, by name without the ending.
+const std::map<std::string_view, std::string_view>& built_in_data();
+
+// The tables of data/. Each is parsed when first asked for, since most runs need only some.
+class Catalog {
+ public:
+  // `replacements` stand in for the built-in files of the same name. Throws DataError.
+  explicit Catalog(std::map<std::string, DataFile> replacements = {});
+
+  [[nodiscard]] const CudaTable& cuda() const;
+  [[nodiscard]] const DriverTable& drivers() const;
+  [[nodiscard]] const GpuTable& gpus() const;
+  [[nodiscard]] const LibraryTable& libraries() const;
+  [[nodiscard]] const FrameworkTable& frameworks() const;
+  [[nodiscard]] const GoalTable& goals() const;
+  [[nodiscard]] const std::vector<FindingPage>& pages() const;
+  [[nodiscard]] const std::vector<ApiChange>& apis() const;
+  [[nodiscard]] const StatusTable& statuses() const;
+  [[nodiscard]] const SourceTable& sources() const;
+  [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
+  [[nodiscard]] const SystemTable& systems() const;
+  [[nodiscard]] const std::vector<Recipe>& recipes() const;
+  // Oldest first; none for a component that has no table.
+  [[nodiscard]] const std::vector<Release>& releases(const std::string& name) const;
+  // When the tables were last checked, as 2026-01-31.
+  [[nodiscard]] std::string date() const;
+  // Null when no finding has this id.
+  [[nodiscard]] const FindingPage* page(std::string_view id) const;
+  [[nodiscard]] FindingTraits traits(std::string_view id) const;
+  // The user's first. They point into this object.
+  [[nodiscard]] std::vector<SignatureText> signatures() const;
+
+ private:
+  // Its origin and its text.
+  [[nodiscard]] std::pair<std::string, std::string_view> file(const std::string& name) const;
+  template <typename Table, typename Read>
+  const Table& load(std::optional<Table>& table, const std::string& name, Read read) const;
+
+  std::map<std::string, DataFile> replacements_;
+  mutable std::optional<CudaTable> cuda_;
+  mutable std::optional<DriverTable> drivers_;
+  mutable std::optional<GpuTable> gpus_;
+  mutable std::optional<LibraryTable> libraries_;
+  mutable std::optional<FrameworkTable> frameworks_;
+  mutable std::optional<GoalTable> goals_;
+  mutable std::optional<std::vector<FindingPage>> pages_;
+  mutable std::optional<std::vector<ApiChange>> apis_;
+  mutable std::optional<StatusTable> statuses_;
+  mutable std::optional<SourceTable> sources_;
+  mutable std::optional<std::vector<SourceTable::Direct>> direct_archives_;
+  mutable std::optional<SystemTable> systems_;
+  mutable std::optional<std::vector<Recipe>> recipes_;
+  mutable std::map<std::string, std::vector<Release>> releases_;
+};
+
+}  // namespace cudamedic

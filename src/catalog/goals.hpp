@@ -1,0 +1,12 @@
+#pragma once
+
+#include "catalog/catalog.hpp"
+#include "model/platform.hpp"
+
+namespace cudamedic {
+
+// The goal of that name or alias in data/, as it applies on `platform`.
+std::optional<Goal> named_goal(const Catalog& catalog, std::string_view name,
+                               const Platform& platform);
+
+}  // namespace cudamedic

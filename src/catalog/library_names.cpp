@@ -1,0 +1,84 @@
+#include "catalog/library_names.hpp"
+
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+
+const LibraryFamily* family_of_file(const Catalog& catalog, std::string_view name) {
+  if (!name.starts_with("lib") || !contains(name, ".so")) return nullptr;
+  const auto stem = before(name, ".so");
+  return first_where(catalog.libraries().families,
+                     [&](const auto& family) { return matches_any(stem, family.files); });
+}
+
+const LibraryFamily* family_of_symbol(const Catalog& catalog, std::string_view symbol) {
+  return first_where(catalog.libraries().families,
+                     [&](const auto& family) { return matches_any(symbol, family.symbols); });
+}
+
+const LibraryFamily* family_named(const Catalog& catalog, std::string_view name) {
+  return first_where(catalog.libraries().families,
+                     [&](const auto& family) { return family.name == name; });
+}
+
+std::string family_title(const Catalog& catalog, const std::string& name) {
+  const auto* family = family_named(catalog, name);
+  return family == nullptr ? name : family->title;
+}
+
+std::string soname_in(const LibraryFamily& family, const Version& cuda) {
+  std::string suffix;
+  for (const auto& [since, pattern] : family.sonames) {
+    if (cuda >= since) suffix = pattern;
+  }
+  if (suffix.empty()) return "";
+  suffix = replace_all(suffix, "X", std::to_string(cuda[0]));
+  return family.files[0] + ".so." + replace_all(suffix, "Y", std::to_string(cuda[1]));
+}
+
+Version cuda_of_soname(const Catalog& catalog, std::string_view name) {
+  const auto* family = family_of_file(catalog, name);
+  Version cuda;
+  if (family == nullptr) return cuda;
+  for (const auto& release : catalog.cuda().releases) {
+    if (soname_in(*family, release.version) != name) continue;
+    if (cuda.differs(release.version, 1)) return {};
+    cuda = cuda.known() ? cuda.first(1) : release.version;
+  }
+  return cuda;
+}
+
+Version version_in_name(std::string_view name) {
+  return Version(after(name.substr(name.rfind('/') + 1), ".so."));
+}
+
+bool is_torch_library(std::string_view name) {
+  static const Strings patterns = {"libc10*.so",        "libtorch.so",        "libtorch_cpu.so",
+                                   "libtorch_cuda*.so", "libtorch_python.so", "libcaffe2*.so"};
+  return matches_any(name, patterns);
+}
+
+bool is_torch_symbol(std::string_view symbol) {
+  if (!symbol.starts_with("_Z")) {
+    return symbol.starts_with("THP") || symbol.starts_with("aoti_torch_");
+  }
+  // The outermost namespace follows the marks for a vtable, type information or a const member.
+  const auto scope = symbol.substr(std::min(symbol.find_first_of("0123456789"), symbol.size()));
+  static const Strings patterns = {"3c10*",    "2at[0-9]*",  "5torch*",
+                                   "6caffe2*", "[0-9]*THP*", "8pybind116detail11type_casterIN2at*"};
+  return matches_any(scope, patterns);
+}
+
+bool is_runtime_library(std::string_view name) {
+  static const Strings patterns = {"libc.so*",       "libm.so*",     "libdl.so*",
+                                   "librt.so*",      "libutil.so*",  "ld-linux*",
+                                   "libpthread.so*", "libgcc_s.so*", "libstdc++.so*"};
+  return matches_any(name, patterns);
+}
+
+bool is_unrelated_library(const Catalog& catalog, std::string_view name) {
+  return family_of_file(catalog, name) == nullptr && !is_torch_library(name) &&
+         !is_runtime_library(name);
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,35 @@
+#pragma once
+
+// Which part of the stack a file or a symbol belongs to.
+
+#include <string>
+#include <string_view>
+
+#include "catalog/catalog.hpp"
+
+namespace cudamedic {
+
+// Null for a file from outside the CUDA stack.
+const LibraryFamily* family_of_file(const Catalog& catalog, std::string_view name);
+const LibraryFamily* family_of_symbol(const Catalog& catalog, std::string_view symbol);
+const LibraryFamily* family_named(const Catalog& catalog, std::string_view name);
+
+// "cuDNN" for cudnn. A later release's snapshot may hold a family that the tables lack.
+std::string family_title(const Catalog& catalog, const std::string& name);
+
+// The family's soname in that CUDA version; empty when it has none there.
+std::string soname_in(const LibraryFamily& family, const Version& cuda);
+// The CUDA major version that a soname implies; unknown when several share it.
+Version cuda_of_soname(const Catalog& catalog, std::string_view name);
+// What follows ".so." in a file name.
+Version version_in_name(std::string_view name);
+
+bool is_torch_library(std::string_view name);
+bool is_torch_symbol(std::string_view symbol);
+// glibc's and gcc's own libraries.
+bool is_runtime_library(std::string_view name);
+
+// Neither CUDA's nor torch's, nor one of those.
+bool is_unrelated_library(const Catalog& catalog, std::string_view name);
+
+}  // namespace cudamedic

@@ -1,0 +1,252 @@
+// TOML to the tables that diagnosing and explaining read.
+
+#include "catalog/table_readers.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/install_readers.hpp"
+#include "catalog/toml_row.hpp"
+#include "model/gpu_code.hpp"
+
+namespace cudamedic {
+namespace {
+
+CudaTable::BrokenCompiler read_broken_compiler(const Row& row) {
+  return {row.required("gcc"), row.required("cuda"), row.text("why"), row.text("torch")};
+}
+
+FindingTraits read_traits(const Row& row) {
+  constexpr std::array<std::string_view, 4> kStages = {"installing", "building", "starting",
+                                                       "running"};
+  constexpr std::array<std::string_view, 4> kStopped = {"", "module", "cuda", "toolkit"};
+  constexpr std::array<std::string_view, 4> kDistinctions = {"", "library", "package", "fix"};
+  return {.stage = named_value<FindingTraits::Stage>(
+              kStages, row.has("stage") ? row.text("stage") : "running", "stage"),
+          .stops = named_value<FindingTraits::Stops>(kStopped, row.text("stops"), "value of stops"),
+          .has_subject = row.flag("has_subject"),
+          .apart_by = named_value<FindingTraits::ApartBy>(kDistinctions, row.text("apart_by"),
+                                                          "value of apart_by")};
+}
+
+LibraryFamily read_family(const Row& row) {
+  LibraryFamily family{.name = row.required("name"),
+                       .title = row.text("title"),
+                       .files = row.list<std::string>("files"),
+                       .symbols = row.list<std::string>("symbols"),
+                       .wheel = row.text("wheel"),
+                       .conda = row.text("conda"),
+                       .system = row.text("system"),
+                       .keeps_wheel_suffix = row.flag("keeps_wheel_suffix"),
+                       .headers = row.list<std::string>("headers"),
+                       .version_macros = row.list<std::string>("version_macros"),
+                       .variables = row.list<std::string>("variables"),
+                       .folders = row.list<std::string>("folders"),
+                       .version_function = row.text("version_function")};
+  if (family.files.empty()) family.files.push_back("lib" + family.name);
+  for (const auto& [cuda, suffix] : row.pairs<std::string>("sonames")) {
+    family.sonames.emplace_back(Version(cuda), suffix);
+  }
+  for (const auto& limit : row.rows("lowest_sm")) {
+    family.lowest_sm.push_back(
+        {limit.text("versions"), limit.number("sm"), limit.flag("disputed")});
+  }
+  return family;
+}
+
+Framework read_framework(const Row& row) {
+  Framework framework{.name = row.required("name"),
+                      .folder = row.required("folder"),
+                      .version_file = row.text("version_file"),
+                      .preload_script = row.text("preload_script"),
+                      .opener = row.text("opener"),
+                      .distributions = row.list<std::string>("distributions"),
+                      .opens = row.list<std::string>("opens"),
+                      .gpu_code = row.list<std::string>("gpu_code"),
+                      .finds_wheels = row.flag("finds_wheels"),
+                      .always_preloads = row.flag("always_preloads")};
+  for (const auto& load : row.rows("load")) {
+    framework.loads.push_back(
+        {load.required("file"), load.flag("global"), load.flag("deferred"), load.flag("fallback")});
+  }
+  return framework;
+}
+
+Goal read_goal(const Row& row) {
+  Goal goal{.name = row.required("name"),
+            .title = row.required("title"),
+            .aliases = row.list<std::string>("aliases"),
+            .builds = !row.flag("only_runs"),
+            .markers = row.list<std::string>("markers"),
+            .tools = row.list<std::string>("tools"),
+            .libraries = row.list<std::string>("libraries"),
+            .requirements = read_version_rules(row.row("requires")),
+            .min_cuda = row.version("min_cuda"),
+            .distribution = row.text("distribution"),
+            .force_cuda = row.text("force_cuda"),
+            .heavy_sources = row.number("heavy_sources"),
+            .fixed_jobs = row.number("fixed_jobs")};
+  for (const auto system : kBuildSystems) {
+    if (build_system_name(system) == row.text("system")) goal.system = system;
+  }
+  if (row.has("system") && !goal.system) {
+    throw DataError(fmt::format("no build system is called '{}'", row.text("system")));
+  }
+  for (const auto& breaks : row.rows("breaks")) {
+    goal.breakages.push_back(
+        {.when = {breaks.required("component"), breaks.required("versions")},
+         .is_certain = !breaks.has("certain") || breaks.flag("certain"),
+         .why = breaks.text("why"),
+         .fix = {breaks.text("fix"), manual_steps(breaks.list<std::string>("commands"))},
+         .is_mended = breaks.flag("mended")});
+  }
+  return goal;
+}
+
+}  // namespace
+
+CudaTable read_cuda(const Row& file) {
+  CudaTable table{.tegra_targets = file.list<int>("tegra_targets"),
+                  .ccbin_variable_since = file.version("ccbin_variable_since")};
+  for (const auto& row : file.rows("release")) {
+    table.releases.push_back({.version = Version(row.required("version")),
+                              .driver = row.version("driver"),
+                              .floor = row.version("floor").or_else(row.version("driver")),
+                              .gcc = row.version("gcc"),
+                              .clang = row.version("clang"),
+                              .ptx = row.version("ptx"),
+                              .glibc = row.version("glibc"),
+                              .oldest_gcc = row.version("oldest_gcc"),
+                              .targets = row.range("sm")});
+  }
+  for (const auto& row : file.rows("late_target")) {
+    table.late_targets.push_back({row.number("sm"), row.text("versions")});
+  }
+  for (const auto& row : file.rows("header_clash")) {
+    table.header_clashes.push_back(
+        {row.required("function"), row.version("glibc"), row.text("cuda")});
+  }
+  for (const auto& row : file.rows("broken_compiler")) {
+    table.broken_compilers.push_back(read_broken_compiler(row));
+  }
+  return table;
+}
+
+DriverTable read_drivers(const Row& file) {
+  DriverTable table{.no_forward_compatibility = file.list<std::string>("no_forward_compatibility"),
+
+                    .repository_key = file.text("repository_key"),
+                    .retired_repository_key = file.text("retired_repository_key")};
+  for (const auto& row : file.rows("generation")) {
+    table.generations.push_back({row.text("name"), row.range("sm"), row.number("first"),
+                                 row.number("last"), row.text("module")});
+  }
+  for (const auto& row : file.rows("jetpack")) {
+    table.jetpacks.push_back({row.version("l4t"), row.version("cuda"), row.text("version"),
+                              row.version("cudnn"), row.version("tensorrt")});
+  }
+  for (const auto& row : file.rows("tegra")) table.tegra_chips[row.text("chip")] = row.number("sm");
+  for (const auto& row : file.rows("graphics_switch")) {
+    table.graphics_switches.push_back(
+        {row.text("tool"), row.text("file"), row.required("holds"), row.text("command")});
+  }
+  return table;
+}
+
+GpuTable read_gpus(const Row& file) {
+  GpuTable table;
+  for (const auto& row : file.rows("chip")) {
+    table.chips.push_back({.name = row.text("name"),
+                           .sm = parse_gpu_target(row.text("capability")).value_or(GpuTarget{}).sm,
+                           .ranges = row.pairs<int>("ranges"),
+                           .devices = row.row("devices").texts()});
+  }
+  return table;
+}
+
+LibraryTable read_libraries(const Row& file) {
+  LibraryTable table;
+  for (const auto& row : file.rows("library")) table.families.push_back(read_family(row));
+  for (const auto& row : file.rows("opens")) {
+    table.opens.push_back({row.required("by"), row.list<std::string>("names"),
+                           row.flag("versioned"), row.flag("optional")});
+  }
+  return table;
+}
+
+FrameworkTable read_frameworks(const Row& file) {
+  FrameworkTable table{.listed_packages = file.row("packages").list<std::string>("listed"),
+                       .exclusive_packages = file.row("packages").list<std::string>("exclusive")};
+  for (const auto& row : file.rows("framework")) table.frameworks.push_back(read_framework(row));
+  for (const auto& row : file.rows("companion")) {
+    table.companions.push_back({row.text("name"), row.text("versions"), row.number("torch_major"),
+                                row.number("minor_offset")});
+  }
+  for (const auto& name : file.row("builds").keys()) {
+    for (const auto& row : file.row("builds").rows(name)) {
+      table.builds.push_back(
+          {name, row.text("versions"), row.version("cuda"), row.version("cudnn")});
+    }
+  }
+  const auto torch = file.row("torch");
+  table.torch_ccbin_since = torch.version("ccbin_since");
+  table.torch_arch_entries = torch.row("arch_entries").texts();
+  for (const auto& row : torch.rows("refused_compilers"))
+    table.torch_refused_compilers.push_back(read_broken_compiler(row));
+  for (const auto& row : torch.rows("index")) {
+    table.torch_indexes.push_back({row.version("cuda"), row.version("newest"), row.range("sm")});
+  }
+  return table;
+}
+
+GoalTable read_goals(const Row& file) {
+  GoalTable table{.job_memory = std::int64_t{file.number("job_memory")} * 1024 * 1024};
+  for (const auto& row : file.rows("goal")) {
+    table.goals.push_back({read_goal(row), read_version_rules(row.row("requires_on_jetson"))});
+  }
+  for (const auto& row : file.rows("tool")) {
+    table.tools.push_back(
+        {.name = row.required("name"),
+         .title = row.required("title"),
+         .programs = row.list<std::string>("programs"),
+         .headers = row.list<std::string>("headers"),
+         .packages = row.row("packages").texts(),
+         .advice = {row.text("advice"), manual_steps(row.list<std::string>("commands"))}});
+  }
+  return table;
+}
+
+std::vector<FindingPage> read_pages(const Row& file) {
+  std::vector<FindingPage> pages;
+  for (const auto& row : file.rows("finding")) {
+    pages.push_back({.id = row.required("id"),
+                     .cause = row.required("cause"),
+                     .text = row.required("text"),
+                     .symptoms = row.list<std::string>("symptoms"),
+                     .remedy = row.required("remedy"),
+                     .needs_log = row.flag("needs_log"),
+                     .traits = read_traits(row)});
+  }
+  return pages;
+}
+
+std::vector<ApiChange> read_apis(const Row& file) {
+  std::vector<ApiChange> changes;
+  for (const auto& row : file.rows("api")) {
+    changes.push_back({.names = row.list<std::string>("names"),
+                       .component = row.required("component"),
+                       .last = row.text("last"),
+                       .first = row.text("first"),
+                       .cause = row.text("cause"),
+                       .instead = row.text("instead")});
+  }
+  return changes;
+}
+
+StatusTable read_statuses(const Row& file) {
+  StatusTable table;
+  for (const auto& name : file.row("statuses").keys())
+    table[name] = file.row("statuses").row(name).texts();
+  return table;
+}
+
+}  // namespace cudamedic

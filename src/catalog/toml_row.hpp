@@ -1,0 +1,145 @@
+#pragma once
+
+// Only this folder includes it, as the library is slow to compile.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "catalog/catalog.hpp"
+#include "catalog/toml_library.hpp"
+
+namespace cudamedic {
+
+// One TOML table. An absent key gives an empty value; a key of another type is an error.
+class Row {
+ public:
+  explicit Row(const toml::table* table) : table_(table) {}
+
+  [[nodiscard]] std::string text(std::string_view key) const { return value<std::string>(key); }
+  [[nodiscard]] Version version(std::string_view key) const { return Version(text(key)); }
+  [[nodiscard]] bool flag(std::string_view key) const { return value<bool>(key); }
+  [[nodiscard]] bool has(std::string_view key) const { return find(key) != nullptr; }
+  [[nodiscard]] int number(std::string_view key) const { return value<int>(key); }
+
+  [[nodiscard]] std::string required(std::string_view key) const {
+    if (text(key).empty()) throw complaint(*table_, fmt::format("'{}' is missing", key));
+    return text(key);
+  }
+
+  template <typename T>
+  [[nodiscard]] std::vector<T> list(std::string_view key) const {
+    std::vector<T> values;
+    for (const auto& item : array(find(key))) values.push_back(as<T>(item));
+    return values;
+  }
+
+  template <typename T>
+  [[nodiscard]] std::vector<std::pair<T, T>> pairs(std::string_view key) const {
+    std::vector<std::pair<T, T>> values;
+    for (const auto& item : array(find(key))) {
+      const auto& pair = array(&item);
+      if (pair.size() != 2) throw complaint(item, "two values are expected");
+      values.emplace_back(as<T>(pair[0]), as<T>(pair[1]));
+    }
+    return values;
+  }
+
+  [[nodiscard]] SmRange range(std::string_view key) const {
+    const auto ends = list<int>(key);
+    return ends.empty() ? SmRange{} : SmRange{.lowest = ends.front(), .highest = ends.back()};
+  }
+
+  [[nodiscard]] std::vector<Row> rows(std::string_view key) const {
+    std::vector<Row> found;
+    for (const auto& item : array(find(key))) found.push_back(as_row(&item));
+    return found;
+  }
+
+  [[nodiscard]] Row row(std::string_view key) const { return as_row(find(key)); }
+
+  [[nodiscard]] Strings keys() const {
+    Strings names;
+    if (table_ == nullptr) return names;
+    for (const auto& [key, unused] : *table_) names.emplace_back(key.str());
+    return names;
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> texts() const {
+    std::map<std::string, std::string> values;
+    for (const auto& key : keys()) values[key] = text(key);
+    return values;
+  }
+
+ private:
+  static DataError complaint(const toml::node& node, std::string_view what) {
+    return DataError{fmt::format("line {}: {}", node.source().begin.line, what)};
+  }
+
+  template <typename T>
+  static T as(const toml::node& node) {
+    auto found = node.value<T>();
+    if (!found) throw complaint(node, "a value of the wrong type");
+    return *std::move(found);
+  }
+
+  static Row as_row(const toml::node* node) {
+    if (node != nullptr && !node->is_table()) throw complaint(*node, "a table is expected");
+    return Row(node == nullptr ? nullptr : node->as_table());
+  }
+
+  static const toml::array& array(const toml::node* node) {
+    static const toml::array empty;
+    if (node != nullptr && !node->is_array()) throw complaint(*node, "a list is expected");
+    return node == nullptr ? empty : *node->as_array();
+  }
+
+  [[nodiscard]] const toml::node* find(std::string_view key) const {
+    return table_ == nullptr ? nullptr : table_->get(key);
+  }
+
+  template <typename T>
+  [[nodiscard]] T value(std::string_view key) const {
+    return has(key) ? as<T>(*find(key)) : T{};
+  }
+
+  const toml::table* table_;
+};
+
+// toml++ limits how deep values nest, but not keys, and then frees the tables by recursion.
+inline void refuse_deep_keys(std::string_view text) {
+  constexpr std::ptrdiff_t kMostDots = 1000;
+  int number = 0;
+  for (const auto line : lines(text)) {
+    ++number;
+    if (std::ssize(line) > kMostDots && std::ranges::count(line, '.') > kMostDots)
+      throw DataError(fmt::format("line {}: it holds more than {} dots", number, kMostDots));
+  }
+}
+
+// What `read` makes of `text`. A mistake in it becomes a DataError that names `origin`.
+template <typename Read>
+auto read_toml(const std::string& origin, std::string_view text, Read read) {
+  try {
+    refuse_deep_keys(text);
+    const auto file = toml::parse(text);
+    return read(Row(&file));
+  } catch (const toml::parse_error& error) {
+    throw DataError(
+        fmt::format("{}: line {}: {}", origin, error.source().begin.line, error.description()));
+  } catch (const DataError& error) {
+    throw DataError(fmt::format("{}: {}", origin, error.what()));
+  }
+}
+
+// The value of an enumeration whose names, in order, are `names`.
+template <typename Enum, std::size_t Count>
+Enum named_value(const std::array<std::string_view, Count>& names, const std::string& name,
+                 std::string_view kind) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw DataError(fmt::format("no {} is called '{}'", kind, name));
+  return static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,110 @@
+#include "journal/transaction.hpp"
+
+#include <ranges>
+#include <set>
+
+#include "os/command.hpp"
+#include "util/escape.hpp"
+
+namespace cudamedic {
+namespace {
+
+using NodeKind = FileNode::Kind;
+
+Result<bool> stands_at(const Writer& writer, const Change& change, const std::string& path,
+                       const FileNode& node) {
+  const auto content =
+      change.kind == Change::Kind::put ? Writer::Content::bytes : Writer::Content::size_and_date;
+  const auto outline = writer.inspect(path, Writer::Content::size_and_date);
+  if (outline && (outline->kind != node.kind || node.kind != NodeKind::file))
+    return *outline == node;
+  return writer.inspect(path, content).map([&](const FileNode& found) { return found == node; });
+}
+
+tl::unexpected<Error> changed_since(const std::string& path, std::string_view when) {
+  return fail({.kind = Error::Kind::unavailable,
+               .message = "it has changed since " + std::string(when),
+               .path = path});
+}
+
+Result<void> make_change(const Change& change, const Writer& writer) {
+  const auto is_as_planned = stands_at(writer, change, change.path, change.before);
+  if (!is_as_planned) return fail(is_as_planned.error());
+  if (!*is_as_planned) return changed_since(change.path, "the repair was planned");
+  if (change.kind == Change::Kind::move) return writer.move(change.path, change.new_path);
+  return change.kind == Change::Kind::mode ? writer.set_mode(change.path, change.after.mode)
+                                           : writer.put(change.path, change.after);
+}
+
+const std::string& final_path(const Change& change) {
+  return change.kind == Change::Kind::move ? change.new_path : change.path;
+}
+
+// What is not as the change leaves it was never changed, or has been put back already.
+Result<void> revert_change(const Change& change, const Writer& writer) {
+  const auto is_made = writer.remove_leftover(change.path).and_then([&] {
+    return stands_at(writer, change, final_path(change), change.after);
+  });
+  if (!is_made) return fail(is_made.error());
+  if (!*is_made) {
+    const auto now = writer.inspect(change.path, Writer::Content::bytes);
+    const bool is_edited = change.kind == Change::Kind::put &&
+                           change.after.kind == NodeKind::file && now &&
+                           now->kind == NodeKind::file && *now != change.before;
+    return is_edited ? changed_since(change.path, "the repair was interrupted") : Result<void>();
+  }
+  if (change.kind == Change::Kind::move) return writer.move(change.new_path, change.path);
+  if (change.kind == Change::Kind::mode) return writer.set_mode(change.path, change.before.mode);
+  auto restored = writer.put(change.path, change.before);
+  // A folder that others have put things in since may stay.
+  const bool is_in_use = !restored && change.after.kind == NodeKind::folder &&
+                         contains(restored.error().message, "not empty");
+  return is_in_use ? Result<void>() : restored;
+}
+
+// Without -X it would also change links, outside the journal.
+Result<void> refresh_cache(const JournalEntry& entry, const Writer& writer) {
+  if (!entry.refreshes_cache) return {};
+  auto result = run_shell_line("/sbin/ldconfig -X" +
+                               (writer.root().empty() ? "" : " -r " + shell_word(writer.root())));
+  if (!result) std::ignore = writer.put("/etc/ld.so.cache~", {});
+  return result;
+}
+
+}  // namespace
+
+Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writer) {
+  auto result = journal.save(entry);
+  for (const auto& change : entry.changes)
+    result = result.and_then([&] { return make_change(change, writer); });
+  result = result.and_then([&] { return refresh_cache(entry, writer); });
+  if (!result) std::ignore = take_back(entry, journal, writer);
+  return result;
+}
+
+Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer) {
+  // Only the last change to a path shows in what stands there.
+  std::set<std::string> seen;
+  for (const auto& change : std::views::reverse(entry.changes)) {
+    std::vector<std::pair<std::string, FileNode>> expected = {{final_path(change), change.after}};
+    if (change.kind == Change::Kind::move) expected.emplace_back(change.path, FileNode());
+    for (const auto& [path, node] : expected) {
+      if (!seen.insert(path).second) continue;
+      const auto is_same = stands_at(writer, change, path, node);
+      if (!is_same) return fail(is_same.error());
+      if (!*is_same) return changed_since(path, "the repair, so nothing was undone");
+    }
+  }
+  return {};
+}
+
+Result<void> take_back(JournalEntry& entry, Journal& journal, const Writer& writer) {
+  auto result = journal.mark(entry, JournalEntry::State::pending);
+  for (const auto& change : std::views::reverse(entry.changes))
+    result = result.and_then([&] { return revert_change(change, writer); });
+  return result.and_then([&] { return refresh_cache(entry, writer); }).and_then([&] {
+    return journal.mark(entry, JournalEntry::State::undone);
+  });
+}
+
+}  // namespace cudamedic

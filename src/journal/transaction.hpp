@@ -1,0 +1,19 @@
+#pragma once
+
+// A journal entry's changes to files, done and undone as a whole.
+
+#include "journal/journal.hpp"
+
+namespace cudamedic {
+
+// Makes the entry's changes, or on a failure none of them. The entry stays pending only if taking
+// them back fails too.
+Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writer);
+
+// Fails, naming the file, when something that a finished entry touched has changed since.
+Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer);
+
+// Takes the entry's changes back, however far it had got. Safe to repeat.
+Result<void> take_back(JournalEntry& entry, Journal& journal, const Writer& writer);
+
+}  // namespace cudamedic

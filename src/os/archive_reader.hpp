@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "util/result.hpp"
+
+struct archive;
+
+namespace cudamedic {
+
+struct ArchiveEntry {
+  enum class Kind : std::uint8_t { file, folder, link, hard_link, special };
+
+  Kind kind = Kind::file;
+  std::string path;
+  std::string target;
+  unsigned mode = 0;
+  std::int64_t size = 0;
+  std::int64_t written = 0;
+};
+
+// A tar, deb or zip file, however it is compressed, read from start to end.
+class ArchiveReader {
+ public:
+  static Result<ArchiveReader> open(const std::string& path);
+  // The current entry as an archive of its own, for as long as this one stays at it.
+  Result<ArchiveReader> open_entry();
+
+  // How many archives it is within.
+  [[nodiscard]] int depth() const { return depth_; }
+  // Known once an entry has been read.
+  [[nodiscard]] bool is_zip() const;
+
+  // None at the end.
+  Result<std::optional<ArchiveEntry>> next();
+  // Calls `visit` with each entry that is left, until it fails or says false.
+  Result<void> each_entry(const std::function<Result<bool>(ArchiveEntry&)>& visit);
+  // More of the current entry; zero at its end.
+  Result<std::size_t> read(std::span<char> buffer);
+  // Up to `limit` bytes of it.
+  Result<std::string> text(std::size_t limit);
+
+ private:
+  ArchiveReader();
+  [[nodiscard]] tl::unexpected<Error> damage() const;
+
+  struct Outer;
+  int depth_ = 0;
+  std::shared_ptr<Outer> outer_;
+  std::shared_ptr<archive> archive_;
+};
+
+}  // namespace cudamedic

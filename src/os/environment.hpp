@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "util/text.hpp"
+
+namespace cudamedic {
+
+// The process whose view of the machine is wanted.
+struct Environment {
+  std::map<std::string, std::string> variables;
+  bool is_superuser = false;
+  bool is_from_shell = true;  // Whether start-up files had a part in it.
+  std::map<std::string, std::pair<std::string, int>> origins;  // The file and line, where known.
+
+  [[nodiscard]] bool has(const std::string& name) const { return variables.contains(name); }
+  // Empty when it is not set.
+  [[nodiscard]] std::string get(const std::string& name) const;
+  // No value unsets it.
+  void assign(const std::string& name, const std::optional<std::string>& value);
+  // From "NAME=value".
+  void assign(std::string_view entry);
+  // The non-empty entries of a variable such as PATH.
+  [[nodiscard]] Strings entries(const std::string& name) const;
+};
+
+Environment current_environment();
+std::string current_folder();
+// A path that the user gave, from the root and in its normal form.
+std::string absolute_path(std::string_view path);
+
+}  // namespace cudamedic

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/file.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
+
+namespace cudamedic {
+
+struct FileStatus {
+  enum class Kind : std::uint8_t { file, folder, link, special };
+
+  Kind kind = Kind::special;
+  unsigned mode = 0;
+  unsigned group = 0;
+  std::uint64_t size = 0;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t names = 0;
+  std::int64_t written = 0;  // Seconds since 1970.
+  unsigned user = 0;
+};
+
+enum class Access : std::uint8_t { read, read_and_write };
+
+// A machine's files, read-only. Paths are absolute, and no folder in them is a link: `Reader`
+// follows links itself, so that none leads out of the tree.
+class FileTree {
+ public:
+  FileTree() = default;
+  FileTree(const FileTree&) = delete;
+  FileTree(FileTree&&) = delete;
+  FileTree& operator=(const FileTree&) = delete;
+  FileTree& operator=(FileTree&&) = delete;
+  virtual ~FileTree() = default;
+
+  // Whether this is the running machine, whose programs and driver may be asked.
+  [[nodiscard]] virtual bool is_live() const = 0;
+  [[nodiscard]] virtual Result<FileStatus> status(const std::string& path) const = 0;
+  [[nodiscard]] virtual Result<std::string> link_target(const std::string& path) const = 0;
+  [[nodiscard]] virtual Result<Strings> list(const std::string& path) const = 0;
+  [[nodiscard]] virtual Result<std::unique_ptr<File>> open(const std::string& path) const = 0;
+  [[nodiscard]] virtual bool permits(const std::string& path, Access access) const = 0;
+  // Where a library that only takes a file name can find `path`.
+  [[nodiscard]] virtual std::string outside_path(const std::string& path) const = 0;
+};
+
+std::unique_ptr<FileTree> live_tree();
+
+// Another's way of seeing the same files.
+struct Viewpoint {
+  int process = 0;               // What /proc/self stands for.
+  bool has_own_root = false;     // It is in a container, or has mounts of its own.
+  std::optional<unsigned> user;  // Whose permissions count, as far as modes tell.
+  std::vector<unsigned> groups;
+};
+
+// The folder `root` seen as `/`.
+Result<std::unique_ptr<FileTree>> rooted_tree(const std::string& root);
+// `root` is a tree's outside_path("").
+std::unique_ptr<FileTree> viewed_tree(const std::string& root, const Viewpoint& viewpoint);
+
+}  // namespace cudamedic

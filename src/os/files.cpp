@@ -1,0 +1,198 @@
+#include "os/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <filesystem>
+
+#include "os/file_attributes.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+// From the file at `path`, where there is one. Only root can keep another user as its owner.
+bool take_permissions(const Descriptor& file, const std::string& path) {
+  const Descriptor old(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  if (!old || fstat(old.get(), &status) != 0 || !S_ISREG(status.st_mode)) return true;
+  if (fchown(file.get(), status.st_uid, status.st_gid) != 0)
+    std::ignore = fchown(file.get(), static_cast<uid_t>(-1), status.st_gid);
+  const auto attributes = read_attributes(old.get());
+  return attributes && write_attributes(file.get(), *attributes) &&
+         fchmod(file.get(), status.st_mode & 0777U) == 0;
+}
+
+}  // namespace
+
+Result<void> make_folders(const std::string& folder, unsigned mode) {
+  struct stat status{};
+  if (stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) return {};
+  std::string path;
+  for (const auto name : words(folder, "/")) {
+    path.append("/").append(name);
+    if (stat(path.c_str(), &status) != 0 && mkdir(path.c_str(), mode) != 0 && errno != EEXIST)
+      return last_error(path);
+  }
+  return {};
+}
+
+Result<Descriptor> create_file(const std::string& path, unsigned mode) {
+  // Another thread may be making the same name.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    if (file) return file;
+    if (errno != EEXIST || (unlinkat(AT_FDCWD, path.c_str(), 0) != 0 && errno != ENOENT)) break;
+  }
+  return last_error(path);
+}
+
+Result<void> save_file(const std::string& path, std::string_view bytes) {
+  const auto fresh = path + ".new";
+  auto saved = create_file(fresh, 0644).and_then([&](const Descriptor& file) -> Result<void> {
+    if (!write_all(file.get(), bytes) || !take_permissions(file, path) || fsync(file.get()) != 0)
+      return last_error(path);
+    return rename_path(fresh, path);
+  });
+  if (!saved) unlinkat(AT_FDCWD, fresh.c_str(), 0);
+  return saved;
+}
+
+Result<void> copy_file_to(const std::string& path, const std::string& new_path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::create_directories(parent_path(new_path), error);
+  if (!error) fs::copy_file(path, new_path, fs::copy_options::overwrite_existing, error);
+  if (!error) fs::permissions(new_path, fs::perms::owner_write, fs::perm_options::add, error);
+  errno = error.value();
+  return error ? last_error(path) : Result<void>();
+}
+
+Result<void> make_link(const std::string& path, const std::string& target) {
+  return symlinkat(target.c_str(), AT_FDCWD, path.c_str()) == 0 ? Result<void>() : last_error(path);
+}
+
+Result<void> make_hard_link(const std::string& path, const std::string& existing) {
+  if (link(existing.c_str(), path.c_str()) == 0 || errno == EEXIST) return {};
+  // Some shared disks have no hard links.
+  std::error_code error;
+  std::filesystem::copy_file(existing, path, error);
+  errno = error.value();
+  return error ? last_error(path) : Result<void>();
+}
+
+Result<void> rename_path(const std::string& path, const std::string& new_path) {
+  return renameat(AT_FDCWD, path.c_str(), AT_FDCWD, new_path.c_str()) == 0 ? Result<void>()
+                                                                           : last_error(new_path);
+}
+
+Result<void> remove_tree(const std::string& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  errno = error.value();
+  return error ? last_error(path) : Result<void>();
+}
+
+Result<void> sync_folder(const std::string& folder) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return opened && (syncfs(opened.get()) == 0 || errno == ENOSYS) ? Result<void>()
+                                                                  : last_error(folder);
+}
+
+bool path_exists(const std::string& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+bool folder_exists(const std::string& path) { return path_exists(path + "/."); }
+
+std::int64_t file_size(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+Strings names_in(const std::string& folder) {
+  Strings names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator at(folder, error), end; at != end; at.increment(error))
+    names.push_back(at->path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+Strings files_below(const std::string& folder) {
+  Strings paths;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; at != end;
+       at.increment(error)) {
+    if (!at->is_symlink(error) && at->is_regular_file(error)) paths.push_back(at->path());
+  }
+  return paths;
+}
+
+std::int64_t tree_size(const std::string& folder) {
+  std::int64_t size = 0;
+  for (const auto& path : files_below(folder)) size += file_size(path);
+  return size;
+}
+
+Result<Disk> disk_of(std::string path) {
+  struct stat status{};
+  while (stat(path.c_str(), &status) != 0 && path.size() > 1) path = parent_path(path);
+  struct statvfs disk{};
+  // Some network disks state no size at all.
+  if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) return last_error(path);
+  return Disk{status.st_dev, static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize)};
+}
+
+Result<void> write_named_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !write_all(file.get(), bytes)) return last_error(path);
+  return {};
+}
+
+bool takes_programs(const std::string& folder) {
+  struct statvfs disk{};
+  return access(folder.c_str(), W_OK | X_OK) == 0 && statvfs(folder.c_str(), &disk) == 0 &&
+         (disk.f_flag & ST_NOEXEC) == 0;
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/cudamedic-XXXXXX") {
+  if (mkdtemp(path_->data()) == nullptr) path_ = last_error(parent);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (path_) std::ignore = remove_tree(*path_);
+}
+
+Result<void> publish_links(const std::string& folder,
+                           const std::map<std::string, std::string>& links) {
+  namespace fs = std::filesystem;
+  const auto stamp = fmt::format("/.made-{:x}", stable_hash(fmt::format("{}", links)));
+  if (access((folder + stamp).c_str(), F_OK) == 0) return {};
+  const auto fresh = fmt::format("{}.new-{}", folder, getpid());
+  std::error_code error;
+  std::error_code ignored;
+  fs::create_directories(fresh + stamp, error);
+  for (const auto& [name, target] : links) {
+    if (!error) fs::create_directories(parent_path(join_path(fresh, name)), error);
+    if (!error) fs::create_symlink(target, join_path(fresh, name), error);
+  }
+  // Another run may have been quicker.
+  if (!error && access((folder + stamp).c_str(), F_OK) != 0) {
+    fs::rename(folder, fresh + "-old", ignored);
+    fs::rename(fresh, folder, ignored);
+  }
+  fs::remove_all(fresh, ignored);
+  fs::remove_all(fresh + "-old", ignored);
+  if (error)
+    return fail(
+        {.kind = Error::Kind::unavailable, .message = lower_case(error.message()), .path = folder});
+  if (access((folder + stamp).c_str(), F_OK) == 0) return {};
+  return fail({Error::Kind::unavailable, "it could not be put in place", folder});
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,74 @@
+#pragma once
+
+// Plain work on files in cudamedic's own folders, which needs no journal.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+
+#include "os/descriptor.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
+
+namespace cudamedic {
+
+// With what is above it.
+Result<void> make_folders(const std::string& folder, unsigned mode = 0755);
+// A new file in place of any other of that name.
+Result<Descriptor> create_file(const std::string& path, unsigned mode);
+// Others see the old file or the whole new one, which keeps the old one's permissions.
+Result<void> save_file(const std::string& path, std::string_view bytes);
+// As a shell's > does, so through a link, a pipe or a device too.
+Result<void> write_named_file(const std::string& path, std::string_view bytes);
+// With the folders above it, and in place of any other.
+Result<void> copy_file_to(const std::string& path, const std::string& new_path);
+Result<void> make_link(const std::string& path, const std::string& target);
+Result<void> make_hard_link(const std::string& path, const std::string& existing);
+Result<void> rename_path(const std::string& path, const std::string& new_path);
+// Makes `folder` hold exactly these links, by relative path. Others see all of them or none.
+Result<void> publish_links(const std::string& folder,
+                           const std::map<std::string, std::string>& links);
+// Follows no link, and takes absence for success.
+Result<void> remove_tree(const std::string& path);
+// Puts everything that was written below `folder` on the disk.
+Result<void> sync_folder(const std::string& folder);
+
+// Whether anything stands there, a broken link too.
+bool path_exists(const std::string& path);
+// Whether it leads to a folder that this user may enter.
+bool folder_exists(const std::string& path);
+// Zero when it is no file.
+std::int64_t file_size(const std::string& path);
+// The names in a folder, sorted.
+Strings names_in(const std::string& folder);
+// The regular files below a folder.
+Strings files_below(const std::string& folder);
+std::int64_t tree_size(const std::string& folder);
+
+// Whether we can write a program into `folder`, and run it.
+bool takes_programs(const std::string& folder);
+
+struct Disk {
+  std::uint64_t device = 0;
+  std::int64_t free = 0;
+};
+
+// The disk that `path` is on, or will be.
+Result<Disk> disk_of(std::string path);
+
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::string& parent);
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder(TemporaryFolder&&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(TemporaryFolder&&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const Result<std::string>& path() const { return path_; }
+
+ private:
+  Result<std::string> path_;
+};
+
+}  // namespace cudamedic

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "os/environment.hpp"
+#include "util/result.hpp"
+
+namespace cudamedic {
+
+// Takes the bytes that belong at a position of the file. A failure ends the transfer.
+using BodySink = std::function<Result<void>(std::int64_t, std::string_view)>;
+
+// One try at `url`, from `offset` on if the server can do that, and otherwise from the start.
+// A missing file is `absent`, and what another try might mend is `unavailable`.
+Result<void> http_get(const std::string& url, std::int64_t offset, const Environment& environment,
+                      const BodySink& sink);
+
+}  // namespace cudamedic

@@ -1,0 +1,15 @@
+#pragma once
+
+// The folders that are cudamedic's own.
+
+#include "os/environment.hpp"
+
+namespace cudamedic {
+
+// Where cudamedic keeps things of this kind: in $CUDAMEDIC_HOME, else in the XDG folder.
+std::string journal_home(const Environment& environment);
+std::string links_home(const Environment& environment);
+std::string store_home(const Environment& environment);
+std::string cache_home(const Environment& environment);
+
+}  // namespace cudamedic

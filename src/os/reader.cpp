@@ -1,0 +1,210 @@
+#include "os/reader.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Linux's own limit.
+constexpr std::size_t kMostLinks = 40;
+
+}  // namespace
+
+Reader::Reader(std::unique_ptr<FileTree> tree, std::string working_folder)
+    : tree_(std::move(tree)), working_folder_(std::move(working_folder)) {
+  resolved_.emplace("/", Found{.path = "/", .status = {.kind = FileStatus::Kind::folder}});
+}
+
+std::string Reader::absolute(std::string_view path) const {
+  return join_path(working_folder_, path);
+}
+
+// NOLINTBEGIN(misc-no-recursion): bounded by kMostLinks.
+Result<Reader::Found> Reader::walk(const std::string& path, Strings& open_links) {
+  // Start from the longest leading part that is already known.
+  std::size_t end = path.size();
+  auto known = resolved_.find(path);
+  while (known == resolved_.end()) {
+    end = path.rfind('/', end - 1);
+    known = resolved_.find(end == 0 ? "/" : path.substr(0, end));
+  }
+  auto found = known->second;
+  while (found && end < path.size()) {
+    const auto start = end + 1;
+    end = std::min(path.find('/', start), path.size());
+    found = enter(*found, std::string_view(path).substr(start, end - start), open_links);
+    if (found || found.error().kind != Error::Kind::loop) {
+      resolved_.emplace(path.substr(0, end), found);
+    }
+  }
+  return found;
+}
+
+Result<Reader::Found> Reader::enter(const Found& folder, std::string_view name,
+                                    Strings& open_links) {
+  if (folder.status.kind != FileStatus::Kind::folder) {
+    return fail({.kind = Error::Kind::absent, .message = "not a folder", .path = folder.path});
+  }
+  if (name.empty() || name == ".") return folder;
+  // The parent of the root is the root, which is what keeps `..` inside the tree.
+  if (name == "..") return walk(parent_path(folder.path), open_links);
+
+  const auto path = join_path(folder.path, name);
+  auto status = tree_->status(path);
+  if (!status) {
+    if (status.error().kind == Error::Kind::denied) status.error().path = folder.path;
+    return fail(status.error());
+  }
+  if (status->kind != FileStatus::Kind::link) return Found{.path = path, .status = *status};
+
+  const auto cycle = std::ranges::find(open_links, path);
+  if (cycle != open_links.end() || open_links.size() >= kMostLinks) {
+    // Name one link, whichever way the loop was entered.
+    const auto start = cycle == open_links.end() ? open_links.begin() : cycle;
+    return fail({.kind = Error::Kind::loop,
+                 .message = "a loop of symbolic links",
+                 .path = *std::min_element(start, open_links.end())});
+  }
+  const auto target = tree_->link_target(path);
+  if (!target) return fail(target.error());
+  open_links.push_back(path);
+  auto found = walk(join_path(folder.path, *target), open_links);
+  open_links.pop_back();
+  return found;
+}
+// NOLINTEND(misc-no-recursion)
+
+Result<Reader::Found> Reader::resolve(std::string_view path) {
+  if (path.empty() || path.size() >= PATH_MAX || path.find('\0') != std::string_view::npos) {
+    return fail({.kind = Error::Kind::absent, .message = "not a valid path"});
+  }
+  Strings open_links;
+  return walk(absolute(path), open_links);
+}
+
+Result<std::unique_ptr<File>> Reader::open(std::string_view path) {
+  const auto found = resolve(path);
+  if (!found) return fail(found.error());
+  if (found->status.kind != FileStatus::Kind::file) {
+    return fail({.message = "not a regular file", .path = found->path});
+  }
+  return tree_->open(found->path);
+}
+
+Result<std::string> Reader::whole_text(std::string_view path, std::size_t limit) {
+  const auto found = resolve(path);
+  if (found && found->status.size > limit)
+    return fail("it is larger than " + size_text(static_cast<std::int64_t>(limit)));
+  return try_text(path, limit);
+}
+
+Result<std::string> Reader::try_text(std::string_view path, std::size_t limit) {
+  const auto file = open(path);
+  if (!file) return fail(file.error());
+  return read_start(**file, limit);
+}
+
+std::optional<Reader::Found> Reader::find(std::string_view path) {
+  auto found = resolve(path);
+  if (found) return std::move(*found);
+  note_problem(found.error());
+  return std::nullopt;
+}
+
+bool Reader::exists(std::string_view path) { return find(path).has_value(); }
+
+bool Reader::is_file(std::string_view path) {
+  const auto found = find(path);
+  return found && found->status.kind == FileStatus::Kind::file;
+}
+
+bool Reader::is_folder(std::string_view path) {
+  const auto found = find(path);
+  return found && found->status.kind == FileStatus::Kind::folder;
+}
+
+bool Reader::is_program(std::string_view path) {
+  const auto found = find(path);
+  return found && found->status.kind == FileStatus::Kind::file && (found->status.mode & 0111U) != 0;
+}
+
+std::string Reader::real_path(std::string_view path) {
+  const auto found = find(path);
+  return found ? found->path : "";
+}
+
+std::string Reader::future_real_path(const std::string& path) {
+  auto there = path;
+  while (there.size() > 1 && !resolve(there)) there = parent_path(there);
+  return normal_path(real_path(there) + "/" + path.substr(there.size()));
+}
+
+std::string Reader::link_target(std::string_view path) {
+  const auto name = file_name(path);
+  const auto folder = real_path(parent_path(absolute(path)));
+  if (folder.empty() || name == "..") return "";
+  return tree_->link_target(join_path(folder, name)).value_or("");
+}
+
+std::string Reader::tidy(std::string_view path) {
+  const auto given = absolute(path);
+  auto normal = normal_path(given);
+  if (!contains(given, "/..")) return normal;
+  const auto folder = resolve(parent_path(given));
+  if (!folder) return normal;
+  const auto normal_folder = resolve(parent_path(normal));
+  if (normal_folder && normal_folder->path == folder->path) return normal;
+  return normal_path(join_path(folder->path, file_name(given)));
+}
+
+std::string Reader::text(std::string_view path, std::size_t limit) {
+  auto contents = try_text(path, limit);
+  if (contents) return std::move(*contents);
+  // Linking a file to /dev/null is the usual way to switch it off.
+  if (contents.error().path != "/dev/null") note_problem(contents.error());
+  return "";
+}
+
+const Strings& Reader::list(std::string_view folder) {
+  const auto real = is_folder(folder) ? real_path(folder) : "";
+  const auto [listing, is_new] = listings_.try_emplace(real);
+  if (is_new && !real.empty()) {
+    auto names = tree_->list(real);
+    if (names) {
+      listing->second = std::move(*names);
+    } else {
+      note_problem(names.error());
+    }
+  }
+  return listing->second;
+}
+
+Strings Reader::glob(std::string_view folder, std::string_view pattern) {
+  Strings paths = {std::string(folder)};
+  for (const auto part : words(pattern, "/")) {
+    const auto literal = part.substr(0, part.find_first_of("*?["));
+    Strings next;
+    for (const auto& path : paths) {
+      if (literal == part) {
+        if (exists(join_path(path, part))) next.push_back(join_path(path, part));
+        continue;
+      }
+      const auto& names = list(path);
+      for (auto name = std::ranges::lower_bound(names, literal);
+           name != names.end() && name->starts_with(literal); ++name) {
+        if (matches(*name, part)) next.push_back(join_path(path, *name));
+      }
+    }
+    paths = std::move(next);
+  }
+  return paths;
+}
+
+void Reader::note_problem(const Error& error) {
+  if (error.kind != Error::Kind::absent) problems_.try_emplace(error.path, error.message);
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "os/file_tree.hpp"
+
+namespace cudamedic {
+
+// Reads a FileTree as a process inside it would, following links itself.
+//
+// The calls that return a Result say what went wrong. The others answer "nothing there", and file
+// anything but plain absence under `problems`, once for each file or folder at fault.
+class Reader {
+ public:
+  struct Found {
+    std::string path;  // With no links left in it.
+    FileStatus status;
+  };
+  static constexpr std::size_t kLongestText = 32U << 20U;
+
+  Reader(std::unique_ptr<FileTree> tree, std::string working_folder);
+
+  [[nodiscard]] const FileTree& tree() const { return *tree_; }
+  [[nodiscard]] bool is_live() const { return tree_->is_live(); }
+  [[nodiscard]] std::string absolute(std::string_view path) const;
+
+  Result<Found> resolve(std::string_view path);
+  // Only regular files open, so a FIFO or a device can neither block nor be disturbed.
+  Result<std::unique_ptr<File>> open(std::string_view path);
+  Result<std::string> try_text(std::string_view path, std::size_t limit = kLongestText);
+  // Refuses a longer file, where `try_text` gives its start.
+  Result<std::string> whole_text(std::string_view path, std::size_t limit = kLongestText);
+
+  std::optional<Found> find(std::string_view path);
+  bool exists(std::string_view path);
+  bool is_file(std::string_view path);
+  bool is_folder(std::string_view path);
+  bool is_program(std::string_view path);
+  // Empty when there is nothing there.
+  std::string real_path(std::string_view path);
+  // The same for a path that may not exist yet: the links of the part that does are followed.
+  std::string future_real_path(const std::string& path);
+  // What `path` itself points at; empty when it is no link.
+  std::string link_target(std::string_view path);
+  // `path` without `.` and `..`, where that still names the same file.
+  std::string tidy(std::string_view path);
+  // Up to `limit` bytes from the start.
+  std::string text(std::string_view path, std::size_t limit = kLongestText);
+  // The names in a folder, sorted.
+  const Strings& list(std::string_view folder);
+  // The paths below `folder` that match a relative `pattern`, one wildcard level at a time.
+  Strings glob(std::string_view folder, std::string_view pattern);
+
+  void note_problem(const Error& error);
+  // Path to reason.
+  [[nodiscard]] const std::map<std::string, std::string>& problems() const { return problems_; }
+
+ private:
+  Result<Found> walk(const std::string& path, Strings& open_links);
+  Result<Found> enter(const Found& folder, std::string_view name, Strings& open_links);
+
+  std::unique_ptr<FileTree> tree_;
+  std::string working_folder_;
+  std::unordered_map<std::string, Result<Found>> resolved_;
+  std::unordered_map<std::string, Strings> listings_;
+  std::map<std::string, std::string> problems_;
+};
+
+}  // namespace cudamedic

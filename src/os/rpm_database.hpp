@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "os/reader.hpp"
+#include "util/result.hpp"
+
+namespace cudamedic {
+
+// Whether the tree has an rpm database in any format.
+bool has_rpm_database(Reader& reader);
+
+// The name of the package that owns `path`; empty when none does.
+Result<std::string> rpm_owner(Reader& reader, const std::string& path);
+
+}  // namespace cudamedic

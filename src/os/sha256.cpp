@@ -1,0 +1,47 @@
+// These older calls of libcrypto link a few kilobytes of it, and read no configuration.
+
+#include "os/sha256.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <vector>
+
+#include "os/descriptor.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string finish_digest(SHA256_CTX& state) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Final(digest.data(), &state);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace
+
+std::string sha256_of(std::string_view bytes) {
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  return finish_digest(state);
+}
+
+Result<std::string> sha256_of_file(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return last_error(path);
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  std::vector<char> buffer(1U << 18U);
+  while (true) {
+    const auto count = read(file.get(), buffer.data(), buffer.size());
+    if (count == 0) return finish_digest(state);
+    if (count < 0) return last_error(path);
+    SHA256_Update(&state, buffer.data(), static_cast<std::size_t>(count));
+  }
+}
+
+}  // namespace cudamedic

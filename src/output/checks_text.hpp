@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/check.hpp"
+#include "output/terminal.hpp"
+
+namespace cudamedic {
+
+void render_verification(Terminal& out, const Verification& verification);
+
+}  // namespace cudamedic

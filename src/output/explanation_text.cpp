@@ -1,0 +1,85 @@
+#include "output/explanation_text.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+#include "output/findings_text.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Candidates for one line: the line is quoted once, and the command that decides comes last.
+void render_candidates(Terminal& out, std::span<const Finding> group) {
+  const auto& log = *group[0].log;
+  auto shared = group[0].evidence;
+  std::erase_if(shared, [&](const std::string& item) { return !has(group.back().evidence, item); });
+  out.blank_line();
+  out.paragraph(fmt::format("{} possible causes: ", group.size()), log.symptom, 4, Tone::strong);
+  for (const auto& item : shared)
+    out.row(&item == shared.data() ? "  because" : "", item, kDetailIndent);
+  out.row("  decide", "run this where the program failed, in the same environment", kDetailIndent);
+  out.command(log.separate, kDetailIndent);
+  for (auto finding : group) {
+    std::erase_if(finding.evidence, [&](const std::string& item) { return has(shared, item); });
+    out.blank_line();
+    out.paragraph(fmt::format("{}[{}]: ", confidence_name(finding.log->confidence), finding.id),
+                  finding.message, 4, Tone::doubtful);
+    render_details(out, finding);
+  }
+}
+
+void render_unrecognised(Terminal& out, const Explanation& explanation) {
+  const bool has_errors = !explanation.unrecognised.empty();
+  if ((!explanation.findings.empty() || explanation.is_truncated) && !has_errors) return;
+  out.blank_line();
+  if (explanation.lines == 0) {
+    out.paragraph("The log is empty. ", "To pipe a command's errors too, put 2>&1 before the bar.",
+                  0, Tone::strong);
+  } else if (!has_errors) {
+    out.paragraph("Nothing recognised. ", "No line of the log has the usual form of an error.", 0,
+                  Tone::strong);
+  } else if (explanation.findings.empty()) {
+    out.paragraph("Nothing recognised. ", "The first error lines are:", 0, Tone::strong);
+  } else {
+    out.paragraph("", "That may not be why it failed. These error lines were not recognised:", 0);
+  }
+  for (const auto& line : explanation.unrecognised)
+    out.row(fmt::format("  {}", line.number), line.text, kDetailIndent);
+}
+
+}  // namespace
+
+void render_explanation(Terminal& out, const Explanation& explanation) {
+  if (explanation.is_truncated) {
+    out.paragraph(
+        "This log is truncated: ",
+        fmt::format("its gzip data ends early, so only {} lines were read.", explanation.lines), 2,
+        Tone::doubtful);
+  }
+  if (!explanation.elsewhere.empty()) {
+    out.paragraph("This log is from another machine or environment: ",
+                  explanation.elsewhere + ". Nothing below is confirmed from here.", 2,
+                  Tone::doubtful);
+  }
+  for (std::span rest(explanation.findings); !rest.empty();) {
+    const auto& first = *rest[0].log;
+    const auto end = std::ranges::find_if(rest, [&](const Finding& finding) {
+      return first.separate.empty() || finding.log->line.number != first.line.number;
+    });
+    const auto count = static_cast<std::size_t>(std::max<std::ptrdiff_t>(end - rest.begin(), 1));
+    if (count > 1) {
+      render_candidates(out, rest.first(count));
+    } else {
+      render_finding(out, rest[0]);
+    }
+    rest = rest.subspan(count);
+  }
+  render_unrecognised(out, explanation);
+  if (explanation.findings.empty()) return;
+  out.blank_line();
+  out.paragraph("", "More: cudamedic explain --id " + explanation.findings[0].id, 2);
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/explanation.hpp"
+#include "output/terminal.hpp"
+
+namespace cudamedic {
+
+void render_explanation(Terminal& out, const Explanation& explanation);
+
+}  // namespace cudamedic

@@ -1,0 +1,95 @@
+#include "output/findings_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace cudamedic {
+namespace {
+
+Tone tone_of(Severity severity) {
+  if (severity == Severity::error) return Tone::bad;
+  return severity == Severity::warning ? Tone::doubtful : Tone::strong;
+}
+
+// The data files wrap their text, and mark a new paragraph with an empty line.
+Strings paragraphs_of(const std::string& text) {
+  Strings paragraphs;
+  for (std::string_view rest = text; !rest.empty(); rest = after(rest, "\n\n")) {
+    paragraphs.push_back(single_spaced(before(rest, "\n\n")));
+  }
+  return paragraphs;
+}
+
+}  // namespace
+
+void render_finding(Terminal& out, const Finding& finding) {
+  const auto remark =
+      finding.log ? fmt::format(" ({})", confidence_name(finding.log->confidence)) : "";
+  out.blank_line();
+  out.paragraph(fmt::format("{}[{}]: ", severity_name(finding.severity), finding.id),
+                finding.message + remark, 4, tone_of(finding.severity));
+  render_details(out, finding);
+}
+
+void render_details(Terminal& out, const Finding& finding) {
+  for (const auto& line : finding.evidence)
+    out.row(&line == &finding.evidence.front() ? "  because" : "", line, kDetailIndent);
+  out.row("  fix", finding.fix.summary, kDetailIndent);
+  for (const auto& command : finding.fix.commands) out.command(command.text, kDetailIndent);
+  if (const auto effects = side_effects(finding.fix.commands); !effects.empty())
+    out.row("  note", join(effects, "; "), kDetailIndent);
+}
+
+std::string findings_tally(const std::vector<Finding>& findings) {
+  Strings counts;
+  for (const auto severity : {Severity::error, Severity::warning}) {
+    const auto count = std::ranges::count(findings, severity, &Finding::severity);
+    if (count > 0)
+      counts.push_back(
+          fmt::format("{} {}{}", count, severity_name(severity), count == 1 ? "" : "s"));
+  }
+  return counts.empty() ? "No problems found" : join(counts, ", ");
+}
+
+void render_tally(Terminal& out, const std::vector<Finding>& findings, std::size_t unchecked) {
+  Strings counts = {findings_tally(findings)};
+  const bool is_healthy = counts[0] == findings_tally({});
+  if (unchecked > 0) counts.push_back(fmt::format("{} unchecked", unchecked));
+  out.blank_line();
+  if (is_healthy) {
+    out.paragraph(join(counts, ", ") + ".", "", 0, Tone::good);
+  } else {
+    out.paragraph(join(counts, ", ") + ". ", "More: cudamedic explain --id " + findings[0].id, 2,
+                  Tone::strong);
+  }
+}
+
+void render_page(Terminal& out, const FindingPage& page) {
+  out.paragraph(page.id + ": ", page.cause, 2, Tone::strong);
+  for (const auto& paragraph : paragraphs_of(page.text)) {
+    out.blank_line();
+    out.paragraph("", paragraph, 0);
+  }
+  out.blank_line();
+  for (const auto& symptom : page.symptoms)
+    out.row(&symptom == &page.symptoms.front() ? "Seen as" : "", symptom, 9, Tone::strong);
+  out.blank_line();
+  out.row("Remedy", paragraphs_of(page.remedy).at(0), 9, Tone::strong);
+}
+
+std::string pages_as_markdown(const std::vector<FindingPage>& pages) {
+  std::string text =
+      "# Findings\n\n<!-- Written by `make docs` from data/findings.toml. -->\n\n"
+      "An id names a cause, and `cudamedic explain --id ID` prints its page. An error means that\n"
+      "something you have, or asked for, will fail. A warning means that it may.\n";
+  for (const auto& page : pages) {
+    text += fmt::format("\n## {}\n\n**{}.**{}\n\n{}\n\nSeen as:\n\n", page.id, page.cause,
+                        page.needs_log ? " Only a log shows this." : "", trim(page.text));
+    for (const auto& symptom : page.symptoms) text += fmt::format("    {}\n", symptom);
+    text += fmt::format("\nRemedy: {}\n", trim(page.remedy));
+  }
+  return text;
+}
+
+}  // namespace cudamedic

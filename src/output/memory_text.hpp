@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/memory_use.hpp"
+#include "output/terminal.hpp"
+
+namespace cudamedic {
+
+void render_memory_use(Terminal& out, const MemoryUse& use, const Fix& remedy, bool is_utf8);
+
+}  // namespace cudamedic

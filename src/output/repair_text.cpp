@@ -1,0 +1,146 @@
+#include "output/repair_text.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "output/findings_text.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+constexpr std::size_t kVerbWidth = 11;
+
+std::string variable_text(const Action& action) {
+  const auto& given = action.arguments;
+  if (action.kind == Action::Kind::unset) return "unset " + given[0];
+  if (action.kind == Action::Kind::set) return given[0] + "=" + given[1];
+  return fmt::format("{} {} {}", given[0], action.kind == Action::Kind::prepend ? "gains" : "loses",
+                     given[1]);
+}
+
+// Lines are only ever added and taken away, so those that both texts have need no showing.
+void render_edit(Terminal& out, const std::string& old_text, const std::string& new_text) {
+  const auto old_lines = lines(old_text);
+  const auto new_lines = lines(new_text);
+  if (!old_lines.empty() && std::ranges::is_permutation(old_lines, new_lines))
+    out.row("", "only cudamedic's block is written anew, in its right place", kVerbWidth);
+  for (const auto line : old_lines) {
+    if (!has(new_lines, line)) out.paragraph("         - ", line, kVerbWidth + 2, Tone::bad);
+  }
+  for (const auto line : new_lines) {
+    if (!has(old_lines, line)) out.paragraph("         + ", line, kVerbWidth + 2, Tone::good);
+  }
+}
+
+void render_change(Terminal& out, const Change& change) {
+  const auto row = [&](std::string_view verb, const std::string& text) {
+    out.row(fmt::format("  {}", verb), text, kVerbWidth, Tone::strong);
+  };
+  const auto& after = change.after;
+  if (change.kind == Change::Kind::move) {
+    row("move", change.path + " to " + change.new_path);
+  } else if (change.kind == Change::Kind::mode) {
+    row("chmod",
+        fmt::format("{} from {:03o} to {:03o}", change.path, change.before.mode, after.mode));
+  } else if (after.kind == FileNode::Kind::absent) {
+    row("remove", change.path);
+  } else if (after.kind == FileNode::Kind::link) {
+    row("link", change.path + " to " + after.content +
+                    (change.before.content.empty() ? "" : ", not " + change.before.content));
+  } else {
+    row(change.before.kind == FileNode::Kind::absent ? "create" : "edit", change.path);
+    // A record of the store is not for reading.
+    if (!change.path.ends_with(".json") || change.path.ends_with("/kernel.json"))
+      render_edit(out, change.before.content, after.content);
+  }
+}
+
+void render_commands(Terminal& out, bool refreshes_cache, const Strings& commands) {
+  if (refreshes_cache)
+    out.row("  refresh", "the loader's cache, with ldconfig -X", kVerbWidth, Tone::strong);
+  if (!commands.empty())
+    out.row("  run", "an installer, whose work can be undone only as far as it allows", kVerbWidth,
+            Tone::strong);
+  for (const auto& command : commands) out.command(command, kVerbWidth);
+}
+
+}  // namespace
+
+void render_environment(Terminal& out, const EnvironmentPlan& plan) {
+  for (std::size_t index = 0; index < plan.changes.size(); ++index) {
+    const auto& [action, reason] = plan.changes[index];
+    out.paragraph("cudamedic: ", variable_text(action), kVerbWidth + 2, Tone::faint);
+    if (index + 1 == plan.changes.size() || plan.changes[index + 1].reason != reason)
+      out.row("  because", reason, kVerbWidth);
+  }
+  for (const auto& note : plan.notes)
+    out.paragraph("cudamedic: note: ", note, kVerbWidth, Tone::doubtful);
+}
+
+void render_refusal(Terminal& out, const std::string& refusal) {
+  const auto parts = lines(refusal);
+  out.paragraph("cudamedic: no environment fits: ", parts.at(0), 4, Tone::bad);
+  out.row("  fix", parts.at(1), kVerbWidth);
+  for (std::size_t index = 2; index < parts.size(); ++index) out.command(parts[index], kVerbWidth);
+  out.row("  or", "add --for run, if nothing is to be compiled", kVerbWidth);
+}
+
+void render_repair_plan(Terminal& out, const RepairPlan& plan) {
+  if (plan.empty()) return;
+  out.blank_line();
+  out.paragraph(plan.ids.empty() ? "Changes:" : "Changes, for ",
+                plan.ids.empty() ? "" : join_as_prose(plan.ids) + ":", 2, Tone::strong);
+  for (const auto& change : plan.changes) render_change(out, change);
+  Strings commands;
+  for (const auto& step : plan.delegated) commands.push_back(step.text);
+  render_commands(out, plan.refreshes_cache, commands);
+  if (!plan.side_effects.empty())
+    out.row("  note", join(plan.side_effects, "; "), kVerbWidth, Tone::strong);
+}
+
+void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOutcome& outcome) {
+  out.blank_line();
+  if (plan.empty())
+    out.paragraph(outcome.remaining.empty() ? "Nothing to fix." : "Nothing was changed.", "", 0,
+                  Tone::strong);
+  if (!plan.empty())
+    out.paragraph(
+        "", outcome.is_applied ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.",
+        0);
+  if (!outcome.cured.empty())
+    out.row("Cured", join_as_prose(outcome.cured), kVerbWidth, Tone::good);
+  for (const auto& note : plan.notes) out.row("Note", note, kVerbWidth, Tone::doubtful);
+  if (!outcome.remaining.empty()) out.row("Remaining", "", kVerbWidth, Tone::strong);
+  for (const auto& finding : outcome.remaining) render_finding(out, finding);
+  if (outcome.privileged_command.empty()) return;
+  out.blank_line();
+  out.paragraph("Some changes need root. ", "This makes just those:", 0, Tone::strong);
+  out.command(outcome.privileged_command, 2);
+}
+
+void render_undoing(Terminal& out, const JournalEntry& entry, const Strings& commands) {
+  const auto* which =
+      entry.state == JournalEntry::State::pending ? "the interrupted change" : "the change";
+  out.paragraph("Taking back ", fmt::format("{} of {}, for {}:", which, entry.time, entry.title), 2,
+                Tone::strong);
+  for (const auto& made : std::views::reverse(entry.changes)) {
+    auto change = made;
+    std::swap(change.before, change.after);
+    if (change.kind == Change::Kind::move) std::swap(change.path, change.new_path);
+    render_change(out, change);
+  }
+  render_commands(out, entry.refreshes_cache, commands);
+}
+
+void render_history(Terminal& out, const std::vector<JournalEntry>& entries) {
+  if (entries.empty()) out.paragraph("", "No repairs have been made here.", 0);
+  for (const auto& entry : std::views::reverse(entries)) {
+    out.paragraph(
+        fmt::format("{:>3}  {}  {:<11}", entry.number, entry.time, state_name(entry.state)),
+        entry.title, 37);
+  }
+}
+
+}  // namespace cudamedic

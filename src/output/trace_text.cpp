@@ -1,0 +1,141 @@
+#include "output/trace_text.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+constexpr std::size_t kMostSymbolsShown = 20;
+// Deeper levels stop moving right, so that paths keep some room.
+constexpr std::size_t kDeepestIndent = 24;
+
+class TreeWriter {
+ public:
+  TreeWriter(Terminal& out, const LoadTrace& trace) : out_(&out), trace_(&trace) {}
+
+  // Each library appears once, under the first file that asked for it.
+  void write(const std::string& root) {
+    std::vector<const LoadedLibrary*> tops;
+    for (const auto& library : trace_->libraries) {
+      if (library.via == via::kLoaded) continue;
+      const auto is_parent = [&](const LoadedLibrary& other) {
+        return other.path == library.needed_by && &other < &library;
+      };
+      const bool is_top = library.needed_by.empty() || library.needed_by == root ||
+                          !any(trace_->libraries, is_parent);
+      (is_top ? tops : children_[library.needed_by]).push_back(&library);
+    }
+    write_level(tops, "");
+  }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): each list of children is taken out before it is entered.
+  void write_level(const std::vector<const LoadedLibrary*>& libraries, const std::string& rails) {
+    for (const auto* library : libraries) {
+      const bool is_last = library == libraries.back();
+      const auto inner = rails + (is_last ? "  " : "│ ");
+      const auto children = std::exchange(children_[library->path], {});
+      write_library(*library, rails + (is_last ? "└ " : "├ "),
+                    inner + (children.empty() ? "  " : "│ "));
+      write_level(children, display_width(inner) > kDeepestIndent ? rails : inner);
+    }
+  }
+
+  void write_library(const LoadedLibrary& library, const std::string& lead,
+                     const std::string& rails) {
+    const auto detail = [&](const std::string& text) { out_->hanging(rails, text, rails + "  "); };
+    const std::string opened = library.is_opened ? "opened at run time, " : "";
+    if (library.path.empty()) {
+      out_->hanging(
+          lead,
+          fmt::format("{} NOT FOUND{}", library.name, library.is_optional ? " (optional)" : ""),
+          rails, library.is_optional ? Tone::doubtful : Tone::bad);
+    } else {
+      const auto version = library.version.size() > 1 ? " " + library.version.text() : "";
+      out_->hanging(lead,
+                    fmt::format("{}{} [{}{}] {}", library.name, version, opened, library.via,
+                                file_name(library.path) == library.name ? parent_path(library.path)
+                                                                        : library.path),
+                    rails);
+    }
+    if (!library.defect.empty()) detail("UNUSABLE: " + library.defect);
+    for (const auto& copy : library.others) {
+      const auto version = copy.version.size() > 1 ? " " + copy.version.text() : "";
+      const auto rule = copy.via.empty() ? "off the path" : copy.via;
+      detail(fmt::format("{}{} [{}] {}{}", copy.defect.empty() ? "lost:" : "skipped:", version,
+                         rule, copy.path, copy.defect.empty() ? "" : " (" + copy.defect + ")"));
+    }
+    if (library.is_optional) return;
+    for (const auto& place : library.searched)
+      detail(fmt::format("searched [{}] {}", place.via, place.path));
+  }
+
+  Terminal* out_;
+  const LoadTrace* trace_;
+  std::map<std::string, std::vector<const LoadedLibrary*>> children_;
+};
+
+void render_unresolved(Terminal& out, const LoadTrace& trace) {
+  for (const auto& missing : trace.missing_versions) {
+    out.blank_line();
+    out.paragraph(
+        "missing version: ",
+        fmt::format("{} needs {} from {}", missing.needed_by, missing.version, missing.library), 2,
+        Tone::bad);
+  }
+  std::string importer;
+  for (std::size_t index = 0; index < std::min(trace.undefined.size(), kMostSymbolsShown);
+       ++index) {
+    const auto& undefined = trace.undefined[index];
+    if (std::exchange(importer, undefined.needed_by) != undefined.needed_by) {
+      out.blank_line();
+      out.paragraph("undefined in ", importer, 2, Tone::bad);
+    }
+    out.paragraph("  ",
+                  demangle(undefined.symbol) +
+                      (undefined.version.empty() ? "" : ", version " + undefined.version),
+                  6);
+  }
+  if (trace.undefined.size() > kMostSymbolsShown) {
+    out.paragraph("  ",
+                  fmt::format("and {} more; --json lists them all",
+                              trace.undefined.size() - kMostSymbolsShown),
+                  2);
+  }
+}
+
+}  // namespace
+
+void render_trace(Terminal& out, const TracedTarget& target) {
+  out.paragraph(
+      "", target.path + (target.interpreter.empty() ? "" : ", imported by " + target.interpreter),
+      2);
+  TreeWriter(out, target.trace).write(target.interpreter.empty() ? target.path : "");
+  render_unresolved(out, target.trace);
+  out.blank_line();
+  if (!target.gpu_code.empty())
+    out.row("GPU code", join(target.gpu_code.names(), " "), 10, Tone::strong);
+  for (const auto& path : target.skipped)
+    out.row("Left out", path + " needs a missing library that is not CUDA's", 10, Tone::doubtful);
+  const auto& trace = target.trace;
+  const auto stops_it = [](const LoadedLibrary& item) { return item.fails() && !item.is_deferred; };
+  const auto is_needed_at_once = [&](const auto& unresolved) {
+    return !any(trace.libraries, [&](const LoadedLibrary& item) {
+      return item.is_deferred && item.path == unresolved.needed_by;
+    });
+  };
+  const auto* verdict = any(trace.libraries, stops_it) || any(trace.undefined, is_needed_at_once) ||
+                                any(trace.missing_versions, is_needed_at_once)
+                            ? "It will not load."
+                            : "Using the GPU will fail.";
+  out.paragraph(target.loads() ? "Everything resolves." : verdict, "", 0,
+                target.loads() ? Tone::good : Tone::bad);
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "formats/package_records.hpp"
+#include "loader/process.hpp"
+#include "model/machine.hpp"
+#include "os/environment.hpp"
+
+namespace cudamedic {
+
+// How long a driver or a program may take to answer.
+inline constexpr std::chrono::seconds kAnswerLimit(4);
+
+// Something installed on Python's search path, with or without metadata.
+struct Distribution {
+  std::string name;
+  std::string version;
+  std::string site;
+  std::string metadata_folder;
+  Strings folders;         // Its top-level packages and modules.
+  Strings shared_objects;  // Absolute paths.
+};
+
+// What the probes of one survey share. `machine` is their product; the rest is thrown away.
+struct SurveyContext {
+  // `architecture` is for tracing one file, which may be foreign to the machine.
+  SurveyContext(Reader& source, const Environment& variables, const Catalog& tables,
+                const std::string& architecture = "");
+
+  // The programs called `name` on PATH, in order; a name with a slash stands for itself.
+  Strings programs(const std::string& name);
+  // The first of them; empty when there is none.
+  std::string which(const std::string& name);
+  // The first of `names` below any of `folders` that exists; empty when none does.
+  std::string first_existing(const Strings& folders, const Strings& names);
+  // A process of `program`, which lists the losing copies of the stack's libraries.
+  Process start_process(const std::string& program);
+  // The chosen Python before any import; an empty process when there is no Python.
+  const Process& interpreter();
+  void note_unchecked(const std::string& what, const std::string& reason);
+
+  // NOLINTBEGIN(*-avoid-const-or-ref-data-members): it lives within one call.
+  Reader& reader;
+  const Environment& environment;
+  const Catalog& catalog;
+  // NOLINTEND(*-avoid-const-or-ref-data-members)
+  ObjectFiles files;
+  SystemLoader loader;
+  Machine machine;
+  bool lists_every_copy = false;
+  std::vector<DpkgRecord> dpkg_records;
+  Strings site_folders;
+  std::vector<Distribution> distributions;
+
+ private:
+  std::optional<Process> interpreter_;
+};
+
+}  // namespace cudamedic

@@ -1,0 +1,173 @@
+// Everything on Python's search path, each with its shared objects.
+
+#include <set>
+
+#include "formats/fields.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// A package without a file list has to be walked, and may hold a data set.
+constexpr int kDeepestPackage = 4;
+constexpr int kMostPackageFolders = 2000;
+
+bool is_shared_object(std::string_view name) {
+  return name.ends_with(".so") || contains(name, ".so.");
+}
+
+Strings walk_package(Reader& reader, const std::string& top) {
+  if (is_shared_object(file_name(top))) return {top};
+  Strings found;
+  std::vector<std::pair<std::string, int>> pending = {{top, 0}};
+  for (int budget = kMostPackageFolders; !pending.empty() && budget > 0;) {
+    const auto [folder, depth] = pending.back();
+    pending.pop_back();
+    for (const auto& name : reader.list(folder)) {
+      if (is_shared_object(name)) found.push_back(join_path(folder, name));
+      const bool is_skipped = name == "__pycache__" || name == "include" || name == "tests";
+      if (contains(name, ".") || is_skipped || depth >= kDeepestPackage || --budget <= 0) continue;
+      // Not through links, which may lead anywhere.
+      const auto status = reader.tree().status(join_path(reader.real_path(folder), name));
+      if (status && status->kind == FileStatus::Kind::folder) {
+        pending.emplace_back(join_path(folder, name), depth + 1);
+      }
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+// "torch-2.4.0+cu121.dist-info", "spconv-1.2.1-py3.6.egg-info", or "apex.egg-info".
+Distribution named_by(Reader& reader, const std::string& entry, const std::string& site,
+                      const std::string& metadata_folder) {
+  const auto stem = entry.substr(0, entry.rfind('.'));
+  Distribution distribution{.name = normal_distribution_name(before(stem, "-")),
+                            .version = std::string(before(after(stem, "-"), "-")),
+                            .site = site,
+                            .metadata_folder = metadata_folder};
+  if (!Version(distribution.version).known()) {
+    auto metadata = reader.text(metadata_folder + "/PKG-INFO", 4096);
+    if (metadata.empty()) metadata = reader.text(metadata_folder + "/METADATA", 4096);
+    distribution.version = field(metadata, "Version");
+    if (const auto name = field(metadata, "Name"); !name.empty()) {
+      distribution.name = normal_distribution_name(name);
+    }
+  }
+  return distribution;
+}
+
+// setuptools' editable installs map package names to folders in a generated module.
+Strings editable_folders(Reader& reader, const std::string& finder) {
+  Strings folders;
+  const auto source = reader.text(finder);
+  for (const auto text : quoted_strings(before(after(source, "\nMAPPING"), "}"))) {
+    if (!text.starts_with('/')) continue;
+    folders.emplace_back(text);
+    append(folders, reader.glob(parent_path(text), file_name(text) + ".*so"));
+  }
+  return folders;
+}
+
+class SiteScan {
+ public:
+  SiteScan(SurveyContext& context, std::string site)
+      : context_(&context),
+        site_(std::move(site)),
+        is_installed_into_(has(context.site_folders, site_) || site_.ends_with(".egg") ||
+                           site_.ends_with("-packages")) {}
+
+  std::vector<Distribution> run() && {
+    auto& reader = context_->reader;
+    if (site_.ends_with(".egg")) {
+      add_listed(named_by(reader, file_name(site_), site_, site_ + "/EGG-INFO"));
+    }
+    for (const auto& entry : reader.list(site_)) {
+      if (entry.ends_with(".dist-info") || entry.ends_with(".egg-info")) {
+        claimed_.insert(entry);
+        // pip renames what it is about to remove to start with a tilde.
+        if (!entry.starts_with('~'))
+          add_listed(named_by(reader, entry, site_, join_path(site_, entry)));
+      }
+    }
+    for (const auto& entry : reader.list(site_)) {
+      if (!claimed_.contains(entry)) add_unlisted(entry);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void add_listed(Distribution distribution) {
+    auto& reader = context_->reader;
+    const auto files = read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
+    for (const auto& path : files.shared_objects) {
+      distribution.shared_objects.push_back(join_path(site_, path));
+    }
+    for (const auto& name : files.top_level) {
+      claimed_.insert(name);
+      distribution.folders.push_back(join_path(site_, name));
+      if (!matches(name, "__editable___*_finder.py")) continue;
+      for (const auto& folder : editable_folders(reader, join_path(site_, name))) {
+        add_walked(distribution, folder);
+      }
+    }
+    if (files.top_level.empty()) {
+      const auto names = reader.text(distribution.metadata_folder + "/top_level.txt");
+      for (const auto name : words(names)) top_level_owners_.emplace(name, found_.size());
+    }
+    found_.push_back(std::move(distribution));
+  }
+
+  void add_walked(Distribution& distribution, const std::string& path) {
+    distribution.folders.push_back(path);
+    // The distribution's own packages are many, and none of them builds against CUDA.
+    if (site_ == "/usr/lib/python3/dist-packages") return;
+    append(distribution.shared_objects, walk_package(context_->reader, path));
+  }
+
+  // A package or module that no file list names.
+  void add_unlisted(const std::string& entry) {
+    auto& reader = context_->reader;
+    const auto path = join_path(site_, entry);
+    const std::string module(before(entry, "."));
+    const auto owner = top_level_owners_.find(module);
+    if (!entry.ends_with(".so")) {
+      if (contains(entry, ".") || entry == "__pycache__" || entry.starts_with('~')) return;
+      // PYTHONPATH may name a home folder, of which only the packages are ours to read.
+      const bool is_package = is_installed_into_ || owner != top_level_owners_.end() ||
+                              reader.resolve(path + "/__init__.py").has_value();
+      if (!is_package || !reader.is_folder(path)) return;
+    }
+    const auto name = normal_distribution_name(module);
+    auto* distribution =
+        owner != top_level_owners_.end()
+            ? &found_[owner->second]
+            : first_where(found_, [&](const auto& item) { return item.name == name; });
+    if (distribution == nullptr) {
+      distribution = &found_.emplace_back(Distribution{.name = name, .site = site_});
+    }
+    add_walked(*distribution, path);
+  }
+
+  SurveyContext* context_;
+  std::string site_;
+  bool is_installed_into_;
+  std::set<std::string> claimed_;
+  std::map<std::string, std::size_t> top_level_owners_;
+  std::vector<Distribution> found_;
+};
+
+}  // namespace
+
+void probe_distributions(SurveyContext& context, const std::string& source_folder) {
+  if (!context.machine.python) return;
+  auto sites = context.machine.python->search_path;
+  if (!source_folder.empty()) append(sites, context.reader.glob(source_folder, "build/lib.*"));
+  for (const auto& site : sites) {
+    append(context.distributions, SiteScan(context, site).run());
+  }
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,228 @@
+#include "probe/framework_build.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/fields.hpp"
+#include "probe/gpu_code_file.hpp"
+#include "probe/owners.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// The CUDA version in "cu121", "cu12", "cu92", "cuda12x" or "cuda11.cudnn86".
+Version cuda_in_tags(std::string_view text) {
+  for (auto tag : words(text, "+-._")) {
+    if (!tag.starts_with("cu")) continue;
+    const Version digits(tag.substr(tag.starts_with("cuda") ? 4 : 2));
+    if (digits[0] >= 80) return Version::of({digits[0] / 10, digits[0] % 10});
+    if (digits[0] >= 10) return digits.first(1);
+  }
+  return {};
+}
+
+void apply_tags(std::string_view text, Package& package) {
+  const auto local = after(text, "+");
+  if (const auto cuda = cuda_in_tags(text); cuda.known()) {
+    package.accelerator = "cuda";
+    package.cuda = cuda;
+  }
+  for (const auto* other : {"cpu", "rocm", "xpu"}) {
+    if (local.starts_with(other)) package.accelerator = other;
+  }
+}
+
+// The lower bound in a requirement such as "<10.0,>=9.8".
+Version lowest_allowed(std::string_view specifiers) {
+  for (const auto clause : words(specifiers, ",")) {
+    if (!trim(clause).starts_with('<') && !trim(clause).starts_with('!'))
+      return find_version(clause, 1);
+  }
+  return {};
+}
+
+std::vector<Requirement> requirements_of(Reader& reader, const Distribution& distribution) {
+  if (distribution.metadata_folder.empty()) return {};
+  return read_requirements(reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U));
+}
+
+void apply_requirements(const std::vector<Requirement>& requirements, Package& package) {
+  for (const auto& [name, specifiers, is_extra] : requirements) {
+    if (name.starts_with("nvidia-cudnn-cu")) package.cudnn = lowest_allowed(specifiers).first(3);
+    if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow")) {
+      package.cuda = lowest_allowed(specifiers).first(2);
+    }
+    if (!is_extra && !specifiers.empty() && matches_any(name, {"torch", "cumm*", "nvidia-*"})) {
+      package.dependencies.push_back({name, specifiers});
+    }
+  }
+}
+
+// A wheel's address, or one with a password, is of no use for building again.
+std::string installed_from(std::string_view record) {
+  const auto texts = quoted_strings(after(record, "\"url\""));
+  const std::string url(texts.empty() ? "" : texts[0]);
+  if (contains(record, "\"archive_info\"") || matches(url, "http*://*@*")) return "";
+  const auto commit = quoted_strings(after(record, "\"commit_id\""));
+  return contains(record, "\"git\"")
+             ? "git+" + url + (commit.empty() ? "" : "@" + std::string(commit[0]))
+             : url;
+}
+
+void describe_torch(SurveyContext& context, std::string_view settings, Package& package) {
+  const auto is_set = [&](const char* name) {
+    return python_value(settings, name).value_or("None") != "None";
+  };
+  if (!python_value(settings, "cuda") && !python_value(settings, "__version__")) return;
+  package.cuda = Version(python_value(settings, "cuda").value_or("")).first(2);
+  package.accelerator = package.cuda.known() ? "cuda" : "cpu";
+  if (is_set("hip")) package.accelerator = "rocm";
+  if (is_set("xpu")) package.accelerator = "xpu";
+  if (package.installer != "conda" || !context.machine.python) return;
+  const auto& prefix = context.machine.python->prefix;
+  const auto record = conda_package(context.reader, prefix, {"pytorch"});
+  const auto file =
+      fmt::format("{}/conda-meta/pytorch-{}-{}.json", prefix, record.version, record.build);
+  for (const auto& dependency : read_conda_dependencies(context.reader.text(file, 1U << 14U))) {
+    if (matches(dependency, "*cudnn *"))
+      package.cudnn = lowest_allowed(after(dependency, " ")).first(3);
+  }
+}
+
+void describe_tensorflow(std::string_view settings, Package& package) {
+  const auto value = [&](const char* name) { return python_value(settings, name).value_or(""); };
+  const bool is_cuda = value("is_cuda_build") == "True" ||
+                       (value("is_cuda_build").empty() && package.name == "tensorflow-gpu");
+  if (is_cuda) package.accelerator = "cuda";
+  if (value("is_cuda_build") == "False" || package.name == "tensorflow-cpu")
+    package.accelerator = "cpu";
+  if (value("is_rocm_build") == "True") package.accelerator = "rocm";
+  package.cuda = Version(value("cuda_version")).or_else(package.cuda).first(2);
+  const Version cudnn(value("cudnn_version"));
+  if (!package.cudnn.known() || cudnn.differs(package.cudnn, 1)) package.cudnn = cudnn;
+}
+
+void describe_jax(SurveyContext& context, const std::string& site, Package& package) {
+  for (const auto& plugin : context.distributions) {
+    if (!matches(plugin.name, "jax-cuda*")) continue;
+    apply_tags(plugin.name, package);
+    apply_requirements(requirements_of(context.reader, plugin), package);
+  }
+  for (const auto& plugin : context.reader.glob(site, "jax_plugins/xla_cuda*"))
+    apply_tags(file_name(plugin), package);
+  if (package.accelerator.empty()) package.accelerator = "cpu";
+}
+
+void describe_onnxruntime(SurveyContext& context, const std::string& site,
+                          std::string_view settings, Package& package) {
+  const bool has_provider =
+      context.reader.exists(site + "/onnxruntime/capi/libonnxruntime_providers_cuda.so");
+  package.accelerator = has_provider || package.name.ends_with("-gpu") ? "cuda" : "cpu";
+  package.cuda = Version(python_value(settings, "cuda_version").value_or("")).first(2);
+  // Its cuDNN extra states only the major version that it links.
+  package.cudnn = {};
+}
+
+void apply_known_builds(const Catalog& catalog, Package& package) {
+  const Version version(package.version);
+  for (const auto& build : catalog.frameworks().builds) {
+    if (build.framework != package.framework || !version.known() ||
+        !satisfies(version, build.versions))
+      continue;
+    package.cuda = package.cuda.or_else(build.cuda);
+    // The table describes the official build only.
+    const bool is_official = !package.cuda.differs(build.cuda, 2) && package.installer != "conda";
+    if (package.cudnn.size() < 2 && is_official && !package.cudnn.differs(build.cudnn, 1)) {
+      package.cudnn = build.cudnn;
+    }
+  }
+}
+
+}  // namespace
+
+Package describe_distribution(SurveyContext& context, const Distribution& distribution) {
+  Package package{
+      .name = distribution.name, .version = distribution.version, .path = distribution.site};
+  for (const auto& folder : distribution.folders) {
+    if (normal_distribution_name(before(file_name(folder), ".")) == package.name)
+      package.path = folder;
+  }
+  if (!distribution.metadata_folder.empty()) {
+    package.installer = trim(context.reader.text(distribution.metadata_folder + "/INSTALLER", 64));
+    const auto origin =
+        context.reader.text(distribution.metadata_folder + "/direct_url.json", 4096);
+    package.source = installed_from(origin);
+    // conda's packages keep the record of the folder that they were built in.
+    package.is_direct = !origin.empty() && package.installer != "conda";
+  }
+  apply_tags(package.name, package);
+  apply_tags(package.version, package);
+  if (!package.name.starts_with("nvidia-")) {
+    apply_requirements(requirements_of(context.reader, distribution), package);
+  }
+  return package;
+}
+
+void describe_framework_build(SurveyContext& context, const Framework& framework,
+                              const std::string& site, Package& package) {
+  const auto settings =
+      framework.version_file.empty()
+          ? ""
+          : context.reader.text(join_path(site, framework.version_file), 1U << 16U);
+  // conda keeps the files' own dates, but not their folder's. Importing writes only below that.
+  if (const auto folder = context.reader.find(package.path + "/lib"))
+    package.installed = folder->status.written;
+  // The installed files are the truth when two distributions have overwritten each other.
+  const auto stated = python_value(settings, "__version__").value_or("");
+  if (Version(stated).known()) {
+    if (Version(stated) != Version(package.version)) package.version = stated;
+    apply_tags(stated, package);
+  }
+  if (framework.name == "torch") describe_torch(context, settings, package);
+  if (framework.name == "tensorflow") describe_tensorflow(settings, package);
+  if (framework.name == "jax") describe_jax(context, site, package);
+  if (framework.name == "onnxruntime") describe_onnxruntime(context, site, settings, package);
+  if (framework.name == "cupy" || framework.name == "tensorrt") package.accelerator = "cuda";
+  if (package.accelerator == "cuda") {
+    apply_known_builds(context.catalog, package);
+  } else {
+    package.cuda = {};
+    package.cudnn = {};
+  }
+}
+
+GpuCode framework_gpu_code(SurveyContext& context, const Framework& framework,
+                           const std::string& site, const Package& package) {
+  auto& reader = context.reader;
+  if (framework.name == "tensorflow") {
+    const auto settings = reader.text(join_path(site, framework.version_file));
+    const auto listed = python_value(settings, "cuda_compute_capabilities").value_or("");
+    auto code = parse_gpu_code(quoted_strings(listed));
+    // TensorFlow's "compute_80" stands for machine code and PTX.
+    append(code.cubin, code.ptx);
+    if (!code.empty()) return code;
+  }
+  // Older torch links cuDNN and cuBLAS in, whose code covers GPUs that its own kernels do not.
+  if (framework.name == "torch" && Version(package.version) < Version("2.1")) {
+    const auto path = site + "/torch/lib/libtorch_python.so";
+    const auto* object = context.files.probe(path).object;
+    const auto file = reader.open(path);
+    if (object != nullptr && file) {
+      const auto data = object->elf.section(".rodata").value_or(FileRange{});
+      const auto flags = find_in_file(**file, data.offset, data.size, {"\0sm_", 4}, 256);
+      auto code = parse_gpu_code(words(before(after(flags, {"\0", 1}), {"\0", 1})));
+      if (code.cubin.size() > 1) return code;
+    }
+  }
+  GpuCode code;
+  for (const auto& pattern : framework.gpu_code) {
+    for (const auto& path : reader.glob(site, pattern)) {
+      const auto* object = context.files.get(path);
+      if (object != nullptr && code.empty()) code = read_gpu_code(reader, *object);
+    }
+  }
+  return code;
+}
+
+}  // namespace cudamedic

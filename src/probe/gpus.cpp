@@ -1,0 +1,187 @@
+// The GPUs: from the PCI bus, then the driver's files, and NVML only for what those leave open.
+
+#include "catalog/compatibility.hpp"
+#include "formats/fields.hpp"
+#include "os/child.hpp"
+#include "os/nvml.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Reads that reach a failing GPU can block for good, so on the live machine a child makes them,
+// and after one that hangs no more are tried.
+class GpuFiles {
+ public:
+  explicit GpuFiles(SurveyContext& context) : context_(&context) {}
+
+  std::string read(const std::string& path, std::size_t limit) {
+    auto& reader = context_->reader;
+    if (has_hung_ || !reader.is_file(path) || !reader.is_live()) {
+      return has_hung_ ? "" : reader.text(path, limit);
+    }
+    auto text = call_in_child([&] { return reader.text(path, limit); }, kAnswerLimit);
+    has_hung_ = !text;
+    if (!text) context_->note_unchecked("the NVIDIA driver", text.error().message);
+    return text.value_or("");
+  }
+
+  [[nodiscard]] bool has_hung() const { return has_hung_; }
+
+ private:
+  SurveyContext* context_;
+  bool has_hung_ = false;
+};
+
+void scan_pci_bus(SurveyContext& context, GpuFiles& files) {
+  auto& reader = context.reader;
+  for (const auto& device : reader.glob("/sys/bus/pci/devices", "*")) {
+    const auto read = [&](const char* name) {
+      return std::string(trim(reader.text(device + name, 64)));
+    };
+    if (read("/vendor") != "0x10de") continue;
+    const auto kind = read("/class");
+    const auto id = lower_case(after(read("/device"), "0x"));
+    // NVIDIA's old chipsets have bridges of the NVSwitch's class, with much lower ids.
+    if (kind.starts_with("0x0680") && id >= "1ac0")
+      ++context.machine.kernel.fabric_manager.switches;
+    if (!kind.starts_with("0x0300") && !kind.starts_with("0x0302")) continue;
+
+    const auto model = gpu_by_device_id(context.catalog, id);
+    Gpu gpu{.name = model.name.empty() ? "NVIDIA GPU 10de:" + id : model.name,
+            .sm = model.sm,
+            .bus_id = file_name(device),
+            .device_id = id,
+            .bound_driver = file_name(reader.link_target(device + "/driver")),
+            .is_suspended = read("/power/runtime_status") == "suspended"};
+    // Reading the configuration space would wake a sleeping GPU.
+    if (!gpu.is_suspended && files.read(device + "/config", 4) == "\xFF\xFF\xFF\xFF") {
+      gpu.fault = "its PCI configuration space reads as all ones";
+    }
+    context.machine.gpus.push_back(std::move(gpu));
+  }
+}
+
+void read_driver_information(SurveyContext& context, GpuFiles& files) {
+  auto& gpus = context.machine.gpus;
+  for (const auto& folder : context.reader.glob("/proc/driver/nvidia/gpus", "*")) {
+    const auto bus_id = lower_case(file_name(folder));
+    auto* gpu = first_where(gpus, [&](const Gpu& item) { return item.bus_id == bus_id; });
+    if (gpu == nullptr) gpu = &gpus.emplace_back(Gpu{.name = "NVIDIA GPU", .bus_id = bus_id});
+    if (gpu->bound_driver.empty()) gpu->bound_driver = "nvidia";
+    if (gpu->is_suspended) continue;
+    const auto text = files.read(folder + "/information", 4096);
+    const auto name = field(text, "Model");
+    if (!name.empty() && name != "Unknown") gpu->name = name;
+    if (gpu->sm == 0) gpu->sm = sm_by_product_name(context.catalog, name);
+    if (const auto uuid = field(text, "GPU UUID"); !contains(uuid, "?")) gpu->uuid = uuid;
+    if (const Version number(field(text, "Device Minor")); number.known())
+      gpu->device_minor = number[0];
+    if (field(text, "GPU Excluded") == "Yes") gpu->fault = "the driver has excluded it";
+  }
+}
+
+void complete_from_nvml(SurveyContext& context) {
+  auto& machine = context.machine;
+  auto& gpus = machine.gpus;
+  const auto& nvml = machine.driver.nvml;
+  const bool is_open_question = gpus.empty() ||
+                                any(gpus, [](const Gpu& gpu) { return gpu.sm == 0; }) ||
+                                contains(context.environment.get("CUDA_VISIBLE_DEVICES"), "MIG-");
+  // Starting NVML without a loaded module would load one.
+  if (!is_open_question || !machine.driver.is_loaded || !context.reader.is_live() || !nvml) return;
+  const auto answer = ask_nvml(nvml->path, kAnswerLimit);
+  if (!answer) {
+    context.note_unchecked("the NVIDIA driver", answer.error().message);
+    return;
+  }
+  machine.driver.kernel_version =
+      machine.driver.kernel_version.or_else(Version(answer->driver_version));
+  const bool had_none = gpus.empty();
+  for (const auto& device : answer->devices) {
+    auto* gpu = first_where(gpus, [&](const Gpu& item) { return item.uuid == device.uuid; });
+    if (gpu == nullptr) gpu = first_where(gpus, [](const Gpu& item) { return item.uuid.empty(); });
+    if (had_none) gpu = &gpus.emplace_back();
+    if (gpu == nullptr) continue;
+    gpu->name = device.name;
+    gpu->uuid = device.uuid;
+    gpu->mig_uuids = device.mig_uuids;
+    if (device.sm != 0) gpu->sm = device.sm;
+  }
+}
+
+void find_fabric_manager(SurveyContext& context) {
+  auto& reader = context.reader;
+  auto& manager = context.machine.kernel.fabric_manager;
+  if (manager.switches == 0) return;
+  const auto* package = first_where(context.dpkg_records, [](const DpkgRecord& record) {
+    return record.name.starts_with("nvidia-fabricmanager") && !contains(record.name, "-dev");
+  });
+  if (package != nullptr) manager.version = Version(package->version);
+  manager.is_installed = package != nullptr || reader.exists("/usr/bin/nv-fabricmanager");
+  const auto processes = reader.glob("/proc", "[0-9]*");
+  const auto is_manager = [&](const std::string& process) {
+    return reader.try_text(process + "/comm").value_or("").starts_with("nv-fabricmanage");
+  };
+  const bool sees_processes =
+      context.machine.platform.container.empty() &&
+      (context.environment.is_superuser || !contains(reader.text("/proc/self/mounts"), "hidepid="));
+  const bool has_pid_file =
+      !context.first_existing({"/run", "/var/run"}, {"nvidia-fabricmanager/nv-fabricmanager.pid"})
+           .empty();
+  if (any(processes, is_manager) || (has_pid_file && (processes.empty() || !sees_processes))) {
+    manager.is_running = true;
+  } else if (sees_processes) {
+    manager.is_running = false;
+  } else {
+    context.note_unchecked("the fabric manager", "the host's processes are not visible from here");
+  }
+}
+
+// A sandbox may grant a GPU and show neither the PCI bus nor the driver's list.
+bool may_hide_a_gpu(SurveyContext& context) {
+  const auto& machine = context.machine;
+  const auto& cuda = machine.driver.cuda;
+  if (machine.platform.is_wsl) return false;
+  if (any(machine.kernel.nodes,
+          [](const DeviceNode& node) { return node.path.starts_with("/dev/nvidia"); }))
+    return true;
+  const bool is_running = context.reader.is_live() || !machine.platform.container.empty();
+  return context.reader.list("/sys/bus/pci/devices").empty() &&
+         (machine.driver.is_loaded ||
+          (is_running && cuda && cuda->kind == DriverLibrary::Kind::driver));
+}
+
+}  // namespace
+
+void probe_gpus(SurveyContext& context) {
+  auto& machine = context.machine;
+  if (const auto& jetson = machine.platform.jetson) {
+    machine.gpus.push_back(
+        {.name = jetson->model.empty() ? "Jetson" : jetson->model, .sm = jetson->sm});
+    return;
+  }
+  GpuFiles files(context);
+  scan_pci_bus(context, files);
+  read_driver_information(context, files);
+  if (!files.has_hung()) complete_from_nvml(context);
+  find_fabric_manager(context);
+  if (machine.platform.is_wsl && machine.driver.is_loaded && machine.gpus.empty()) {
+    machine.gpus.push_back({.name = "NVIDIA GPU through WSL2"});
+  }
+  if (machine.gpus.empty() && may_hide_a_gpu(context)) {
+    context.note_unchecked(
+        "the GPU",
+        "a part of the driver is here, but no GPU can be seen from inside this "
+        "sandbox, so nothing was checked against one; give it with --gpu and --driver");
+  }
+  for (const auto& gpu : machine.gpus) {
+    if (gpu.sm == 0 && !context.reader.problems().contains("the NVIDIA driver")) {
+      context.note_unchecked(gpu.name, "its compute capability is unknown; give it with --gpu");
+    }
+  }
+}
+
+}  // namespace cudamedic

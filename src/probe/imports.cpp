@@ -1,0 +1,223 @@
+#include "probe/imports.hpp"
+
+#include "catalog/library_names.hpp"
+#include "formats/fields.hpp"
+#include "probe/library_version.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// The files in NVIDIA's wheels that match `pattern`.
+Strings wheel_libraries(SurveyContext& context, const std::string& pattern) {
+  Strings found;
+  if (!context.machine.python) return found;
+  for (const auto& site : context.machine.python->search_path) {
+    for (const auto* folder : kWheelLibraryFolders) {
+      append(found, context.reader.glob(site, std::string(folder) + "/" + pattern));
+    }
+  }
+  return found;
+}
+
+Strings library_patterns(std::string_view script) {
+  Strings patterns;
+  for (const auto line : lines(script)) {
+    if (!contains(line, ".so.") || trim(line).starts_with('#')) continue;
+    for (const auto text : quoted_strings(line)) {
+      if (matches(text, "lib*.so.*") && !contains(text, " ")) add_once(patterns, std::string(text));
+    }
+  }
+  return patterns;
+}
+
+void preload_wheels(SurveyContext& context, Process& process, const Strings& patterns,
+                    bool is_deferred) {
+  for (const auto& pattern : patterns) {
+    const auto files = wheel_libraries(context, pattern);
+    if (!files.empty()) process.open(files[0], {.is_deferred = is_deferred});
+  }
+}
+
+// torch tries its first file alone, and loads the wheels only if that fails. Newer releases also
+// load some or all of them after it succeeds.
+void open_with_torch_preloads(SurveyContext& context, Process& process, const std::string& path,
+                              const OpenOptions& options, std::string_view script) {
+  auto attempt = process;
+  const auto all = library_patterns(script);
+  if (!attempt.open(path, options) && !all.empty()) {
+    preload_wheels(context, process, all, false);
+    process.open(path, options);
+    return;
+  }
+  process = std::move(attempt);
+  const auto afterwards = before(after(script, "\"/proc/self/maps\""), "except Exception");
+  if (!contains(afterwards, "_preload_cuda") || process.loaded("libcudart.so*") == nullptr) return;
+  const auto named = library_patterns(afterwards);
+  preload_wheels(context, process, named.empty() ? all : named, false);
+}
+
+// For frameworks that go looking beyond the loader's paths.
+std::string search_beyond_loader(SurveyContext& context, const Process& process,
+                                 const std::string& name) {
+  if (const auto wheels = wheel_libraries(context, name); !wheels.empty()) return wheels[0];
+  if (process.locate(name).loads()) return name;
+  for (const auto& toolkit : context.machine.toolkits) {
+    if (auto path = context.first_existing(toolkit.library_folders, {name}); !path.empty())
+      return path;
+  }
+  return name;
+}
+
+void open_framework_libraries(SurveyContext& context, Process& process, const Framework& framework,
+                              const Package& package) {
+  for (const auto& family_name : framework.opens) {
+    const auto* family = family_named(context.catalog, family_name);
+    if (family == nullptr) continue;
+    auto name = soname_in(*family, package.cuda);
+    if (family_name == "cudnn" && package.cudnn.known())
+      name = "libcudnn.so." + package.cudnn.first(1).text();
+    if (name.empty()) continue;
+    // A bare major version stands for all its minor ones, whose sonames may differ.
+    if (package.cuda.size() == 1 && family_name != "cudnn") {
+      name = soname_in(*family, Version::of({package.cuda[0], 8}));
+    }
+    if (framework.finds_wheels) name = search_beyond_loader(context, process, name);
+    process.open(name, {.caller = framework.opener, .is_deferred = true});
+  }
+}
+
+std::string versioned_name(const Process& process, const std::string& name,
+                           const std::string& caller, const Version& version) {
+  const auto stem = std::string(before(name, ".so.")) + ".so.";
+  for (const auto& suffix : {version.first(3), version.first(2)}) {
+    if (suffix.size() > 1 && process.locate(stem + suffix.text(), caller).loads())
+      return stem + suffix.text();
+  }
+  return name;
+}
+
+Strings copies_off_the_path(SurveyContext& context, const std::string& name) {
+  auto copies = wheel_libraries(context, name);
+  Strings folders = context.machine.ldconfig_folders;
+  for (const auto& toolkit : context.machine.toolkits) append(folders, toolkit.library_folders);
+  for (const auto& library : context.machine.libraries)
+    folders.push_back(parent_path(library.path));
+  for (const auto& folder : folders) {
+    if (context.files.probe(join_path(folder, name)).object != nullptr)
+      copies.push_back(join_path(folder, name));
+  }
+  return copies;
+}
+
+}  // namespace
+
+void open_run_time_libraries(SurveyContext& context, Process& process) {
+  for (const auto& rule : context.catalog.libraries().opens) {
+    const auto* opener = process.loaded(rule.by);
+    if (opener == nullptr) continue;
+    const auto version =
+        rule.is_versioned ? library_version(context, opener->real_path) : Version();
+    for (const auto& name : rule.names) {
+      if (process.loaded(name) != nullptr) continue;
+      process.open(versioned_name(process, name, rule.by, version),
+                   {.caller = rule.by, .is_deferred = true, .is_optional = rule.is_optional});
+    }
+  }
+}
+
+std::string import_framework(SurveyContext& context, Process& process, const Framework& framework,
+                             const std::string& site, const Package& package) {
+  auto& reader = context.reader;
+  const auto script = framework.preload_script.empty()
+                          ? ""
+                          : reader.text(context.first_existing({site}, {framework.preload_script}));
+  if (framework.always_preloads) preload_wheels(context, process, library_patterns(script), true);
+  // Until 1.5, torch loaded itself into the global scope for its extensions to bind to.
+  const bool is_all_global = framework.name == "torch" && Version(package.version) < Version("1.5");
+  std::string main_file;
+  bool matched = false;
+  for (const auto& load : framework.loads) {
+    if (load.is_fallback && matched) continue;
+    const auto files = reader.glob(site, load.file);
+    matched = !files.empty();
+    for (const auto& file : files) {
+      const OpenOptions options{.is_global = load.is_global || is_all_global,
+                                .is_deferred = load.is_deferred};
+      if (main_file.empty() && !framework.always_preloads && !script.empty()) {
+        open_with_torch_preloads(context, process, file, options, script);
+      } else {
+        process.open(file, options);
+      }
+      main_file = file;
+    }
+  }
+  if (package.accelerator == "cuda") {
+    open_framework_libraries(context, process, framework, package);
+    open_run_time_libraries(context, process);
+  }
+  return main_file;
+}
+
+void import_extension(SurveyContext& context, Process& process, const std::string& path,
+                      const Strings& bundled) {
+  auto attempt = process;
+  attempt.open(path);
+  const auto& trace = attempt.trace();
+  const auto is_wanted = [&](const std::string& file) {
+    const auto is_missing = [&](const LoadedLibrary& library) {
+      return library.path.empty() && library.name == file_name(file);
+    };
+    if (file == path || any(trace.libraries, is_missing)) return file != path;
+    if (trace.undefined.empty() || !file_name(file).starts_with("lib")) return false;
+    const auto* object = context.files.probe(file).object;
+    return object != nullptr && any(trace.undefined, [&](const UndefinedSymbol& undefined) {
+             return object->symbols.find(SymbolReference(undefined.symbol, undefined.version))
+                 .has_value();
+           });
+  };
+  if (any(bundled, is_wanted)) {
+    for (const auto& file : bundled) {
+      if (is_wanted(file)) process.open(file, {.is_global = true});
+    }
+    process.open(path);
+  } else {
+    process = std::move(attempt);
+  }
+  open_run_time_libraries(context, process);
+}
+
+bool uses_torch(const ObjectFile& object) {
+  return any(object.elf.needed, is_torch_library) ||
+         any(object.symbols.imports(),
+             [](const auto& symbol) { return is_torch_symbol(symbol.name); });
+}
+
+bool is_python_module(const ObjectFile& object, const std::string& path) {
+  const auto name = file_name(path);
+  return contains(name, ".cpython-") || name.ends_with(".abi3.so") ||
+         object.symbols.find(SymbolReference("PyInit_" + std::string(before(name, "."))))
+             .has_value();
+}
+
+LoadTrace finished_trace(SurveyContext& context, const Process& process) {
+  auto trace = process.trace();
+  for (auto& library : trace.libraries) {
+    if (!library.defect.empty()) context.note_unchecked(library.real_path, library.defect);
+    const auto* family = family_of_file(context.catalog, library.name);
+    if (family == nullptr || family->is_driver() || library.via == via::kLoaded) continue;
+    Strings known = {library.real_path};
+    for (const auto& other : library.others) known.push_back(context.reader.real_path(other.path));
+    for (const auto& copy : library.loads() ? wheel_libraries(context, library.name)
+                                            : copies_off_the_path(context, library.name)) {
+      if (has(known, context.reader.real_path(copy))) continue;
+      known.push_back(context.reader.real_path(copy));
+      library.others.push_back({.path = copy});
+    }
+  }
+  add_versions(context, trace);
+  return trace;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,190 @@
+// The kernel's side of the driver: modules, what blocks them, and device nodes.
+
+#include "os/accounts.hpp"
+#include "probe/efi.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Debian calls the modules nvidia-current.ko, nvidia-current-open-uvm.ko, nvidia-tesla-470.ko, ...
+std::string module_name(const std::string& file) {
+  const auto stem = replace_all(before(file, ".ko"), "_", "-");
+  if (!contains(file, ".ko") || !stem.starts_with("nvidia")) return "";
+  if (stem.ends_with("-uvm")) return "nvidia-uvm";
+  const Strings main_names = {
+      "nvidia",       "nvidia-[0-9][0-9][0-9]",       "nvidia-current",   "nvidia-*open",
+      "nvidia-tesla", "nvidia-tesla-[0-9][0-9][0-9]", "nvidia-legacy-*xx"};
+  return matches_any(stem, main_names) ? "nvidia" : "";
+}
+
+std::optional<bool> module_signature(Reader& reader, const std::string& path) {
+  constexpr std::string_view kMark = "~Module signature appended~\n";
+  const auto found = reader.find(path);
+  const auto file = reader.open(path);
+  if (!path.ends_with(".ko") || !found || !file) return std::nullopt;
+  const auto size = found->status.size;
+  return size >= kMark.size() &&
+         !find_in_file(**file, size - kMark.size(), kMark.size(), kMark, kMark.size()).empty();
+}
+
+void find_modules(SurveyContext& context, KernelState& kernel) {
+  auto& reader = context.reader;
+  const auto& running = context.machine.platform.kernel;
+  const std::string top = reader.is_folder("/lib/modules") ? "/lib/modules" : "/usr/lib/modules";
+  for (const auto& release : reader.list(top)) {
+    const auto folder = join_path(top, release);
+    if (release == running) {
+      kernel.has_module_folder = true;
+      kernel.has_headers = reader.is_folder(folder + "/build");
+    }
+    for (const auto* place :
+         {"updates/dkms", "updates", "updates/nvidia*", "extra", "extra/nvidia*",
+          "extra/drivers/video/nvidia*", "weak-updates", "weak-updates/*", "extramodules",
+          "kernel/nvidia*", "kernel/drivers/video", "kernel/drivers/video/nvidia*",
+          "kernel/drivers/char/drm", "nvidia*", ""}) {
+      for (const auto& path : reader.glob(folder, std::string(place) + "/nvidia*.ko*")) {
+        const auto name = module_name(file_name(path));
+        if (name.empty() || kernel.module(name, release) != nullptr || !reader.is_file(path))
+          continue;
+        kernel.modules.push_back({name, release, path, module_signature(reader, path)});
+      }
+    }
+  }
+  // depmod's index knows the places that no distribution uses by default.
+  if (!kernel.has_module_folder || kernel.module("nvidia", running) != nullptr) return;
+  const auto index = reader.text(join_path(top, running) + "/modules.dep");
+  for (const auto line : lines(index)) {
+    if (!contains(before(line, ":"), "nvidia")) continue;
+    const auto path = join_path(join_path(top, running), before(line, ":"));
+    const auto name = module_name(file_name(path));
+    if (!name.empty() && reader.is_file(path)) {
+      kernel.modules.push_back({name, running, path, module_signature(reader, path)});
+    }
+  }
+}
+
+void find_loaded_modules(Reader& reader, KernelState& kernel) {
+  const auto listed = "\n" + reader.text("/proc/modules");
+  for (const std::string name : {"nvidia", "nvidia_uvm", "nouveau"}) {
+    if (contains(listed, "\n" + name + " ") || reader.is_folder("/sys/module/" + name)) {
+      kernel.loaded_modules.push_back(name);
+    }
+  }
+}
+
+void read_modprobe_file(Reader& reader, const std::string& file, KernelState& kernel) {
+  const auto text = reader.text(file);
+  int number = 0;
+  for (const auto line : lines(text)) {
+    ++number;
+    const auto parts = words(before(line, "#"));
+    if (parts.size() < 2) continue;
+    const auto module = replace_all(parts[1], "_", "-");
+    if (module != "nvidia" && module != "nvidia-uvm" && module != "nouveau") continue;
+    const auto action = parts.size() == 3 ? file_name(parts[2]) : "";
+    const bool is_absolute = (parts[0] == "alias" && action == "off") ||
+                             (parts[0] == "install" && (action == "false" || action == "true"));
+    if (is_absolute || parts[0] == "blacklist") {
+      kernel.rules.push_back({module, is_absolute, std::string(trim(line)), file, number});
+    }
+  }
+}
+
+void find_modprobe_rules(Reader& reader, KernelState& kernel) {
+  Strings names;
+  for (const auto* folder :
+       {"/etc/modprobe.d", "/run/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d"}) {
+    for (const auto& file : reader.glob(folder, "*.conf")) {
+      // A file hides those of its name in later folders.
+      if (!has(names, file_name(file))) read_modprobe_file(reader, file, kernel);
+      names.push_back(file_name(file));
+    }
+  }
+  const auto command_line = reader.text("/proc/cmdline");
+  for (const auto option : words(command_line)) {
+    const auto name = before(option, "=");
+    if (name != "modprobe.blacklist" && name != "module_blacklist") continue;
+    for (const auto module : words(after(option, "="), ",")) {
+      if (module != "nvidia" && module != "nouveau") continue;
+      kernel.rules.push_back({std::string(module), name == "module_blacklist", std::string(option),
+                              "/proc/cmdline", 1});
+    }
+  }
+}
+
+void find_dkms_builds(Reader& reader, const std::string& running, KernelState& kernel) {
+  for (const auto& folder : reader.glob("/var/lib/dkms", "nvidia*/[0-9]*")) {
+    DkmsBuild build{.name = file_name(parent_path(folder)), .version = file_name(folder)};
+    if (build.name.starts_with("nvidia-fs") || contains(build.name, "peer")) continue;
+    // DKMS moves the log away when a build succeeds.
+    const auto log = reader.text(folder + "/build/make.log");
+    const auto log_lines = lines(log);
+    const auto* error = first_where(log_lines, [](std::string_view line) {
+      return contains(line, "error:") || contains(line, "ERROR:") || contains(line, "] Error ");
+    });
+    if (error != nullptr) {
+      build.log = folder + "/build/make.log";
+      build.failed_kernel = before(trim(after(log_lines[0], "for kernel ")), " ");
+      if (build.failed_kernel.empty()) build.failed_kernel = running;
+      build.first_error = trim(*error).substr(0, 200);
+    }
+    kernel.dkms.push_back(std::move(build));
+  }
+}
+
+void find_device_nodes(Reader& reader, KernelState& kernel) {
+  for (const auto* pattern :
+       {"nvidiactl", "nvidia-uvm", "nvidia[0-9]*", "dxg", "nvmap", "nvhost-ctrl-gpu"}) {
+    for (const auto& path : reader.glob("/dev", pattern)) {
+      const auto found = reader.find(path);
+      if (!found) continue;
+      const bool is_usable = reader.tree().permits(found->path, Access::read_and_write);
+      auto& node = kernel.nodes.emplace_back(DeviceNode{path, is_usable});
+      if (is_usable) continue;
+      node.group = group_name(reader, found->status.group);
+      node.mode = static_cast<int>(found->status.mode & 0777U);
+    }
+  }
+  const auto helper = reader.find("/usr/bin/nvidia-modprobe");
+  kernel.has_modprobe_helper = helper && (helper->status.mode & 04000U) != 0;
+}
+
+void find_signing_state(SurveyContext& context, KernelState& kernel) {
+  auto& reader = context.reader;
+  const auto lockdown = reader.try_text("/sys/kernel/security/lockdown").value_or("");
+  const auto enforce = reader.try_text("/sys/module/module/parameters/sig_enforce").value_or("");
+  // Some kernels, such as Arch's, boot securely and still load any module.
+  kernel.enforces_signatures =
+      enforce.starts_with('Y') ||
+      (context.machine.platform.secure_boot.value_or(false) && !contains(lockdown, "[none]"));
+  if (!kernel.enforces_signatures) return;
+  for (const auto* key : {"/var/lib/shim-signed/mok/MOK.der", "/var/lib/dkms/mok.pub",
+                          "/etc/pki/akmods/certs/public_key.der"}) {
+    if (!reader.resolve(key) || kernel.is_key_enrolled.value_or(false)) continue;
+    kernel.signing_key = key;
+    kernel.is_key_enrolled = is_key_enrolled(reader, key);
+  }
+}
+
+}  // namespace
+
+void probe_kernel(SurveyContext& context) {
+  auto& reader = context.reader;
+  auto& kernel = context.machine.kernel;
+  find_loaded_modules(reader, kernel);
+  find_modules(context, kernel);
+  find_modprobe_rules(reader, kernel);
+  find_dkms_builds(reader, context.machine.platform.kernel, kernel);
+  find_device_nodes(reader, kernel);
+  find_signing_state(context, kernel);
+  for (const auto& trace : context.catalog.drivers().graphics_switches) {
+    if (kernel.graphics_switch || !contains(reader.text(trace.file), trace.holds)) continue;
+    kernel.graphics_switch = {trace.tool, trace.file, trace.command};
+  }
+  kernel.suspends = Version(reader.text("/sys/power/suspend_stats/success"))[0];
+}
+
+}  // namespace cudamedic

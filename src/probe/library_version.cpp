@@ -1,0 +1,105 @@
+#include "probe/library_version.hpp"
+
+#include "catalog/library_names.hpp"
+#include "formats/bytes.hpp"
+#include "formats/constant_function.hpp"
+#include "probe/owners.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+// 7605 is 7.6.5, and 91002 is 9.10.2; TensorRT's 100300 is 10.3.0.
+Version version_of_number(std::uint32_t number) {
+  const auto value = static_cast<int>(number);
+  const int scale = value >= 10000 ? 10000 : 1000;
+  return value < 1000 ? Version() : Version::of({value / scale, value % scale / 100, value % 100});
+}
+
+// cuDNN's parts export their version as a variable, one byte a number.
+Version cudnn_part_version(const ObjectFile& object, const std::string& name) {
+  const auto part = std::string(before(after(name, "lib"), ".so"));
+  for (const auto& symbol : {part + "_version", part + "_infer_version"}) {
+    const auto address = object.symbols.find(SymbolReference(symbol));
+    const auto number =
+        address ? read_at<std::int32_t>(object.elf.at_address(*address), 0) : std::nullopt;
+    if (number > 0xFFFF)
+      return Version::of({*number / 0x10000, *number / 0x100 % 0x100, *number % 0x100});
+  }
+  return {};
+}
+
+Version version_in_code(SurveyContext& context, const LibraryFamily& family,
+                        const std::string& path) {
+  const auto* object = context.files.probe(path).object;
+  if (object == nullptr || !family.stands_alone()) return {};
+  if (const auto number = function_constant(context, path, family.version_function)) {
+    return version_of_number(*number);
+  }
+  if (family.name == "cudnn") return cudnn_part_version(*object, file_name(path));
+  // TensorRT exports an empty symbol such as tensorrt_version_8_6_1_6.
+  const auto marker =
+      family.name == "tensorrt" ? object->symbols.first_export("tensorrt_version_") : "";
+  return Version(replace_all(after(marker, "version_"), "_", ".")).first(3);
+}
+
+// `cp` leaves the fully named file beside its copies.
+Version version_of_original(Reader& reader, const Reader::Found& copy) {
+  for (const auto& path : reader.glob(parent_path(copy.path), file_name(copy.path) + ".*")) {
+    const auto other = reader.find(path);
+    if (other && other->status.size == copy.status.size) return version_in_name(path);
+  }
+  return {};
+}
+
+// From cuDNN 8 on, most files only pass calls to a part that was installed with them.
+Version version_of_cudnn_sibling(SurveyContext& context, const LibraryFamily& family,
+                                 const std::string& path) {
+  const auto major_part = version_in_name(path).first(1).text();
+  for (const std::string part : {"libcudnn_graph.so.", "libcudnn_ops_infer.so."}) {
+    const auto sibling = join_path(parent_path(path), part + major_part);
+    if (auto version = version_in_code(context, family, sibling); version.known()) return version;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> function_constant(SurveyContext& context, const std::string& path,
+                                               std::string_view name) {
+  const auto* object = context.files.probe(path).object;
+  const auto address =
+      object == nullptr ? std::nullopt : object->symbols.find(SymbolReference(name));
+  if (!address) return std::nullopt;
+  return constant_of_function(object->elf.at_address(*address), object->elf.machine);
+}
+
+Version library_version(SurveyContext& context, const std::string& path) {
+  const auto file = context.reader.resolve(path);
+  if (!file) return {};
+  auto named = version_in_name(file->path);
+  const auto* family = family_of_file(context.catalog, file_name(file->path));
+  if (named.size() >= 3 || family == nullptr) return named;
+  auto found = version_in_code(context, *family, file->path);
+  // A function that happens to return a small number is no version.
+  if (found.differs(named, 1)) found = {};
+  if (!found.known()) found = version_of_original(context.reader, *file);
+  if (!found.known() && family->name == "cudnn") {
+    found = version_of_cudnn_sibling(context, *family, file->path);
+  }
+  if (const auto* wheel = found.known() ? nullptr : distribution_of(context, file->path)) {
+    const bool is_its_own = !family->wheel.empty() && contains(wheel->name, family->wheel);
+    if (is_its_own) found = Version(wheel->version).first(3);
+  }
+  return found.or_else(named);
+}
+
+void add_versions(SurveyContext& context, LoadTrace& trace) {
+  for (auto& library : trace.libraries) {
+    if (family_of_file(context.catalog, library.name) == nullptr) continue;
+    library.version = library_version(context, library.real_path);
+    for (auto& other : library.others) other.version = library_version(context, other.path);
+  }
+}
+
+}  // namespace cudamedic

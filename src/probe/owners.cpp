@@ -1,0 +1,69 @@
+#include "probe/owners.hpp"
+
+#include "os/rpm_database.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string dpkg_owner(SurveyContext& context, const std::string& path) {
+  // A merged /usr lists some files under /lib.
+  const auto short_path = path.starts_with("/usr/lib") ? path.substr(4) : path;
+  for (const auto& record : context.dpkg_records) {
+    const auto list = dpkg_file_list(context.reader, record);
+    const auto listed = lines(list);
+    if (has(listed, path) || has(listed, short_path)) return record.name;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string dpkg_file_list(Reader& reader, const DpkgRecord& record) {
+  const auto stem = "/var/lib/dpkg/info/" + record.name;
+  const auto list = reader.text(stem + ".list");
+  return list.empty() ? reader.text(stem + ":" + record.architecture + ".list") : list;
+}
+
+const Distribution* distribution_of(SurveyContext& context, const std::string& path) {
+  const auto name = "/" + file_name(path);
+  const auto is_it = [&](const std::string& file) {
+    return file.ends_with(name) && context.reader.real_path(file) == context.reader.real_path(path);
+  };
+  return first_where(context.distributions,
+                     [&](const auto& item) { return any(item.shared_objects, is_it); });
+}
+
+CondaRecord conda_package(Reader& reader, const std::string& prefix, const Strings& names) {
+  for (const auto& name : names) {
+    for (const auto& file : reader.glob(prefix, "conda-meta/" + name + "-*.json")) {
+      auto record = read_conda_file_name(file_name(file));
+      if (matches(record.name, name)) return record;
+    }
+  }
+  return {};
+}
+
+Owner owner_of(SurveyContext& context, const std::string& path, const Strings& conda_names) {
+  if (const auto* part = context.machine.store.part_at(path)) return {"cudamedic", part->source};
+  if (auto package = dpkg_owner(context, path); !package.empty()) return {"dpkg", package};
+  if (is_in_wheel(path)) {
+    const auto* wheel = distribution_of(context, path);
+    return {"pip", wheel == nullptr || wheel->version.empty() ? "" : wheel->name};
+  }
+  for (auto folder = parent_path(path); folder.size() > 1; folder = parent_path(folder)) {
+    if (!context.reader.is_folder(folder + "/conda-meta")) continue;
+    const auto record = conda_package(context.reader, folder, conda_names);
+    if (!record.name.empty()) return {"conda", record.name};
+  }
+  if (!has_rpm_database(context.reader)) return {};
+  const auto package = rpm_owner(context.reader, path);
+  if (!package) {
+    context.note_unchecked("the rpm database", package.error().message);
+    return {.manager = "unknown"};
+  }
+  return package->empty() ? Owner{} : Owner{"rpm", *package};
+}
+
+}  // namespace cudamedic

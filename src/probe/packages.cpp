@@ -1,0 +1,228 @@
+// The frameworks and compiled extensions among the distributions.
+
+#include "probe/packages.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/library_names.hpp"
+#include "probe/framework_build.hpp"
+#include "probe/gpu_code_file.hpp"
+#include "probe/imports.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+bool provides_folder(const Distribution& distribution, const std::string& name) {
+  return any(distribution.folders, [&](const auto& folder) { return file_name(folder) == name; });
+}
+
+// A source folder may hold builds for several Pythons, of which only one can be imported.
+bool is_for_other_python(const std::string& path, const Version& python) {
+  const Version tag(before(after(file_name(path), ".cpython-"), "-"));
+  return tag.known() && python.known() && tag.text() != fmt::format("{}{}", python[0], python[1]);
+}
+
+// An optional module for codecs and the like lacks hundreds of symbols along with its library,
+// which would be most of a snapshot.
+void drop_foreign_detail(const Catalog& catalog, LoadTrace& trace) {
+  for (auto& library : trace.libraries) {
+    const bool is_foreign = is_unrelated_library(catalog, library.name);
+    if (!library.path.empty() || !(is_foreign || library.is_optional)) continue;
+    library.searched.clear();
+    if (is_foreign)
+      std::erase_if(trace.undefined,
+                    [&](const UndefinedSymbol& symbol) { return symbol.library == library.name; });
+  }
+}
+
+class PackageScan {
+ public:
+  PackageScan(SurveyContext& context, Version python)
+      : context_(&context), python_(std::move(python)), plain_(context.interpreter()) {
+    plain_.clear_trace();
+  }
+
+  void run() {
+    for (const auto& framework : context_->catalog.frameworks().frameworks) {
+      if (auto installed = find_framework(*context_, framework.name)) add_framework(*installed);
+    }
+    for (const auto& distribution : context_->distributions) {
+      if (!has(done_, &distribution)) add_other(distribution);
+    }
+  }
+
+ private:
+  void add_framework(InstalledFramework& installed) {
+    const auto& framework = *installed.framework;
+    auto& package = installed.package;
+    if (!framework.loads.empty()) {
+      import_as_framework(installed);
+    } else if (framework.name != "numba") {
+      add_extensions(*installed.distribution, package, true);
+    }
+    infer_build(context_->catalog, package);
+    context_->machine.packages.push_back(std::move(package));
+    done_.push_back(installed.distribution);
+    for (const auto& other : context_->distributions) {
+      const bool is_its_folder = other.version.empty() && provides_folder(other, framework.folder);
+      if (has(done_, &other) ||
+          !(is_its_folder || matches_any(other.name, framework.distributions)))
+        continue;
+      done_.push_back(&other);
+      if (is_its_folder) continue;
+      auto& rival =
+          context_->machine.packages.emplace_back(describe_distribution(*context_, other));
+      rival.framework = framework.name;
+      rival.path = join_path(other.site, framework.folder);
+      rival.is_hidden = true;
+    }
+  }
+
+  void import_as_framework(InstalledFramework& installed) {
+    auto& package = installed.package;
+    const bool is_torch = package.framework == "torch";
+    // Only torch is followed when it is built without CUDA, for the sake of its extensions.
+    if (package.accelerator != "cuda" && !is_torch) return;
+    auto process = plain_;
+    const auto file =
+        import_framework(*context_, process, *installed.framework, installed.site, package);
+    package.binaries.push_back(
+        {.path = file.empty() ? package.path : file,
+         .gpu_code = framework_gpu_code(*context_, *installed.framework, installed.site, package),
+         .trace = finished_trace(*context_, process)});
+    if (!is_torch) return;
+    process.clear_trace();
+    with_torch_ = std::move(process);
+  }
+
+  void add_other(const Distribution& distribution) {
+    const auto& listed = context_->catalog.frameworks().listed_packages;
+    const bool is_listed = matches_any(distribution.name, listed) && !distribution.version.empty();
+    // These hold libraries and plug-ins that only their frameworks load.
+    const bool is_library =
+        is_listed || matches_any(distribution.name, {"nvidia", "tensorrt*", "jax*"});
+    Package found;
+    if (!is_library) add_extensions(distribution, found, false);
+    if (!is_listed && found.binaries.empty()) return;
+    auto package = describe_distribution(*context_, distribution);
+    package.binaries = std::move(found.binaries);
+    if (is_library) package.accelerator.clear();
+    infer_build(context_->catalog, package);
+    package.is_hidden = any(context_->machine.packages,
+                            [&](const auto& other) { return other.name == package.name; });
+    context_->machine.packages.push_back(std::move(package));
+  }
+
+  void add_extensions(const Distribution& distribution, Package& package, bool keeps_all) {
+    for (const auto& path : distribution.shared_objects) {
+      if (!path.ends_with(".so") || is_for_other_python(path, python_)) continue;
+      const bool was_open = context_->files.is_open(path);
+      const auto* object = context_->files.probe(path).object;
+      // Packages ship linker scripts and other platforms' files under such names too.
+      if (object == nullptr && !file_name(path).starts_with("lib")) context_->files.get(path);
+      if (object == nullptr) continue;
+      const bool needs_torch = uses_torch(*object);
+      const auto is_cuda = [&](std::string_view name) {
+        return family_of_file(context_->catalog, name) != nullptr;
+      };
+      const bool is_extension =
+          is_python_module(*object, path) &&
+          (keeps_all || any(object->elf.needed, is_cuda) || holds_gpu_code(*object));
+      if (needs_torch || is_extension) {
+        const auto& process = needs_torch && with_torch_ ? *with_torch_ : plain_;
+        package.binaries.push_back(
+            describe_binary(*context_, process, *object, path, distribution.shared_objects));
+      } else if (!was_open) {
+        context_->files.release(*object);
+      }
+    }
+  }
+
+  SurveyContext* context_;
+  Version python_;
+  Process plain_;
+  std::optional<Process> with_torch_;
+  std::vector<const Distribution*> done_;
+};
+
+}  // namespace
+
+std::optional<InstalledFramework> find_framework(SurveyContext& context, std::string_view name) {
+  const auto* framework = first_where(context.catalog.frameworks().frameworks,
+                                      [&](const auto& item) { return item.name == name; });
+  if (framework == nullptr) return std::nullopt;
+  const auto is_named = [&](const Distribution& item) {
+    return matches_any(item.name, framework->distributions);
+  };
+  // A bare folder of the name, without __init__.py, loses to a real package further on.
+  const auto is_importable = [&](const Distribution& item) {
+    if (!item.version.empty()) return is_named(item);
+    const auto folder = join_path(item.site, framework->folder);
+    return provides_folder(item, framework->folder) &&
+           (context.reader.exists(folder + "/__init__.py") ||
+            context.reader.is_file(join_path(item.site, framework->version_file)));
+  };
+  const auto* first = first_where(context.distributions, is_importable);
+  if (first == nullptr) return std::nullopt;
+  InstalledFramework installed{.framework = framework, .distribution = first, .site = first->site};
+  // Of several in one place, the table's order picks the one with CUDA.
+  for (const auto& pattern : framework->distributions) {
+    const auto* preferred = first_where(context.distributions, [&](const Distribution& item) {
+      return item.site == first->site && matches(item.name, pattern) && !item.version.empty();
+    });
+    if (preferred == nullptr) continue;
+    installed.distribution = preferred;
+    break;
+  }
+  // An editable install lives in its source folder.
+  for (const auto& folder : installed.distribution->folders) {
+    if (file_name(folder) == framework->folder) installed.site = parent_path(folder);
+  }
+  installed.package = describe_distribution(context, *installed.distribution);
+  installed.package.framework = framework->name;
+  installed.package.path = join_path(installed.site, framework->folder);
+  describe_framework_build(context, *framework, installed.site, installed.package);
+  return installed;
+}
+
+Binary describe_binary(SurveyContext& context, Process process, const ObjectFile& object,
+                       const std::string& path, const Strings& bundled) {
+  import_extension(context, process, path, bundled);
+  Binary binary{.path = path,
+                .uses_torch = uses_torch(object),
+                .gpu_code = read_gpu_code(context.reader, object),
+                .trace = finished_trace(context, process)};
+  drop_foreign_detail(context.catalog, binary.trace);
+  for (const auto name : object.elf.needed) {
+    const bool is_cuda = family_of_file(context.catalog, name) != nullptr || contains(name, "cuda");
+    if (is_cuda) binary.needs.emplace_back(name);
+  }
+  return binary;
+}
+
+void infer_build(const Catalog& catalog, Package& package) {
+  for (const auto& binary : package.binaries) {
+    // Only its version.py can say that torch is for the CPU.
+    if (package.accelerator.empty() && package.framework != "torch") package.accelerator = "cpu";
+    const bool is_cuda = !binary.gpu_code.empty() || !binary.needs.empty();
+    if (is_cuda && package.framework != "torch") package.accelerator = "cuda";
+    for (const auto& name : binary.needs)
+      package.cuda = package.cuda.or_else(cuda_of_soname(catalog, name));
+  }
+}
+
+void probe_framework_versions(SurveyContext& context) {
+  for (const auto& framework : context.catalog.frameworks().frameworks) {
+    if (auto installed = find_framework(context, framework.name))
+      context.machine.packages.push_back(std::move(installed->package));
+  }
+}
+
+void probe_packages(SurveyContext& context) {
+  if (context.machine.python) PackageScan(context, context.machine.python->version).run();
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "probe/context.hpp"
+
+namespace cudamedic {
+
+// The copy of a framework that `import` would find.
+struct InstalledFramework {
+  const Framework* framework = nullptr;
+  const Distribution* distribution = nullptr;
+  std::string site;
+  Package package;  // Without its binaries.
+};
+
+std::optional<InstalledFramework> find_framework(SurveyContext& context, std::string_view name);
+
+// Describes one compiled module, loaded into a copy of `process`.
+Binary describe_binary(SurveyContext& context, Process process, const ObjectFile& object,
+                       const std::string& path, const Strings& bundled);
+
+// Sets the package's accelerator and CUDA version from what its binaries link.
+void infer_build(const Catalog& catalog, Package& package);
+
+}  // namespace cudamedic

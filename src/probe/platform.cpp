@@ -1,0 +1,100 @@
+#include "formats/fields.hpp"
+#include "probe/efi.hpp"
+#include "probe/probes.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string distribution_family(const std::string& names) {
+  const std::vector<std::pair<std::string, Strings>> families = {
+      {"debian", {"debian", "ubuntu"}},
+      {"rhel", {"rhel", "fedora", "centos", "amzn"}},
+      {"suse", {"suse", "opensuse*", "sles"}},
+      {"arch", {"arch"}}};
+  for (const auto name : words(names)) {
+    for (const auto& [family, members] : families) {
+      if (matches_any(name, members)) return family;
+    }
+  }
+  return "";
+}
+
+std::string container_kind(SurveyContext& context) {
+  auto& reader = context.reader;
+  if (reader.exists("/.singularity.d")) return "apptainer";
+  if (reader.exists("/var/run/secrets/kubernetes.io")) return "kubernetes";
+  if (reader.exists("/run/.containerenv")) return "podman";
+  if (reader.exists("/.dockerenv")) return "docker";
+  const auto named = reader.try_text("/run/systemd/container").value_or("");
+  if (!named.empty() && trim(named) != "wsl") return std::string(trim(named));
+  const auto groups = reader.try_text("/proc/1/cgroup").value_or("");
+  if (contains(groups, "kubepods")) return "kubernetes";
+  return contains(groups, "/docker/") ? "docker" : "";
+}
+
+std::optional<Jetson> find_jetson(SurveyContext& context) {
+  auto& reader = context.reader;
+  const auto release = reader.text("/etc/nv_tegra_release");
+  const auto family = lower_case(reader.text("/sys/devices/soc0/family"));
+  if (release.empty() && !family.starts_with("tegra")) return std::nullopt;
+
+  Jetson jetson;
+  std::string compatible;
+  for (const std::string tree : {"/proc/device-tree", "/sys/firmware/devicetree/base"}) {
+    const auto model = reader.text(tree + "/model");
+    if (jetson.model.empty()) jetson.model = trim(before(model, {"\0", 1}));
+    compatible += reader.text(tree + "/compatible");
+  }
+  const Version major_part(after(release, "# R"));
+  jetson.l4t = Version(major_part.text() + "." + std::string(after(release, "REVISION: ")));
+  if (!jetson.l4t.known()) {
+    const auto core = read_dpkg_status(reader.text("/var/lib/dpkg/status"), {"nvidia-l4t-core"});
+    if (!core.empty()) jetson.l4t = Version(core[0].version);
+  }
+  const auto& table = context.catalog.drivers();
+  const auto fits = [&](const auto& row) { return jetson.l4t.starts_with(row.l4t); };
+  if (const auto* jetpack = first_where(table.jetpacks, fits)) {
+    jetson.jetpack = jetpack->version;
+    jetson.cuda = jetpack->cuda;
+  }
+  for (const auto& [chip, sm] : table.tegra_chips) {
+    if (contains(compatible, chip)) jetson.sm = sm;
+  }
+  return jetson;
+}
+
+}  // namespace
+
+void probe_platform(SurveyContext& context) {
+  auto& reader = context.reader;
+  auto& platform = context.machine.platform;
+  const auto first_text = [&](const char* preferred, const char* other) {
+    const auto text = reader.text(preferred);
+    return std::string(trim(text.empty() ? reader.text(other) : text));
+  };
+  context.machine.hostname = first_text("/proc/sys/kernel/hostname", "/etc/hostname");
+  const auto release = first_text("/etc/os-release", "/usr/lib/os-release");
+  platform.distribution = field(release, "ID", '=');
+  platform.family =
+      distribution_family(platform.distribution + " " + field(release, "ID_LIKE", '='));
+  platform.release = field(release, "VERSION_ID", '=');
+  platform.name = field(release, "PRETTY_NAME", '=');
+  if (platform.name.empty()) platform.name = trim(platform.distribution + " " + platform.release);
+  platform.kernel = trim(reader.text("/proc/sys/kernel/osrelease"));
+  if (platform.kernel.empty()) {
+    platform.kernel = before(after(reader.text("/proc/version"), "Linux version "), " ");
+  }
+  platform.architecture = context.loader.architecture();
+  platform.glibc = context.loader.glibc();
+  platform.has_c_library = context.loader.has_c_library();
+  platform.container = container_kind(context);
+  platform.is_wsl = contains(lower_case(platform.kernel), "microsoft") || reader.exists("/dev/dxg");
+  platform.is_virtual = contains(reader.text("/proc/cpuinfo", 4096), " hypervisor");
+  platform.jetson = find_jetson(context);
+  platform.secure_boot = secure_boot_state(reader);
+  platform.is_superuser = context.environment.is_superuser;
+  platform.home = context.environment.get("HOME");
+}
+
+}  // namespace cudamedic

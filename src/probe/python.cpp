@@ -1,0 +1,202 @@
+// The chosen interpreter and its search path, worked out as getpath and site.py do.
+
+#include <fmt/format.h>
+
+#include "formats/fields.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string pyenv_versions(SurveyContext& context, const std::string& root) {
+  auto& reader = context.reader;
+  auto chosen = context.environment.get("PYENV_VERSION");
+  for (auto folder = reader.absolute(""); chosen.empty(); folder = parent_path(folder)) {
+    chosen = reader.try_text(join_path(folder, ".python-version")).value_or("");
+    if (folder == "/") break;
+  }
+  return chosen.empty() ? reader.text(root + "/version") : chosen;
+}
+
+// The interpreter behind a pyenv shim; `path` itself when it is none.
+std::string behind_shim(SurveyContext& context, const std::string& path) {
+  const auto root = parent_path(parent_path(path));
+  const auto is_shim = [](const std::string& file) {
+    return parent_path(file).ends_with("/shims");
+  };
+  if (!is_shim(path) || !context.reader.is_folder(root + "/versions")) return path;
+  const auto names = pyenv_versions(context, root);
+  for (const auto name : words(names, ": \t\r\n")) {
+    // "3.11" stands for the newest 3.11.x.
+    std::string newest;
+    for (const auto& version : context.reader.list(root + "/versions")) {
+      const bool is_newer = version.starts_with(std::string(name) + ".") &&
+                            sorts_before(Version(newest), Version(version));
+      if (is_newer && newest != name) newest = version;
+      if (version == name) newest = version;
+    }
+    auto program = fmt::format("{}/versions/{}/bin/{}", root, newest, file_name(path));
+    if (!newest.empty() && context.reader.is_file(program)) return program;
+  }
+  for (const auto& program : context.programs(file_name(path))) {
+    if (!is_shim(program)) return program;
+  }
+  return "";
+}
+
+Result<std::string> choose_interpreter(SurveyContext& context, const std::string& chosen) {
+  auto& reader = context.reader;
+  if (chosen.empty()) {
+    const auto preferred = context.which("python3");
+    return preferred.empty() ? context.which("python") : preferred;
+  }
+  if (reader.is_file(chosen)) return reader.tidy(chosen);
+  if (reader.is_folder(chosen)) {
+    const auto program = context.first_existing(
+        {chosen}, {"bin/python3", "bin/python", "bin/python[23].[0-9]*", "python3", "python"});
+    if (reader.is_file(program)) return reader.tidy(program);
+    return fail(fmt::format("--python {}: no bin/python in this folder", chosen));
+  }
+  if (auto program = context.which(chosen); !program.empty()) return program;
+  const auto found = reader.resolve(chosen);
+  return fail(fmt::format("--python {}: {}", chosen, found ? "not a file" : found.error().message));
+}
+
+// The name of its folder under lib/, such as "python3.11" or "python3.13t".
+std::string library_name(Reader& reader, const Python& python, const std::string& settings) {
+  const auto name = file_name(python.real_path);
+  const auto from_name = Version(after(name, "python"));
+  if (from_name.size() >= 2) return "python" + from_name.text() + (name.ends_with('t') ? "t" : "");
+  const auto stated = Version(field(settings, "version", '='))
+                          .or_else(Version(field(settings, "version_info", '=')));
+  if (stated.size() >= 2) return "python" + stated.first(2).text();
+  std::string newest;
+  for (const auto& folder : reader.glob(python.prefix, "lib/python[23].[0-9]*")) {
+    const auto found = file_name(reader.real_path(folder));
+    if (sorts_before(Version(after(newest, "python")), Version(after(found, "python")))) {
+      newest = found;
+    }
+  }
+  return newest;
+}
+
+Strings prefix_sites(const std::string& prefix, const std::string& name) {
+  Strings sites;
+  const auto add = [&](std::string_view pattern) {
+    sites.push_back(join_path(prefix, replace_all(pattern, "*", name)));
+  };
+  // Debian and Fedora send pip's packages to /usr/local, ahead of their own.
+  if (prefix == "/usr") {
+    add("local/lib/*/dist-packages");
+    add("local/lib64/*/site-packages");
+    add("local/lib/*/site-packages");
+    if (name.starts_with("python3")) add("lib/python3/dist-packages");
+    add("lib/*/dist-packages");
+  }
+  add("lib/*/site-packages");
+  add("lib64/*/site-packages");
+  if (prefix == "/usr") std::swap(sites.back(), sites[sites.size() - 2]);
+  return sites;
+}
+
+class SearchPath {
+ public:
+  explicit SearchPath(SurveyContext& context) : context_(&context) {}
+
+  bool add(const std::string& path) {
+    const auto real = context_->reader.real_path(path);
+    if (real.empty() || has(real_paths_, real)) return false;
+    real_paths_.push_back(real);
+    entries_.push_back(context_->reader.tidy(path));
+    return true;
+  }
+
+  void add_sites(const Strings& sites) {
+    auto& reader = context_->reader;
+    for (const auto& site : sites) {
+      if (!reader.is_folder(site)) continue;
+      if (add(site)) context_->site_folders.push_back(entries_.back());
+      for (const auto& file : reader.glob(site, "[!.]*.pth")) {
+        const auto text = reader.text(file, 1U << 20U);
+        for (const auto line : lines(text)) {
+          const bool is_code = line.starts_with("import ") || line.starts_with("import\t");
+          if (!is_code && !line.starts_with('#')) add(join_path(site, trim(line)));
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const Strings& entries() const { return entries_; }
+
+ private:
+  SurveyContext* context_;
+  Strings entries_;
+  Strings real_paths_;
+};
+
+Strings search_path(SurveyContext& context, const Python& python, const std::string& name,
+                    bool sees_system) {
+  const auto& environment = context.environment;
+  SearchPath path(context);
+  for (const auto& entry : environment.entries("PYTHONPATH")) path.add(entry);
+  if (python.prefix != python.base_prefix) path.add_sites(prefix_sites(python.prefix, name));
+  if (!sees_system) return path.entries();
+  if (environment.get("PYTHONNOUSERSITE").empty()) {
+    auto base = environment.get("PYTHONUSERBASE");
+    if (base.empty()) base = environment.get("HOME") + "/.local";
+    path.add_sites({fmt::format("{}/lib/{}/site-packages", base, name)});
+  }
+  path.add_sites(prefix_sites(python.base_prefix, name));
+  return path.entries();
+}
+
+}  // namespace
+
+Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
+  auto& reader = context.reader;
+  const auto called = choose_interpreter(context, chosen);
+  if (!called) return fail(called.error());
+  Python python{.path = behind_shim(context, *called),
+                .found_by = chosen.empty() ? "PATH" : "--python"};
+  if (python.path.empty()) return {};
+  python.real_path = reader.real_path(python.path);
+  python.base_prefix = parent_path(parent_path(python.real_path));
+  if (python.base_prefix == "/") python.base_prefix = "/usr";
+
+  const auto folder = parent_path(python.path);
+  const auto settings_file = context.first_existing({folder, parent_path(folder)}, {"pyvenv.cfg"});
+  const auto settings = reader.text(settings_file);
+  if (settings_file.empty()) {
+    const auto home = context.environment.entries("PYTHONHOME");
+    if (!home.empty()) python.base_prefix = home[0];
+    python.prefix = python.base_prefix;
+    python.kind = contains(python.prefix, "pyenv/versions/") ? "pyenv" : "system";
+    if (reader.is_folder(python.prefix + "/conda-meta")) python.kind = "conda";
+  } else {
+    python.prefix = parent_path(folder);
+    python.kind = field(settings, "uv", '=').empty() ? "venv" : "uv";
+    // With --copies the program is not a link, and only `home` leads to the base.
+    if (is_within(python.real_path, reader.real_path(python.prefix))) {
+      python.base_prefix = parent_path(field(settings, "home", '='));
+    }
+  }
+  const auto name = library_name(reader, python, settings);
+  python.version = Version(after(name, "python"));
+  python.has_standard_library =
+      !context
+           .first_existing({python.base_prefix},
+                           {"lib/" + name + "/os.py", "lib64/" + name + "/os.py"})
+           .empty();
+  const bool sees_system =
+      settings_file.empty() ||
+      lower_case(field(settings, "include-system-site-packages", '=')) == "true";
+  python.search_path = search_path(context, python, name, sees_system);
+  if (name.empty())
+    context.note_unchecked(python.path, "it does not look like a Python installation");
+  context.machine.python = std::move(python);
+  return {};
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,103 @@
+#include "probe/source_folder.hpp"
+
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Lower case, with no comments or spaces, so that one spelling finds every style.
+std::string squeezed_code(std::string_view text) {
+  std::string code;
+  for (const auto line : lines(text)) {
+    for (const auto word : words(before(line, "#"))) code += lower_case(word);
+  }
+  return code;
+}
+
+void read_cmake_project(std::string_view code, Goal& goal) {
+  goal.system = BuildSystem::cmake_language;
+  const bool enables_cuda = contains(before(after(code, "project("), ")"), "cuda") ||
+                            contains(code, "enable_language(cuda");
+  if (!enables_cuda && contains(code, "find_package(cuda")) {
+    goal.system = contains(code, "find_package(cudatoolkit") ? BuildSystem::cmake_toolkit
+                                                             : BuildSystem::cmake_find_cuda;
+  }
+  if (contains(code, "find_package(torch")) goal.system = BuildSystem::torch_cmake;
+  goal.tools.emplace_back("cmake");
+  const Version cmake(after(code, "cmake_minimum_required(version"));
+  if (cmake.known()) goal.requirements.push_back({"cmake", ">=" + cmake.first(2).text()});
+  for (const std::string library : {"cudnn", "tensorrt"}) {
+    const auto call = after(code, "find_package(" + library);
+    if (contains(before(call, ")"), "required")) goal.libraries.push_back(library);
+  }
+}
+
+void read_cmake_cache(Reader& reader, SourceFolder& source) {
+  for (const auto* pattern :
+       {"build/CMakeCache.txt", "build/temp.*/CMakeCache.txt", "CMakeCache.txt"}) {
+    for (const auto& path : reader.glob(source.path, pattern)) {
+      const auto cache = reader.text(path);
+      for (const auto* name : {"\nCMAKE_CUDA_COMPILER:", "\nCUDA_NVCC_EXECUTABLE:"}) {
+        const std::string nvcc(trim(after(before(after(cache, name), "\n"), "=")));
+        if (!nvcc.starts_with('/') || !source.cmake_cache.empty()) continue;
+        source.cmake_cache = path;
+        source.cached_nvcc = reader.exists(nvcc) ? reader.real_path(nvcc) : nvcc;
+      }
+    }
+  }
+}
+
+void read_old_objects(Reader& reader, SourceFolder& source) {
+  for (const auto& folder : reader.glob(source.path, "build/temp.*")) {
+    auto files = reader.glob(folder, "*.o");
+    append(files, reader.glob(folder, "*/*.o"));
+    append(files, reader.glob(folder, "build.ninja"));
+    const auto oldest = files.empty() ? std::nullopt : reader.find(files[0]);
+    if (!oldest || oldest->status.written < source.objects_written) continue;
+    source.objects = folder;
+    source.objects_written = oldest->status.written;
+    const auto rules = reader.text(folder + "/build.ninja", 1U << 16U);
+    const auto flags = words(rules);
+    const auto* include = first_where(
+        flags, [](std::string_view flag) { return matches(flag, "-I/*/torch/include"); });
+    source.objects_torch = include == nullptr ? "" : parent_path(include->substr(2));
+  }
+}
+
+}  // namespace
+
+Result<Goal> goal_of_folder(Reader& reader, const Catalog& catalog, const std::string& folder) {
+  SourceFolder source{.path = reader.tidy(folder)};
+  const auto setup = squeezed_code(reader.text(join_path(folder, "setup.py")));
+  const auto project = squeezed_code(reader.text(join_path(folder, "pyproject.toml")));
+  const auto cmake = squeezed_code(reader.text(join_path(folder, "CMakeLists.txt")));
+  const auto is_marked = [&](const GoalTable::Entry& entry) {
+    return any(entry.goal.markers,
+               [&](const auto& file) { return reader.exists(join_path(folder, file)); });
+  };
+  const bool imports_torch = contains(setup, "importtorch") || contains(setup, "fromtorch");
+
+  Goal goal{.title = file_name(source.path), .builds = true};
+  if (const auto* known = first_where(catalog.goals().goals, is_marked)) {
+    goal = known->goal;
+  } else if (imports_torch) {
+    goal.system = BuildSystem::torch_extension;
+    goal.tools.emplace_back("python-headers");
+    goal.requirements.push_back({"torch", ""});
+  } else if (!cmake.empty()) {
+    read_cmake_project(cmake, goal);
+  } else if (setup.empty() && project.empty() && reader.glob(folder, "[Mm]akefile").empty()) {
+    return fail(source.path + " has no setup.py, pyproject.toml, CMakeLists.txt or Makefile");
+  }
+  goal.name = source.path;
+  source.hides_torch =
+      imports_torch &&
+      !contains(before(after(after(project, "[build-system]"), "requires=["), "]"), "torch");
+  read_cmake_cache(reader, source);
+  read_old_objects(reader, source);
+  goal.folder = std::move(source);
+  return goal;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "model/machine.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
+
+namespace cudamedic {
+
+// Taken as present and working, in place of what the machine has.
+struct Assumptions {
+  std::vector<Gpu> gpus;
+  Version driver;
+  std::string architecture;
+};
+
+void apply_assumptions(Machine& machine, const Assumptions& assumed);
+
+struct SurveyOptions {
+  std::string python;  // Empty: the first on PATH.
+  Assumptions assumed;
+  std::string source_folder;  // Whose earlier build is looked at like an installed package.
+  Store store;
+  // Called once the platform is known: the project decides which stored parts count.
+  std::function<void(Machine&)> add_project;
+  bool is_for_planning = false;  // Only versions count, so nothing is traced.
+  bool is_for_snapshot = false;  // It must answer questions that come later.
+  Strings named_files;           // Libraries, headers and absolute paths to look for.
+};
+
+// Fails only when the Python that was asked for is not there.
+Result<Machine> survey_machine(Reader& reader, const Environment& environment,
+                               const Catalog& catalog, const SurveyOptions& options);
+
+}  // namespace cudamedic

@@ -1,0 +1,174 @@
+// NVIDIA's software as the system's package manager and container engines see it.
+
+#include "formats/apt_sources.hpp"
+#include "formats/dpkg_dependents.hpp"
+#include "formats/fields.hpp"
+#include "probe/owners.hpp"
+#include "probe/probes.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+bool is_driver_version(const Version& version) {
+  return version.size() > 1 && version[0] >= 100 && version[0] < 1000;
+}
+
+// A package's own version says nothing: Debian's nvidia-kernel-common is numbered by date, and
+// Ubuntu's transitional packages bear a driver's version and hold none of it.
+void find_driver_files(SystemPackage& package, std::string_view list, const std::string& kernel) {
+  for (const auto path : lines(list)) {
+    const auto name = path.substr(path.rfind('/') + 1);
+    const bool is_library =
+        name.starts_with("libcuda.so.") && !contains(path, "compat") && !contains(path, "/stubs/");
+    const bool is_source = path.starts_with("/usr/src/nvidia");
+    const auto folder = before(after(path, "/usr/src/"), "/");
+    const Version version(is_source ? folder.substr(folder.rfind('-') + 1) : after(name, ".so."));
+    if ((is_library || is_source) && is_driver_version(version)) {
+      package.driver = version;
+      if (is_library) package.holds_library = true;
+      if (is_source && contains(package.name, "dkms")) package.holds_module = true;
+    }
+    if (name.starts_with("nvidia.ko") && contains(path, "/" + kernel + "/"))
+      package.holds_module = true;
+  }
+  // Slim images delete the lists. Then only names that cannot mean anything else count.
+  if (!list.empty() || !is_driver_version(Version(package.version))) return;
+  package.holds_library = matches_any(package.name, {"libcuda1", "libnvidia-compute-[0-9]*"});
+  package.holds_module = matches_any(package.name, {"nvidia-kernel-*dkms", "nvidia-dkms-[0-9]*"});
+  if (package.holds_library || package.holds_module) package.driver = Version(package.version);
+}
+
+void find_dependents(std::vector<SystemPackage>& packages, std::string_view status) {
+  std::map<int, Strings> branches;
+  for (const auto& package : packages) {
+    if (package.driver.known()) branches[package.driver[0]].push_back(package.name);
+  }
+  if (branches.size() < 2) return;
+  for (const auto& [branch, names] : branches) {
+    const auto dependents = dpkg_dependents(status, names);
+    for (auto& package : packages) {
+      if (has(names, package.name)) package.dependents = dependents;
+    }
+  }
+}
+
+void read_dpkg(SurveyContext& context) {
+  const Strings patterns = {"cuda*",
+                            "cudnn*",
+                            "nvidia-*",
+                            "tensorrt*",
+                            "libnvidia-*",
+                            "libcuda*",
+                            "libcudnn*",
+                            "libcublas*",
+                            "libnccl*",
+                            "libnvinfer*",
+                            "libnvonnx*",
+                            "libnvjitlink*",
+                            "libcusparse*",
+                            "libcusolver*",
+                            "libcufft*",
+                            "libcurand*",
+                            "linux-modules-nvidia-*",
+                            "xserver-xorg-video-nvidia*"};
+  const auto status = context.reader.text("/var/lib/dpkg/status");
+  context.dpkg_records = read_dpkg_status(status, patterns);
+  auto& packages = context.machine.system_packages;
+  for (const auto& record : context.dpkg_records) {
+    if (record.architecture == "i386") continue;
+    auto& package = packages.emplace_back(SystemPackage{record.name, record.version, record.state});
+    // The toolkit's packages have long lists, and none of the driver.
+    if (matches_any(record.name, {"*nvidia*", "libcuda1*"}) &&
+        !matches_any(record.name, {"nvidia-cuda-*", "nvidia-*profiler*"}))
+      find_driver_files(package, dpkg_file_list(context.reader, record),
+                        context.machine.platform.kernel);
+  }
+  find_dependents(packages, status);
+}
+
+bool is_nvidia_repository(std::string_view url) {
+  return contains(url, "nvidia") || contains(url, "/cuda");
+}
+
+std::string key_problem(SurveyContext& context, const AptSource& source) {
+  auto& reader = context.reader;
+  if (source.is_trusted) return "";
+  const bool names_file = source.signed_by.starts_with('/') && !contains(source.signed_by, ",");
+  if (names_file && !reader.exists(source.signed_by)) return "its keyring does not exist";
+  if (!names_file && !source.signed_by.empty()) return "";
+  auto keyrings = Strings{source.signed_by};
+  if (!names_file) {
+    keyrings = reader.glob("/etc/apt", "trusted.gpg.d/*");
+    keyrings.emplace_back("/etc/apt/trusted.gpg");
+  }
+  const auto holds = [&](const std::string& key) {
+    return any(keyrings, [&](const auto& file) { return keyring_holds(reader.text(file), key); });
+  };
+  // A keyring with neither key may hold one that is newer than the tables.
+  const auto& table = context.catalog.drivers();
+  if (!contains(source.url, "/compute/cuda/repos") || holds(table.repository_key)) return "";
+  return holds(table.retired_repository_key)
+             ? "only the key that NVIDIA retired in 2022 is installed"
+             : "";
+}
+
+void read_repositories(SurveyContext& context) {
+  auto files = context.reader.glob("/etc/apt", "sources.list");
+  append(files, context.reader.glob("/etc/apt", "sources.list.d/*.list"));
+  append(files, context.reader.glob("/etc/apt", "sources.list.d/*.sources"));
+  // As apt reads them: in order, and only those with plain names.
+  std::ranges::sort(files);
+  std::erase_if(files, [](const std::string& file) {
+    return matches(file_name(file), "*[!A-Za-z0-9_.:-]*");
+  });
+  for (const auto& file : files) {
+    const auto text = context.reader.try_text(file).value_or("");
+    const auto sources = file.ends_with(".list") ? read_apt_list(text) : read_apt_deb822(text);
+    for (const auto& source : sources) {
+      if (!is_nvidia_repository(source.url)) continue;
+      context.machine.repositories.push_back(
+          {source.url, source.suite, file, source.signed_by, key_problem(context, source),
+           any(sources, [&](const AptSource& other) { return other.url != source.url; })});
+    }
+  }
+}
+
+void read_dnf_repositories(SurveyContext& context) {
+  for (const auto& file : context.reader.glob("/etc", "yum.repos.d/*.repo")) {
+    const auto text = context.reader.try_text(file).value_or("");
+    for (const auto url : field_values(text, "baseurl", '=')) {
+      if (is_nvidia_repository(url))
+        context.machine.repositories.push_back({.url = std::string(url), .file = file});
+    }
+  }
+}
+
+void read_container_tools(SurveyContext& context) {
+  auto& tools = context.machine.containers;
+  auto folders = context.environment.entries("PATH");
+  append(folders, {"/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"});
+  if (!context.first_existing(folders, {"dockerd"}).empty()) tools.engines.emplace_back("docker");
+  if (!context.first_existing(folders, {"podman"}).empty()) tools.engines.emplace_back("podman");
+  const Strings programs = {"nvidia-container-runtime", "nvidia-container-runtime-hook",
+                            "nvidia-container-cli", "nvidia-ctk"};
+  tools.has_toolkit = !context.first_existing(folders, programs).empty();
+  for (const auto* file : {"/etc/docker/daemon.json", "/etc/containerd/config.toml"}) {
+    if (contains(context.reader.try_text(file).value_or(""), "nvidia-container-runtime")) {
+      tools.configured_in = file;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void probe_system_packages(SurveyContext& context) {
+  read_dpkg(context);
+  read_repositories(context);
+  read_dnf_repositories(context);
+  read_container_tools(context);
+}
+
+}  // namespace cudamedic

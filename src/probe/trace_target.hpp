@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/catalog.hpp"
+#include "model/traced_target.hpp"
+#include "os/environment.hpp"
+#include "os/reader.hpp"
+
+namespace cudamedic {
+
+// Traces a file, or else the Python module, program or library of that name.
+Result<TracedTarget> trace_target(Reader& reader, const Environment& environment,
+                                  const Catalog& catalog, const std::string& target,
+                                  const std::string& python);
+
+}  // namespace cudamedic

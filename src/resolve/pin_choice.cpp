@@ -1,0 +1,49 @@
+#include "resolve/pin_choice.hpp"
+
+#include <set>
+
+#include "util/ranges.hpp"
+#include "version/markers.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::set<std::string> required_names(const std::vector<Pin>& pins) {
+  std::set<std::string> names;
+  for (const auto& pin : pins) {
+    if (!pin.is_constraint && pin.name != "python") names.insert(pin.name);
+  }
+  return names;
+}
+
+std::vector<Pin> pins_for(std::vector<Pin> pins, const Version& python,
+                          std::string_view architecture) {
+  std::erase_if(pins,
+                [&](const Pin& pin) { return !marker_holds(pin.marker, python, architecture); });
+  const auto required = required_names(pins);
+  // torchvision and torchaudio bring torch with them.
+  std::erase_if(pins, [&](const Pin& pin) {
+    return pin.is_constraint &&
+           !any(required, [&](const std::string& name) { return name.starts_with(pin.name); });
+  });
+  return pins;
+}
+
+}  // namespace
+
+std::vector<Pin> pins_that_apply(const std::vector<Pin>& pins, const Version& python,
+                                 std::string_view architecture) {
+  constexpr int kBeyondAnyPython = 30;
+  constexpr int kBeyondAnyPatch = 99;
+  std::vector<Pin> best;
+  if (python.known()) best = pins_for(pins, python, architecture);
+  if (!required_names(best).empty()) return best;
+  for (int minor = kBeyondAnyPython; minor >= 0; --minor) {
+    auto taken = pins_for(pins, Version::of({3, minor, kBeyondAnyPatch}), architecture);
+    if (best.empty() || required_names(taken).size() > required_names(best).size())
+      best = std::move(taken);
+  }
+  return best;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,40 @@
+#include "store/link_tree.hpp"
+
+#include "catalog/publishers.hpp"
+#include "os/files.hpp"
+#include "os/identity.hpp"
+#include "store/finishing.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+Result<void> grow_farm(const LinkTree& farm, Reader& reader) {
+  std::map<std::string, std::string> links = {{"lib", "lib64"}};
+  for (const auto& source : farm.sources) {
+    for (const auto& name : reader.list(source.folder)) {
+      if (!matches_any(name, source.patterns) || name.starts_with("__init__") ||
+          name == "__pycache__")
+        continue;
+      const auto path = join_path(source.folder, name);
+      links.emplace(join_path(source.into, source.new_name.empty() ? name : source.new_name), path);
+      // Wheels have no plain names for the linker.
+      if (contains(name, ".so."))
+        links.emplace(join_path(source.into, std::string(before(name, ".so.")) + ".so"), path);
+    }
+  }
+  if (links.contains("bin/nvcc"))
+    add_toolkit_links(server_architecture(processor_architecture()), links);
+  return publish_links(farm.path, links);
+}
+
+}  // namespace
+
+Result<void> create_link_trees(const EnvironmentPlan& plan, Reader& reader) {
+  for (const auto& farm : plan.farms) {
+    if (auto grown = grow_farm(farm, reader); !grown) return grown;
+  }
+  return {};
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,103 @@
+#include "version/version.hpp"
+
+#include <algorithm>
+
+#include "util/text.hpp"
+
+namespace cudamedic {
+namespace {
+
+constexpr std::size_t kMaxDigits = 9;
+
+bool meets_clause(const Version& version, std::string_view clause) {
+  const auto digit = std::min(clause.find_first_of("0123456789"), clause.size());
+  const auto relation = trim(clause.substr(0, digit));
+  const Version bound(clause.substr(digit));
+  if (!bound.known()) return true;
+  const bool same = clause.ends_with('*') ? version.starts_with(bound) : version == bound;
+  if (relation == "==" || relation == "===") return same;
+  if (relation == "!=") return !same;
+  if (relation == ">=") return version >= bound;
+  if (relation == "<=") return version <= bound;
+  if (relation == ">") return version > bound;
+  if (relation == "<") return version < bound;
+  if (relation == "~=") return version >= bound && !version.differs(bound, bound.size() - 1);
+  return true;
+}
+
+}  // namespace
+
+Version::Version(std::string_view text) {
+  std::size_t start = 0;
+  std::size_t length = 0;
+  while (true) {
+    std::size_t end = start;
+    while (end < text.size() && is_digit(text[end])) ++end;
+    if (end == start || end - start > kMaxDigits) break;
+    parts_.push_back(static_cast<int>(to_integer(text.substr(start, end - start)).value_or(0)));
+    length = end;
+    if (end == text.size() || text[end] != '.') break;
+    start = end + 1;
+  }
+  text_ = text.substr(0, length);
+}
+
+Version Version::of(const std::vector<int>& parts) {
+  Strings texts;
+  for (const int part : parts) texts.push_back(std::to_string(part));
+  return Version(join(texts, "."));
+}
+
+int Version::operator[](std::size_t index) const { return index < size() ? parts_[index] : 0; }
+
+Version Version::first(std::size_t count) const {
+  if (count >= size()) return *this;
+  std::size_t end = 0;
+  for (std::size_t part = 0; part < count; ++part) end = text_.find('.', end + 1);
+  return Version(std::string_view(text_).substr(0, end));
+}
+
+bool Version::starts_with(const Version& prefix) const { return first(prefix.size()) == prefix; }
+
+bool Version::differs(const Version& other, std::size_t count) const {
+  for (std::size_t part = 0; part < std::min({count, size(), other.size()}); ++part) {
+    if (parts_[part] != other.parts_[part]) return true;
+  }
+  return false;
+}
+
+Version Version::or_else(const Version& fallback) const { return known() ? *this : fallback; }
+
+std::partial_ordering Version::operator<=>(const Version& other) const {
+  if (!known() || !other.known()) return std::partial_ordering::unordered;
+  for (std::size_t part = 0; part < std::max(size(), other.size()); ++part) {
+    if ((*this)[part] != other[part]) return (*this)[part] <=> other[part];
+  }
+  return std::partial_ordering::equivalent;
+}
+
+Version find_version(std::string_view text, std::size_t min_parts) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!is_digit(text[at]) || (at > 0 && is_word_character(text[at - 1]))) continue;
+    Version version(text.substr(at));
+    if (version.size() >= min_parts) return version;
+  }
+  return {};
+}
+
+bool sorts_before(const Version& left, const Version& right) {
+  return left.known() ? left < right : right.known();
+}
+
+bool satisfies(const Version& version, std::string_view specifiers) {
+  if (!version.known()) return true;
+  return std::ranges::all_of(split(specifiers, ","), [&](std::string_view clause) {
+    return meets_clause(version, trim(clause));
+  });
+}
+
+bool names_one_version(std::string_view specifiers) {
+  return specifiers.starts_with("==") && !contains(specifiers, ",");
+}
+
+}  // namespace cudamedic

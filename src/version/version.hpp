@@ -1,0 +1,64 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <compare>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cudamedic {
+
+// A dotted version. A default one is unknown, and every comparison with it is false, so a rule
+// written as `driver < floor` cannot fire on a version that was not read.
+class Version {
+ public:
+  Version() = default;
+  // Reads the dotted number at the start of `text`: "2.4.0+cu121" is 2.4.0.
+  explicit Version(std::string_view text);
+  static Version of(const std::vector<int>& parts);
+
+  [[nodiscard]] bool known() const { return !parts_.empty(); }
+  [[nodiscard]] std::size_t size() const { return parts_.size(); }
+  // As written, since drivers keep leading zeros (535.104.05).
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] int operator[](std::size_t index) const;
+  [[nodiscard]] Version first(std::size_t count) const;
+  [[nodiscard]] bool starts_with(const Version& prefix) const;
+  // Whether both are known and disagree within the first `count` parts that both have.
+  [[nodiscard]] bool differs(const Version& other, std::size_t count) const;
+  // This version, or `fallback` when it is unknown.
+  [[nodiscard]] Version or_else(const Version& fallback) const;
+
+  std::partial_ordering operator<=>(const Version& other) const;
+  bool operator==(const Version& other) const { return (*this <=> other) == 0; }
+
+ private:
+  std::vector<int> parts_;
+  std::string text_;
+};
+
+// The first dotted number of at least `min_parts` parts that starts a word in `text`.
+Version find_version(std::string_view text, std::size_t min_parts = 2);
+
+// A total order for sorting, with unknown versions first.
+bool sorts_before(const Version& left, const Version& right);
+
+// Whether `version` meets a list of PEP 440 clauses such as ">=2.1,<3" or "==2.4.*".
+// What cannot be read counts as met.
+bool satisfies(const Version& version, std::string_view specifiers);
+
+// Whether the clauses are one "==", as opposed to a range.
+bool names_one_version(std::string_view specifiers);
+
+}  // namespace cudamedic
+
+template <>
+struct fmt::formatter<cudamedic::Version> : fmt::formatter<std::string_view> {
+  template <typename Context>
+  auto format(const cudamedic::Version& version, Context& context) const {
+    const std::string_view text = version.known() ? std::string_view(version.text()) : "?";
+    return fmt::formatter<std::string_view>::format(text, context);
+  }
+};
