@@ -1,4 +1,7 @@
 # Everything here is header-only or linked statically, so the binary needs none of it at run time.
+# The exception is libcurl, unless this option is on: distributions ship no libcurl.a that links
+# without shared libraries, so the machine's libcurl.so is loaded at the first download.
+option(CUDAMEDIC_STATIC_CURL "Link a libcurl.a that needs only OpenSSL, as `make dist` does" OFF)
 
 find_package(fmt 8 QUIET)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp)
@@ -12,7 +15,6 @@ if(NOT fmt_FOUND OR NOT CLI11_INCLUDE_DIR)
 endif()
 find_package(nlohmann_json 3.10 REQUIRED)
 find_path(EXPECTED_INCLUDE_DIR tl/expected.hpp REQUIRED)
-# Only its header: the library is loaded when a download needs it.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h)
 if(NOT TOML_INCLUDE_DIR)
@@ -29,8 +31,11 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(ARCHIVES REQUIRED re2 zlib libarchive libcrypto yaml-0.1)
 set(archives)
+if(CUDAMEDIC_STATIC_CURL)
+  list(APPEND ARCHIVES_STATIC_LIBRARIES curl ssl)
+endif()
 foreach(name ${ARCHIVES_STATIC_LIBRARIES})
-  if(name MATCHES "^(re2|z|absl_.*|icu.*|archive|nettle|lzma|zstd|bz2|crypto|yaml)$")
+  if(name MATCHES "^(re2|z|absl_.*|icu.*|archive|nettle|lzma|zstd|bz2|crypto|ssl|curl|yaml)$")
     find_library(${name}_ARCHIVE NAMES lib${name}.a ${name} HINTS ${ARCHIVES_LIBRARY_DIRS} REQUIRED)
     list(APPEND archives ${${name}_ARCHIVE})
   endif()
@@ -44,4 +49,5 @@ target_link_libraries(cudamedic_dependencies INTERFACE
   fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS}
   -Wl,--start-group ${archives} -Wl,--end-group)
 target_compile_definitions(cudamedic_dependencies INTERFACE TOML_ENABLE_FORMATTERS=0
-  TOML_MAX_NESTED_VALUES=16  OPENSSL_API_COMPAT=10101)
+  TOML_MAX_NESTED_VALUES=16 OPENSSL_API_COMPAT=10101
+  $<$<BOOL:${CUDAMEDIC_STATIC_CURL}>:CUDAMEDIC_STATIC_CURL>)

@@ -6,10 +6,13 @@ cmake_path(GET CUDAMEDIC_TOOLCHAIN FILENAME architecture)
 set(prefix ${CUDAMEDIC_TOOLCHAIN}/compiler/bin/${architecture}-conda-linux-gnu)
 set(libraries ${CUDAMEDIC_TOOLCHAIN}/libraries)
 
+set(CMAKE_C_COMPILER ${prefix}-gcc)
 set(CMAKE_CXX_COMPILER ${prefix}-g++)
-set(CMAKE_CXX_FLAGS_INIT "-ffunction-sections -fdata-sections -fstack-protector-strong -D_FORTIFY_SOURCE=2 -fPIE")
+set(CMAKE_C_FLAGS_INIT "-ffunction-sections -fdata-sections -fstack-protector-strong -D_FORTIFY_SOURCE=2 -fPIE")
+# Debian keeps OpenSSL's configuration headers apart, by architecture.
+string(APPEND CMAKE_C_FLAGS_INIT " -idirafter ${libraries}/usr/include/${architecture}-linux-gnu")
 # gcc 14 warns falsely about fmt 9's big integers.
-string(APPEND CMAKE_CXX_FLAGS_INIT " -Wno-array-bounds")
+set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT} -Wno-array-bounds")
 set(CMAKE_EXE_LINKER_FLAGS_INIT
   "-specs=${CUDAMEDIC_TOOLCHAIN}/specs -pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,-z,relro,-z,now")
 set(CMAKE_SKIP_RPATH ON)

@@ -21,7 +21,7 @@ case ${1:-} in
     slurmctld slurmd slurm-client munge openssh-server openssh-client clustershell iproute2
     python3-ipykernel python3-jupyter-client) ;;
   dist) wanted=(cmake ninja-build pkg-config binutils python3-wheel debian-archive-keyring xz-utils
-    qemu-user-static debootstrap patchelf) ;;
+    qemu-user-static debootstrap patchelf dpkg-dev) ;;
   fuzz) wanted=("${test[@]}" clang-19 libclang-rt-19-dev) ;;
   lint) wanted=("${test[@]}" clang-format-19 clang-tidy-22 git shellcheck) ;;
   *)

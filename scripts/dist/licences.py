@@ -10,7 +10,7 @@ LIBRARIES = {
     "tl::expected": "libexpected-dev",
     "JSON for Modern C++": "nlohmann-json3-dev",
     "toml++": "libtomlplusplus-dev",
-    "curl's header": "libcurl4-openssl-dev",
+    "libcurl": "curl",
     "RE2": "libre2-9",
     "zlib": "zlib1g-dev",
     "libarchive": "libarchive-dev",
@@ -18,15 +18,15 @@ LIBRARIES = {
     "Zstandard": "libzstd-dev",
     "bzip2": "libbz2-dev",
     "Nettle": "nettle-dev",
-    "OpenSSL's SHA-256": "libssl-dev",
+    "OpenSSL": "libssl-dev",
     "LibYAML": "libyaml-dev",
 }
 COMMON = Path("/usr/share/common-licenses")
 PREFACE = """\
-cudamedic's binary holds the libraries below, as Debian 12 builds them; https://sources.debian.org
-has their sources. It also holds GCC's libstdc++ and libgcc, under the GCC Runtime Library
-Exception. Nettle is used under the LGPL 3: `make dist` in cudamedic's source links the binary
-again, with any build of it.
+cudamedic's binary holds the libraries below, as Debian 12 builds them, except that libcurl is built
+from Debian 12's source with fewer features; https://sources.debian.org has their sources. It also
+holds GCC's libstdc++ and libgcc, under the GCC Runtime Library Exception. Nettle is used under the
+LGPL 3: `make dist` in cudamedic's source links the binary again, with any build of it.
 """
 
 

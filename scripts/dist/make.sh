@@ -11,7 +11,7 @@ toolchain=$(scripts/dist/toolchain.sh "$architecture")
 build=build-dist-$architecture
 
 cmake --preset default -B "$build" --toolchain "$PWD/cmake/old_glibc.cmake" \
-  -DCUDAMEDIC_TOOLCHAIN="$toolchain" > /dev/null
+  -DCUDAMEDIC_TOOLCHAIN="$toolchain" -DCUDAMEDIC_STATIC_CURL=ON > /dev/null
 cmake --build "$build" --target cudamedic
 rm -rf "$build/stage"
 cmake --install "$build" --strip --prefix "$build/stage" > /dev/null

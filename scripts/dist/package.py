@@ -91,7 +91,7 @@ def pack_deb(stage: Path, work: Path, architecture: str, output: Path) -> None:
     (work / "DEBIAN/control").write_text(
         f"Package: cudamedic\nVersion: {VERSION}\nArchitecture: {DEBIAN_NAMES[architecture]}\n"
         f"Maintainer: The cudamedic project\nInstalled-Size: {size // 1024}\n"
-        "Depends: libc6 (>= 2.17)\nRecommends: curl | wget, ca-certificates\n"
+        "Depends: libc6 (>= 2.17)\nRecommends: ca-certificates\n"
         f"Section: utils\nPriority: optional\nDescription: {PROJECT['description']}\n"
     )
     work.chmod(0o755)

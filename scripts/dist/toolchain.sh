@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Gathers what builds a binary for glibc 2.17, without root, and prints the folder that holds it:
-# conda-forge's compiler and system root, and Debian 12's headers and static libraries.
+# conda-forge's compiler and system root, Debian 12's headers and static libraries, and a small
+# static libcurl built from Debian 12's source.
 # Usage: toolchain.sh x86_64|aarch64
 set -euo pipefail
 
@@ -12,9 +13,10 @@ case ${1:-} in
     exit 2 ;;
 esac
 libraries=(libcli11-dev libfmt-dev libfmt9 libexpected-dev nlohmann-json3-dev libtomlplusplus-dev
-  libcurl4-openssl-dev libre2-dev libre2-9 zlib1g-dev libarchive-dev liblzma-dev libzstd-dev
+  libre2-dev libre2-9 zlib1g-dev libarchive-dev liblzma-dev libzstd-dev
   libbz2-dev libbz2-1.0 nettle-dev libssl-dev libyaml-dev)
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/cudamedic-dist/$1
+toolchain_file=$(realpath "$(dirname "$0")/../../cmake/old_glibc.cmake")
 
 get_compiler() {
   local tool
@@ -31,18 +33,38 @@ get_compiler() {
 get_libraries() {
   local apt=$folder/apt key=/usr/share/keyrings/debian-archive-keyring.gpg
   mkdir -p "$apt/lists/partial" "$apt/none" "$folder/libraries"
-  cat > "$apt/sources.list" << END
-deb [signed-by=$key] http://deb.debian.org/debian bookworm main
-deb [signed-by=$key] http://deb.debian.org/debian-security bookworm-security main
-END
+  for type in deb deb-src; do
+    echo "$type [signed-by=$key] http://deb.debian.org/debian bookworm main"
+    echo "$type [signed-by=$key] http://deb.debian.org/debian-security bookworm-security main"
+  done > "$apt/sources.list"
   local private=(-qq -o "Dir::State=$apt" -o Dir::State::status=/dev/null -o "Dir::Cache=$apt"
     -o "Dir::Etc::SourceList=$apt/sources.list" -o "Dir::Etc::SourceParts=$apt/none"
     -o "APT::Architecture=$debian_architecture" -o "APT::Architectures=$debian_architecture"
     -o "APT::Sandbox::User=$(id -un)")
   apt-get "${private[@]}" --error-on=any update
-  (cd "$apt" && apt-get "${private[@]}" download "${libraries[@]}")
+  (cd "$apt" && apt-get "${private[@]}" download "${libraries[@]}" &&
+    apt-get "${private[@]}" source curl > /dev/null)
+  mv "$apt"/curl-*/ "$folder/curl"
   for package in "$apt"/*.deb; do dpkg-deb --extract "$package" "$folder/libraries"; done
   rm -r "$apt"
+}
+
+# Debian's own libcurl.a needs Kerberos, which Debian has only as shared libraries. This one speaks
+# HTTP, HTTPS and file, and has no built-in paths: src/os/http.cpp finds the host's certificates,
+# and the host's openssl.cnf, which may name providers for another OpenSSL, is not read.
+build_libcurl() {
+  local source=$folder/curl
+  local options=(BUILD_{CURL_EXE,SHARED_LIBS,TESTING}=OFF ENABLE_MANUAL=OFF
+    CURL_USE_OPENSSL=ON OPENSSL_USE_STATIC_LIBS=ON CURL_USE_{LIBPSL,LIBSSH2}=OFF USE_LIBIDN2=OFF
+    CURL_ZLIB=OFF CURL_CA_{BUNDLE,PATH}=none CURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON
+    CURL_DISABLE_{DICT,FTP,GOPHER,IMAP,LDAP,LDAPS,MQTT,POP3,RTSP,SMB,SMTP,TELNET,TFTP}=ON
+    CURL_DISABLE_{ALTSVC,COOKIES,DOH,HSTS,NTLM}=ON CMAKE_INSTALL_LIBDIR="lib/$1-linux-gnu")
+  cmake -S "$source" -B "$source/build" -G Ninja --toolchain "$toolchain_file" --log-level=ERROR \
+    -DCUDAMEDIC_TOOLCHAIN="$folder" -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]/#/-D}"
+  cmake --build "$source/build"
+  cmake --install "$source/build" --prefix "$folder/libraries/usr" > /dev/null
+  install -D "$source/debian/copyright" "$folder/libraries/usr/share/doc/curl/copyright"
+  rm -r "$source"
 }
 
 # A release must not be linked against libraries that have since had a security update.
@@ -50,6 +72,7 @@ if [ -z "$(find "$folder/done" -mtime -7 -newer "$0" 2> /dev/null)" ]; then
   rm -rf "$folder"
   get_compiler "$1" >&2
   get_libraries >&2
+  build_libcurl "$1" >&2
   touch "$folder/done"
 fi
 echo "$folder"

@@ -8,8 +8,8 @@
 
 #include "explain/scanner.hpp"
 #include "os/files.hpp"
+#include "os/process.hpp"
 #include "os/reader.hpp"
-#include "os/supervised.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -74,19 +74,24 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
     }
     compilation.show(progress);
   };
-  const auto take_memory = [&](std::int64_t bytes) {
-    progress.memory = bytes;
+  const auto show_memory = [&](const Process& build) -> Result<void> {
+    progress.memory = build.session_memory();
     progress.seconds =
         std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - started)
             .count();
     compilation.show(progress);
+    return {};
   };
   for (const auto& command : build_commands(compilation, machine)) {
     write_all(log.get(), "$ " + shell_words(command) + "\n");
-    auto status = run_supervised(command, compilation.environment,
-                                 {compilation.folder, take_output, take_memory});
-    if (!status) return fail(status.error());
-    if (*status != 0) return status;
+    const auto end = run_process(command, compilation.environment,
+                                 {.folder = compilation.folder,
+                                  .streams = {kNullStream, kOutputPipe, kOutputPipe},
+                                  .isolation = Isolation::session,
+                                  .on_output = take_output,
+                                  .on_tick = show_memory});
+    if (!end) return fail(end.error());
+    if (end->status != 0) return end->status;
   }
   return 0;
 }

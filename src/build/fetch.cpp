@@ -44,7 +44,7 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   if (downloads.pip == nullptr)
     return fail(Error::Kind::refused, "a package from PyPI needs a Python; name one with --python");
   const auto folder = downloads.folder + "/sources/" + name;
-  const auto index = downloads.pip->index();
+  const auto index = downloads.is_offline ? std::nullopt : downloads.pip->index();
   if (!index && !downloads.is_offline)
     return fail(Error::Kind::refused,
                 fmt::format("pip is set to use no index; name a source archive of {}, its git "
@@ -114,8 +114,10 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   };
   const auto git = [&](Strings arguments) {
     arguments.insert(arguments.begin(), "git");
-    auto result = run_captured(arguments, downloads.environment, {.watch = check_size})
-                      .and_then([&](const Captured& end) -> Result<void> {
+    auto result = run_captured(arguments, downloads.environment,
+                               {.on_tick = [&](const Process&) { return check_size(); },
+                                .tick = std::chrono::seconds(1)})
+                      .and_then([&](const ProcessResult& end) -> Result<void> {
                         if (end.status == 0) return check_size();
                         return tool_failure("git", replace_all(end.errors, url, public_url(url)));
                       });
@@ -176,7 +178,7 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
   if (target.kind == Kind::git) return checked_out(target.location, target.commit, downloads);
   if (target.kind == Kind::archive) {
     return unpacked_source(target.location, downloads).map_error([](Error error) {
-      if (contains(error.message, "no archive")) error.kind = Error::Kind::invalid;
+      if (error.code == Error::Code::damaged_archive) error.kind = Error::Kind::invalid;
       return error;
     });
   }

@@ -47,7 +47,7 @@ Strings Pip::command(const std::string& verb, const Strings& arguments) const {
 
 Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
   return run_captured(command(verb, arguments), environment_)
-      .and_then([&](const Captured& end) -> Result<void> {
+      .and_then([&](const ProcessResult& end) -> Result<void> {
         if (end.status == 0) return {};
         auto failure = tool_failure("pip " + verb, end.errors);
         if (!contains(end.errors, "Retrying") && contains(end.errors, "No matching distribution"))
@@ -60,7 +60,7 @@ std::optional<std::string> Pip::index() const {
   const auto settings =
       uses_uv_ ? ""
                : run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
-                     .value_or(Captured())
+                     .value_or(ProcessResult())
                      .output;
   const auto setting = [&](const std::string& name) {
     return std::string(before(after(settings, "." + name + "='"), "'"));

@@ -146,8 +146,7 @@ Result<Replacement> prepare_rock(const std::string& rock, const Environment& env
                                  const std::string& keep) {
   const auto name = rock_name(rock);
   if (const auto made = make_folders(keep); !made) return fail(made.error());
-  std::ignore =
-      run_captured({"sh", "-c", R"(cd "$0" && luarocks pack "$1")", keep, name}, environment);
+  std::ignore = run_captured({"luarocks", "pack", name}, environment, {.folder = keep});
   const auto luarocks = find_program("luarocks", environment);
   Replacement replacement{.commands = {{luarocks, "install", rock}}};
   const auto kept = names_in(keep);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "os/command.hpp"
+#include "os/interruption.hpp"
 #include "os/job_pool.hpp"
 #include "records/snapshot.hpp"
 #include "util/escape.hpp"
@@ -30,8 +31,8 @@ Result<std::string> ask_engine(const Strings& command, const Environment& enviro
   if (find_program(command[0], environment).empty())
     return fail(Error::Kind::unavailable,
                 fmt::format("there is no {} on PATH; it comes with {}", command[0], package));
-  return run_captured(command, environment, {.keeps_folder = true})
-      .and_then([&](const Captured& end) -> Result<std::string> {
+  return run_captured(command, environment, {.folder = ""})
+      .and_then([&](const ProcessResult& end) -> Result<std::string> {
         if (end.status == 0) return end.output;
         return tool_failure(command[0], end.errors);
       });
@@ -99,7 +100,8 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
       continue;
     }
     pool.add({srun_command(node, collection, is_in_job),
-              std::chrono::seconds(collection.timeout + 5), [&collection, host](const JobEnd& end) {
+              std::chrono::seconds(collection.timeout + 5),
+              [&collection, host](const ProcessResult& end) {
                 NodeAnswer answer{host};
                 for (const auto printed : lines(end.output)) take_line(answer, printed);
                 if (end.ran_out_of_time && answer.snapshot.empty())
@@ -152,9 +154,8 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
       bytes.remove_prefix(at + 1);
     }
     if (pending.size() <= kLargestSnapshot) pending += bytes;
-    return true;
   };
-  const auto end = run_captured(command, environment, {.take = take_bytes, .keeps_folder = true});
+  const auto end = run_captured(command, environment, {.folder = "", .on_output = take_bytes});
   if (!end) return fail(end.error());
   for (const auto line : lines(end->errors)) take(line);
   for (auto& [host, answer] : waiting) {

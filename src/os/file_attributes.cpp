@@ -1,15 +1,22 @@
 #include "os/file_attributes.hpp"
 
 #include <linux/limits.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <optional>
 
 #include "util/text.hpp"
 
 namespace cudamedic {
+namespace {
 
+using FileAttributes = std::map<std::string, std::string>;
+
+// Leaves out the ones that the kernel derives from the file's content.
 std::optional<FileAttributes> read_attributes(int file) {
   std::string names(XATTR_LIST_MAX, '\0');
   const auto listed = flistxattr(file, names.data(), names.size());
@@ -26,6 +33,7 @@ std::optional<FileAttributes> read_attributes(int file) {
   return attributes;
 }
 
+// Sets exactly these, which also removes any that the file inherited from its folder.
 bool write_attributes(int file, const FileAttributes& attributes) {
   const auto present = read_attributes(file);
   if (!present) return false;
@@ -40,6 +48,16 @@ bool write_attributes(int file, const FileAttributes& attributes) {
            fsetxattr(file, name.c_str(), value.data(), value.size(), 0) == 0;
   };
   return std::ranges::all_of(*present, drop) && std::ranges::all_of(attributes, give);
+}
+
+}  // namespace
+
+bool inherit_permissions(int file, int replaced, unsigned mode) {
+  // The attributes are set before the mode, whose group bits are an ACL's mask, and again after
+  // it, because on NFS a new mode rewrites the ACL.
+  const auto attributes = read_attributes(replaced);
+  return attributes && write_attributes(file, *attributes) && fchmod(file, mode) == 0 &&
+         write_attributes(file, *attributes);
 }
 
 }  // namespace cudamedic

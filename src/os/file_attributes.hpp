@@ -1,21 +1,9 @@
 #pragma once
 
-// Extended attributes, which hold a file's ACL and its security label too.
-
-#include <map>
-#include <optional>
-#include <string>
-
 namespace cudamedic {
 
-using FileAttributes = std::map<std::string, std::string>;
-
-// Those of an open file, less the ones that the kernel derives from its content. None, with errno
-// set, when they cannot be read.
-std::optional<FileAttributes> read_attributes(int file);
-
-// Gives the file exactly these, and so takes away what it inherited from its folder. False, with
-// errno set, when that fails.
-bool write_attributes(int file, const FileAttributes& attributes);
+// Gives the open `file` this mode and the extended attributes of `replaced`, which include its ACL
+// and its security label. False, with errno set, on failure.
+bool inherit_permissions(int file, int replaced, unsigned mode);
 
 }  // namespace cudamedic

@@ -15,15 +15,13 @@ namespace cudamedic {
 namespace {
 
 // From the file at `path`, where there is one. Only root can keep another user as its owner.
-bool take_permissions(const Descriptor& file, const std::string& path) {
+bool match_replaced_file(const Descriptor& file, const std::string& path) {
   const Descriptor old(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
   if (!old || fstat(old.get(), &status) != 0 || !S_ISREG(status.st_mode)) return true;
   if (fchown(file.get(), status.st_uid, status.st_gid) != 0)
     std::ignore = fchown(file.get(), static_cast<uid_t>(-1), status.st_gid);
-  const auto attributes = read_attributes(old.get());
-  return attributes && write_attributes(file.get(), *attributes) &&
-         fchmod(file.get(), status.st_mode & 0777U) == 0;
+  return inherit_permissions(file.get(), old.get(), status.st_mode & 0777U);
 }
 
 }  // namespace
@@ -53,7 +51,7 @@ Result<Descriptor> create_file(const std::string& path, unsigned mode) {
 Result<void> save_file(const std::string& path, std::string_view bytes) {
   const auto fresh = path + ".new";
   auto saved = create_file(fresh, 0644).and_then([&](const Descriptor& file) -> Result<void> {
-    if (!write_all(file.get(), bytes) || !take_permissions(file, path) || fsync(file.get()) != 0)
+    if (!write_all(file.get(), bytes) || !match_replaced_file(file, path) || fsync(file.get()) != 0)
       return last_error(path);
     return rename_path(fresh, path);
   });

@@ -4,48 +4,39 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <memory>
 
-#include "os/session.hpp"
+#include "os/process.hpp"
 
 namespace cudamedic {
 
-struct JobEnd {
-  int status = 0;  // As a shell gives it.
-  bool ran_out_of_time = false;
-  double seconds = 0;
-  std::string output;  // The end of both streams.
-};
-
-// Runs commands, several at once, each under a time limit.
+// Runs commands, several at once, each in its own session and under a time limit.
 class JobPool {
  public:
   struct Job {
     Strings arguments;
     std::chrono::seconds limit;
-    std::function<void(const JobEnd&)> then;  // May add more.
+    // Its `output` is the last part of both streams. It may add more jobs.
+    std::function<void(const ProcessResult&)> then;
   };
 
   JobPool(Environment environment, std::size_t width)
       : environment_(std::move(environment)), width_(width) {}
 
-  // Of the jobs that have yet to start.
+  // Changes apply to the jobs that have not started yet.
   Environment& environment() { return environment_; }
   void add(Job job) { waiting_.push_back(std::move(job)); }
-  // Until none is left. Gives zero, or the signal, such as Ctrl-C's, that cut it short.
+  // Runs jobs until none is left. Returns zero, or the signal that interrupted them.
   int finish();
 
  private:
-  using Clock = std::chrono::steady_clock;
   struct Running {
     Job job;
-    Session session;
-    Clock::time_point started;
-    JobEnd end;
+    Process process;
+    std::unique_ptr<std::string> output;  // The process's callback points to it.
   };
 
   void start_more();
-  // Whether it is over.
-  static bool attend(Running& running);
 
   Environment environment_;
   std::size_t width_;

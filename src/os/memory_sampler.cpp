@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +15,7 @@
 #include <optional>
 
 #include "os/nvml_call.hpp"
+#include "os/process.hpp"
 
 namespace cudamedic {
 namespace {
@@ -138,20 +137,17 @@ Result<MemorySampler> MemorySampler::start(const std::string& nvml_path) {
   const Descriptor ours(ends[0]);
   Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) return last_error("a process");
-  if (child == 0) {
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-      if (nowhere < 0 || dup2(nowhere, stream) < 0) close(stream);
-    }
-    keep_sampling(nvml_path, record.get(), std::move(theirs), parent);
-    _exit(0);
-  }
+  const auto child = Process::start(
+      [&] {
+        keep_sampling(nvml_path, record.get(), std::move(theirs), parent);
+        return 0;
+      },
+      {.folder = "",
+       .streams = {kNullStream, kNullStream, kNullStream},
+       .isolation = Isolation::group});
+  if (!child) return fail(child.error());
   theirs = {};
-  MemorySampler sampler(child, std::move(record));
+  MemorySampler sampler(child->id(), std::move(record));
   pollfd input{ours.get(), POLLIN, 0};
   std::string why = "NVML gave no answer in 20 s";
   if (poll(&input, 1, 20000) > 0) {

@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <cstdlib>
 
-#include "os/command.hpp"
+#include "os/interruption.hpp"
 
 namespace cudamedic {
 
@@ -47,13 +48,14 @@ void RawTerminal::leave() {
   saved_.reset();
 }
 
-void lead_session(int terminal, const sigset_t& signals, const std::function<int()>& start) {
+int lead_session(int terminal, const sigset_t& signals, const std::function<int()>& start) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const pid_t parent = getppid();
   setsid();
   ioctl(terminal, TIOCSCTTY, 0);
   std::signal(SIGTTOU, SIG_IGN);
   const pid_t job = fork();
-  if (job < 0) _exit(126);
+  if (job < 0) return 126;
   if (job == 0) {
     setpgid(0, 0);
     tcsetpgrp(terminal, getpid());
@@ -72,7 +74,7 @@ void lead_session(int terminal, const sigset_t& signals, const std::function<int
   tcsetpgrp(terminal, getpid());
   sigprocmask(SIG_UNBLOCK, &signals, nullptr);
   if (WIFSIGNALED(status)) die_by(WTERMSIG(status));
-  _exit(WEXITSTATUS(status));
+  return WEXITSTATUS(status);
 }
 
 }  // namespace cudamedic

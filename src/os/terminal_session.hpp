@@ -42,10 +42,9 @@ class RawTerminal {
   std::optional<termios> saved_;
 };
 
-// Leads a new session on `terminal`, with `start` as its foreground job, and ends as that does.
-// The blocked `signals` go on to the job; when the job stops, the parent gets SIGTSTP. Without a
-// leader above it a job cannot be stopped, so Ctrl-Z would do nothing.
-[[noreturn]] void lead_session(int terminal, const sigset_t& signals,
-                               const std::function<int()>& start);
+// Leads a new session on `terminal`, with `start` as its foreground job, and returns its exit
+// status. The blocked `signals` go on to the job; when the job stops, the parent gets SIGTSTP.
+// Without a leader above it a job cannot be stopped, so Ctrl-Z would do nothing.
+int lead_session(int terminal, const sigset_t& signals, const std::function<int()>& start);
 
 }  // namespace cudamedic

@@ -10,7 +10,7 @@
 #include <array>
 #include <climits>
 
-#include "os/process_parts.hpp"
+#include "os/process.hpp"
 #include "os/terminal_session.hpp"
 
 namespace cudamedic {
@@ -99,10 +99,10 @@ class Relay {
     return 0;
   }
 
-  [[nodiscard]] Result<CommandEnd> end() const {
+  [[nodiscard]] Result<ProcessResult> end() const {
     const int status = status_.value_or(0);
     if (status == 0 && lost_) return fail(*lost_);
-    return CommandEnd{shell_status(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    return ProcessResult{shell_status(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0};
   }
 
  private:
@@ -179,10 +179,10 @@ class Relay {
 
 }  // namespace
 
-Result<CommandEnd> run_watched(const Strings& arguments, const Environment& environment,
-                               const std::function<void(ByteSource)>& watch) {
+Result<ProcessResult> run_watched(const Strings& arguments, const Environment& environment,
+                                  const std::function<void(ByteSource)>& watch) {
   if (fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0)
-    return CommandEnd{become_command(arguments, environment)};
+    return ProcessResult{become_command(arguments, environment)};
   // One channel for both outputs keeps their order.
   const bool has_one_output = are_one_file(STDOUT_FILENO, STDERR_FILENO);
   // Pagers, editors and shells read and set the terminal through any of the three.
@@ -201,26 +201,22 @@ Result<CommandEnd> run_watched(const Strings& arguments, const Environment& envi
   for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM,
                            SIGXCPU, SIGWINCH, SIGPIPE, SIGTSTP, SIGCONT})
     sigaddset(&taken, number);
-  std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &taken, &before);
   Descriptor signals(signalfd(-1, &taken, SFD_CLOEXEC));
-  const auto start = [&] {
+  if (!signals) return last_error(arguments[0]);
+  const auto become = [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &before, nullptr);
-    if (is_session) dup2(channels.front().theirs.get(), STDIN_FILENO);
-    dup2(channels.front().theirs.get(), STDOUT_FILENO);
-    dup2(channels.back().theirs.get(), STDERR_FILENO);
     return become_command(arguments, environment);
   };
-  const pid_t child = signals ? fork() : -1;
-  if (child == 0 && !is_session) _exit(start());
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    lead_session(channels.front().theirs.get(), taken, start);
-  }
-  if (child < 0) return last_error(arguments[0]);
+  const int output = channels.front().theirs.get();
+  const auto child = Process::start(
+      [&] { return is_session ? lead_session(output, taken, become) : become(); },
+      {.folder = "",
+       .streams = {is_session ? output : kInheritedStream, output, channels.back().theirs.get()}});
+  if (!child) return fail(child.error());
   for (auto& channel : channels) channel.theirs = Descriptor();
-  Relay relay(child, channels, std::move(signals), is_session);
+  Relay relay(child->id(), channels, std::move(signals), is_session);
   watch([&](std::span<char> buffer) { return relay.next(buffer); });
   std::vector<char> unwatched(64U << 10U);
   while (relay.next(unwatched) > 0) {

@@ -7,14 +7,9 @@
 
 namespace cudamedic {
 
-struct CommandEnd {
-  int status = 0;
-  int signal = 0;  // Zero unless one killed it.
-};
-
 // Runs a user's command as if directly: it gets this process's input, its terminal and its signals.
 // Its output goes where ours does, and `watch` may read a copy while it runs.
-Result<CommandEnd> run_watched(const Strings& arguments, const Environment& environment,
-                               const std::function<void(ByteSource)>& watch);
+Result<ProcessResult> run_watched(const Strings& arguments, const Environment& environment,
+                                  const std::function<void(ByteSource)>& watch);
 
 }  // namespace cudamedic

@@ -39,15 +39,6 @@ bool give_owner(int descriptor, const FileNode& node) {
   return is_right || fchownat(descriptor, "", node.user, node.group, AT_EMPTY_PATH) == 0;
 }
 
-// A new file takes over the attributes of the one that it replaces. They come before the mode,
-// whose group bits are an ACL's mask, and again after it, since on NFS a new mode rewrites the ACL.
-bool give_permissions(int file, const FileNode& node, const Descriptor& replaced) {
-  if (!replaced) return fchmod(file, node.mode) == 0;
-  const auto attributes = read_attributes(replaced.get());
-  return attributes && write_attributes(file, *attributes) && fchmod(file, node.mode) == 0 &&
-         write_attributes(file, *attributes);
-}
-
 bool create_unfinished(const Descriptor& folder, const FileNode& node, const std::string& name) {
   const auto open_it = [&](int flags) {
     return Descriptor(openat(folder.get(), kUnfinishedName, flags | O_NOFOLLOW | O_CLOEXEC, 0600));
@@ -64,7 +55,8 @@ bool create_unfinished(const Descriptor& folder, const FileNode& node, const std
   if (!is_folder && !replaced && errno != ENOENT && errno != ELOOP) return false;
   const auto file = open_it(is_folder ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL);
   return file && write_all(file.get(), node.content) && give_owner(file.get(), node) &&
-         give_permissions(file.get(), node, replaced) &&
+         (replaced ? inherit_permissions(file.get(), replaced.get(), node.mode)
+                   : fchmod(file.get(), node.mode) == 0) &&
          (fsync(file.get()) == 0 || errno == EINVAL);
 }
 
@@ -193,7 +185,8 @@ Result<Descriptor> Writer::lock(const std::string& path) const {
     if (attempt == 100)
       return fail({.kind = Error::Kind::unavailable,
                    .message = "another cudamedic is at work",
-                   .path = path});
+                   .path = path,
+                   .code = Error::Code::locked});
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
   }
   return file;

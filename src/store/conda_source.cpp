@@ -22,9 +22,9 @@ std::string conda_platform(const Supplier& supplier) {
 
 std::string conda_work(const Supplier& supplier) { return supplier.cache + "/conda"; }
 
-Result<Captured> call_conda(const Supplier& supplier, const std::string& verb,
-                            const Strings& arguments, const Version& cuda,
-                            bool shows_progress = false) {
+Result<ProcessResult> call_conda(const Supplier& supplier, const std::string& verb,
+                                 const Strings& arguments, const Version& cuda,
+                                 bool shows_progress = false) {
   Strings command = {conda_program(supplier.environment), verb, "--override-channels", "--channel",
                      "conda-forge"};
   if (command[0].empty())
@@ -38,18 +38,18 @@ Result<Captured> call_conda(const Supplier& supplier, const std::string& verb,
   environment.assign("CONDA_OVERRIDE_CUDA", cuda.or_else(Version("99")).text());
   environment.assign("CONDA_SUBDIR", conda_platform(supplier));
   if (supplier.may_write) environment.assign("CONDA_PKGS_DIRS", conda_work(supplier) + "/packages");
-  return shows_progress ? run_shown(command, environment).map([] { return Captured(); })
+  return shows_progress ? run_shown(command, environment).map([] { return ProcessResult(); })
                         : run_captured(command, environment);
 }
 
-tl::unexpected<Error> conda_failure(const Captured& end) {
+tl::unexpected<Error> conda_failure(const ProcessResult& end) {
   return tool_failure("conda", end.errors + end.output);
 }
 
 const Result<std::vector<Offer>>& conda_offers(const std::string& name, Supplier& supplier) {
   const auto key = "conda " + name;
   if (!supplier.listings.contains(key)) {
-    const auto read = [](const Captured& end) -> Result<std::vector<Offer>> {
+    const auto read = [](const ProcessResult& end) -> Result<std::vector<Offer>> {
       auto offers = read_conda_records(end.output);
       const bool is_answer = offers &&
                              (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
@@ -148,10 +148,10 @@ Result<void> fetch_from_conda_forge(Part& part, Supplier& supplier) {
   }
   if (missing.empty()) return {};
   const auto work = conda_work(supplier);
-  auto result =
-      call_conda(supplier, "create", arguments, {}, is_watched).and_then([](const Captured& end) {
-        return end.status == 0 ? Result<void>() : conda_failure(end);
-      });
+  auto result = call_conda(supplier, "create", arguments, {}, is_watched)
+                    .and_then([](const ProcessResult& end) {
+                      return end.status == 0 ? Result<void>() : conda_failure(end);
+                    });
   const auto fetched = files_below(work);
   for (auto* archive : missing) {
     const auto* path = first_where(

@@ -27,8 +27,9 @@ Result<void> with_retries(const std::string& url, const std::function<Result<voi
     if (result || !result.error().path.empty()) return result;
     if (reached() > furthest) fruitless = 0;
     furthest = std::max(furthest, reached());
+    result.error().path = public_url(url);
     if (result.error().kind != Error::Kind::unavailable || fruitless == kTries || all == kMostTries)
-      return fail({result.error().kind, result.error().message, public_url(url)});
+      return result;
     std::this_thread::sleep_for(std::chrono::milliseconds(250 * fruitless * fruitless));
   }
 }
@@ -55,7 +56,8 @@ Result<void> resume_download(const std::string& url, const std::string& partial,
       [&] {
         auto result =
             received == limit ? Result<void>() : http_get(url, received, environment, keep);
-        if (!result && result.error().message.ends_with("416")) std::ignore = keep(0, "");
+        // The partial file is longer than the server's, so the next try starts from the beginning.
+        if (!result && result.error().code == Error::Code::bad_range) std::ignore = keep(0, "");
         return result;
       },
       [&] { return received.load(); });

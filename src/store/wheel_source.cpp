@@ -48,7 +48,7 @@ const Result<std::vector<Offer>>& wheel_offers(const Want& want, Supplier& suppl
   const auto name = wheel_name(*want.component, want.cuda);
   const auto key = "pypi " + name;
   if (supplier.listings.contains(key)) return supplier.listings.at(key);
-  const auto read = [&](const Captured& end) -> Result<std::vector<Offer>> {
+  const auto read = [&](const ProcessResult& end) -> Result<std::vector<Offer>> {
     std::vector<Offer> offers;
     for (const auto version : words(before(after(end.errors, "(from versions:"), ")"), ", "))
       offers.push_back({name, std::string(version)});

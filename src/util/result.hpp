@@ -11,12 +11,15 @@ namespace cudamedic {
 struct Error {
   // "Absent" is an answer about the machine; the other kinds mean that there is no answer.
   enum class Kind : std::uint8_t { absent, denied, loop, invalid, unavailable, refused };
+  // A particular cause that some caller handles. Callers test this, never the message.
+  enum class Code : std::uint8_t { other, locked, damaged_archive, bad_range };
 
   Kind kind = Kind::invalid;
   std::string message;
   std::string path;              // The file or folder at fault, where there is one.
   std::string output;            // All that a failing tool printed.
   bool is_output_shown = false;  // The user saw it as the tool ran.
+  Code code = Code::other;
 };
 
 template <typename T>
@@ -26,6 +29,10 @@ inline tl::unexpected<Error> fail(Error error) { return tl::make_unexpected(std:
 
 inline tl::unexpected<Error> fail(Error::Kind kind, std::string message) {
   return fail(Error{.kind = kind, .message = std::move(message)});
+}
+
+inline tl::unexpected<Error> fail(Error::Kind kind, Error::Code code, std::string message) {
+  return fail(Error{.kind = kind, .message = std::move(message), .code = code});
 }
 
 inline tl::unexpected<Error> fail(std::string message) {

@@ -31,7 +31,7 @@ std::string foreign_output(std::string_view output) {
   return text;
 }
 
-std::string manner_of_end(const JobEnd& end) {
+std::string manner_of_end(const ProcessResult& end) {
   if (end.ran_out_of_time)
     return fmt::format("it hung, and was stopped after {:.0f} s", end.seconds);
   if (end.status > 128 && end.status < 160)
@@ -51,7 +51,7 @@ std::string telling_line(std::string_view output) {
   return std::string(trim(text).substr(0, 240));
 }
 
-void record_failure(Check& check, const JobEnd& end, const std::string& verdict) {
+void record_failure(Check& check, const ProcessResult& end, const std::string& verdict) {
   check.status = Check::Status::failed;
   check.output = foreign_output(end.output);
   Strings parts = {verdict.empty() ? manner_of_end(end) : "", verdict};
@@ -72,7 +72,7 @@ Pieces values_in(std::string_view output, std::string_view key) {
   return values;
 }
 
-void record_program(Check& check, const JobEnd& end) {
+void record_program(Check& check, const ProcessResult& end) {
   const auto last = [&](std::string_view key) {
     const auto values = values_in(end.output, key);
     return std::string(values.empty() ? "" : values.back());
@@ -92,7 +92,7 @@ void record_program(Check& check, const JobEnd& end) {
   }
 }
 
-void record_compiler(Check& check, const JobEnd& end, const std::string& success) {
+void record_compiler(Check& check, const ProcessResult& end, const std::string& success) {
   check.seconds = end.seconds;
   check.status = Check::Status::passed;
   check.detail = success;

@@ -3,7 +3,7 @@
 #include "catalog/catalog.hpp"
 #include "model/check.hpp"
 #include "model/package.hpp"
-#include "os/job_pool.hpp"
+#include "os/process.hpp"
 #include "os/reader.hpp"
 
 namespace cudamedic {
@@ -12,8 +12,8 @@ namespace cudamedic {
 Pieces values_in(std::string_view output, std::string_view key);
 
 // Fills in what came of one of our programs. Only its own last word, and a clean end, are a pass.
-void record_program(Check& check, const JobEnd& end);
-void record_compiler(Check& check, const JobEnd& end, const std::string& success);
+void record_program(Check& check, const ProcessResult& end);
+void record_compiler(Check& check, const ProcessResult& end, const std::string& success);
 
 // Fails an import that mapped other copies of the stack's libraries than the package's trace names.
 void compare_with_trace(Check& check, std::string_view output, const Package& package,

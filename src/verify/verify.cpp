@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include "diagnose/diagnose.hpp"
-#include "os/command.hpp"
 #include "os/files.hpp"
+#include "os/interruption.hpp"
+#include "os/job_pool.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 #include "verify/causes.hpp"
@@ -103,11 +104,11 @@ class Ladder {
   }
 
   void start(Check& check, Strings command, int usual_limit,
-             std::function<void(const JobEnd&)> then) {
+             std::function<void(const ProcessResult&)> then) {
     if (options_->announce) options_->announce(check);
     if (check.rung == "load") command.emplace_back("--no-gpu");
     const std::chrono::seconds limit(options_->timeout > 0 ? options_->timeout : usual_limit);
-    pool_.add({std::move(command), limit, [this, then = std::move(then)](JobEnd end) {
+    pool_.add({std::move(command), limit, [this, then = std::move(then)](ProcessResult end) {
                  for (const auto& [link, target] : links_)
                    end.output = replace_all(end.output, link, target);
                  then(end);
@@ -122,7 +123,7 @@ class Ladder {
     no_gpu_ = options_->uses_gpu ? kNoGpu : "--no-gpu was given";
     at(layer, "run").lacks_gpu = true;
     if (!is_used && !is_wanted(layer)) return;
-    start(at(layer, "load"), layer.command, 20, [this, &layer, is_used](const JobEnd& end) {
+    start(at(layer, "load"), layer.command, 20, [this, &layer, is_used](const ProcessResult& end) {
       auto& check = at(layer, "load");
       record_program(check, end);
       if (check.detail.starts_with("libcuda.so.1: cannot open")) {
@@ -143,7 +144,7 @@ class Ladder {
   void start_gpus(const Layer& layer) {
     // Without persistence mode, each GPU takes seconds to wake.
     const auto limit = 30 + 10 * static_cast<int>(c_->machine.gpus.size());
-    start(at(layer, "run"), layer.command, limit, [this, &layer](const JobEnd& end) {
+    start(at(layer, "run"), layer.command, limit, [this, &layer](const ProcessResult& end) {
       auto& check = at(layer, "run");
       record_program(check, end);
       for (const auto line : values_in(end.output, "gpu")) {
@@ -201,7 +202,7 @@ class Ladder {
                              : "compiles and links with " + reader_->real_path(layer.library.path);
     start(at(layer, "build"), command.arguments, 180,
           [this, &layer, success, product = command.product,
-           then = std::move(then)](const JobEnd& end) {
+           then = std::move(then)](const ProcessResult& end) {
             auto& check = at(layer, "build");
             record_compiler(check, end, success);
             if (check.has_passed() && !path_exists(product)) record_program(check, end);
@@ -232,7 +233,7 @@ class Ladder {
   }
 
   void load(const Layer& layer) {
-    start(at(layer, "load"), layer.command, 180, [this, &layer](const JobEnd& end) {
+    start(at(layer, "load"), layer.command, 180, [this, &layer](const ProcessResult& end) {
       auto& check = at(layer, "load");
       record_program(check, end);
       if (!check.has_passed()) return;
@@ -268,7 +269,8 @@ class Ladder {
       check.detail = "an engine takes its headers, or its bindings for Python";
     } else {
       // A library without code for this GPU has the driver compile its PTX, for minutes.
-      start(check, layer.command, 600, [&check](const JobEnd& end) { record_program(check, end); });
+      start(check, layer.command, 600,
+            [&check](const ProcessResult& end) { record_program(check, end); });
     }
   }
 

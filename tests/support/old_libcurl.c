@@ -1,10 +1,7 @@
-// Stands for the libcurl of CentOS 7 and of Ubuntu 22.04 at once, in front of the real one: it
-// lacks a newer option, and lets a broken pipe's signal through.
+// Wraps the real libcurl to behave like Ubuntu 22.04's, which lets SIGPIPE through.
 
 #include <dlfcn.h>
 #include <signal.h>
-
-enum { kProgressOption = 20219, kUnknownOption = 48 };
 
 static long call(const char* name, long first, long second, long third) {
   void* library = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
@@ -19,7 +16,7 @@ long curl_easy_getinfo(long handle, int what, long into) {
 }
 
 long curl_easy_setopt(long handle, int option, long value) {
-  return option == kProgressOption ? kUnknownOption : call(__func__, handle, option, value);
+  return call(__func__, handle, option, value);
 }
 
 long curl_easy_perform(long handle) {
