@@ -83,7 +83,7 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   return make_folders(folder)
       .and_then([&] {
         return download_archive(absolute_link(page, best->path), archive, path,
-                                downloads.environment, received, is_cancelled);
+                                downloads.environment, {received, is_cancelled});
       })
       .map([&] { return path; });
 }

@@ -7,9 +7,7 @@
 #include <thread>
 
 #include "os/files.hpp"
-#include "os/reader.hpp"
 #include "records/store_json.hpp"
-#include "store/download.hpp"
 #include "store/finishing.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
@@ -19,12 +17,13 @@ namespace cudamedic {
 namespace {
 
 constexpr std::size_t kDownloadsAtOnce = 4;
-// What real toolkits come to: xz and zstd get 2 to 2.6, and zip less.
+// Unpacked size over packed size. Real toolkits have 2 to 2.6 with xz and zstd, and less with zip.
 constexpr double kUsualExpansion = 2.6;
 
 using Stage = ArchiveProgress::Stage;
 
 struct ArchiveJob {
+  const PackageSource* source = nullptr;
   const Part* part = nullptr;
   const Archive* archive = nullptr;
   Unpacker* unpacker = nullptr;
@@ -32,32 +31,8 @@ struct ArchiveJob {
   std::atomic<std::int64_t> received = 0;
 };
 
-tl::unexpected<Error> not_at_hand(const Part& part, const Archive& archive) {
-  if (part.source == part_source::kFile)
-    return fail(Error::Kind::refused,
-                fmt::format("{} came from a file; name {} with --file", part.name, archive.path));
-  return not_cached(file_name(archive.path), "install");
-}
-
-// The checked file.
-Result<std::string> fetch_archive(ArchiveJob& job, const Supplier& supplier,
-                                  const std::atomic<bool>& is_cancelled) {
-  const auto& archive = *job.archive;
-  if (job.part->source == part_source::kFile) {
-    if (!path_exists(archive.given_at)) return not_at_hand(*job.part, archive);
-    return check_hash(archive.given_at, archive).map([&] { return archive.given_at; });
-  }
-  auto path = supplier.cached_path(archive);
-  if (is_cached_whole(path, archive)) return path;
-  if (supplier.is_offline || job.part->source != part_source::kNvidia)
-    return not_at_hand(*job.part, archive);
-  return download_archive(supplier.base + "/" + archive.path, archive, path, supplier.environment,
-                          job.received, is_cancelled)
-      .map([&] { return path; });
-}
-
 // Each worker takes the largest archive that is left, so that the last to finish is a small one.
-Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const Supplier& supplier,
+Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const SourceContext& context,
                       std::atomic<bool>& is_cancelled, const ProgressSink& show) {
   std::vector<ArchiveJob*> queue;
   queue.reserve(jobs.size());
@@ -75,12 +50,13 @@ Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const Supplier& supplier,
       held.unlock();
       job.stage = Stage::downloading;
       const auto result =
-          fetch_archive(job, supplier, is_cancelled).and_then([&](const std::string& path) {
-            job.stage = Stage::unpacking;
-            job.received = file_size(path);
-            return job.unpacker == nullptr ? Result<void>()
-                                           : job.unpacker->unpack(path, *job.archive);
-          });
+          job.source->fetch(*job.part, *job.archive, context, {job.received, is_cancelled})
+              .and_then([&](const std::string& path) {
+                job.stage = Stage::unpacking;
+                job.received = file_size(path);
+                return job.unpacker == nullptr ? Result<void>()
+                                               : job.unpacker->unpack(path, *job.archive);
+              });
       job.stage = result ? Stage::done : Stage::waiting;
       held.lock();
       if (outcome) outcome = result;
@@ -105,16 +81,6 @@ Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const Supplier& supplier,
   return outcome;
 }
 
-Result<void> fetch_through_tools(Part& part, Supplier& supplier) {
-  Result<void> result;
-  if (!supplier.is_offline && part.source == part_source::kCondaForge)
-    result = fetch_from_conda_forge(part, supplier);
-  if (!supplier.is_offline && part.source == part_source::kPypi)
-    result = fetch_from_pypi(part, supplier);
-  if (part.source != part_source::kNvidia) part.id = part_id(part);
-  return result;
-}
-
 Result<void> put_in_place(Part& part, Unpacker& unpacker, const Store& store) {
   const auto home = store.folder_of(part);
   const auto fresh = home + ".new";
@@ -123,7 +89,7 @@ Result<void> put_in_place(Part& part, Unpacker& unpacker, const Store& store) {
       .and_then([&] { return sync_folder(fresh); })
       .and_then([&] {
         part.size = tree_size(fresh);
-        // Only a record that cannot be read keeps a folder that is not in the store.
+        // A folder is already there only if its record could not be read.
         return remove_tree(home);
       })
       .and_then([&] { return rename_path(fresh, home); });
@@ -131,10 +97,10 @@ Result<void> put_in_place(Part& part, Unpacker& unpacker, const Store& store) {
 
 }  // namespace
 
-std::int64_t bytes_to_download(const Part& part, const Supplier& supplier) {
+std::int64_t bytes_to_download(const Part& part, const SourceContext& context) {
   std::int64_t bytes = 0;
   for (const auto& archive : part.archives) {
-    const auto path = supplier.cached_path(archive);
+    const auto path = context.cached_path(archive);
     if (part.source != part_source::kFile && file_size(path) == 0)
       bytes += std::max<std::int64_t>(archive.size - file_size(path + ".partial"), 0);
   }
@@ -142,16 +108,16 @@ std::int64_t bytes_to_download(const Part& part, const Supplier& supplier) {
 }
 
 Result<void> check_room(const std::vector<Part>& parts, const Store* store,
-                        const Supplier& supplier) {
+                        const SourceContext& context) {
   std::map<std::uint64_t, double> needed;
   for (const bool is_cache : {true, false}) {
     if (!is_cache && store == nullptr) break;
-    const auto& folder = is_cache ? supplier.cache : store->path;
+    const auto& folder = is_cache ? context.cache : store->path;
     const auto disk = disk_of(folder);
     if (!disk) continue;
     auto& bytes = needed[disk->device];
     for (const auto& part : parts) {
-      if (is_cache) bytes += static_cast<double>(bytes_to_download(part, supplier));
+      if (is_cache) bytes += static_cast<double>(bytes_to_download(part, context));
       for (const auto& archive : is_cache ? std::vector<Archive>() : part.archives)
         bytes += static_cast<double>(archive.size) * kUsualExpansion;
     }
@@ -167,19 +133,22 @@ Result<void> check_room(const std::vector<Part>& parts, const Store* store,
   return {};
 }
 
-Result<void> acquire(std::vector<Part>& parts, const Store* store, Supplier& supplier,
+Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext& context,
                      const ProgressSink& show) {
   Result<void> result;
-  if (!supplier.is_offline)
-    result = make_folders(supplier.cache + "/archives").and_then([&] {
-      return make_folders(supplier.cache + "/parts");
+  if (!context.is_offline)
+    result = make_folders(context.cache + "/archives").and_then([&] {
+      return make_folders(context.cache + "/parts");
     });
   std::atomic<bool> is_cancelled = false;
   std::deque<Unpacker> unpackers;
   std::deque<ArchiveJob> jobs;
   for (auto& part : parts) {
-    result = result.and_then([&] { return fetch_through_tools(part, supplier); });
+    const auto* source = package_source(part.source);
+    if (source == nullptr) return fail(part.source + " is not a known package source");
+    if (result && !context.is_offline) result = source->prefetch(part, context);
     if (!result) return result;
+    if (part.source != part_source::kNvidia) part.id = part_id(part);
     if (store != nullptr) {
       const auto fresh = store->folder_of(part) + ".new";
       result = remove_tree(fresh).and_then([&] { return make_folders(fresh); });
@@ -192,33 +161,20 @@ Result<void> acquire(std::vector<Part>& parts, const Store* store, Supplier& sup
           }))
         continue;
       auto& job = jobs.emplace_back();
+      job.source = source;
       job.part = &part;
       job.archive = &archive;
       job.unpacker = store == nullptr ? nullptr : &unpackers.back();
     }
   }
-  result = result.and_then([&] { return run_jobs(jobs, supplier, is_cancelled, show); });
+  result = result.and_then([&] { return run_jobs(jobs, context, is_cancelled, show); });
   for (std::size_t index = 0; index < parts.size() && result; ++index) {
     auto& part = parts[index];
-    if (part.source != part_source::kFile && !supplier.is_offline)
-      result =
-          save_file(fmt::format("{}/parts/{}.json", supplier.cache, part.id), write_part(part));
+    if (part.source != part_source::kFile && !context.is_offline)
+      result = save_file(fmt::format("{}/parts/{}.json", context.cache, part.id), write_part(part));
     if (result && store != nullptr) result = put_in_place(part, unpackers[index], *store);
   }
   return result;
-}
-
-std::vector<Part> cached_parts(const Supplier& supplier) {
-  Reader reader(live_tree(), "/");
-  std::vector<Part> parts;
-  for (const auto& path : reader.glob(supplier.cache, "parts/*.json")) {
-    auto part = read_part(reader.text(path));
-    if (part && std::ranges::all_of(part->archives, [&](const Archive& archive) {
-          return path_exists(supplier.cached_path(archive));
-        }))
-      parts.push_back(std::move(*part));
-  }
-  return parts;
 }
 
 }  // namespace cudamedic

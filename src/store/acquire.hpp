@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
@@ -10,18 +10,15 @@ namespace cudamedic {
 using ProgressSink = std::function<void(const std::vector<ArchiveProgress>&)>;
 
 // The bytes of the part that are not in the cache yet, as far as its source says.
-std::int64_t bytes_to_download(const Part& part, const Supplier& supplier);
+std::int64_t bytes_to_download(const Part& part, const SourceContext& context);
 
 // Fails when the disks of the cache or the store are too full for them. `store` may be null.
 Result<void> check_room(const std::vector<Part>& parts, const Store* store,
-                        const Supplier& supplier);
+                        const SourceContext& context);
 
 // Gets the parts' archives into the cache, checks them, and unless `store` is null unpacks each
 // part into its folder there. Nothing uses such a folder until it has a record.
-Result<void> acquire(std::vector<Part>& parts, const Store* store, Supplier& supplier,
+Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext& context,
                      const ProgressSink& show);
-
-// The parts whose archives are all in the cache.
-std::vector<Part> cached_parts(const Supplier& supplier);
 
 }  // namespace cudamedic

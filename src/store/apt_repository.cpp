@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t kLongestPackageList = 128U << 20U;
 
 // The text of the Release file, once gpgv has found it signed by a key of a known fingerprint.
-Result<std::string> signed_release(const std::string& folder, Supplier& supplier,
+Result<std::string> signed_release(const std::string& folder, SourceContext& context,
                                    const std::string& work) {
   const auto save = [&](const std::string& name) {
-    return supplier.text(folder + "/" + name).and_then([&](const std::string& text) {
+    return context.text(folder + "/" + name).and_then([&](const std::string& text) {
       return save_file(work + "/" + name, text);
     });
   };
@@ -29,17 +29,17 @@ Result<std::string> signed_release(const std::string& folder, Supplier& supplier
     files = {"--output", work + "/Release", work + "/InRelease"};
     saved = save("InRelease");
   }
-  if (is_absent(saved) && supplier.text(folder + "/Release"))
+  if (is_absent(saved) && context.text(folder + "/Release"))
     return fail(Error::Kind::refused, "it is not signed");
   if (!saved) return fail(saved.error());
-  if (find_program("gpgv", supplier.environment).empty())
+  if (find_program("gpgv", context.environment).empty())
     return fail(Error::Kind::unavailable,
                 "checking its signature needs gpgv; install the package gpgv or gnupg2");
 
-  const auto& keys = supplier.catalog->sources().keys;
+  const auto& keys = context.catalog->sources().keys;
   std::string keyring;
   for (const auto& key : keys) {
-    const auto text = supplier.text(folder + "/" + key.file);
+    const auto text = context.text(folder + "/" + key.file);
     if (!text && !is_absent(text)) return text;
     if (text) keyring += decode_armour(*text);
   }
@@ -47,7 +47,7 @@ Result<std::string> signed_release(const std::string& folder, Supplier& supplier
                      "--keyring", work + "/keys.gpg"};
   append(command, files);
   const auto checked = save_file(work + "/keys.gpg", keyring).and_then([&] {
-    return run_captured(command, supplier.environment);
+    return run_captured(command, context.environment);
   });
   if (!checked) return fail(checked.error());
   const auto report = lines(checked->output);
@@ -63,16 +63,16 @@ Result<std::string> signed_release(const std::string& folder, Supplier& supplier
   return Reader(live_tree(), "/").try_text(work + "/Release");
 }
 
-Result<std::vector<Offer>> read_repository(const std::string& folder, Supplier& supplier) {
-  const auto temporary = supplier.environment.get("TMPDIR");
+Result<std::vector<Offer>> read_repository(const std::string& folder, SourceContext& context) {
+  const auto temporary = context.environment.get("TMPDIR");
   const TemporaryFolder work(temporary.starts_with('/') && path_exists(temporary) ? temporary
                                                                                   : "/tmp");
   if (!work.path()) return fail(work.path().error());
-  const auto release = signed_release(folder, supplier, *work.path());
+  const auto release = signed_release(folder, context, *work.path());
   if (!release) return fail(release.error());
   const std::string name =
       release_hash(*release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
-  const auto index = supplier.text(folder + "/" + name);
+  const auto index = context.text(folder + "/" + name);
   if (!index) return fail(index.error());
   if (sha256_of(*index) != release_hash(*release, name))
     return fail(Error::Kind::refused,
@@ -87,14 +87,15 @@ Result<std::vector<Offer>> read_repository(const std::string& folder, Supplier& 
 
 }  // namespace
 
-const Result<std::vector<Offer>>& repository_offers(const std::string& folder, Supplier& supplier) {
-  if (!supplier.listings.contains(folder)) {
-    auto offers = read_repository(folder, supplier);
+const Result<std::vector<Offer>>& repository_offers(const std::string& folder,
+                                                    SourceContext& context) {
+  if (!context.listings.contains(folder)) {
+    auto offers = read_repository(folder, context);
     if (!offers && offers.error().path.empty())
-      offers.error().path = public_url(supplier.base) + "/" + folder;
-    supplier.listings.emplace(folder, std::move(offers));
+      offers.error().path = public_url(context.base) + "/" + folder;
+    context.listings.emplace(folder, std::move(offers));
   }
-  return supplier.listings.at(folder);
+  return context.listings.at(folder);
 }
 
 }  // namespace cudamedic

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
 // The packages of a flat repository below the base, from an index that one of NVIDIA's keys signs.
-const Result<std::vector<Offer>>& repository_offers(const std::string& folder, Supplier& supplier);
+const Result<std::vector<Offer>>& repository_offers(const std::string& folder,
+                                                    SourceContext& context);
 
 }  // namespace cudamedic

@@ -18,7 +18,8 @@ constexpr std::int64_t kLongestUnsized = std::int64_t{4} << 30;
 constexpr int kTries = 3;
 constexpr int kMostTries = 30;
 
-// Tries again while that may help. A try that got further than any before it does not count.
+// Retries a failure that may be temporary. An attempt that made progress does not count as a try.
+// An error that has a path is about a local file, and is final.
 Result<void> with_retries(const std::string& url, const std::function<Result<void>()>& attempt,
                           const std::function<std::int64_t()>& reached) {
   auto furthest = reached();
@@ -35,12 +36,12 @@ Result<void> with_retries(const std::string& url, const std::function<Result<voi
 }
 
 Result<void> resume_download(const std::string& url, const std::string& partial, std::int64_t limit,
-                             const Environment& environment, std::atomic<std::int64_t>& received,
-                             const std::atomic<bool>& is_cancelled) {
+                             const Environment& environment, const Transfer& transfer) {
+  auto& received = transfer.received;
   const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
   if (!file) return last_error(partial);
   const auto keep = [&](std::int64_t position, std::string_view bytes) -> Result<void> {
-    if (is_cancelled) return fail("cancelled");
+    if (transfer.is_cancelled) return fail("cancelled");
     if (position + std::ssize(bytes) > limit)
       return fail(Error::Kind::refused,
                   fmt::format("the server sent more than the {} bytes that it can have", limit));
@@ -93,7 +94,7 @@ Result<void> check_served(const std::string& url, const Environment& environment
 
 Result<void> check_hash(const std::string& path, const Archive& archive) {
   return sha256_of_file(path).and_then([&](const std::string& hash) -> Result<void> {
-    // Only a Python index may give none.
+    // A Python index may give no hash.
     if (hash == archive.sha256 || archive.sha256.empty()) return {};
     const auto size = file_size(path);
     const auto cut = size < archive.size
@@ -114,22 +115,20 @@ bool is_cached_whole(const std::string& path, const Archive& archive) {
 
 Result<void> download_archive(const std::string& url, const Archive& archive,
                               const std::string& path, const Environment& environment,
-                              std::atomic<std::int64_t>& received,
-                              const std::atomic<bool>& is_cancelled) {
+                              const Transfer& transfer) {
   const auto partial = path + ".partial";
   const auto limit = archive.size > 0 ? archive.size : kLongestUnsized;
-  // A wrong hash may be the fault of what an earlier run left, and then a fresh start mends it.
+  // A wrong hash may come from a stale partial file, so in that case start again once.
   for (bool may_be_stale = file_size(partial) > 0;; may_be_stale = false) {
-    auto result =
-        resume_download(url, partial, limit, environment, received, is_cancelled).and_then([&] {
-          return check_hash(partial, archive);
-        });
+    auto result = resume_download(url, partial, limit, environment, transfer).and_then([&] {
+      return check_hash(partial, archive);
+    });
     if (result) return rename_path(partial, path);
     auto& error = result.error();
-    const bool is_spoilt = error.kind == Error::Kind::refused;
-    if (is_spoilt || received == 0) std::ignore = remove_tree(partial);
+    const bool is_corrupt = error.kind == Error::Kind::refused;
+    if (is_corrupt || transfer.received == 0) std::ignore = remove_tree(partial);
     if (error.kind == Error::Kind::absent) error.kind = Error::Kind::refused;
-    if (!is_spoilt || !may_be_stale) return result;
+    if (!is_corrupt || !may_be_stale) return result;
   }
 }
 

@@ -8,21 +8,26 @@
 
 namespace cudamedic {
 
+// Shared between a download and the thread that shows its progress.
+struct Transfer {
+  std::atomic<std::int64_t>& received;
+  const std::atomic<bool>& is_cancelled;
+};
+
 Result<std::string> download_text(const std::string& url, const Environment& environment);
 
 // Asks for the file, and hangs up at its first byte.
 Result<void> check_served(const std::string& url, const Environment& environment);
 
-// Makes `path` the archive, with its hash checked. What an earlier run left is used, and what this
-// one leaves unfinished is kept for the next. `received` follows the progress.
+// Downloads the archive to `path`, and checks its hash. An unfinished download is kept, and resumed
+// by the next call.
 Result<void> download_archive(const std::string& url, const Archive& archive,
                               const std::string& path, const Environment& environment,
-                              std::atomic<std::int64_t>& received,
-                              const std::atomic<bool>& is_cancelled);
+                              const Transfer& transfer);
 
 // Fails as `refused` unless the file has that hash.
 Result<void> check_hash(const std::string& path, const Archive& archive);
-// Whether it is there and whole. One that is not is removed.
+// Whether the file exists and has the right hash. A file with a wrong hash is deleted.
 bool is_cached_whole(const std::string& path, const Archive& archive);
 // Moves a file that another tool has fetched into the cache, and learns its hash if that is
 // unknown.

@@ -8,6 +8,7 @@
 #include "os/archive_reader.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
+#include "store/download.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -23,7 +24,7 @@ Version cuda_in_name(const std::string& name) {
   return Version(trim(after(text, "cuda"), "-_")).first(2);
 }
 
-// A deb says what it is, and a local repository's debs say so by their names.
+// A deb is identified by its control file, and the debs inside a local repository by their names.
 Result<std::vector<Offer>> debs_in(ArchiveReader& deb) {
   std::vector<Offer> offers;
   Result<void> inner;
@@ -136,8 +137,8 @@ std::string GivenFiles::path_with(const std::string& sha256) const {
   return file == nullptr ? "" : file->given_at;
 }
 
-Result<Part> GivenFiles::find(const Want& want, const Supplier& supplier) const {
-  auto part = supplier.new_part(want, part_source::kFile, {});
+Result<Part> GivenFiles::find(const PartRequest& want, SourceContext& context) const {
+  auto part = context.new_part(want, part_source::kFile, {});
   const auto take = [&](const std::string& sha256) -> Archive& {
     const auto is_it = [&](const Archive& item) { return item.sha256 == sha256; };
     auto* taken = first_where(part.archives, is_it);
@@ -152,7 +153,7 @@ Result<Part> GivenFiles::find(const Want& want, const Supplier& supplier) const 
     part.cuda = tarball->part.cuda.or_else(want.cuda);
     take(tarball->sha256);
   } else {
-    const auto choice = choose_debs(debs_, want, supplier.catalog->sources());
+    const auto choice = choose_debs(debs_, want, context.catalog->sources());
     if (choice.debs.empty()) return not_offered();
     part.version = choice.version;
     part.cuda = choice.cuda;
@@ -164,6 +165,15 @@ Result<Part> GivenFiles::find(const Want& want, const Supplier& supplier) const 
   }
   part.id = part_id(part);
   return part;
+}
+
+Result<std::string> GivenFiles::fetch(const Part& part, const Archive& archive,
+                                      const SourceContext& /*context*/,
+                                      const Transfer& /*transfer*/) const {
+  if (!path_exists(archive.given_at))
+    return fail(Error::Kind::refused,
+                fmt::format("{} came from a file; name {} with --file", part.name, archive.path));
+  return check_hash(archive.given_at, archive).map([&] { return archive.given_at; });
 }
 
 }  // namespace cudamedic

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
@@ -9,18 +9,30 @@ struct GivenPart {
   std::string name;
   Version version;
   Version cuda;           // Unknown when nothing says.
-  bool is_extra = false;  // A local repository has it beside what it is named for.
+  bool is_extra = false;  // Bundled in a local repository of another component.
 };
 
-class GivenFiles {
+// The files of --file.
+class GivenFiles final : public PackageSource {
  public:
-  // Tells each file by its contents.
+  // Identifies the file by its contents.
   Result<void> add(const std::string& path, const Catalog& catalog);
 
   [[nodiscard]] std::vector<GivenPart> parts(const Catalog& catalog) const;
-  [[nodiscard]] Result<Part> find(const Want& want, const Supplier& supplier) const;
   // The path of the one with this hash; empty when there is none.
   [[nodiscard]] std::string path_with(const std::string& sha256) const;
+
+  [[nodiscard]] std::string title(const SourceContext& /*context*/) const override {
+    return "--file";
+  }
+  Result<Part> find(const PartRequest& want, SourceContext& context) const override;
+  [[nodiscard]] Result<std::string> fetch(const Part& part, const Archive& archive,
+                                          const SourceContext& context,
+                                          const Transfer& transfer) const override;
+  [[nodiscard]] bool could_supply(const Archive& /*archive*/, const Part& /*part*/,
+                                  const Catalog& /*catalog*/) const override {
+    return true;
+  }
 
  private:
   struct Tarball {

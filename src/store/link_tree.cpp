@@ -9,7 +9,7 @@
 namespace cudamedic {
 namespace {
 
-Result<void> grow_farm(const LinkTree& farm, Reader& reader) {
+Result<void> create_link_tree(const LinkTree& farm, Reader& reader) {
   std::map<std::string, std::string> links = {{"lib", "lib64"}};
   for (const auto& source : farm.sources) {
     for (const auto& name : reader.list(source.folder)) {
@@ -32,7 +32,7 @@ Result<void> grow_farm(const LinkTree& farm, Reader& reader) {
 
 Result<void> create_link_trees(const EnvironmentPlan& plan, Reader& reader) {
   for (const auto& farm : plan.farms) {
-    if (auto grown = grow_farm(farm, reader); !grown) return grown;
+    if (auto grown = create_link_tree(farm, reader); !grown) return grown;
   }
   return {};
 }

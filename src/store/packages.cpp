@@ -22,7 +22,7 @@ void keep_newest(std::vector<Offer>& debs, const Offer& offer) {
   if (earlier != nullptr && Version(offer.version) >= Version(earlier->version)) *earlier = offer;
 }
 
-DebChoice choose_toolkit_debs(const std::vector<Offer>& offers, const Want& want,
+DebChoice choose_toolkit_debs(const std::vector<Offer>& offers, const PartRequest& want,
                               const SourceTable::Toolkit& toolkit) {
   DebChoice choice{.version = want.version.first(2)};
   const auto suffix = fmt::format("-{}-{}", want.version[0], want.version[1]);
@@ -63,7 +63,7 @@ bool is_selected(const SourceTable::Toolkit& toolkit, std::string_view package,
   return matches_any(replace_all(package, "_", "-"), toolkit.wanted);
 }
 
-DebChoice choose_debs(const std::vector<Offer>& offers, const Want& want,
+DebChoice choose_debs(const std::vector<Offer>& offers, const PartRequest& want,
                       const SourceTable& sources) {
   const auto& component = *want.component;
   if (component.name == "cuda") return choose_toolkit_debs(offers, want, sources.toolkit);

@@ -2,7 +2,7 @@
 
 // Which of the packages on offer make up a part.
 
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
@@ -17,7 +17,7 @@ struct DebChoice {
 };
 
 // The debs among `offers` that make up the part; none when they do not.
-DebChoice choose_debs(const std::vector<Offer>& offers, const Want& want,
+DebChoice choose_debs(const std::vector<Offer>& offers, const PartRequest& want,
                       const SourceTable& sources);
 
 // Adds the offers as the part's archives, and names it. Fails on one that could not be checked.

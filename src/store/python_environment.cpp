@@ -23,12 +23,11 @@ std::string local_python(const Version& version, const Environment& environment)
 }
 
 Result<Strings> creating_command(const std::string& folder, const StackPlan& plan,
-                                 const Supplier& supplier) {
+                                 const SourceContext& context) {
   const auto& version = plan.piece("python")->version;
-  const auto python =
-      plan.conda_packages.empty() ? local_python(version, supplier.environment) : "";
+  const auto python = plan.conda_packages.empty() ? local_python(version, context.environment) : "";
   if (!python.empty()) return Strings{python, "-I", "-m", "venv", folder};
-  Strings command = {conda_program(supplier.environment),
+  Strings command = {conda_program(context.environment),
                      "create",
                      "--yes",
                      "--quiet",
@@ -41,7 +40,7 @@ Result<Strings> creating_command(const std::string& folder, const StackPlan& pla
                      "pip"};
   append(command, plan.conda_packages);
   if (command[0].empty()) {
-    command = {find_program("uv", supplier.environment),
+    command = {find_program("uv", context.environment),
                "venv",
                "--seed",
                "--no-project",
@@ -54,7 +53,7 @@ Result<Strings> creating_command(const std::string& folder, const StackPlan& pla
                               "conda or uv, on PATH",
                               version.first(2)));
   }
-  if (supplier.is_offline) command.emplace_back("--offline");
+  if (context.is_offline) command.emplace_back("--offline");
   return command;
 }
 
@@ -82,9 +81,9 @@ Result<Strings> tensorrt_bindings(const std::string& folder, const StackPlan& pl
 }
 
 Result<void> fill_environment(const std::string& folder, const StackPlan& plan,
-                              const std::string& tensorrt, const Supplier& supplier,
+                              const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches) {
-  auto environment = supplier.environment;
+  auto environment = context.environment;
   environment.assign("CONDA_OVERRIDE_CUDA", plan.piece("cuda")->version.first(2).text());
   // These would send packages elsewhere.
   for (const auto* name : {"PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_REQUIRE_VIRTUALENV"})
@@ -93,7 +92,7 @@ Result<void> fill_environment(const std::string& folder, const StackPlan& plan,
   const auto mark = folder + kUnfinishedMark;
   Result<void> result;
   if (!path_exists(mark)) {
-    result = creating_command(folder, plan, supplier)
+    result = creating_command(folder, plan, context)
                  .and_then([&](const Strings& command) { return run_shown(command, environment); })
                  .and_then([&] { return save_file(mark, ""); });
   } else if (!path_exists(folder + "/lib/python" + plan.piece("python")->version.first(2).text())) {
@@ -106,7 +105,7 @@ Result<void> fill_environment(const std::string& folder, const StackPlan& plan,
   for (const auto& arguments : calls) {
     Strings command = {folder + "/bin/python",       "-I", "-m", "pip", "install",
                        "--disable-pip-version-check"};
-    if (supplier.is_offline) command.emplace_back("--no-index");
+    if (context.is_offline) command.emplace_back("--no-index");
     if (!uses_caches) command.emplace_back("--no-cache-dir");
     append(command, arguments);
     if (result && !arguments.empty()) result = run_shown(command, environment);
@@ -124,14 +123,14 @@ Result<void> check_environment_folder(const std::string& folder) {
 }
 
 Result<void> make_environment(const std::string& folder, const StackPlan& plan,
-                              const std::string& tensorrt, const Supplier& supplier,
+                              const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches) {
   const bool is_new = !path_exists(folder);
   const bool is_empty = names_in(folder).empty();
   auto result =
       check_environment_folder(folder).and_then([&] { return make_folders(parent_path(folder)); });
   if (!result) return result;
-  result = fill_environment(folder, plan, tensorrt, supplier, uses_caches);
+  result = fill_environment(folder, plan, tensorrt, context, uses_caches);
   if (result) return remove_tree(folder + kUnfinishedMark);
   // Only what this very run has made is deleted.
   for (const auto& name : is_empty ? names_in(folder) : Strings())

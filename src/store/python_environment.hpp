@@ -2,7 +2,7 @@
 
 #include "model/machine.hpp"
 #include "model/stack_plan.hpp"
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
@@ -12,7 +12,7 @@ Result<void> check_environment_folder(const std::string& folder);
 // Makes a fresh Python environment with the plan's frameworks, or on a failure none at all.
 // `tensorrt` is the folder of the stack's part, if it has one.
 Result<void> make_environment(const std::string& folder, const StackPlan& plan,
-                              const std::string& tensorrt, const Supplier& supplier,
+                              const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches);
 
 }  // namespace cudamedic

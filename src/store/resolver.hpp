@@ -1,24 +1,13 @@
 #pragma once
 
-#include "resolve/request.hpp"
-#include "store/given_files.hpp"
+// LEAD: delete once cli/install_store.cpp calls find_parts.
+
+#include "store/part_finder.hpp"
 
 namespace cudamedic {
 
-struct Resolution {
-  StackPlan plan;  // Without pieces when the request is impossible.
-  std::vector<Part> parts;
-};
-
-struct ResolverOptions {
-  Strings extras;
-  bool is_mirrored = false;  // The user has named the one host to ask.
-  bool uses_store = true;
-};
-
-// The best plan whose parts are all to be had: from the given files, the store, the cache or the
-// source, in that order. Nothing is downloaded but indexes.
-Result<Resolution> resolve(Request request, const Machine& machine, const GivenFiles& files,
-                           const ResolverOptions& options, Supplier& supplier);
+using Resolution = LocatedStack;
+using ResolverOptions = FindOptions;
+inline constexpr auto& resolve = find_parts;
 
 }  // namespace cudamedic

@@ -139,11 +139,10 @@ Result<void> sweep_store(const std::string& path) {
 std::string store_changed_by(const JournalEntry& entry) {
   if (entry.changes.empty()) return "";
   const auto& path = entry.changes[0].path;
-  auto store = parent_path(path.ends_with(".json") ? parent_path(path) : path);
-  return matches_any(entry.title, {"install *", "use *", "remove *"}) &&
-                 path_exists(store + kStoreLock)
-             ? store
-             : "";
+  const bool is_record = matches_any(path, {"*/parts/*.json", "*/stacks/*.json"});
+  auto store = parent_path(is_record ? parent_path(path) : path);
+  const bool is_store_file = is_record || path == Store{.path = store}.default_link();
+  return is_store_file && path_exists(store + kStoreLock) ? store : "";
 }
 
 Result<Store> store_before(const JournalEntry& entry) {

@@ -1,4 +1,4 @@
-#include "store/resolver.hpp"
+#include "store/part_finder.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 
 #include "catalog/compatibility.hpp"
 #include "resolve/stack_plan.hpp"
-#include "store/acquire.hpp"
 #include "store/download.hpp"
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
@@ -14,76 +13,76 @@
 namespace cudamedic {
 namespace {
 
-class Resolver {
+class PartFinder {
  public:
-  Resolver(Request request, const Machine& machine, const GivenFiles& files,
-           const ResolverOptions& options, Supplier& supplier)
+  PartFinder(Request request, const Machine& machine, const GivenFiles& files,
+             const FindOptions& options, SourceContext& context)
       : request_(std::move(request)),
         machine_(&machine),
         files_(&files),
         options_(&options),
-        supplier_(&supplier),
-        cached_(cached_parts(supplier)) {}
+        context_(&context),
+        cached_(cached_parts(context)) {}
 
   // A source may lack what the tables know, so each miss is ruled out and the plan made again.
-  Result<Resolution> run() {
+  Result<LocatedStack> run() {
     const bool has_frameworks = any(request_.wishes, [&](const Wish& wish) {
-      return is_framework(*supplier_->catalog, wish.name);
+      return is_framework(*context_->catalog, wish.name);
     });
     const bool names_toolkit = request_.wish("cuda") != nullptr;
     const bool has_only_files =
         !has_frameworks && !names_toolkit && std::ranges::all_of(request_.wishes, &Wish::is_real);
-    auto resolution = attempt(!has_only_files);
-    if (resolution || names_toolkit || has_only_files || first_miss_.component->name != "cuda")
-      return resolution;
-    // A library is of use to a toolkit that comes later, and some frameworks bring their own
-    // runtime.
+    auto located = attempt(!has_only_files);
+    if (located || names_toolkit || has_only_files || first_miss_.component->name != "cuda")
+      return located;
+    // Try again without the toolkit: a library can serve one that is installed later, and some
+    // frameworks bring their own runtime.
     request_.excluded.clear();
     auto without = attempt(false);
     const auto* cudnn = without ? without->plan.piece("cudnn") : nullptr;
     const bool stands_alone = request_.makes_environment && cudnn != nullptr &&
                               cudnn->provider == Piece::Provider::python;
-    return without && (has_frameworks ? stands_alone : !outage_) ? without : resolution;
+    return without && (has_frameworks ? stands_alone : !outage_) ? without : located;
   }
 
  private:
-  Result<Resolution> attempt(bool fetches_toolkit) {
+  Result<LocatedStack> attempt(bool fetches_toolkit) {
     while (true) {
-      Resolution resolution{plan_stack(request_, *machine_, *supplier_->catalog)};
-      auto& plan = resolution.plan;
+      LocatedStack located{plan_stack(request_, *machine_, *context_->catalog)};
+      auto& plan = located.plan;
       if (plan.pieces.empty())
-        return request_.excluded.empty() ? Result<Resolution>(resolution) : shortage();
-      const auto is_whole = gather(resolution, fetches_toolkit);
+        return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
+      const auto is_whole = gather(located, fetches_toolkit);
       if (!is_whole) return fail(is_whole.error());
       if (!*is_whole) continue;
       if (outage_)
         plan.notes.push_back("this is what is at hand, since the source is out of reach: " +
                              outage_->message);
-      return resolution;
+      return located;
     }
   }
 
-  Result<bool> gather(Resolution& resolution, bool fetches_toolkit) {
-    auto& plan = resolution.plan;
+  Result<bool> gather(LocatedStack& located, bool fetches_toolkit) {
+    auto& plan = located.plan;
     const auto cuda = plan.piece("cuda")->version.first(2);
     bool is_whole = true;
     for (auto& piece : plan.pieces) {
       if (piece.provider != Piece::Provider::store) continue;
       const bool is_toolkit = piece.name == "cuda";
-      const Want want{supplier_->catalog->sources().component(piece.name),
-                      piece.version,
-                      piece.versions,
-                      cuda,
-                      {request_.is_runtime_only && piece.name != "gcc",
-                       is_toolkit ? options_->extras : Strings()}};
+      const PartRequest want{context_->catalog->sources().component(piece.name),
+                             piece.version,
+                             piece.versions,
+                             cuda,
+                             {request_.is_runtime_only && piece.name != "gcc",
+                              is_toolkit ? options_->extras : Strings()}};
       const bool is_optional =
           is_toolkit ? !fetches_toolkit : piece.name == "gcc" && request_.wish("gcc") == nullptr;
       auto part =
-          find(want, is_optional, !resolution.parts.empty() && resolution.parts[0].name == "cuda");
+          find(want, is_optional, !located.parts.empty() && located.parts[0].name == "cuda");
       if (part) {
         found_.insert(piece.name);
         piece.version = part->version.first(3);
-        resolution.parts.push_back(std::move(*part));
+        located.parts.push_back(std::move(*part));
       } else if (is_optional) {
         plan.notes.push_back(fmt::format(
             "{} is left out; to get it, add {}@{} to the specs{}", want.text(), piece.name,
@@ -98,25 +97,25 @@ class Resolver {
     return is_whole;
   }
 
-  Result<bool> note_miss(const Want& want, const Error& error) {
+  Result<bool> note_miss(const PartRequest& want, const Error& error) {
     if (first_miss_.component == nullptr) first_miss_ = want;
     last_miss_ = want;
     if (error.kind == Error::Kind::unavailable) outage_ = error;
     if (error.kind != Error::Kind::absent && !outage_) return fail(error);
     request_.excluded.push_back({want.component->name, want.version, want.cuda});
-    // The newest of a component that is nowhere to be had is what the user would fetch by hand.
+    // The first miss is the newest version, which is the one to suggest downloading by hand.
     if (!missed_.contains(want.component->name)) missed_.emplace(want.component->name, want);
     return false;
   }
 
-  Result<Part> find(const Want& want, bool is_optional, bool has_toolkit) {
-    if (auto part = files_->find(want, *supplier_)) return part;
+  Result<Part> find(const PartRequest& want, bool is_optional, bool has_toolkit) {
+    if (auto part = files_->find(want, *context_)) return part;
     const bool is_compiler = want.component->name == "gcc";
     const auto* wish = request_.wish(want.component->name);
     const auto fits = [&](const Part& part) {
       return part.name == want.component->name && want.accepts(part.version) &&
-             !part.is_for_lock_only && is_rightly_labelled(part) &&
-             build_serves(part.cuda, want.cuda) && part.architecture == supplier_->architecture() &&
+             !part.is_for_lock_only && has_consistent_version(part) &&
+             build_serves(part.cuda, want.cuda) && part.architecture == context_->architecture() &&
              (part.selection.covers(want.selection) ||
               (wish == nullptr && part.source == part_source::kFile)) &&
              (request_.source.empty() || part.source == request_.source || is_compiler ||
@@ -133,28 +132,27 @@ class Resolver {
       const auto found = std::ranges::find_if(parts.rbegin(), parts.rend(), fits);
       if (found != parts.rend()) return *found;
     }
-    // A compiler that nobody asked for is no reason to ask a host that nobody named.
+    // Do not contact conda-forge for an optional compiler if the user chose another source.
     const bool may_ask = is_compiler && has_toolkit && !options_->is_mirrored &&
                          (request_.source.empty() || request_.source == part_source::kCondaForge);
-    if (supplier_->is_offline || outage_ || (is_optional && !may_ask)) return not_offered();
-    if (is_compiler || request_.source == part_source::kCondaForge)
-      return find_at_conda_forge(want, *supplier_);
-    return request_.source == part_source::kPypi ? find_at_pypi(want, *supplier_)
-                                                 : find_at_nvidia(want, *supplier_);
+    if (context_->is_offline || outage_ || (is_optional && !may_ask)) return not_offered();
+    return source_of(want).find(want, *context_);
   }
 
-  [[nodiscard]] std::string source_text() const {
-    if (last_miss_.component->name == "gcc" || request_.source == part_source::kCondaForge)
-      return "conda-forge";
-    return request_.source == part_source::kPypi ? "PyPI" : public_url(supplier_->base);
+  // Only conda-forge has compilers.
+  [[nodiscard]] const PackageSource& source_of(const PartRequest& want) const {
+    if (want.component->name == "gcc") return conda_forge_source();
+    const auto* named = package_source(request_.source);
+    return named == nullptr ? nvidia_source() : *named;
   }
 
-  [[nodiscard]] std::string other_ways(const Want& want) const {
+  [[nodiscard]] std::string alternatives(const PartRequest& want) const {
     const auto& component = *want.component;
+    const auto* source = &source_of(last_miss_);
     if (machine_->platform.jetson) return "JetPack's own comes with `cudamedic install --system`";
-    if (source_text() == "PyPI" && component.name == "cuda" && want.cuda[0] < 13)
+    if (source == &pypi_source() && component.name == "cuda" && want.cuda[0] < 13)
       return "wheels hold nvcc only from CUDA 13 on, so add --runtime-only or try another --source";
-    if (component.page.empty() || !source_text().starts_with(public_url(supplier_->base)))
+    if (component.page.empty() || source != &nvidia_source())
       return "try another --source or version";
     const auto file =
         replace_all(replace_all(component.login_file, "{version}", want.version.text()), "{cuda}",
@@ -163,7 +161,7 @@ class Resolver {
                        component.name == "cuda" ? "" : ", which needs a login");
   }
 
-  [[nodiscard]] tl::unexpected<Error> shortage() const {
+  [[nodiscard]] tl::unexpected<Error> missing_parts_error() const {
     if (outage_) {
       auto error = *outage_;
       if (request_.source.empty() && !options_->is_mirrored)
@@ -171,47 +169,48 @@ class Resolver {
       return fail(error);
     }
     // The search ends on older toolkits, so the libraries that were missed are the likelier cause.
-    std::vector<Want> wants;
+    std::vector<PartRequest> wants;
     for (const auto& [name, want] : missed_) {
       if (name != "cuda" && !found_.contains(name)) wants.push_back(want);
     }
     if (wants.empty()) wants.push_back(first_miss_);
-    if (supplier_->is_offline) return not_cached(wants[0].text(), "install");
+    if (context_->is_offline) return not_cached(wants[0].text(), "install");
     Strings gaps;
     Strings ways;
     for (const auto& want : wants) {
-      auto versions = supplier_->seen[want.component->name];
+      auto versions = context_->seen[want.component->name];
       std::ranges::sort(versions, sorts_before);
       Strings series;
       for (const auto& version : versions)
         add_once(series, version.first(versions.size() > 8 ? 2 : 3).text());
       gaps.push_back(want.text() +
                      (series.empty() ? "" : " (it lists " + join(series, ", ") + ")"));
-      add_once(ways, other_ways(want));
+      add_once(ways, alternatives(want));
     }
     return fail({.kind = Error::Kind::refused,
                  .message = fmt::format("{} has no {}, so nothing was downloaded; {}",
-                                        source_text(), join(gaps, " and no "), join(ways, "; ")),
-                 .output = supplier_->refusal});
+                                        source_of(last_miss_).title(*context_),
+                                        join(gaps, " and no "), join(ways, "; ")),
+                 .output = context_->solver_output});
   }
 
   Request request_;
   const Machine* machine_;
   const GivenFiles* files_;
-  const ResolverOptions* options_;
-  Supplier* supplier_;
+  const FindOptions* options_;
+  SourceContext* context_;
   std::vector<Part> cached_;
-  Want first_miss_, last_miss_;
-  std::map<std::string, Want> missed_;
+  PartRequest first_miss_, last_miss_;
+  std::map<std::string, PartRequest> missed_;
   std::set<std::string> found_;
   std::optional<Error> outage_;
 };
 
 }  // namespace
 
-Result<Resolution> resolve(Request request, const Machine& machine, const GivenFiles& files,
-                           const ResolverOptions& options, Supplier& supplier) {
-  return Resolver(std::move(request), machine, files, options, supplier).run();
+Result<LocatedStack> find_parts(Request request, const Machine& machine, const GivenFiles& files,
+                                const FindOptions& options, SourceContext& context) {
+  return PartFinder(std::move(request), machine, files, options, context).run();
 }
 
 }  // namespace cudamedic

@@ -1,0 +1,118 @@
+#include "store/package_source.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/publishers.hpp"
+#include "os/files.hpp"
+#include "os/identity.hpp"
+#include "os/reader.hpp"
+#include "records/store_json.hpp"
+#include "store/download.hpp"
+#include "store/given_files.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+
+bool PartRequest::accepts(const Version& offered) const {
+  return offered.known() && !offered.differs(version, 2) && satisfies(offered, versions);
+}
+
+std::string PartRequest::text() const {
+  const bool is_library = component->name != "cuda" && component->name != "gcc";
+  return fmt::format("{} {}{}", component->title, version,
+                     is_library ? " for CUDA " + cuda.text() : "");
+}
+
+std::tuple<bool, int> build_merit(const Version& built, const Version& cuda) {
+  return {!(built > cuda), built > cuda ? -built[1] : built[1]};
+}
+
+Result<std::string> SourceContext::text(const std::string& path) {
+  if (!texts.contains(path)) texts.emplace(path, download_text(base + "/" + path, environment));
+  return texts.at(path);
+}
+
+std::string nvidia_architecture(const Platform& platform) {
+  const auto own = platform.architecture.empty() ? processor_architecture() : platform.architecture;
+  return platform.jetson ? own : server_architecture(own);
+}
+
+Part SourceContext::new_part(const PartRequest& want, std::string_view source,
+                             const Version& version) const {
+  return {.name = want.component->name,
+          .version = version,
+          .architecture = architecture(),
+          .source = std::string(source),
+          .selection = want.selection};
+}
+
+Version SourceContext::newest_accepted(const PartRequest& want, const std::vector<Offer>& offers) {
+  Version newest;
+  for (const auto& offer : offers) {
+    const Version version(offer.version);
+    add_once(seen[want.component->name], version);
+    if (want.accepts(version)) newest = std::max(newest, version, sorts_before);
+  }
+  return newest;
+}
+
+std::vector<Part> cached_parts(const SourceContext& context) {
+  Reader reader(live_tree(), "/");
+  std::vector<Part> parts;
+  for (const auto& path : reader.glob(context.cache, "parts/*.json")) {
+    auto part = read_part(reader.text(path));
+    if (part && std::ranges::all_of(part->archives, [&](const Archive& archive) {
+          return path_exists(context.cached_path(archive));
+        }))
+      parts.push_back(std::move(*part));
+  }
+  return parts;
+}
+
+std::optional<Part> cached_copy(const Part& part, const SourceContext& context) {
+  for (auto& other : cached_parts(context)) {
+    if (other.name == part.name && other.version == part.version && has_same_archives(other, part))
+      return std::move(other);
+  }
+  return std::nullopt;
+}
+
+Result<std::string> PackageSource::fetch(const Part& /*part*/, const Archive& archive,
+                                         const SourceContext& context,
+                                         const Transfer& /*transfer*/) const {
+  auto path = context.cached_path(archive);
+  if (is_cached_whole(path, archive)) return path;
+  return not_cached(file_name(archive.path), "install");
+}
+
+Result<void> PackageSource::verify_locked(Part& part, const Version& /*cuda*/,
+                                          SourceContext& context) const {
+  // A part is recorded in the cache only after it has passed this check.
+  const auto known = cached_copy(part, context);
+  part.is_for_lock_only = !known || known->is_for_lock_only;
+  if (known) return {};
+  // conda and pip fetch each file by its name, and its hash is checked then. That is skipped for
+  // bytes that are in the cache, so those must not be there under another name.
+  const auto cached = cached_parts(context);
+  for (const auto& archive : part.archives) {
+    const auto is_renamed = [&](const Archive& other) {
+      return other.sha256 == archive.sha256 && other.path != archive.path;
+    };
+    if (any(cached, [&](const Part& other) { return any(other.archives, is_renamed); }))
+      return fail(Error::Kind::refused,
+                  "the SHA-256 hash of " + archive.path + " is another file's");
+  }
+  return {};
+}
+
+const PackageSource* package_source(std::string_view name) {
+  // A part records where its given files were, so fetching it again needs no list of them.
+  static const GivenFiles no_files;
+  if (name == part_source::kNvidia) return &nvidia_source();
+  if (name == part_source::kCondaForge) return &conda_forge_source();
+  if (name == part_source::kPypi) return &pypi_source();
+  return name == part_source::kFile ? &no_files : nullptr;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,115 @@
+#pragma once
+
+// Where the store's parts come from: NVIDIA's downloads, conda-forge, PyPI, or files that the user
+// gives. To add a source, implement PackageSource and list it in package_source().
+
+#include <map>
+
+#include "catalog/catalog.hpp"
+#include "formats/package_indexes.hpp"
+#include "model/platform.hpp"
+#include "model/store.hpp"
+#include "os/environment.hpp"
+#include "store/download.hpp"
+#include "util/result.hpp"
+
+namespace cudamedic {
+
+// A part that a plan calls for.
+struct PartRequest {
+  const SourceTable::Component* component = nullptr;
+  Version version;
+  std::string versions;
+  Version cuda;
+  Selection selection;
+
+  // Whether that is the planned release, at a patch level that `versions` allows.
+  [[nodiscard]] bool accepts(const Version& offered) const;
+  [[nodiscard]] std::string text() const;
+};
+
+// Ranks the builds of a library that work with `cuda`; greater is better.
+std::tuple<bool, int> build_merit(const Version& built, const Version& cuda);
+
+// x86_64, sbsa for Arm servers, or aarch64 for Jetson.
+std::string nvidia_architecture(const Platform& platform);
+
+// The settings that all sources share, and what they have looked up so far in this run.
+struct SourceContext {
+  // A small file below `base`, fetched once.
+  Result<std::string> text(const std::string& path);
+  [[nodiscard]] std::string architecture() const { return nvidia_architecture(platform); }
+  [[nodiscard]] Part new_part(const PartRequest& want, std::string_view source,
+                              const Version& version) const;
+  // Unknown when `want` accepts none of them. Adds every version to `seen`.
+  Version newest_accepted(const PartRequest& want, const std::vector<Offer>& offers);
+  [[nodiscard]] std::string cached_path(const Archive& archive) const {
+    return cache + "/archives/" + archive.sha256;
+  }
+
+  const Catalog* catalog = nullptr;
+  Environment environment;
+  Platform platform;
+  std::string base;  // NVIDIA's compute folder, or a mirror of it.
+  std::string cache;
+  bool may_write = true;
+  bool is_offline = false;
+
+  std::map<std::string, Result<std::string>> texts;
+  std::map<std::string, Result<std::vector<Offer>>> listings;
+  // The versions of each component that a source was seen to have, for the message when none fits.
+  std::map<std::string, std::vector<Version>> seen;
+  std::string solver_output;  // What conda printed when it first could not solve a request.
+};
+
+// The defaults suit a source whose own tool fills the cache in `prefetch`.
+class PackageSource {
+ public:
+  virtual ~PackageSource() = default;
+
+  // Its name in messages.
+  [[nodiscard]] virtual std::string title(const SourceContext& context) const = 0;
+  // Downloads only indexes. Fails as `absent` when the source has no such part.
+  virtual Result<Part> find(const PartRequest& want, SourceContext& context) const = 0;
+
+  // Puts all of the part's archives into the cache at once, and fills in their hashes.
+  // It is not called offline.
+  virtual Result<void> prefetch(Part& /*part*/, SourceContext& /*context*/) const { return {}; }
+  // The path of one archive, with its hash checked. Several threads call this at once.
+  [[nodiscard]] virtual Result<std::string> fetch(const Part& part, const Archive& archive,
+                                                  const SourceContext& context,
+                                                  const Transfer& transfer) const;
+
+  // A lock may come with someone else's repository, so these two check what it says of a part.
+  // Whether the archive's name is one that `find` could have chosen for the part.
+  [[nodiscard]] virtual bool could_supply(const Archive& archive, const Part& part,
+                                          const Catalog& catalog) const = 0;
+  // Fails when the publisher's hashes differ, and sets Part::is_for_lock_only. `cuda` is the
+  // lock's toolkit.
+  virtual Result<void> verify_locked(Part& part, const Version& cuda, SourceContext& context) const;
+
+ protected:
+  PackageSource() = default;
+  PackageSource(const PackageSource&) = default;
+  PackageSource(PackageSource&&) = default;
+  PackageSource& operator=(const PackageSource&) = default;
+  PackageSource& operator=(PackageSource&&) = default;
+};
+
+// By a name of part_source; null for any other.
+const PackageSource* package_source(std::string_view name);
+const PackageSource& nvidia_source();
+const PackageSource& conda_forge_source();
+const PackageSource& pypi_source();
+
+inline tl::unexpected<Error> not_offered() { return fail(Error::Kind::absent, "no source has it"); }
+
+// The parts whose archives are all in the cache.
+std::vector<Part> cached_parts(const SourceContext& context);
+// The one of those that has the same version and the same bytes as `part`.
+std::optional<Part> cached_copy(const Part& part, const SourceContext& context);
+
+// The user's micromamba, mamba or conda; empty when there is none.
+std::string conda_program(const Environment& environment);
+
+}  // namespace cudamedic

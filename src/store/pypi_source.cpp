@@ -1,0 +1,172 @@
+// NVIDIA's wheels. pip finds and downloads them, so its index and proxies apply.
+
+#include <fmt/format.h>
+
+#include "formats/package_records.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "store/download.hpp"
+#include "store/package_source.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// uv cannot download without installing, but it can run a pip of its own.
+Result<Strings> pip_command(Environment& environment) {
+  for (const auto* python : {"python3", "python"}) {
+    const auto answer = run_captured({python, "-I", "-m", "pip", "--version"}, environment);
+    if (answer && answer->status == 0) return Strings{python, "-I", "-m", "pip"};
+  }
+  if (!find_program("pip3", environment).empty()) return Strings{"pip3"};
+  if (find_program("uv", environment).empty())
+    return fail(Error::Kind::unavailable, "NVIDIA's wheels need pip or uv on PATH");
+  for (const auto* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}) {
+    if (environment.has(name) && !environment.has("PIP_INDEX_URL"))
+      environment.assign("PIP_INDEX_URL", environment.get(name));
+  }
+  return Strings{"uv", "tool", "run", "pip"};
+}
+
+// Only wheels, since anything else would have its setup.py run.
+Result<Strings> pip_call(SourceContext& context, const SourceTable::Component& component,
+                         const Strings& arguments) {
+  return pip_command(context.environment).map([&](Strings command) {
+    append(command, arguments);
+    append(command, {"--only-binary", ":all:", "--disable-pip-version-check", "--no-cache-dir"});
+    if (!component.wheel_index.empty())
+      append(command, {"--extra-index-url", component.wheel_index});
+    return command;
+  });
+}
+
+std::string wheel_name(const SourceTable::Component& component, const Version& cuda) {
+  return replace_all(component.wheel, "{major}", std::to_string(cuda[0]));
+}
+
+const Result<std::vector<Offer>>& wheel_offers(const PartRequest& want, SourceContext& context) {
+  const auto name = wheel_name(*want.component, want.cuda);
+  const auto key = "pypi " + name;
+  if (context.listings.contains(key)) return context.listings.at(key);
+  const auto read = [&](const ProcessResult& end) -> Result<std::vector<Offer>> {
+    std::vector<Offer> offers;
+    for (const auto version : words(before(after(end.errors, "(from versions:"), ")"), ", "))
+      offers.push_back({name, std::string(version)});
+    const bool is_answer =
+        contains(end.errors, "No matching distribution") && !contains(end.errors, "Retrying");
+    if (is_answer || any(offers, [](const Offer& offer) { return Version(offer.version).known(); }))
+      return offers;
+    return tool_failure("pip's listing of " + name, end.errors);
+  };
+  // Asked for a version that does not exist, pip lists the wheels that do. `pip index` would list
+  // source archives and other platforms too.
+  auto offers = pip_call(context, *want.component, {"download", "--no-deps", name + "==9999"})
+                    .and_then([&](const Strings& command) {
+                      return run_captured(command, context.environment);
+                    })
+                    .and_then(read);
+  return context.listings.emplace(key, std::move(offers)).first->second;
+}
+
+Strings wheel_requests(const Part& part, const SourceContext& context) {
+  const auto& sources = context.catalog->sources();
+  Strings requests = {"--no-deps"};
+  for (const auto& archive : part.archives) {
+    const auto fields = split(archive.path, "-");
+    if (fields.size() > 1 && !is_cached_whole(context.cached_path(archive), archive))
+      requests.push_back(fmt::format("{}=={}", fields[0], fields[1]));
+  }
+  if (!part.archives.empty()) return requests.size() > 1 ? requests : Strings();
+  const auto name = wheel_name(*sources.component(part.name), part.cuda);
+  if (part.name != "cuda") return {"--no-deps", fmt::format("{}=={}", name, part.version)};
+  auto extras = sources.toolkit.wheel_runtime;
+  if (!part.selection.is_runtime_only) append(extras, sources.toolkit.wheel_extras);
+  return {fmt::format("{}[{}]=={}", name, join(extras, ","), part.version)};
+}
+
+Strings wheel_patterns(const SourceTable::Component& component, const SourceTable& sources) {
+  Strings wheels = {replace_all(component.wheel, "{major}", "1[0-9]")};
+  for (const auto& names : {sources.toolkit.wheel_extras, sources.toolkit.wheel_runtime}) {
+    for (const auto& name : component.name == "cuda" ? names : Strings()) {
+      for (const auto* form :
+           {"nvidia-{}", "nvidia-cuda-{}", "nvidia-{}-dev", "nvidia-cuda-{}-api"}) {
+        const auto wheel = replace_all(form, "{}", name == "cudart" ? "runtime" : name);
+        append(wheels, {wheel, wheel + "-cu1[0-9]"});
+      }
+    }
+  }
+  return wheels;
+}
+
+class PypiSource final : public PackageSource {
+ public:
+  [[nodiscard]] std::string title(const SourceContext& /*context*/) const override {
+    return "PyPI";
+  }
+
+  // The part has no archives until it is fetched, because pip chooses them.
+  Result<Part> find(const PartRequest& want, SourceContext& context) const override {
+    const bool is_toolkit = want.component->name == "cuda";
+    // Before 13 the wheels hold no nvcc.
+    const bool lacks_nvcc = is_toolkit && !want.selection.is_runtime_only && want.cuda[0] < 13;
+    if (want.component->wheel.empty() || lacks_nvcc || want.cuda[0] < 11 || context.platform.jetson)
+      return not_offered();
+    const auto& offers = wheel_offers(want, context);
+    if (!offers) return fail(offers.error());
+    auto releases = *offers;
+    std::erase_if(releases, [](const Offer& offer) {
+      return Version(offer.version).text() != offer.version;
+    });
+    const auto newest = context.newest_accepted(want, releases);
+    if (!newest.known()) return not_offered();
+    auto part = context.new_part(want, part_source::kPypi, newest);
+    if (!is_toolkit) part.cuda = want.cuda.first(1);
+    return part;
+  }
+
+  Result<void> prefetch(Part& part, SourceContext& context) const override {
+    const auto requests = wheel_requests(part, context);
+    if (requests.empty()) return {};
+    // pip skips the wheels that an interrupted run has already downloaded.
+    const auto folder = fmt::format("{}/wheels/{}-{}", context.cache, part.name, part.version);
+    Strings arguments = {"download", "--dest", folder};
+    append(arguments, requests);
+    auto environment = context.environment;
+    // /tmp is often too small for them.
+    environment.assign("TMPDIR", context.cache + "/wheels");
+    auto result =
+        make_folders(folder)
+            .and_then([&] {
+              return pip_call(context, *context.catalog->sources().component(part.name), arguments);
+            })
+            .and_then([&](const Strings& command) { return run_shown(command, environment); });
+    if (!result) return result;
+    const bool is_pinned = !part.archives.empty();
+    for (const auto& name : names_in(folder)) {
+      if (!is_pinned) part.archives.push_back({.path = name});
+      auto* archive =
+          first_where(part.archives, [&](const Archive& item) { return item.path == name; });
+      if (archive != nullptr && result)
+        result = adopt_download(join_path(folder, name), *archive, context.cache);
+    }
+    std::ignore = remove_tree(context.cache + "/wheels");
+    return result;
+  }
+
+  [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
+                                  const Catalog& catalog) const override {
+    const auto& sources = catalog.sources();
+    return matches_any(normal_distribution_name(before(archive.path, "-")),
+                       wheel_patterns(*sources.component(part.name), sources));
+  }
+};
+
+}  // namespace
+
+const PackageSource& pypi_source() {
+  static const PypiSource source;
+  return source;
+}
+
+}  // namespace cudamedic
