@@ -54,13 +54,14 @@ get_libraries() {
 # and the host's openssl.cnf, which may name providers for another OpenSSL, is not read.
 build_libcurl() {
   local source=$folder/curl
-  local options=(BUILD_{CURL_EXE,SHARED_LIBS,TESTING}=OFF ENABLE_MANUAL=OFF
-    CURL_USE_OPENSSL=ON OPENSSL_USE_STATIC_LIBS=ON CURL_USE_{LIBPSL,LIBSSH2}=OFF USE_LIBIDN2=OFF
-    CURL_ZLIB=OFF CURL_CA_{BUNDLE,PATH}=none CURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON
-    CURL_DISABLE_{DICT,FTP,GOPHER,IMAP,LDAP,LDAPS,MQTT,POP3,RTSP,SMB,SMTP,TELNET,TFTP}=ON
-    CURL_DISABLE_{ALTSVC,COOKIES,DOH,HSTS,NTLM}=ON CMAKE_INSTALL_LIBDIR="lib/$1-linux-gnu")
+  local options=("-DBUILD_"{CURL_EXE,SHARED_LIBS,TESTING}"=OFF" -DENABLE_MANUAL=OFF
+    -DCURL_USE_OPENSSL=ON -DOPENSSL_USE_STATIC_LIBS=ON -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON
+    -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF -DCURL_ZLIB=OFF
+    -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none "-DCMAKE_INSTALL_LIBDIR=lib/$1-linux-gnu"
+    "-DCURL_DISABLE_"{DICT,FTP,GOPHER,IMAP,LDAP,LDAPS,MQTT,POP3,RTSP,SMB,SMTP,TELNET,TFTP}"=ON"
+    "-DCURL_DISABLE_"{ALTSVC,COOKIES,DOH,HSTS,NTLM}"=ON")
   cmake -S "$source" -B "$source/build" -G Ninja --toolchain "$toolchain_file" --log-level=ERROR \
-    -DCUDAMEDIC_TOOLCHAIN="$folder" -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]/#/-D}"
+    -DCUDAMEDIC_TOOLCHAIN="$folder" -DCMAKE_BUILD_TYPE=MinSizeRel "${options[@]}"
   cmake --build "$source/build"
   cmake --install "$source/build" --prefix "$folder/libraries/usr" > /dev/null
   install -D "$source/debian/copyright" "$folder/libraries/usr/share/doc/curl/copyright"

@@ -74,7 +74,7 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
     }
     compilation.show(progress);
   };
-  const auto show_memory = [&](const Process& build) -> Result<void> {
+  const auto show_memory = [&](const ChildProcess& build) -> Result<void> {
     progress.memory = build.session_memory();
     progress.seconds =
         std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - started)
@@ -150,7 +150,7 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine, const 
         catalog);
     auto verdict = rank_symptoms(reading.value_or(LogReading()), catalog);
     const auto jobs = to_integer(compilation.environment.get("MAX_JOBS")).value_or(1);
-    // The kernel may pick the build's own Python, which then has no last words.
+    // The kernel may pick the build's own Python, which then prints no error.
     const bool was_killed = *status == 128 + SIGKILL;
     const bool lacked_memory = was_killed || any(verdict.symptoms, [](const Symptom& symptom) {
                                  return symptom.causes.at(0) == "build-out-of-memory";

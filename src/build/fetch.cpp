@@ -115,7 +115,7 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   const auto git = [&](Strings arguments) {
     arguments.insert(arguments.begin(), "git");
     auto result = run_captured(arguments, downloads.environment,
-                               {.on_tick = [&](const Process&) { return check_size(); },
+                               {.on_tick = [&](const ChildProcess&) { return check_size(); },
                                 .tick = std::chrono::seconds(1)})
                       .and_then([&](const ProcessResult& end) -> Result<void> {
                         if (end.status == 0) return check_size();

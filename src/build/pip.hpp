@@ -27,7 +27,7 @@ class Pip {
 
   // The verb is install, uninstall or download.
   [[nodiscard]] Strings command(const std::string& verb, const Strings& arguments) const;
-  // Runs that quietly. A failure holds all that it said.
+  // Runs that command quietly. A failure carries its error output.
   [[nodiscard]] Result<void> run(const std::string& verb, const Strings& arguments) const;
   // The address of the index that it uses, without a final slash; none if it is told to use none.
   [[nodiscard]] std::optional<std::string> index() const;

@@ -9,7 +9,7 @@ namespace cudamedic {
 struct Replacement {
   std::vector<Strings> commands;
   Strings undo_commands;  // Shell lines. They work however far the commands got.
-  Strings names;          // The distributions that those lines see to.
+  Strings names;          // The distributions that those lines cover.
   Strings proof;          // The command that loads it; empty when there is none.
 };
 

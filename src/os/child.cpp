@@ -11,12 +11,12 @@ namespace cudamedic {
 namespace {
 
 Result<std::string> output_of(const std::function<int()>& body, std::chrono::milliseconds limit) {
-  auto end = Process::start(body, {.folder = "",
-                                   .streams = {kNullStream, kOutputPipe, kNullStream},
-                                   .isolation = Isolation::group,
-                                   .time_limit = limit,
-                                   .output_limit = 4U << 20U})
-                 .and_then([](Process process) { return process.finish(); });
+  auto end = ChildProcess::start(body, {.folder = "",
+                                        .streams = {kNullStream, kOutputPipe, kNullStream},
+                                        .isolation = Isolation::group,
+                                        .time_limit = limit,
+                                        .output_limit = 4U << 20U})
+                 .and_then([](ChildProcess process) { return process.finish(); });
   if (!end) return fail(Error::Kind::unavailable, end.error().message);
   if (end->ran_out_of_time)
     return fail(Error::Kind::unavailable,

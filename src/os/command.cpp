@@ -97,7 +97,7 @@ Result<void> run_shown(const Strings& arguments, const Environment& environment)
   if (file) fcntl(log, F_SETFL, O_APPEND);
   const int output = file ? log : STDERR_FILENO;
   OutputRelay relay(log);
-  const auto copy = [&](const Process&) -> Result<void> {
+  const auto copy = [&](const ChildProcess&) -> Result<void> {
     relay.copy_new_lines();
     return {};
   };

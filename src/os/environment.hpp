@@ -8,11 +8,11 @@
 
 namespace cudamedic {
 
-// The process whose view of the machine is wanted.
+// The variables and privileges of a process.
 struct Environment {
   std::map<std::string, std::string> variables;
   bool is_superuser = false;
-  bool is_from_shell = true;  // Whether start-up files had a part in it.
+  bool is_from_shell = true;  // Whether shell start-up files have run.
   std::map<std::string, std::pair<std::string, int>> origins;  // The file and line, where known.
 
   [[nodiscard]] bool has(const std::string& name) const { return variables.contains(name); }

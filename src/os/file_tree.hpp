@@ -52,7 +52,7 @@ class FileTree {
 
 std::unique_ptr<FileTree> live_tree();
 
-// Another's way of seeing the same files.
+// How another process or user sees the same files.
 struct Viewpoint {
   int process = 0;               // What /proc/self stands for.
   bool has_own_root = false;     // It is in a container, or has mounts of its own.

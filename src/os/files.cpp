@@ -14,7 +14,7 @@
 namespace cudamedic {
 namespace {
 
-// From the file at `path`, where there is one. Only root can keep another user as its owner.
+// Copies the owner and permissions of `path`, if it exists. Only root can keep another owner.
 bool match_replaced_file(const Descriptor& file, const std::string& path) {
   const Descriptor old(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};

@@ -12,15 +12,15 @@
 
 namespace cudamedic {
 
-// With what is above it.
+// Creates missing parents too.
 Result<void> make_folders(const std::string& folder, unsigned mode = 0755);
-// A new file in place of any other of that name.
+// Replaces any existing file of that name.
 Result<Descriptor> create_file(const std::string& path, unsigned mode);
-// Others see the old file or the whole new one, which keeps the old one's permissions.
+// Replaces the file atomically, and keeps its permissions.
 Result<void> save_file(const std::string& path, std::string_view bytes);
-// As a shell's > does, so through a link, a pipe or a device too.
+// Writes as a shell's > does, so also through a link, or to a pipe or a device.
 Result<void> write_named_file(const std::string& path, std::string_view bytes);
-// With the folders above it, and in place of any other.
+// Creates missing parents, and overwrites an existing file.
 Result<void> copy_file_to(const std::string& path, const std::string& new_path);
 Result<void> make_link(const std::string& path, const std::string& target);
 Result<void> make_hard_link(const std::string& path, const std::string& existing);
@@ -28,16 +28,16 @@ Result<void> rename_path(const std::string& path, const std::string& new_path);
 // Makes `folder` hold exactly these links, by relative path. Others see all of them or none.
 Result<void> publish_links(const std::string& folder,
                            const std::map<std::string, std::string>& links);
-// Follows no link, and takes absence for success.
+// Follows no link. A missing path is a success.
 Result<void> remove_tree(const std::string& path);
 // Puts everything that was written below `folder` on the disk.
 Result<void> sync_folder(const std::string& folder);
 
-// Whether anything stands there, a broken link too.
+// True for a broken link too.
 bool path_exists(const std::string& path);
 // Whether it leads to a folder that this user may enter.
 bool folder_exists(const std::string& path);
-// Zero when it is no file.
+// Zero unless it is a regular file.
 std::int64_t file_size(const std::string& path);
 // The names in a folder, sorted.
 Strings names_in(const std::string& folder);

@@ -143,7 +143,7 @@ class ImageLoader {
       return fail(read.error());
     for (const auto& layer : manifest->layers) {
       if (!layers_[layer]) return fail(fmt::format("its layer {} is missing", layer.substr(1)));
-      lay_down(*layers_[layer]);
+      apply_layer(*layers_[layer]);
     }
     void* mapping = mmap(nullptr, size_ + 1, PROT_READ, MAP_PRIVATE, spool_.get(), 0);
     if (mapping == MAP_FAILED) return last_error(scratch_);
@@ -190,7 +190,7 @@ class ImageLoader {
       // Files are read in place, so each starts where any type may.
       const auto start = (size_ + 16) / 16 * 16;
       size_ = start;
-      // Nothing is ever asked of these but that they are there.
+      // The survey only asks whether these exist, so their contents are dropped.
       const bool is_kept =
           entry.kind == ArchiveEntry::Kind::file &&
           !matches_any(entry.path, {"*.a", "*.pyc", "*.safetensors", "*.pt", "*.whl", "*.jar"});
@@ -219,7 +219,7 @@ class ImageLoader {
     nodes_.erase(nodes_.lower_bound(stem + "/"), nodes_.lower_bound(stem + "0"));
   }
 
-  void lay_down(const LayerEntries& entries) {
+  void apply_layer(const LayerEntries& entries) {
     // A whiteout hides only what the layers below hold.
     for (const auto& [entry, start] : entries) {
       const auto name = file_name(entry.path);

@@ -21,12 +21,12 @@ void JobPool::start_more() {
       text += bytes;
       if (text.size() > 2 * kKeptOutput) text.erase(0, text.size() - kKeptOutput);
     };
-    auto process = Process::start([&] { return become_command(job.arguments, environment_); },
-                                  {.folder = "",
-                                   .streams = {kNullStream, kOutputPipe, kOutputPipe},
-                                   .isolation = Isolation::session,
-                                   .time_limit = job.limit,
-                                   .on_output = keep_tail});
+    auto process = ChildProcess::start([&] { return become_command(job.arguments, environment_); },
+                                       {.folder = "",
+                                        .streams = {kNullStream, kOutputPipe, kOutputPipe},
+                                        .isolation = Isolation::session,
+                                        .time_limit = job.limit,
+                                        .on_output = keep_tail});
     if (process) {
       running_.push_back({std::move(job), std::move(*process), std::move(output)});
     } else {

@@ -32,7 +32,7 @@ class JobPool {
  private:
   struct Running {
     Job job;
-    Process process;
+    ChildProcess process;
     std::unique_ptr<std::string> output;  // The process's callback points to it.
   };
 

@@ -137,7 +137,7 @@ Result<MemorySampler> MemorySampler::start(const std::string& nvml_path) {
   const Descriptor ours(ends[0]);
   Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
-  const auto child = Process::start(
+  const auto child = ChildProcess::start(
       [&] {
         keep_sampling(nvml_path, record.get(), std::move(theirs), parent);
         return 0;

@@ -86,8 +86,8 @@ void redirect_streams(std::array<int, 3> streams) {
 
 }  // namespace
 
-Result<Process> Process::start(const std::function<int()>& body, ProcessOptions options) {
-  Process process(std::move(options));
+Result<ChildProcess> ChildProcess::start(const std::function<int()>& body, ProcessOptions options) {
+  ChildProcess process(std::move(options));
   const auto& folder = process.options_.folder;
   const auto isolation = process.options_.isolation;
   auto streams = process.options_.streams;
@@ -119,7 +119,7 @@ Result<Process> Process::start(const std::function<int()>& body, ProcessOptions 
 }
 
 // False when nothing was ready.
-bool Process::read_output(milliseconds timeout) {
+bool ChildProcess::read_output(milliseconds timeout) {
   std::array waits = {pollfd{pipes_[0].get(), POLLIN, 0}, pollfd{pipes_[1].get(), POLLIN, 0}};
   if (poll(waits.data(), waits.size(), static_cast<int>(timeout.count())) <= 0) return false;
   std::array<char, 16384> buffer{};
@@ -140,7 +140,7 @@ bool Process::read_output(milliseconds timeout) {
   return true;
 }
 
-void Process::enforce_limits() {
+void ChildProcess::enforce_limits() {
   if (result_.output.size() + result_.errors.size() > options_.output_limit) {
     outcome_ = fail(
         Error::Kind::unavailable,
@@ -155,7 +155,7 @@ void Process::enforce_limits() {
   if (!outcome_ || result_.ran_out_of_time) stop();
 }
 
-bool Process::advance(milliseconds timeout) {
+bool ChildProcess::advance(milliseconds timeout) {
   if (is_over_) return true;
   int status = 0;
   is_over_ = waitpid(id_, &status, WNOHANG) != 0;
@@ -184,13 +184,13 @@ bool Process::advance(milliseconds timeout) {
   return is_over_;
 }
 
-Result<ProcessResult> Process::finish() {
+Result<ProcessResult> ChildProcess::finish() {
   while (!advance(milliseconds(20))) {
   }
   return outcome_.map([&] { return std::move(result_); });
 }
 
-void Process::stop() {
+void ChildProcess::stop() {
   if (is_over_) return;
   if (!stopped_) stopped_ = Clock::now();
   const bool is_group = options_.isolation == Isolation::group;
@@ -198,7 +198,7 @@ void Process::stop() {
   if (!is_group || kill(-id_, SIGKILL) != 0) kill(id_, is_group ? SIGKILL : SIGTERM);
 }
 
-std::int64_t Process::session_memory() const {
+std::int64_t ChildProcess::session_memory() const {
   std::int64_t memory = 0;
   for (const auto& member : session_members(id_)) memory += member.memory;
   return memory;
@@ -206,8 +206,8 @@ std::int64_t Process::session_memory() const {
 
 Result<ProcessResult> run_process(const Strings& arguments, const Environment& environment,
                                   const ProcessOptions& options) {
-  return Process::start([&] { return become_command(arguments, environment); }, options)
-      .and_then([](Process process) { return process.finish(); });
+  return ChildProcess::start([&] { return become_command(arguments, environment); }, options)
+      .and_then([](ChildProcess process) { return process.finish(); });
 }
 
 int become_command(const Strings& arguments, const Environment& environment) {

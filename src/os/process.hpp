@@ -14,7 +14,7 @@
 
 namespace cudamedic {
 
-class Process;
+class ChildProcess;
 
 // Values for ProcessOptions::streams, besides open descriptors.
 inline constexpr int kNullStream = -1;       // /dev/null
@@ -44,7 +44,7 @@ struct ProcessOptions {
   // Receives what would be collected in ProcessResult::output.
   std::function<void(std::string_view)> on_output;
   // Called every `tick` while the process runs. A failure stops the process.
-  std::function<Result<void>(const Process&)> on_tick;
+  std::function<Result<void>(const ChildProcess&)> on_tick;
   std::chrono::milliseconds tick{500};
 };
 
@@ -56,10 +56,10 @@ struct ProcessResult {
   std::string output, errors;
 };
 
-class Process {
+class ChildProcess {
  public:
   // Forks a child that runs `body` and exits with its result.
-  static Result<Process> start(const std::function<int()>& body, ProcessOptions options);
+  static Result<ChildProcess> start(const std::function<int()>& body, ProcessOptions options);
 
   // Reads output and enforces the limits, waiting at most `timeout`. True once the process is over.
   bool advance(std::chrono::milliseconds timeout);
@@ -73,7 +73,7 @@ class Process {
 
  private:
   using Clock = std::chrono::steady_clock;
-  explicit Process(ProcessOptions options) : options_(std::move(options)) {}
+  explicit ChildProcess(ProcessOptions options) : options_(std::move(options)) {}
 
   bool read_output(std::chrono::milliseconds timeout);
   void enforce_limits();

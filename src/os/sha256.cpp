@@ -1,4 +1,4 @@
-// These older calls of libcrypto link a few kilobytes of it, and read no configuration.
+// These older calls of libcrypto need no initialisation, and read no configuration.
 
 #include "os/sha256.hpp"
 

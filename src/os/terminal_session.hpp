@@ -1,6 +1,6 @@
 #pragma once
 
-// A terminal of a command's own, in front of the real one.
+// A pseudo-terminal between a command and the real terminal.
 
 #include <termios.h>
 

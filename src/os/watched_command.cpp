@@ -19,7 +19,7 @@ namespace {
 // A process that the command leaves behind must not hold this one up.
 constexpr int kMostReadsAfterEnd = 256;
 
-// The way from one of the command's outputs to ours.
+// Carries one of the command's outputs to ours.
 struct Channel {
   int target = -1;
   Descriptor ours, theirs;
@@ -51,7 +51,7 @@ pollfd awaiting(int descriptor, short event) {
   return {.fd = descriptor, .events = event, .revents = 0};
 }
 
-// Copies on, in a process of its own, what the command's own children still write.
+// Forks a process that keeps copying what the command's background children write.
 void leave_relay_behind(const Channel& channel, const sigset_t& mask) {
   auto state = awaiting(channel.ours.get(), POLLIN);
   if (!channel.ours || (poll(&state, 1, 0) > 0 && (state.revents & POLLIN) == 0) || fork() != 0)
@@ -210,7 +210,7 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
     return become_command(arguments, environment);
   };
   const int output = channels.front().theirs.get();
-  const auto child = Process::start(
+  const auto child = ChildProcess::start(
       [&] { return is_session ? lead_session(output, taken, become) : become(); },
       {.folder = "",
        .streams = {is_session ? output : kInheritedStream, output, channels.back().theirs.get()}});

@@ -23,7 +23,7 @@ class Writer {
   // Whether this user may add and remove names in `folder`.
   [[nodiscard]] bool may_write_in(const std::string& folder) const;
 
-  // Makes `node` stand at `path`. A file keeps the ACL, the extended attributes and the security
+  // Writes `node` to `path`. A file keeps the ACL, the extended attributes and the security
   // label of the one that it replaces. An absent node removes a file, a link or an empty folder.
   [[nodiscard]] Result<void> put(const std::string& path, const FileNode& node) const;
   // Never replaces anything.

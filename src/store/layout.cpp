@@ -65,7 +65,7 @@ std::string place_in_part(const Part& part, Packaging packaging, const std::stri
   const bool is_for_building =
       is_within(place, "/include") || is_within(place, "/lib/stubs") || place.ends_with(".a") ||
       (part.name == "cuda" && (is_within(place, "/bin") || is_within(place, "/nvvm")));
-  // One of these on the loader's path would stand in for the machine's driver.
+  // On the loader's path, one of these would shadow the machine's driver.
   const bool is_driver = matches_any(place, {"/lib/libcuda.so*", "/lib/libnvidia-*"});
   return is_driver || (is_for_building && part.selection.is_runtime_only) ? "" : place;
 }

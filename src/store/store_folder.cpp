@@ -125,7 +125,7 @@ Strings store_leftovers(const std::string& path) {
 Result<void> sweep_store(const std::string& path) {
   Result<void> result;
   for (const auto& item : store_leftovers(path)) {
-    // Half of a folder must never stand under a part's name.
+    // Rename it first, so that a half-deleted folder never has a part's name.
     const auto doomed = item.ends_with(".old") ? item : item + ".old";
     if (doomed != item)
       result = result.and_then([&] { return remove_tree(doomed); }).and_then([&] {

@@ -25,13 +25,14 @@ std::vector<double> numbers_in(std::string_view output, std::string_view key) {
 std::string foreign_output(std::string_view output) {
   std::string text;
   for (const auto line : lines(output)) {
-    if (!matches_any(line, {"mapped: *", "pixels: *", "scores: *", "gpu: *", "on: *", "ok: *"}))
+    if (!matches_any(line, {"mapped: *", "pixels: *", "scores: *", "gpu: *", "on: *", "ok: *",
+                            "unloadable: *"}))
       text.append(line).append("\n");
   }
   return text;
 }
 
-std::string manner_of_end(const ProcessResult& end) {
+std::string abnormal_exit_text(const ProcessResult& end) {
   if (end.ran_out_of_time)
     return fmt::format("it hung, and was stopped after {:.0f} s", end.seconds);
   if (end.status > 128 && end.status < 160)
@@ -39,7 +40,7 @@ std::string manner_of_end(const ProcessResult& end) {
   return "";
 }
 
-std::string telling_line(std::string_view output) {
+std::string first_error_line(std::string_view output) {
   const auto all = words(output, "\r\n");
   const auto* line = first_where(all, [](std::string_view text) {
     return matches_any(lower_case(text), {"*error*", "*fatal*", "*could not*", "*cannot*"});
@@ -54,8 +55,8 @@ std::string telling_line(std::string_view output) {
 void record_failure(Check& check, const ProcessResult& end, const std::string& verdict) {
   check.status = Check::Status::failed;
   check.output = foreign_output(end.output);
-  Strings parts = {verdict.empty() ? manner_of_end(end) : "", verdict};
-  if (verdict.empty()) parts.push_back(telling_line(check.output));
+  Strings parts = {verdict.empty() ? abnormal_exit_text(end) : "", verdict};
+  if (verdict.empty()) parts.push_back(first_error_line(check.output));
   std::erase(parts, "");
   check.detail = parts.empty() ? fmt::format("it ended with status {} and no result", end.status)
                                : join(parts, ": ");

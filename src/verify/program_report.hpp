@@ -11,7 +11,7 @@ namespace cudamedic {
 // The values of a program's lines "key: value".
 Pieces values_in(std::string_view output, std::string_view key);
 
-// Fills in what came of one of our programs. Only its own last word, and a clean end, are a pass.
+// Records the result of one of our programs. It passes only if it prints "ok:" and exits 0.
 void record_program(Check& check, const ProcessResult& end);
 void record_compiler(Check& check, const ProcessResult& end, const std::string& success);
 

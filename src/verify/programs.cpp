@@ -71,8 +71,10 @@ int run_built_in(Strings arguments) {
   if (mode.empty()) dlopen("libcuda.so.1", RTLD_LAZY | RTLD_GLOBAL);
   for (std::size_t at = 1; at < arguments.size(); ++at) {
     if (dlopen(arguments[at].c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr &&
-        at + 1 == arguments.size())
+        at + 1 == arguments.size()) {
+      answer_with("unloadable", arguments[at]);
       return answer_with("failed", dlerror());
+    }
   }
   std::array words = {arguments[0].data(), mode.data()};
   return programs.at(arguments[0])(2, words.data());

@@ -14,7 +14,7 @@ const std::map<std::string_view, std::string_view>& embedded_programs();
 // Writes them into the folder `named`. It replaces no file that differs.
 Result<void> write_programs(const std::string& named);
 
-// A folder in which to make one for them, where they can be compiled and run.
+// A parent for a temporary folder in which they can be compiled and run.
 std::string place_for_programs(const Environment& environment);
 
 // The first argument of cudamedic when it is a check's child process.

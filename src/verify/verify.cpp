@@ -29,12 +29,12 @@ Environment without_working_folder(Environment environment) {
 
 constexpr const char* kNoGpu = "there is no GPU";
 
-// Climbs the layers: the driver first, then all that needs no GPU at once, then the rest in turn,
-// since a GPU may admit only one process.
-class Ladder {
+// Runs the checks: the driver's first, then in parallel all that need no GPU, then the rest one at
+// a time, since a GPU may admit only one process.
+class Verifier {
  public:
-  Ladder(const Case& c, const Environment& environment, Reader& reader,
-         const VerifyOptions& options, std::string folder)
+  Verifier(const Case& c, const Environment& environment, Reader& reader,
+           const VerifyOptions& options, std::string folder)
       : c_(&c),
         reader_(&reader),
         options_(&options),
@@ -50,8 +50,8 @@ class Ladder {
     }
   }
 
-  // Gives the signal that cut it short, if one did.
-  int climb() {
+  // Returns zero, or the signal that interrupted it.
+  int run() {
     check_driver();
     if (const int signal = pool_.finish()) return signal;
     for (auto& layer : layers_) {
@@ -67,7 +67,7 @@ class Ladder {
 
   Verification result() {
     for (const auto& layer : layers_) explain_layer(layer);
-    // What was run only for the sake of others matters when it fails.
+    // A check that ran only as a prerequisite is reported only if it failed.
     std::erase_if(result_.checks, [&](const Check& check) {
       return !is_wanted(check) && !(check.has_failed() && !check.is_absent);
     });
@@ -91,7 +91,7 @@ class Ladder {
     return any(layer.rungs, [&](const std::string& rung) { return is_wanted(at(layer, rung)); });
   }
 
-  // Whether it is wanted and there. An absent one gets its answers here.
+  // Whether the component is wanted and installed. Fills in the checks of an absent one.
   bool is_due(const Layer& layer) {
     if (layer.absence.empty() || !is_wanted(layer)) return is_wanted(layer);
     for (const auto& rung : layer.rungs) {
@@ -126,12 +126,12 @@ class Ladder {
     start(at(layer, "load"), layer.command, 20, [this, &layer, is_used](const ProcessResult& end) {
       auto& check = at(layer, "load");
       record_program(check, end);
-      if (check.detail.starts_with("libcuda.so.1: cannot open")) {
+      const auto& cuda = c_->machine.driver.cuda;
+      if (!cuda && !values_in(end.output, "unloadable").empty()) {
         check.status = is_used && c_->machine.sees_gpu() ? check.status : Check::Status::skipped;
         check.detail = "the loader finds no libcuda.so.1";
         check.is_absent = !check.has_failed();
       }
-      const auto& cuda = c_->machine.driver.cuda;
       if (cuda && cuda->kind == DriverLibrary::Kind::stub) {
         check.status = Check::Status::failed;
         check.detail = "libcuda.so.1 is the toolkit's stub";
@@ -324,9 +324,9 @@ Result<Verification> verify_stack(const Case& c, const Environment& environment,
     own.variables["TMPDIR"] = own.variables["CUPY_CACHE_DIR"] = *folder.path();
 
     own.variables.erase("PYTHONSAFEPATH");
-    Ladder ladder(c, own, reader, options, *folder.path());
-    signal = ladder.climb();
-    if (signal == 0) return ladder.result();
+    Verifier verifier(c, own, reader, options, *folder.path());
+    signal = verifier.run();
+    if (signal == 0) return verifier.result();
   }
   die_by(signal);
   return fail(Error::Kind::unavailable, "interrupted");

@@ -18,7 +18,10 @@ VENV = "python3 -m venv venv && venv/bin/pip install --quiet"
 DOCTOR = "doctor --for build --json"
 # What gets it, and what then runs it.
 ROUTES = {
-    "binary": ("sha256sum --check --quiet SHA256SUMS && mkdir 'a b' && mv cudamedic 'a b'", "'a b'/"),
+    "binary": (
+        "sha256sum --check --quiet SHA256SUMS && mkdir 'a b' && mv cudamedic 'a b'",
+        "'a b'/",
+    ),
     "tarball": (
         "mkdir t && tar -xzf *.tar.gz -C t --strip-components=1 && cd t"
         " && sha256sum --check --quiet SHA256SUMS && test -s share/doc/*/THIRD_PARTY_LICENSES",

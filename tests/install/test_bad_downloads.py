@@ -75,6 +75,15 @@ def test_retries_go_on_from_where_it_stopped(active, faults):
     assert starts[-1] > 10_000
 
 
+def test_a_refused_range_starts_again(active):
+    active.mirror.faults["libcublas"] = ["cut", 416]
+    active.install("cuda@12.4")
+    starts = [
+        start for path, start in active.mirror.requests if "libcublas-linux-x86_64-12.4" in path
+    ]
+    assert [start > 0 for start in starts] == [False, True, False]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_download_resumes(active, number):
     active.mirror.faults["libcublas"] = "stall"

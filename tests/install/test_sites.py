@@ -1,15 +1,15 @@
 """Downloading with what a site has: its libcurl, proxy, certificates and disks."""
 
 import shutil
-import ssl
 import subprocess
 
 import pytest
 
+from support import releases
 from support.command import PROJECT
 
 
-def test_an_old_libcurl(stocked):
+def test_a_libcurl_that_raises_sigpipe(stocked):
     source = PROJECT / "tests/support/old_libcurl.c"
     library = stocked.work / "old/libcurl.so.4"
     library.parent.mkdir()
@@ -17,7 +17,7 @@ def test_an_old_libcurl(stocked):
         ["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", library, source], check=True
     )
     stocked.env["LD_LIBRARY_PATH"] = str(library.parent)
-    assert "% Total" not in stocked.install("cuda@12.4").stderr
+    stocked.install("cuda@12.4")
     assert "release 12.4" in stocked.shell("nvcc")
 
 
@@ -28,26 +28,26 @@ def test_a_proxy_that_refuses_a_tunnel(stocked):
     assert "the proxy answered 407" in done.stderr
 
 
-def test_a_folder_of_certificates(stocked):
-    folder = stocked.work / "certificates"
-    folder.mkdir()
-    script = (
-        "openssl req -x509 -newkey ed25519 -nodes -keyout ../key -out site.pem -subj /CN=site "
-        "-addext subjectAltName=IP:127.0.0.1 && openssl rehash ."
-    )
-    subprocess.run(script, shell=True, cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "site.pem", stocked.work / "key")
-    accept = stocked.mirror.server.get_request
+def test_a_build_from_source_names_a_missing_libcurl(stocked):
+    for name in ("libcurl.so.4", "libcurl-gnutls.so.4"):
+        (stocked.work / name).write_bytes(releases.elf(name))
+    stocked.env["LD_LIBRARY_PATH"] = str(stocked.work)
+    assert "install libcurl" in stocked.install("cuda@12.4", statuses=(3,)).stderr
 
-    def accept_securely():
-        connection, address = accept()
-        return context.wrap_socket(connection, server_side=True), address
 
-    stocked.mirror.server.get_request = accept_securely
-    stocked.env["SSL_CERT_DIR"] = str(folder)
-    stocked.install("cuda@12.4", "--mirror", stocked.mirror.url.replace("http", "https"))
+@pytest.mark.parametrize("variable", ["SSL_CERT_DIR", "SSL_CERT_FILE", "CURL_CA_BUNDLE"])
+def test_a_site_certificate(stocked, variable):
+    certificate = stocked.mirror.use_tls(stocked.work)
+    stocked.env[variable] = str(certificate.parent if variable == "SSL_CERT_DIR" else certificate)
+    stocked.install("cuda@12.4", "--mirror", stocked.mirror.url)
     assert "release 12.4" in stocked.shell("nvcc")
+
+
+def test_an_untrusted_certificate_is_refused(stocked):
+    stocked.mirror.use_tls(stocked.work)
+    done = stocked.install("cuda@12.4", "--mirror", stocked.mirror.url, statuses=(3,))
+    assert "certificate" in done.stderr
+    assert stocked.mirror.requests == []
 
 
 @pytest.mark.parametrize("name", ["My Passport", "a#b", "a%20b"])

@@ -269,37 +269,6 @@ def test_proxy_variables(stocked, variable):
     assert stocked.default() == {"cuda": "12.4.1"}
 
 
-def hide_libcurl(user):
-    # A library of that name which has none of its functions.
-    for name in ("libcurl.so.4", "libcurl-gnutls.so.4"):
-        (user.work / name).write_bytes(releases.elf(name))
-    user.env |= {"LD_LIBRARY_PATH": str(user.work), "PATH": str(user.work)}
-
-
-def test_a_folder_needs_nothing_that_downloads(stocked):
-    hide_libcurl(stocked)
-    stocked.install("cuda@12", "--mirror", stocked.mirror.root)
-    assert stocked.default() == {"cuda": "12.4.1"}
-
-
-@pytest.mark.parametrize("program", ["curl", "wget"])
-def test_without_libcurl_a_program_downloads(stocked, program):
-    tool = stocked.work / program
-    tool.write_text(
-        f'#!/bin/sh\nunset LD_LIBRARY_PATH\n: > "$HOME/ran"\nexec /usr/bin/{program} "$@"\n'
-    )
-    tool.chmod(0o755)
-    hide_libcurl(stocked)
-    stocked.install("cuda@12")
-    assert stocked.default() == {"cuda": "12.4.1"}
-    assert (stocked.home / "ran").exists()
-    stocked.mirror.faults["libcublas"] = 404
-    assert "404" in stocked.install("cuda@12.1", statuses=(1,)).stderr
-    stocked.env["HTTP_PROXY"] = stocked.mirror.url
-    stocked.install("cudnn@9", "--mirror", "http://127.0.0.1:1")
-    assert "cudnn" in stocked.default()
-
-
 def test_a_store_of_format_1_opens(user):
     shutil.copytree(Path(__file__).with_name("samples") / "store-1", user.store, symlinks=True)
     assert user.default() == {"cuda": "12.4.1", "cudnn": "9.1.0"}

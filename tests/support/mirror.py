@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import os
+import ssl
 import subprocess
 import tarfile
 import threading
@@ -159,6 +160,27 @@ class Mirror:
         self.faults = {}
         self.server.shutdown()
         self.server.server_close()
+
+    def use_tls(self, folder):
+        """Serves HTTPS from now on. Returns the self-signed certificate, in a hashed folder."""
+        (folder / "certificates").mkdir()
+        script = (
+            "openssl req -x509 -newkey ed25519 -nodes -keyout ../key -out site.pem -subj /CN=site "
+            "-addext subjectAltName=IP:127.0.0.1 && openssl rehash ."
+        )
+        certificate = folder / "certificates/site.pem"
+        subprocess.run(script, shell=True, cwd=certificate.parent, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, folder / "key")
+        accept = self.server.get_request
+
+        def accept_securely():
+            connection, address = accept()
+            return context.wrap_socket(connection, server_side=True), address
+
+        self.server.get_request = accept_securely
+        self.url = self.url.replace("http", "https")
+        return certificate
 
     def put(self, path, content):
         file = self.root / path

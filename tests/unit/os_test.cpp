@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "os/child.hpp"
+#include "os/descriptor.hpp"
+#include "os/process.hpp"
 
 namespace cudamedic {
 namespace {
@@ -23,6 +25,59 @@ TEST(Child, AHangIsAnError) {
 TEST(Child, ACrashIsAnError) {
   const auto crash = [] { return std::to_string(std::raise(SIGKILL)); };
   EXPECT_FALSE(call_in_child(crash, std::chrono::minutes(1)));
+}
+
+TEST(Child, WhatTheWorkPrintsIsNotPartOfTheAnswer) {
+  const auto noisy = [] { return std::string(write_all(STDOUT_FILENO, "noise") ? "answer" : ""); };
+  EXPECT_EQ(call_in_child(noisy, std::chrono::minutes(1)).value_or(""), "answer");
+}
+
+Result<ProcessResult> run_script(const std::string& script, const ProcessOptions& options) {
+  return run_process({"sh", "-c", script}, current_environment(), options);
+}
+
+TEST(ChildProcess, ReportsTheStatusAndBothStreamsFromTheRootFolder) {
+  const auto end = run_script("pwd; echo bad >&2; exit 7", {});
+  ASSERT_TRUE(end);
+  EXPECT_EQ(end->status, 7);
+  EXPECT_EQ(end->output, "/\n");
+  EXPECT_EQ(end->errors, "bad\n");
+}
+
+TEST(ChildProcess, OnePipeKeepsTheOrderOfBothStreams) {
+  const auto end = run_script("echo a; echo b >&2; echo c",
+                              {.streams = {kNullStream, kOutputPipe, kOutputPipe}});
+  EXPECT_EQ(end.value_or(ProcessResult()).output, "a\nb\nc\n");
+}
+
+TEST(ChildProcess, ATimeLimitStopsItUnderEveryIsolation) {
+  for (const auto isolation : {Isolation::none, Isolation::group, Isolation::session}) {
+    const auto end = run_script(
+        "exec sleep 1000", {.isolation = isolation, .time_limit = std::chrono::milliseconds(0)});
+    ASSERT_TRUE(end);
+    EXPECT_TRUE(end->ran_out_of_time);
+  }
+}
+
+TEST(ChildProcess, EndlessOutputIsAFailure) {
+  EXPECT_FALSE(run_script("exec yes", {.output_limit = 1U << 20U}));
+}
+
+TEST(ChildProcess, AFailingTickStopsItWithThatError) {
+  const auto refuse = [](const ChildProcess&) -> Result<void> {
+    return fail(Error::Kind::refused, "too large");
+  };
+  const auto end = run_script("exec sleep 1000", {.on_tick = refuse, .tick = {}});
+  ASSERT_FALSE(end);
+  EXPECT_EQ(end.error().kind, Error::Kind::refused);
+}
+
+TEST(ChildProcess, ADaemonThatHoldsThePipeDoesNotBlockTheEnd) {
+  const auto end = run_script("sleep 1000 & echo $!", {});
+  ASSERT_TRUE(end);
+  const auto daemon = to_integer(trim(end->output)).value_or(0);
+  ASSERT_GT(daemon, 1);
+  EXPECT_EQ(kill(static_cast<pid_t>(daemon), SIGKILL), 0);
 }
 
 }  // namespace
