@@ -19,6 +19,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/embed_files.cmake)
 include(cmake/folder_sources.cmake)
+include(cmake/signature_index.cmake)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
 if(CUDAMEDIC_WERROR)
@@ -43,6 +44,7 @@ foreach(folder ${folders})
   folder_sources(core_sources src/${folder})
 endforeach()
 embed_files(core_sources data catalog/catalog.hpp built_in_data)
+signature_index(core_sources)
 embed_files(core_sources programs verify/programs.hpp embedded_programs)
 
 # The checks that can do without a compiler are built in, against our own declarations.

@@ -3,6 +3,7 @@
 // What a kind of log message means. docs/extending.md describes the fields.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -39,20 +40,20 @@ struct Signature {
   Reading reading = Reading::plain;
 };
 
-// A signature of which only the keys have been read. A log touches a handful of the hundreds, and
-// parsing them all would take longer than the rest of the answer.
+// A signature with its keys. A built-in one is parsed only when a log holds one of them: parsing
+// all the hundreds would take longer than the rest of the answer.
 struct SignatureText {
   std::string origin;
-
-  std::string_view text;
-  std::string_view preamble;  // What its file says before the first signature.
   Strings keys;
-
-  // Throws DataError.
-  [[nodiscard]] Signature parse() const;
+  std::function<Signature()> parse;  // Throws DataError.
 };
 
-// Throws DataError.
+// Those of a user's file, which is checked whole. Throws DataError.
+std::vector<SignatureText> read_signatures(const std::string& origin, std::string_view text);
+// Those of a built-in file, such as "signatures/memory.toml".
+std::vector<SignatureText> built_in_signatures_of(std::string_view file);
+
+// LEAD: delete once Catalog::signatures calls the two above.
 std::vector<SignatureText> split_signatures(const std::string& origin, std::string_view file);
 
 }  // namespace cudamedic

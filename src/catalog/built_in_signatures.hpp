@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace cudamedic {
+
+struct BuiltInSignature {
+  std::string_view file;      // Below data/.
+  std::string_view keys;      // One on each line.
+  std::string_view document;  // TOML: the file's `unless`, and the table `signature`.
+};
+
+// In the order of their files. cmake/index_signatures.cpp generates the definition.
+std::span<const BuiltInSignature> built_in_signatures();
+
+}  // namespace cudamedic
