@@ -1,54 +1,89 @@
 #include "records/codec.hpp"
 
+#include "formats/json_depth.hpp"
+
 namespace cudamedic {
 
-void expect_json(bool holds, const char* expected) {
-  if (!holds) throw Misfit{"", expected};
+std::string FieldError::message() const {
+  return fmt::format("it is damaged: {} should be {}", trim(place, "."), expected);
 }
 
-Json write_record(const Record& record, const Record& blank) {
+void expect_json(bool holds, const char* expected) {
+  if (!holds) throw FieldError{"", expected};
+}
+
+Json Record::write(const Record& defaults) const {
   auto json = Json::object();
-  const auto names = words(record.names, ", ");
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    const auto& [value, codec] = record.members[at];
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    const auto& [name, value, codec, is_required] = fields[at];
     auto written = codec->write(value);
-    if (written != codec->write(blank.members[at].value))
-      json[std::string(names[at])] = std::move(written);
+    if (is_required || written != codec->write(defaults.fields[at].value))
+      json[name] = std::move(written);
   }
   return json;
 }
 
-// Names that it does not know are passed over, since later releases may add some.
-void read_record(const Json& json, const Record& record) {
+void Record::read(const Json& json) const {
   expect_json(json.is_object(), "an object");
-  const auto names = words(record.names, ", ");
-  for (auto item = json.begin(); item != json.end(); ++item) {
-    const auto name = std::ranges::find(names, item.key());
-    if (name == names.end()) continue;
-    const auto& [value, codec] = record.members[static_cast<std::size_t>(name - names.begin())];
+  for (const auto& [name, value, codec, is_required] : fields) {
     try {
-      codec->read(*item, value);
-    } catch (Misfit& misfit) {
-      misfit.place = "." + item.key() + misfit.place;
+      const auto found = json.find(name);
+      expect_json(found != json.end() || !is_required, "present");
+      if (found != json.end()) codec->read(*found, value);
+    } catch (FieldError& error) {
+      error.place = fmt::format(".{}{}", name, error.place);
       throw;
     }
   }
 }
 
-Json record_schema(const Record& record, Json& definitions) {
+Json Record::schema(Json& definitions) const {
   auto properties = Json::object();
-  const auto names = words(record.names, ", ");
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    const auto& [value, codec] = record.members[at];
-    auto schema = codec->schema(definitions);
-    if (const auto usual = codec->write(value);
+  for (const auto& field : fields) {
+    auto property = field.codec->schema(definitions);
+    if (const auto usual = field.codec->write(field.value);
         !usual.empty() && usual.dump() != "\"\"" && usual != 0 && usual != false)
-      schema["default"] = usual;
-    properties[std::string(names[at])] = std::move(schema);
+      property["default"] = usual;
+    properties[field.name] = std::move(property);
   }
-  const std::string title(record.title);
-  definitions[title] = {{"type", "object"}, {"properties", properties}};
-  return {{"$ref", "#/$defs/" + title}};
+  definitions[std::string(title)] = type_schema("object", "properties", properties);
+  return {{"$ref", fmt::format("#/$defs/{}", title)}};
+}
+
+Json type_schema(const char* type, const char* key, Json inner) {
+  Json schema = {{"type", type}};
+  if (key != nullptr) schema[key] = std::move(inner);
+  return schema;
+}
+
+void TextForm::read(const Json& json, std::string& value) {
+  expect_json(json.is_string(), "text");
+  value = json.get_ref<const std::string&>();
+}
+
+void TextForm::read(const Json& json, Version& value) {
+  expect_json(json.is_string(), "a version");
+  value = Version(json.get_ref<const std::string&>());
+}
+
+std::string write_document(int version, int indent, const Json& fields) {
+  Json whole = {{"format", version}};
+  whole.update(fields);
+  return whole.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Result<void> read_document(std::string_view text, int version, const Codec& codec, void* value) {
+  if (nests_too_deeply(text)) return fail("it is damaged: it is nested too deeply");
+  try {
+    const auto whole = Json::parse(text);
+    if (whole.at("format") != version) return fail("a newer cudamedic wrote it");
+    codec.read(whole, value);
+    return {};
+  } catch (const FieldError& error) {
+    return fail(error.message());
+  } catch (const Json::exception& error) {
+    return fail(fmt::format("it is damaged: {}", after(error.what(), "] ")));
+  }
 }
 
 }  // namespace cudamedic

@@ -1,183 +1,228 @@
 #pragma once
 
-// Plain structs to JSON and back, without loss, and their JSON Schema.
+// Structs to JSON and back, by field name, and their JSON Schema. Every stored file goes through
+// this. A format is a tag type, with one function for each struct that it stores:
+//
+//   void describe(Fields<StoreFormat>& fields, Archive& whole) {
+//     REQUIRED_FIELDS(path, sha256, size);
+//     OPTIONAL_FIELDS(members, given_at);
+//   }
+//
+// A required field is always written, and a file without it is damaged. An optional one is left out
+// while it has its default. So a new field must be optional: then older files still open. Unknown
+// names are ignored, since later releases may add some.
+//
+// Fields are type-erased, so that the slow JSON templates are compiled once, not for each struct.
 
-#include <limits>
-#include <type_traits>
+#include <utility>
 
 #include "records/json_values.hpp"
 #include "util/ranges.hpp"
+#include "util/result.hpp"
 
 namespace cudamedic {
 
-// What is wrong with a value. Each level above adds its own name to `place`.
-struct Misfit {
+// A value of the wrong type, or a missing one. Each enclosing struct adds its name to `place`.
+struct FieldError {
   std::string place, expected;
+
+  [[nodiscard]] std::string message() const;
 };
+
+// Throws FieldError unless `holds`.
+void expect_json(bool holds, const char* expected);
 
 // How one type is written, read and described.
 struct Codec {
   Json (*write)(const void* value);
-  void (*read)(const Json& json, void* value);  // Throws Misfit.
+  void (*read)(const Json& json, void* value);  // Throws FieldError.
   Json (*schema)(Json& definitions);
 };
 
-struct Member {
-  void* value;
-  const Codec* codec;
-};
-
-// A struct: its name, its members' names with commas between, and the members of one value.
+// The fields of one value of a struct.
 struct Record {
-  std::string_view title, names;
-  std::vector<Member> members;
+  struct Field {
+    const char* name;
+    void* value;
+    const Codec* codec;
+    bool is_required;
+  };
+
+  std::string_view title;  // Its name in the schema.
+  std::vector<Field> fields;
+
+  [[nodiscard]] Json write(const Record& defaults) const;
+  void read(const Json& json) const;
+  Json schema(Json& definitions) const;
 };
 
-// Leaves out the members that are as in `blank`.
-Json write_record(const Record& record, const Record& blank);
-void read_record(const Json& json, const Record& record);
-Json record_schema(const Record& record, Json& definitions);
-void expect_json(bool holds, const char* expected);
-
-template <typename T>
+// How `Format` stores a T. The primary template, further down, is for structs.
+template <typename T, typename Format>
 struct Form;
 
-template <typename T>
+template <typename T, typename Format>
 inline constexpr Codec kCodec = {
-    [](const void* value) { return Form<T>::write(*static_cast<const T*>(value)); },
-    [](const Json& json, void* value) { Form<T>::read(json, *static_cast<T*>(value)); },
-    Form<T>::schema};
+    [](const void* value) { return Form<T, Format>::write(*static_cast<const T*>(value)); },
+    [](const Json& json, void* value) { Form<T, Format>::read(json, *static_cast<T*>(value)); },
+    Form<T, Format>::schema};
 
-template <typename... T>
-std::vector<Member> members_of(T&... values) {
-  return {{&values, &kCodec<T>}...};
-}
-
-template <typename T, Record (*Describe)(T&)>
-struct RecordForm {
-  static Json write(const T& value) {
-    static T blank;
-    return write_record(Describe(const_cast<T&>(value)), Describe(blank));
+template <typename Format>
+struct Fields : Record {
+  // For a stored name that is not the member's own.
+  template <typename T>
+  void required(const char* name, T& value) {
+    fields.push_back({name, &value, &kCodec<T, Format>, true});
   }
-  static void read(const Json& json, T& value) { read_record(json, Describe(value)); }
-  static Json schema(Json& definitions) {
-    T blank;
-    return record_schema(Describe(blank), definitions);
+  template <typename T>
+  void optional(const char* name, T& value) {
+    fields.push_back({name, &value, &kCodec<T, Format>, false});
   }
 };
 
-// Names a struct's members, in order. It does not compile once the struct has gained another.
-#define RECORD(Type, ...)                                  \
-  inline Record describe_record(Type& whole) {             \
-    auto& [__VA_ARGS__] = whole;                           \
-    return {#Type, #__VA_ARGS__, members_of(__VA_ARGS__)}; \
-  }                                                        \
-  template <>                                              \
-  struct Form<Type> : RecordForm<Type, describe_record> {}
+#define REQUIRED_FIELD(name) fields.required(#name, whole.name);
+#define OPTIONAL_FIELD(name) fields.optional(#name, whole.name);
+#define REQUIRED_FIELDS(...) NLOHMANN_JSON_PASTE(REQUIRED_FIELD, __VA_ARGS__) static_assert(true)
+#define OPTIONAL_FIELDS(...) NLOHMANN_JSON_PASTE(OPTIONAL_FIELD, __VA_ARGS__) static_assert(true)
 
-template <>
-struct Form<std::string> {
+template <typename T, typename Format>
+struct Form {
+  static Record record_of(T& value) {
+    Fields<Format> fields;
+    describe(fields, value);
+    return fields;
+  }
+  static const Record& defaults() {
+    static T value;
+    static const Record record = record_of(value);
+    return record;
+  }
+  static Json write(const T& value) { return record_of(const_cast<T&>(value)).write(defaults()); }
+  static void read(const Json& json, T& value) { record_of(value).read(json); }
+  static Json schema(Json& definitions) { return defaults().schema(definitions); }
+};
+
+// {"type": type}, with `inner` under `key` if that is given.
+Json type_schema(const char* type, const char* key = nullptr, Json inner = {});
+
+struct TextForm {
   static Json write(const std::string& value) { return value; }
-  static void read(const Json& json, std::string& value) {
-    expect_json(json.is_string(), "text");
-    value = json.get_ref<const std::string&>();
-  }
-  static Json schema(Json& /*definitions*/) { return {{"type", "string"}}; }
-};
-
-template <>
-struct Form<Version> : Form<std::string> {
   static Json write(const Version& value) { return value.text(); }
-  static void read(const Json& json, Version& value) {
-    expect_json(json.is_string(), "a version");
-    value = Version(json.get_ref<const std::string&>());
-  }
+  static void read(const Json& json, std::string& value);
+  static void read(const Json& json, Version& value);
+  static Json schema(Json& /*definitions*/) { return type_schema("string"); }
 };
 
-template <>
-struct Form<bool> {
+template <typename Format>
+struct Form<std::string, Format> : TextForm {};
+
+template <typename Format>
+struct Form<Version, Format> : TextForm {};
+
+template <typename Format>
+struct Form<bool, Format> {
   static Json write(bool value) { return value; }
   static void read(const Json& json, bool& value) {
     expect_json(json.is_boolean(), "true or false");
     value = json.get<bool>();
   }
-  static Json schema(Json& /*definitions*/) { return {{"type", "boolean"}}; }
+  static Json schema(Json& /*definitions*/) { return type_schema("boolean"); }
 };
 
-// Bounded well below the type's range, so that no rule's arithmetic overflows.
-template <std::integral T>
-struct Form<T> {
-  static constexpr std::int64_t kLargest =
+// A bounded format keeps numbers well within their type, so that arithmetic cannot overflow.
+template <std::integral T, typename Format>
+  requires(!std::same_as<T, bool>)
+struct Form<T, Format> {
+  static constexpr std::int64_t kBound =
       sizeof(T) == 1 ? 127 : std::int64_t{1} << (sizeof(T) == 8 ? 60 : 24);
   static Json write(T value) { return static_cast<std::int64_t>(value); }
   static void read(const Json& json, T& value) {
-    expect_json(json.is_number_integer() && json.get<std::int64_t>() >= -1 &&
-                    json.get<std::int64_t>() <= kLargest,
-                "a number in range");
-    value = static_cast<T>(json.get<std::int64_t>());
+    expect_json(json.is_number_integer(), "a number in range");
+    const auto number = json.get<std::int64_t>();
+    expect_json(!Format::kIsBounded || (number >= -1 && number <= kBound), "a number in range");
+    value = static_cast<T>(number);
   }
-  static Json schema(Json& /*definitions*/) { return {{"type", "integer"}}; }
+  static Json schema(Json& /*definitions*/) { return type_schema("integer"); }
 };
 
-// An enumeration, by the names that its Form gives its values in order.
-template <typename T>
-struct NamedForm {
-  static Json write(T value) { return Form<T>::names().at(static_cast<std::size_t>(value)); }
+// An enumeration. Its format has a `value_names` function, which names the values in order.
+template <typename T, typename Format>
+  requires std::is_enum_v<T>
+struct Form<T, Format> {
+  static Strings names() { return value_names(Format(), T()); }
+  static Json write(T value) { return names().at(static_cast<std::size_t>(value)); }
   static void read(const Json& json, T& value) {
-    const auto names = Form<T>::names();
-    const auto found = std::ranges::find(names, json.is_string() ? json.get<std::string>() : "");
-    expect_json(found != names.end(), "a known name");
-    value = static_cast<T>(found - names.begin());
+    const auto all = names();
+    const auto found = std::ranges::find(all, json.is_string() ? json.get<std::string>() : "");
+    expect_json(found != all.end(), "a known name");
+    value = static_cast<T>(found - all.begin());
   }
-  static Json schema(Json& /*definitions*/) { return {{"enum", Form<T>::names()}}; }
+  static Json schema(Json& /*definitions*/) { return {{"enum", names()}}; }
 };
 
-template <typename T>
-struct Form<std::optional<T>> {
+template <typename T, typename Format>
+struct Form<std::optional<T>, Format> {
   static Json write(const std::optional<T>& value) {
-    return value ? kCodec<T>.write(&*value) : Json();
+    return value ? kCodec<T, Format>.write(&*value) : Json();
   }
   static void read(const Json& json, std::optional<T>& value) {
-    kCodec<T>.read(json, &value.emplace());
+    if (!json.is_null()) kCodec<T, Format>.read(json, &value.emplace());
   }
-  static Json schema(Json& definitions) { return Form<T>::schema(definitions); }
+  static Json schema(Json& definitions) { return Form<T, Format>::schema(definitions); }
 };
 
 inline constexpr std::size_t kLongestList = 20000;
 
-template <typename T>
-struct Form<std::vector<T>> {
+template <typename T, typename Format>
+struct Form<std::vector<T>, Format> {
   static Json write(const std::vector<T>& values) {
     auto json = Json::array();
-    for (const auto& value : values) json.push_back(kCodec<T>.write(&value));
+    for (const auto& value : values) json.push_back(kCodec<T, Format>.write(&value));
     return json;
   }
   static void read(const Json& json, std::vector<T>& values) {
-    expect_json(json.is_array() && json.size() <= kLongestList, "a list of at most 20,000");
-    values.resize(json.size());
-    for (std::size_t at = 0; at < values.size(); ++at) kCodec<T>.read(json[at], &values[at]);
+    expect_json(json.is_array(), "a list");
+    expect_json(!Format::kIsBounded || json.size() <= kLongestList, "a list of at most 20,000");
+    values.clear();
+    for (const auto& item : json) kCodec<T, Format>.read(item, &values.emplace_back());
   }
   static Json schema(Json& definitions) {
-    return {{"type", "array"}, {"items", Form<T>::schema(definitions)}};
+    return type_schema("array", "items", Form<T, Format>::schema(definitions));
   }
 };
 
-template <typename T>
-struct Form<std::map<std::string, T>> {
+template <typename T, typename Format>
+struct Form<std::map<std::string, T>, Format> {
   static Json write(const std::map<std::string, T>& values) {
     auto json = Json::object();
-    for (const auto& [name, value] : values) json[name] = kCodec<T>.write(&value);
+    for (const auto& [name, value] : values) json[name] = kCodec<T, Format>.write(&value);
     return json;
   }
   static void read(const Json& json, std::map<std::string, T>& values) {
     expect_json(json.is_object(), "an object");
     values.clear();
     for (auto item = json.begin(); item != json.end(); ++item)
-      kCodec<T>.read(*item, &values[item.key()]);
+      kCodec<T, Format>.read(*item, &values[item.key()]);
   }
   static Json schema(Json& definitions) {
-    return {{"type", "object"}, {"additionalProperties", Form<T>::schema(definitions)}};
+    return type_schema("object", "additionalProperties", Form<T, Format>::schema(definitions));
   }
 };
+
+// A stored file: one object, which has the version of its format under "format".
+std::string write_document(int version, int indent, const Json& fields);
+Result<void> read_document(std::string_view text, int version, const Codec& codec, void* value);
+
+template <typename Format, typename T>
+std::string write_document(const T& value) {
+  return write_document(Format::kVersion, Format::kIndent, Form<T, Format>::write(value));
+}
+
+template <typename Format, typename T>
+Result<T> read_document(std::string_view text) {
+  T value;
+  const auto read = read_document(text, Format::kVersion, kCodec<T, Format>, &value);
+  if (!read) return fail(read.error());
+  return value;
+}
 
 }  // namespace cudamedic

@@ -7,21 +7,34 @@
 
 namespace cudamedic {
 
-// The names below are the format. Add to them, but change none: samples in the tests hold them.
-
-template <>
-struct Form<DriverLibrary::Kind> : NamedForm<DriverLibrary::Kind> {
-  static Strings names() { return {"driver", "stub", "compat", "wsl", "tegra"}; }
+// A snapshot comes from another machine, and all of diagnosis runs on it, so it is bounded.
+struct SnapshotFormat {
+  static constexpr int kVersion = 1;
+  static constexpr bool kIsBounded = true;
 };
 
-template <>
-struct Form<BuildSystem> : NamedForm<BuildSystem> {
-  static Strings names() {
-    Strings all;
-    for (const auto system : kBuildSystems) all.emplace_back(build_system_name(system));
-    return all;
-  }
-};
+// Stores a struct's members, in any order, each under its own name. The structured binding only
+// counts them, so that a member which is not listed here stops the build.
+#define RECORD(Type, ...)                                             \
+  inline void describe(Fields<SnapshotFormat>& fields, Type& whole) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = whole;               \
+    fields.title = #Type;                                             \
+    OPTIONAL_FIELDS(__VA_ARGS__);                                     \
+  }                                                                   \
+  static_assert(true)
+
+// The names below are the format. Add to them, but change none: the samples in the tests hold them.
+// To rename a member, write its `describe` out, as for Snapshot.
+
+inline Strings value_names(SnapshotFormat /*format*/, DriverLibrary::Kind /*type*/) {
+  return {"driver", "stub", "compat", "wsl", "tegra"};
+}
+
+inline Strings value_names(SnapshotFormat /*format*/, BuildSystem /*type*/) {
+  Strings names;
+  for (const auto system : kBuildSystems) names.emplace_back(build_system_name(system));
+  return names;
+}
 
 RECORD(Limit, value, source);
 RECORD(Jetson, model, l4t, jetpack, cuda, sm);
@@ -93,11 +106,16 @@ RECORD(Machine, hostname, platform, gpus, invalid_selectors, driver, kernel, too
        ldconfig_folders, compilers, build_tools, python, packages, builds, variables,
        system_packages, repositories, containers, named_files, store, project, interrupted_repair,
        unchecked, context, absent_library, details);
-RECORD(Snapshot, facts, under_stack);
+
+inline void describe(Fields<SnapshotFormat>& fields, Snapshot& whole) {
+  fields.title = "Snapshot";
+  fields.optional("facts", whole.machine);
+  OPTIONAL_FIELDS(under_stack);
+}
 
 namespace {
 
-constexpr int kSnapshotFormat = 1;
+using SnapshotForm = Form<Snapshot, SnapshotFormat>;
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the structs.
 Json rewritten(const Json& json, std::string_view field,
@@ -121,11 +139,11 @@ Result<Json> parse_snapshot(std::string_view text) {
   if (!trim(text).starts_with('{') && !trim(text).starts_with('[') && contains(text, "\n{"))
     text.remove_prefix(text.find("\n{"));
   if (nests_too_deeply(text))
-    return fail(fmt::format("it nests over {} deep, so it is no snapshot", kDeepestJson));
+    return fail(fmt::format("it nests over {} deep, so it is not a snapshot", kDeepestJson));
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
-    if (!trim(text).starts_with('{')) return fail("it is not JSON, so it is no snapshot");
+    if (!trim(text).starts_with('{')) return fail("it is not JSON, so it is not a snapshot");
     if (error.byte >= trim(text).size()) return fail("it is truncated: the JSON ends early");
     return fail(fmt::format("its JSON is damaged at byte {}", error.byte));
   } catch (const Json::exception&) {
@@ -136,52 +154,51 @@ Result<Json> parse_snapshot(std::string_view text) {
 }  // namespace
 
 std::string snapshot_json(const Snapshot& snapshot) {
-  Json whole = {{"schema", kSnapshotFormat},
+  Json whole = {{"schema", SnapshotFormat::kVersion},
                 {"kind", "cudamedic snapshot"},
                 {"machine", machine_json(snapshot.machine)}};
-  whole.update(Form<Snapshot>::write(snapshot));
-  // It stands once, so that renaming a host is one edit.
+  whole.update(SnapshotForm::write(snapshot));
+  // The host name is stored only once, so that renaming a host takes one edit.
   whole["facts"].erase("hostname");
   return whole.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
-Result<Snapshot> read_snapshot(std::string_view bytes) {
-  if (bytes.size() > kLargestSnapshot) return fail("it is over 8 MiB, so it is no snapshot");
-  const auto json = parse_snapshot(as_utf8(bytes));
+Result<Snapshot> read_snapshot(std::string_view text) {
+  if (text.size() > kLargestSnapshot) return fail("it is over 8 MiB, so it is not a snapshot");
+  const auto json = parse_snapshot(text);
   if (!json) return fail(json.error());
   const auto format = json->is_object() ? json->value("schema", Json()) : Json();
-  if (format.is_number_integer() && format > kSnapshotFormat)
+  if (format.is_number_integer() && format > SnapshotFormat::kVersion)
     return fail(
         fmt::format("it is of schema version {}, newer than this cudamedic's {}; update cudamedic",
-                    format.dump(), kSnapshotFormat));
-  if (format != kSnapshotFormat || !json->contains("facts") || !json->contains("machine"))
-    return fail("it is JSON, but no snapshot; `cudamedic snapshot` writes one");
+                    format.dump(), SnapshotFormat::kVersion));
+  if (format != SnapshotFormat::kVersion || !json->contains("facts") || !json->contains("machine"))
+    return fail("it is valid JSON, but not a cudamedic snapshot; `cudamedic snapshot` writes one");
   try {
     Snapshot snapshot;
-    Form<Snapshot>::read(*json, snapshot);
+    SnapshotForm::read(*json, snapshot);
     const auto& summary = json->at("machine");
     if (summary.contains("hostname") && summary["hostname"].is_string())
       snapshot.machine.hostname = summary["hostname"];
     return snapshot;
-  } catch (const Misfit& misfit) {
-    return fail(
-        fmt::format("it is damaged: {} should be {}", trim(misfit.place, "."), misfit.expected));
+  } catch (const FieldError& error) {
+    return fail(error.message());
   }
 }
 
 std::string snapshot_schema() {
   Json definitions;
-  Form<Snapshot>::schema(definitions);
+  SnapshotForm::schema(definitions);
   auto whole = definitions["Snapshot"];
   definitions.erase("Snapshot");
   whole["properties"].update(
-      {{"schema", {{"const", kSnapshotFormat}}},
+      {{"schema", {{"const", SnapshotFormat::kVersion}}},
        {"machine",
         {{"type", "object"},
          {"description", "As `list --json` has it. Only its hostname is read."}}}});
   whole.update(
       {{"$schema", "https://json-schema.org/draft/2020-12/schema"},
-       {"schema", kSnapshotFormat},
+       {"schema", SnapshotFormat::kVersion},
        {"title", "cudamedic snapshot"},
        {"description",
         "A field that is left out has its default, or else is empty, zero, false or unknown."},
@@ -198,9 +215,9 @@ std::string snapshot_schema() {
 void rewrite_texts(
     Machine& machine,
     const std::function<std::string(const std::string&, std::string_view)>& rewrite) {
-  const auto json = rewritten(Form<Machine>::write(machine), "", rewrite);
+  const auto json = rewritten(Form<Machine, SnapshotFormat>::write(machine), "", rewrite);
   machine = {};
-  Form<Machine>::read(json, machine);
+  Form<Machine, SnapshotFormat>::read(json, machine);
 }
 
 }  // namespace cudamedic

@@ -9,13 +9,13 @@ namespace cudamedic {
 
 inline constexpr std::size_t kLargestSnapshot = 8U << 20U;
 
-// On one line, so that it can be told from what else a node prints.
 // The start of the line in which `snapshot` says which personal details it holds.
 inline constexpr std::string_view kSnapshotNotice = "cudamedic: this snapshot holds ";
 
+// On one line, so that it can be told apart from whatever else a node prints.
 std::string snapshot_json(const Snapshot& snapshot);
-// Text before it, such as a login banner, is passed over.
-Result<Snapshot> read_snapshot(std::string_view bytes);
+// Text before the JSON, such as a login banner, is ignored.
+Result<Snapshot> read_snapshot(std::string_view text);
 // docs/snapshot.schema.json
 std::string snapshot_schema();
 

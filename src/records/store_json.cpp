@@ -1,125 +1,100 @@
 #include "records/store_json.hpp"
 
-#include <fmt/format.h>
-
 #include "formats/package_indexes.hpp"
-#include "records/json_values.hpp"
+#include "records/codec.hpp"
 
 namespace cudamedic {
+
+struct StoreFormat {
+  static constexpr int kVersion = 1;
+  static constexpr int kIndent = 2;
+  static constexpr bool kIsBounded = false;
+};
+
+inline void describe(Fields<StoreFormat>& fields, Archive& whole) {
+  REQUIRED_FIELDS(path, sha256, size);
+  OPTIONAL_FIELDS(members, given_at);
+}
+
+inline void describe(Fields<StoreFormat>& fields, Part& whole) {
+  REQUIRED_FIELDS(name, version, cuda, architecture, source);
+  fields.required("runtime_only", whole.selection.is_runtime_only);
+  fields.required("extras", whole.selection.extras);
+  REQUIRED_FIELDS(archives);
+  OPTIONAL_FIELDS(size);
+  fields.optional("for_lock_only", whole.is_for_lock_only);
+}
+
+inline void describe(Fields<StoreFormat>& fields, Stack& whole) { REQUIRED_FIELDS(cuda, parts); }
+
+inline void describe(Fields<StoreFormat>& fields, Lock& whole) {
+  REQUIRED_FIELDS(needs, specs, parts);
+}
+
 namespace {
 
-constexpr int kStoreFormat = 1;
-
-std::string store_document(const Json& fields) {
-  Json whole = {{"format", kStoreFormat}};
-  whole.update(fields);
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-template <typename Read>
-auto read_store_document(std::string_view text, Read read) -> Result<decltype(read(Json()))> {
-  try {
-    const auto whole = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > 16) throw std::invalid_argument("it is nested too deeply");
-      return true;
-    });
-    if (whole.at("format") != kStoreFormat) return fail("a newer cudamedic wrote it");
-    return read(whole);
-  } catch (const std::exception& error) {
-    return fail(fmt::format("it is damaged: {}", contains(error.what(), "] ")
-                                                     ? after(error.what(), "] ")
-                                                     : error.what()));
-  }
-}
-
-std::string plain_name(const Json& value, bool may_hold_folders = false) {
-  auto name = value.get<std::string>();
-  if (!is_plain_relative_path(name) || (!may_hold_folders && contains(name, "/")))
-    throw std::invalid_argument(fmt::format("'{}' is no plain name", name));
-  return name;
-}
-
-Part part_from(const Json& object) {
-  Part part{.name = plain_name(object.at("name")),
-            .version = Version(object.at("version").get<std::string>()),
-            .cuda = Version(object.at("cuda").get<std::string>()),
-            .architecture = plain_name(object.at("architecture")),
-            .source = plain_name(object.at("source")),
-            .selection = {object.at("runtime_only"), object.at("extras")},
-            .size = summable_size(object.value("size", std::int64_t{0})),
-            .is_for_lock_only = object.value("for_lock_only", false)};
-  for (const auto& item : object.at("archives")) {
-    part.archives.push_back({part.source == part_source::kFile
-                                 ? item.at("path").get<std::string>()
-                                 : plain_name(item.at("path"), part.source == part_source::kNvidia),
-                             item.at("sha256"), summable_size(item.at("size")),
-                             item.value("members", Strings()), item.value("given_at", "")});
-    if (!is_sha256(part.archives.back().sha256))
-      throw std::invalid_argument("a hash is no SHA-256");
-  }
+// Refuses a part whose names could act as paths or options, and gives it its id.
+Result<Part> validated_part(Part part) {
+  const auto damaged = [](const std::string& reason) { return fail("it is damaged: " + reason); };
   if (!part.version.known() || part.archives.empty())
-    throw std::invalid_argument("a part is empty");
+    return damaged("a part has no version or no archives");
+  Strings names = {part.name, part.architecture, part.source};
+  Strings paths;
+  for (auto& archive : part.archives) {
+    if (!is_sha256(archive.sha256)) return damaged("an archive's hash is not a SHA-256");
+    archive.size = summable_size(archive.size);
+    if (part.source != part_source::kFile)
+      (part.source == part_source::kNvidia ? paths : names).push_back(archive.path);
+  }
+  for (const auto& name : names) {
+    if (!is_plain_relative_path(name) || contains(name, "/"))
+      return damaged(fmt::format("'{}' is not a plain name", name));
+  }
+  for (const auto& path : paths) {
+    if (!is_plain_relative_path(path))
+      return damaged(fmt::format("'{}' is not a plain relative path", path));
+  }
+  part.size = summable_size(part.size);
   part.id = part_id(part);
   return part;
 }
 
 }  // namespace
 
-Json part_json(const Part& part) {
-  const auto archive_json = [](const Archive& archive) {
-    Json object = {{"path", archive.path}, {"sha256", archive.sha256}, {"size", archive.size}};
-    if (!archive.members.empty()) object["members"] = archive.members;
-    if (!archive.given_at.empty()) object["given_at"] = archive.given_at;
-    return object;
-  };
-  Json object = {{"name", part.name},
-                 {"version", part.version.text()},
-                 {"cuda", part.cuda.text()},
-                 {"architecture", part.architecture},
-                 {"source", part.source},
-                 {"runtime_only", part.selection.is_runtime_only},
-                 {"extras", part.selection.extras},
-                 {"archives", array_of(part.archives, archive_json)}};
-  if (part.size != 0) object["size"] = part.size;
-  if (part.is_for_lock_only) object["for_lock_only"] = true;
-  return object;
+Json part_json(const Part& part) { return Form<Part, StoreFormat>::write(part); }
+
+std::string write_part(const Part& part) { return write_document<StoreFormat>(part); }
+
+Result<Part> read_part(std::string_view text) {
+  return read_document<StoreFormat, Part>(text).and_then(validated_part);
 }
 
-std::string write_part(const Part& part) { return store_document(part_json(part)); }
+std::string write_stack(const Stack& stack) { return write_document<StoreFormat>(stack); }
 
-Result<Part> read_part(std::string_view text) { return read_store_document(text, part_from); }
-
-std::string write_stack(const Stack& stack) {
-  return store_document({{"cuda", stack.cuda.text()}, {"parts", stack.parts}});
-}
-
-Result<Stack> read_stack(std::string_view text) {
-  return read_store_document(text, [](const Json& whole) {
-    return Stack{.cuda = Version(whole.at("cuda").get<std::string>()), .parts = whole.at("parts")};
-  });
-}
+Result<Stack> read_stack(std::string_view text) { return read_document<StoreFormat, Stack>(text); }
 
 std::string write_lock(const Lock& lock) {
-  // It is shared, so it holds nothing of this machine.
-  const auto portable = [](Part part) {
+  // A lock is shared, so it must hold nothing that is particular to this machine.
+  auto portable = lock;
+  for (auto& part : portable.parts) {
     part.size = 0;
     part.is_for_lock_only = false;
     for (auto& archive : part.archives) archive.given_at.clear();
-    return part_json(part);
-  };
-  return store_document(
-      {{"needs", lock.needs}, {"specs", lock.specs}, {"parts", array_of(lock.parts, portable)}});
+  }
+  return write_document<StoreFormat>(portable);
 }
 
 Result<Lock> read_lock(std::string_view text) {
-  return read_store_document(as_utf8(text), [](const Json& whole) {
-    Lock lock{.needs = whole.at("needs"), .specs = whole.at("specs")};
-    for (const auto& item : whole.at("parts")) {
-      for (auto& archive : lock.parts.emplace_back(part_from(item)).archives)
-        archive.given_at.clear();
-    }
-    return lock;
-  });
+  // LEAD: drop as_utf8 once Reader::whole_text decodes.
+  auto lock = read_document<StoreFormat, Lock>(as_utf8(text));
+  if (!lock) return lock;
+  for (auto& part : lock->parts) {
+    const auto valid = validated_part(part);
+    if (!valid) return fail(valid.error());
+    part = *valid;
+    for (auto& archive : part.archives) archive.given_at.clear();
+  }
+  return lock;
 }
 
 }  // namespace cudamedic

@@ -14,7 +14,8 @@ std::string write_stack(const Stack& stack);
 Result<Stack> read_stack(std::string_view text);
 
 std::string write_lock(const Lock& lock);
-// A lock comes with other people's code, so whatever it could use as a path or an option fails.
+// A lock comes with other people's code, so a name that could act as a path or an option is
+// refused.
 Result<Lock> read_lock(std::string_view text);
 
 }  // namespace cudamedic
