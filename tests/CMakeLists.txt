@@ -20,3 +20,10 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_compile_options(fuzz_targets PRIVATE -O0)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME unit_tests COMMAND unit_tests)
+
+# tests/versions/ compares its answers with those of Python's packaging.
+add_executable(version_driver versions/driver.cpp)
+target_link_libraries(version_driver PRIVATE cudamedic_core)
+target_compile_options(version_driver PRIVATE -O0)
+set_target_properties(version_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(unit_tests version_driver)

@@ -11,7 +11,6 @@
 namespace cudamedic {
 namespace {
 
-// Even, so that no UTF-16 unit is cut in two.
 constexpr std::size_t kPieceSize = 256U << 10U;
 constexpr std::size_t kLongestEscape = 256;
 constexpr char kEscape = '\x1b';
@@ -94,8 +93,8 @@ std::size_t colour_length(std::string_view text) {
   return end + 1;
 }
 
-// A paste keeps the colour codes, but respells or loses the escape that starts each.
-void drop_respelt_colours(std::string& text, std::size_t start) {
+// Pasted text keeps its colour codes, but their escape character is spelt out or lost.
+void drop_pasted_colours(std::string& text, std::size_t start) {
   static constexpr std::array<std::string_view, 7> kSpellings = {
       "^[", "#033", "\\033", "\\x1b", "\\u001b", "␛", "\uFFFD"};
   const auto drop = [](std::string_view rest) {
@@ -136,7 +135,7 @@ void make_plain(std::string& text, std::size_t start) {
     }
     return std::pair(std::size_t{1}, rest.substr(0, 1));
   };
-  drop_respelt_colours(text, start);
+  drop_pasted_colours(text, start);
   for (const char lead : {'\xE2', '\xC2', '&'}) rewrite_sequences(text, start, lead, straighten);
 }
 
@@ -149,10 +148,9 @@ std::size_t unfinished_start(std::string_view text, std::size_t start) {
                   text.size());
 }
 
-}  // namespace
-
-Result<void> LogText::choose_encoding(std::string& text, std::size_t start) {
-  const auto head = std::string_view(text).substr(start, 4096);
+// Fails on a binary file. A log that was cut from a longer one may be UTF-16 without a mark.
+Result<Encoding> encoding_of_log(std::string_view first_piece) {
+  const auto head = first_piece.substr(0, 4096);
   for (const auto& [magic, kind] : kBinaryKinds) {
     if (head.starts_with(magic)) return fail(fmt::format("it is not a text log, but {}", kind));
   }
@@ -161,36 +159,18 @@ Result<void> LogText::choose_encoding(std::string& text, std::size_t start) {
     if (head[at] >= ' ' && head[at + 1] == '\0') ++letters[0];
     if (head[at] == '\0' && head[at + 1] >= ' ') ++letters[1];
   }
-  encoding_ = Encoding::utf8;
-  if (head.starts_with("\xFF\xFE") || letters[0] * 3 > head.size())
-    encoding_ = Encoding::utf16_little;
-  if (head.starts_with("\xFE\xFF") || letters[1] * 3 > head.size()) encoding_ = Encoding::utf16_big;
+  auto guess = Encoding::utf8;
+  if (letters[0] * 3 > head.size()) guess = Encoding::utf16_little;
+  if (letters[1] * 3 > head.size()) guess = Encoding::utf16_big;
+  const auto encoding = marked_encoding(head, guess);
   const bool is_all_zeros =
-      text.size() - start < kPieceSize && text.find_first_not_of('\0', start) == std::string::npos;
-  if (encoding_ == Encoding::utf8 && !head.empty() && (is_all_zeros || is_binary(head)))
+      first_piece.size() < kPieceSize && first_piece.find_first_not_of('\0') == std::string::npos;
+  if (encoding == Encoding::utf8 && !head.empty() && (is_all_zeros || is_binary(head)))
     return fail("it is a binary file, not a text log");
-  return {};
+  return encoding;
 }
 
-void LogText::decode_utf16(std::string& text, std::size_t start) {
-  const auto units = text.substr(start);
-  text.resize(start);
-  const std::size_t high = encoding_ == Encoding::utf16_little ? 1 : 0;
-  const auto put = [&](unsigned byte) { text += static_cast<char>(byte); };
-  for (std::size_t at = 0; at + 1 < units.size(); at += 2) {
-    unsigned code = static_cast<unsigned char>(units[at + high]) * 256U +
-                    static_cast<unsigned char>(units[at + 1 - high]);
-    // No message depends on a character that takes two units.
-    if (code >= 0xD800 && code <= 0xDFFF) code = 0xFFFD;
-    if (code < 0x80) {
-      put(code);
-      continue;
-    }
-    if (code >= 0x800) put(0xE0U | (code >> 12U));
-    put((code >= 0x800 ? 0x80U : 0xC0U) | ((code >> 6U) & 0x3FU));
-    put(0x80U | (code & 0x3FU));
-  }
-}
+}  // namespace
 
 Result<bool> LogText::read(std::string& text) {
   const auto start = text.size();
@@ -206,12 +186,12 @@ Result<bool> LogText::read(std::string& text) {
     has_more = *count > 0;
   }
   text.resize(fresh + filled);
-  const bool is_first = encoding_ == Encoding::undecided;
-  if (is_first) {
-    if (const auto chosen = choose_encoding(text, fresh); !chosen) return fail(chosen.error());
+  if (!decoder_) {
+    const auto encoding = encoding_of_log(std::string_view(text).substr(fresh));
+    if (!encoding) return fail(encoding.error());
+    decoder_.emplace(*encoding);
   }
-  if (encoding_ != Encoding::utf8) decode_utf16(text, fresh);
-  if (is_first && text.compare(start, 3, "\xEF\xBB\xBF") == 0) text.erase(start, 3);
+  decoder_->decode(text, fresh);
   const auto end = has_more ? unfinished_start(text, start) : text.size();
   unfinished_ = text.substr(end);
   text.resize(end);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "util/byte_source.hpp"
+#include "util/decoding.hpp"
 
 namespace cudamedic {
 
@@ -15,14 +17,9 @@ class LogText {
   Result<bool> read(std::string& text);
 
  private:
-  enum class Encoding : std::uint8_t { undecided, utf8, utf16_little, utf16_big };
-
-  Result<void> choose_encoding(std::string& text, std::size_t start);
-  void decode_utf16(std::string& text, std::size_t start);
-
   ByteSource source_;
-  Encoding encoding_ = Encoding::undecided;
-  std::string unfinished_;  // The start of a sequence that the last piece cut in two.
+  std::optional<TextDecoder> decoder_;  // Chosen by the first piece.
+  std::string unfinished_;              // The start of a sequence that the last piece cut in two.
 };
 
 }  // namespace cudamedic

@@ -12,9 +12,7 @@ void each_mention(std::string_view text, std::string_view name, Visit visit) {
     const auto start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
     const auto end = text.find('\n', at);
     const auto line = text.substr(0, end);
-    auto lead = line.substr(start, at - start);
-    if (lead.starts_with("\xEF\xBB\xBF")) lead.remove_prefix(3);
-    if (visit(lead, line.substr(at + name.size()))) return;
+    if (visit(line.substr(start, at - start), line.substr(at + name.size()))) return;
     at = text.find(name, end);
   }
 }

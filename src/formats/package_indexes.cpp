@@ -5,6 +5,7 @@
 #include "formats/fields.hpp"
 #include "formats/json_depth.hpp"
 #include "util/ranges.hpp"
+#include "version/cuda_tag.hpp"
 
 namespace cudamedic {
 namespace {
@@ -55,7 +56,7 @@ Result<std::vector<Offer>> read_manifest(std::string_view text, const std::strin
     if (builds == component.end() || !builds->is_object()) continue;
     const auto variants = builds->contains("relative_path") ? json{{"", *builds}} : *builds;
     for (const auto& [variant, leaf] : variants.items()) {
-      offers.push_back({name, text_at(component, "version"), Version(after(variant, "cuda")),
+      offers.push_back({name, text_at(component, "version"), cuda_in_tag(variant),
                         text_at(leaf, "relative_path"), lower_case(text_at(leaf, "sha256")),
                         summable_size(to_integer(text_at(leaf, "size")).value_or(0))});
     }
@@ -78,11 +79,11 @@ std::vector<Offer> read_apt_packages(std::string_view text) {
     const auto paragraph = before(rest, "\n\n");
     const auto version = field(paragraph, "Version");
     const auto path = field(paragraph, "Filename");
-    offers.push_back({field(paragraph, "Package"), version.substr(version.find(':') + 1),
-                      Version(after(version, "+cuda"))
-                          .or_else(Version(after(field(paragraph, "Package"), "-cuda-"))),
-                      path.substr(path.starts_with("./") ? 2 : 0), field(paragraph, "SHA256"),
-                      to_integer(field(paragraph, "Size")).value_or(0)});
+    offers.push_back(
+        {field(paragraph, "Package"), version.substr(version.find(':') + 1),
+         cuda_in_tag(version).or_else(Version(after(field(paragraph, "Package"), "-cuda-"))),
+         path.substr(path.starts_with("./") ? 2 : 0), field(paragraph, "SHA256"),
+         to_integer(field(paragraph, "Size")).value_or(0)});
   }
   return offers;
 }

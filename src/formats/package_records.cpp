@@ -42,19 +42,11 @@ Strings read_conda_dependencies(std::string_view json) {
   return to_strings(quoted_strings(before(after(after(json, "\"depends\""), "["), "]")));
 }
 
-std::string normal_distribution_name(std::string_view name) {
-  return lower_case(join(to_strings(words(name, "-_.")), "-"));
-}
-
-std::vector<Requirement> read_requirements(std::string_view metadata) {
-  std::vector<Requirement> requirements;
+std::vector<PackageRequirement> read_requires_dist(std::string_view metadata) {
+  std::vector<PackageRequirement> requirements;
   for (const auto line : field_values(before(metadata, "\n\n"), "Requires-Dist")) {
-    const auto wanted = before(line, ";");
-    const auto name_end = std::min(wanted.find_first_of(" [(<>=!~"), wanted.size());
-    const auto rest = contains(wanted, "]") ? after(wanted, "]") : wanted.substr(name_end);
-    requirements.push_back({.name = normal_distribution_name(wanted.substr(0, name_end)),
-                            .specifiers = std::string(trim(rest, " ()")),
-                            .is_extra = contains(after(line, ";"), "extra")});
+    if (auto requirement = PackageRequirement::parse(line))
+      requirements.push_back(std::move(*requirement));
   }
   return requirements;
 }

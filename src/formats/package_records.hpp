@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "util/text.hpp"
+#include "version/requirement.hpp"
 
 namespace cudamedic {
 
@@ -31,16 +32,21 @@ CondaRecord read_conda_file_name(std::string_view name);
 // The "depends" list near the start of a conda-meta file, such as "libcudnn >=9.10.2.21,<10".
 Strings read_conda_dependencies(std::string_view json);
 
+// The Requires-Dist lines of a wheel's METADATA.
+std::vector<PackageRequirement> read_requires_dist(std::string_view metadata);
+
+// LEAD: delete these two once probe/framework_build.cpp and build/build_tools.cpp call
+// read_requires_dist.
 struct Requirement {
-  std::string name;
-  std::string specifiers;
+  std::string name, specifiers;
   bool is_extra = false;
 };
-
-// PEP 503's form of a distribution's name.
-std::string normal_distribution_name(std::string_view name);
-// The Requires-Dist lines of a wheel's METADATA.
-std::vector<Requirement> read_requirements(std::string_view metadata);
+inline std::vector<Requirement> read_requirements(std::string_view metadata) {
+  std::vector<Requirement> all;
+  for (const auto& one : read_requires_dist(metadata))
+    all.push_back({one.name, one.specifiers, one.is_for_extra()});
+  return all;
+}
 
 struct WheelFiles {
   Strings top_level;  // The names that it puts directly into site-packages.

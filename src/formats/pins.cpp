@@ -5,40 +5,42 @@
 
 #include <memory>
 
-#include "formats/package_records.hpp"
+#include "util/path.hpp"
 #include "util/ranges.hpp"
+#include "version/cuda_tag.hpp"
+#include "version/requirement.hpp"
 
 namespace cudamedic {
 namespace {
 
-// "cu111" and "cuda11.3" both name a release.
-Version cuda_in_tag(std::string_view tag) {
-  auto rest = after(tag, contains(tag, "cuda") ? "cuda" : "cu");
-  const Version number(rest.starts_with('_') ? rest.substr(1) : rest);
-  if (number.size() > 1) return number.first(2);
-  return number[0] < 80 ? Version() : Version::of({number[0] / 10, number[0] % 10});
+// A wheel's file name holds its version: NAME-VERSION-TAGS.whl.
+Pin wheel_pin(std::string name, std::string_view file) {
+  const auto version = percent_decoded(before(after(file, "-"), "-"));
+  return {.name = std::move(name),
+          .specifiers = "==" + Version(version).text(),
+          .cuda = cuda_in_tag(version)};
 }
 
-Pin pip_pin(std::string_view line) {
-  const auto wanted = trim(before(before(line, ";"), " --"));
-  const auto name_end = std::min(wanted.find_first_of(" \t[(<>=!~@"), wanted.size());
-  const auto rest =
-      trim(contains(wanted, "]") ? after(wanted, "]") : wanted.substr(name_end), " \t()");
-  Pin pin{.name = normal_distribution_name(wanted.substr(0, name_end))};
-  if (rest.starts_with('@')) {
-    // A wheel's file name holds its version.
-    const auto file = replace_all(rest.substr(rest.rfind('/') + 1), "%2B", "+");
-    const auto version = before(after(file, "-"), "-");
-    if (file.ends_with(".whl"))
-      pin = {pin.name, "==" + Version(version).text(), cuda_in_tag(after(version, "+"))};
-    if (!file.ends_with(".whl")) pin.problem = "it comes from an address, which states no version";
-    return pin;
+std::string_view file_in_url(std::string_view url) {
+  const auto path = before(url, "#");
+  return path.substr(path.rfind('/') + 1);
+}
+
+Pin pip_pin(const PackageRequirement& requirement) {
+  if (const auto file = file_in_url(requirement.url); file.ends_with(".whl"))
+    return wheel_pin(requirement.name, file);
+  Pin pin{.name = requirement.name};
+  if (!requirement.url.empty()) pin.problem = "it comes from an address, which states no version";
+  // A local version such as +cu121 names the build, which is chosen apart from the version.
+  Strings clauses;
+  for (const auto clause : words(requirement.specifiers, ",")) {
+    const auto local = after(clause, "+");
+    clauses.emplace_back(before(clause, "+"));
+    pin.cuda = pin.cuda.or_else(cuda_in_tag(local));
+    pin.is_without_cuda |= matches_any(local, {"cpu*", "rocm*", "xpu*"});
   }
-  pin.is_without_cuda = matches_any(after(rest, "+"), {"cpu*", "rocm*", "xpu*"});
-  pin.specifiers = join(to_strings(words(before(rest, "+"))), "");
-  pin.cuda = cuda_in_tag(after(rest, "+"));
-  if (const Version extra(after(wanted, "[cuda")); extra.known())
-    pin.cuda = extra[0] < 80 ? extra : cuda_in_tag("cu" + extra.text());
+  pin.specifiers = join(clauses, ",");
+  pin.cuda = cuda_in_tag(join(requirement.extras, ",")).or_else(pin.cuda);
   return pin;
 }
 
@@ -76,8 +78,8 @@ void add_included_file(PinFile& file, std::string_view line) {
 
 // A requirement that is only a path or an address.
 Pin direct_pin(std::string_view place) {
-  const auto file = before(place.substr(place.rfind('/') + 1), "#");
-  if (file.ends_with(".whl")) return pip_pin(fmt::format("{} @ /{}", before(file, "-"), file));
+  const auto file = file_in_url(place);
+  if (file.ends_with(".whl")) return wheel_pin(normal_distribution_name(before(file, "-")), file);
   const auto name = contains(place, "#egg=") ? before(after(place, "#egg="), "&")
                                              : before(before(file, "@"), ".git");
   return {.name = is_plain_text(name, "-") && !name.empty() ? normal_distribution_name(name)
@@ -85,32 +87,30 @@ Pin direct_pin(std::string_view place) {
           .problem = "it comes from a folder or an address, which is not read"};
 }
 
-bool is_requirement(std::string_view line) {
-  const auto name = line.substr(0, line.find_first_of(" \t[(<>=!~@;"));
-  const auto rest = trim(line.substr(name.size()));
-  return !name.empty() && is_plain_text(name, ".-") &&
-         (rest.empty() || matches_any(rest, {"[[(<>@;]*", "[=!~]=*", "--*"}));
-}
-
 void add_pip_line(PinFile& file, std::string_view whole) {
   const auto line = trim(before(before(whole, " #"), "\t#"));
   if (line.empty() || line.starts_with('#')) return;
-  if (matches_any(line, {"-e*", "--editable*"})) {
-    file.pins.push_back(direct_pin(trim(line.substr(line.starts_with("-e") ? 2 : 10), " \t=\"'")));
+  // Options such as --hash may follow a requirement.
+  const auto wanted = before(before(line, " --"), "\t--");
+  const auto first = before(before(line, " "), ";");
+  std::string marker(trim(after(wanted, ";")));
+  if (auto place = line; take_prefix(place, "-e") || take_prefix(place, "--editable")) {
+    file.pins.push_back(direct_pin(trim(place, " \t=\"'")));
   } else if (line.starts_with('-')) {
     add_included_file(file, line);
     if (contains(line, "/whl/cu")) file.torch_cuda = cuda_in_tag(after(line, "/whl/"));
     if (matches_any(line, {"*/whl/cpu*", "*/whl/rocm*"})) file.has_index_without_cuda = true;
     return;
-  } else if (const auto first = before(before(line, " "), ";"); is_requirement(line)) {
-    file.pins.push_back(pip_pin(line));
+  } else if (const auto requirement = PackageRequirement::parse(wanted)) {
+    file.pins.push_back(pip_pin(*requirement));
+    marker = requirement->marker;
   } else if (contains(first, "/") || first.starts_with('.')) {
     file.pins.push_back(direct_pin(first));
   } else {
     ++file.unread_lines;
     return;
   }
-  file.pins.back().marker = before(after(line, ";"), " --");
+  file.pins.back().marker = std::move(marker);
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ bool starts_as_other_project_file(std::string_view text) {
 PinFile read_requirements_text(std::string_view text) {
   PinFile file;
   const auto joined =
-      replace_all(replace_all(replace_all(as_utf8(text), "\r\n", "\n"), "\r", "\n"), "\\\n", " ");
+      replace_all(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"), "\\\n", " ");
   for (const auto line : lines(joined)) {
     if (file.entry_count() > kMostPins) break;
     // `conda list --export` writes such files too.
@@ -152,12 +152,12 @@ PinFile read_requirements_text(std::string_view text) {
 
 Result<PinFile> read_environment_yaml(std::string_view text) {
   constexpr int kDeepest = 32;
-  const auto plain = as_utf8(text);
+  if (text.empty()) text = "";  // libyaml asserts that the pointer is not null.
   yaml_parser_t parser;
   yaml_parser_initialize(&parser);
   const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> guard(&parser, yaml_parser_delete);
-  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(plain.data()),
-                               plain.size());
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()),
+                               text.size());
   PinFile file;
   std::string section;
   bool has_dependencies = false;

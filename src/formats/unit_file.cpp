@@ -4,14 +4,14 @@ namespace cudamedic {
 namespace {
 
 // With continued lines joined. Each has the number of its first line, and the name of its section.
-std::vector<std::pair<std::string, UnitSetting>> assignments_in(std::string_view bytes,
+std::vector<std::pair<std::string, UnitSetting>> assignments_in(std::string_view file,
                                                                 std::string_view joint) {
   std::vector<std::pair<std::string, UnitSetting>> found;
   std::string section;
   std::string whole;
   int number = 0;
   int first = 0;
-  const auto text = as_utf8(bytes) + "\n\n";
+  const auto text = std::string(file) + "\n\n";
   for (const auto raw : lines(text)) {
     ++number;
     const auto line = trim(raw);

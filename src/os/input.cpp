@@ -9,26 +9,97 @@
 #include <memory>
 #include <system_error>
 
+#include "util/decoding.hpp"
+
 namespace cudamedic {
+namespace {
+
+// Unpacks the gzip members that start a stream, and passes on whatever follows them. zlib's own
+// gzread would drop that, as in `cat old.log.gz new.log`.
+class InputStream {
+ public:
+  InputStream(int descriptor, bool* is_cut) : descriptor_(descriptor), is_cut_(is_cut) {
+    constexpr int kGzipOnly = 16;
+    inflateInit2(&stream_, MAX_WBITS + kGzipOnly);
+  }
+  InputStream(const InputStream&) = delete;
+  InputStream& operator=(const InputStream&) = delete;
+  ~InputStream() {
+    inflateEnd(&stream_);
+    close(descriptor_);
+  }
+
+  Result<std::size_t> read(std::span<char> buffer) {
+    while (true) {
+      if (const auto filled = fill(); !filled) return fail(filled.error());
+      if (place_ == Place::after_member && pending_.starts_with('\0')) {
+        pending_.remove_prefix(1);  // Padding, as tapes and some copying tools add it.
+        continue;
+      }
+      if (place_ == Place::start || place_ == Place::after_member)
+        place_ = pending_.starts_with("\x1f\x8b") ? Place::in_member : Place::in_plain_text;
+      if (place_ == Place::in_plain_text) {
+        const auto count = pending_.copy(buffer.data(), buffer.size());
+        pending_.remove_prefix(count);
+        return count;
+      }
+      if (auto count = unpack(buffer); !count || *count > 0) return count;
+    }
+  }
+
+ private:
+  enum class Place : std::uint8_t { start, in_member, after_member, in_plain_text };
+
+  // Reads until the two bytes that tell gzip from text are pending, or the input ends.
+  Result<void> fill() {
+    while (pending_.size() < 2 && !has_ended_) {
+      const auto kept = pending_.size();
+      if (kept > 0) storage_[0] = pending_[0];
+      const auto count = ::read(descriptor_, storage_.data() + kept, storage_.size() - kept);
+      if (count < 0) return fail(std::generic_category().message(errno));
+      has_ended_ = count == 0;
+      pending_ = {storage_.data(), kept + static_cast<std::size_t>(count)};
+    }
+    return {};
+  }
+
+  Result<std::size_t> unpack(std::span<char> buffer) {
+    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(pending_.data()));
+    stream_.avail_in = static_cast<uInt>(pending_.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
+    stream_.avail_out = static_cast<uInt>(buffer.size());
+    const int code = inflate(&stream_, Z_NO_FLUSH);
+    pending_.remove_prefix(pending_.size() - stream_.avail_in);
+    if (code == Z_STREAM_END) {
+      inflateReset(&stream_);
+      place_ = Place::after_member;
+    } else if (code == Z_BUF_ERROR) {
+      if (is_cut_ == nullptr) return fail("it is truncated: its gzip data ends early");
+      *is_cut_ = true;
+      place_ = Place::in_plain_text;
+    } else if (code != Z_OK) {
+      return fail("its gzip data is damaged");
+    }
+    return buffer.size() - stream_.avail_out;
+  }
+
+  int descriptor_;
+  bool* is_cut_;
+  z_stream stream_{};
+  Place place_ = Place::start;
+  bool has_ended_ = false;
+  std::array<char, 64U << 10U> storage_{};
+  std::string_view pending_;  // What is read into `storage_`, but not used yet.
+};
+
+}  // namespace
 
 Result<ByteSource> open_input(const std::string& path, bool* is_cut) {
   const int descriptor =
       path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const std::shared_ptr<gzFile_s> file(descriptor < 0 ? nullptr : gzdopen(descriptor, "rb"),
-                                       gzclose);
-  if (!file) return fail(std::generic_category().message(errno));
-  gzbuffer(file.get(), 64U << 10U);
-  return [file, is_cut](std::span<char> buffer) -> Result<std::size_t> {
-    const int count = gzread(file.get(), buffer.data(), static_cast<unsigned>(buffer.size()));
-    int code = Z_OK;
-    gzerror(file.get(), &code);
-    if (count == 0 && code == Z_BUF_ERROR) {
-      if (is_cut == nullptr) return fail("it is truncated: its gzip data ends early");
-      *is_cut = true;
-    }
-    if (count >= 0) return static_cast<std::size_t>(count);
-    return fail(code == Z_ERRNO ? std::generic_category().message(errno)
-                                : "its gzip data is damaged");
+  if (descriptor < 0) return fail(std::generic_category().message(errno));
+  return [stream = std::make_shared<InputStream>(descriptor, is_cut)](std::span<char> buffer) {
+    return stream->read(buffer);
   };
 }
 
@@ -40,7 +111,7 @@ Result<std::string> read_input(const std::string& path, std::size_t limit) {
   while (text.size() <= limit) {
     const auto count = (*source)(buffer);
     if (!count) return fail(count.error());
-    if (*count == 0) break;
+    if (*count == 0) return decode_text(std::move(text));
     text.append(buffer.data(), *count);
   }
   return text;

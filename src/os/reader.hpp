@@ -13,8 +13,8 @@ namespace cudamedic {
 
 // Reads a FileTree as a process inside it would, following links itself.
 //
-// The calls that return a Result say what went wrong. The others answer "nothing there", and file
-// anything but plain absence under `problems`, once for each file or folder at fault.
+// The calls that return a Result say what went wrong. The others return an empty value, and record
+// every error except absence in `problems`, once for each file or folder at fault.
 class Reader {
  public:
   struct Found {
@@ -32,6 +32,9 @@ class Reader {
   Result<Found> resolve(std::string_view path);
   // Only regular files open, so a FIFO or a device can neither block nor be disturbed.
   Result<std::unique_ptr<File>> open(std::string_view path);
+  // A whole file, unchanged: for one that is edited and written back. Refuses a longer file.
+  Result<std::string> bytes(std::string_view path, std::size_t limit = kLongestText);
+  // This and the other calls for text give UTF-8 without a byte-order mark, however it was saved.
   Result<std::string> try_text(std::string_view path, std::size_t limit = kLongestText);
   // Refuses a longer file, where `try_text` gives its start.
   Result<std::string> whole_text(std::string_view path, std::size_t limit = kLongestText);
@@ -45,7 +48,7 @@ class Reader {
   std::string real_path(std::string_view path);
   // The same for a path that may not exist yet: the links of the part that does are followed.
   std::string future_real_path(const std::string& path);
-  // What `path` itself points at; empty when it is no link.
+  // What `path` itself points at; empty when it is not a link.
   std::string link_target(std::string_view path);
   // `path` without `.` and `..`, where that still names the same file.
   std::string tidy(std::string_view path);

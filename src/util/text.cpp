@@ -7,6 +7,8 @@
 #include <charconv>
 #include <numeric>
 
+#include "util/decoding.hpp"
+
 namespace cudamedic {
 namespace {
 
@@ -51,22 +53,10 @@ Pieces words(std::string_view text, std::string_view separators) {
   return pieces;
 }
 
-std::string as_utf8(std::string_view bytes) {
-  const bool is_little = bytes.starts_with("\xFF\xFE");
-  if (!is_little && !bytes.starts_with("\xFE\xFF"))
-    return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  std::string text;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const char low = bytes[is_little ? at : at + 1];
-    const bool is_ascii =
-        bytes[is_little ? at + 1 : at] == '\0' && static_cast<unsigned char>(low) < 0x80;
-    text += is_ascii ? low : '?';
-  }
-  return text;
-}
+// LEAD: delete.
+std::string as_utf8(std::string_view bytes) { return decode_text(std::string(bytes)); }
 
 Pieces lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   auto pieces = split(text, "\n");
   if (pieces.back().empty()) pieces.pop_back();
   for (auto& line : pieces) {

@@ -19,15 +19,22 @@ constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// Removes `prefix` from the start of `text`, and says whether it was there.
+constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
 std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
 // Splits at any of `separators`, and keeps empty pieces.
 Pieces split(std::string_view text, std::string_view separators);
 // Splits at any of `separators`, and drops empty pieces.
 Pieces words(std::string_view text, std::string_view separators = " \t\r\n");
-// Lines without their LF or CRLF, and without a leading byte-order mark.
+// Lines without their LF or CRLF.
 Pieces lines(std::string_view text);
-// A settings file as UTF-8 without a byte-order mark, also when Windows saved it as UTF-16. Of
-// that, only ASCII is kept.
+// LEAD: delete this once catalog/project_file.cpp, probe/variables.cpp, cli/pin_files.cpp and
+// cli/invocation.cpp leave decoding to Reader.
 std::string as_utf8(std::string_view bytes);
 // What precedes the first `marker`; all of `text` when there is none.
 std::string_view before(std::string_view text, std::string_view marker);
@@ -50,7 +57,7 @@ std::optional<std::int64_t> to_integer(std::string_view text, int base = 10);
 // Shell-style matching with `*`, `?` and `[...]`.
 bool matches(std::string_view text, std::string_view pattern);
 bool matches_any(std::string_view text, const Strings& patterns);
-// The candidate within a typing slip of `word`; empty when none is that close.
+// The candidate that `word` is probably a typo of; empty when none is that close.
 std::string nearest(std::string_view word, const Strings& candidates);
 // The same in every release, so that it can name a folder.
 std::uint64_t stable_hash(std::string_view text);

@@ -1,48 +1,71 @@
 #include "version/markers.hpp"
 
-#include <map>
-
 #include "util/ranges.hpp"
 #include "util/text.hpp"
+#include "version/package_version.hpp"
+#include "version/requirement.hpp"
 
 namespace cudamedic {
 namespace {
 
-using MarkerValues = std::map<std::string_view, std::string>;
-
-// Takes a parenthesis, a quoted text, an operator or a name from the front of `rest`.
-std::string_view take_marker_token(std::string_view& rest) {
+// Parentheses, quoted strings, operators and names.
+Pieces marker_tokens(std::string_view marker) {
   constexpr std::string_view kOperators = "<>=!~";
-  std::size_t end = 1;
-  if (rest[0] == '"' || rest[0] == '\'') {
-    end = std::min(rest.find(rest[0], 1), rest.size() - 1) + 1;
-  } else if (kOperators.find(rest[0]) != std::string_view::npos) {
-    end = rest.find_first_not_of(kOperators);
-  } else if (rest[0] != '(' && rest[0] != ')') {
-    end = rest.find_first_of(" \t()'\"<>=!~");
+  Pieces tokens;
+  for (auto rest = trim(marker); !rest.empty(); rest = trim(rest.substr(tokens.back().size()))) {
+    std::size_t end = 1;
+    if (rest[0] == '"' || rest[0] == '\'') {
+      end = std::min(rest.find(rest[0], 1), rest.size() - 1) + 1;
+    } else if (contains(kOperators, rest.substr(0, 1))) {
+      end = rest.find_first_not_of(kOperators);
+    } else if (rest[0] != '(' && rest[0] != ')') {
+      end = rest.find_first_of(" \t()'\"<>=!~");
+    }
+    tokens.push_back(rest.substr(0, end));
   }
-  const auto token = rest.substr(0, end);
-  rest = trim(rest.substr(token.size()));
-  return token;
+  return tokens;
 }
 
-bool comparison_holds(const Pieces& tokens, const MarkerValues& values) {
-  if (tokens.size() < 3) return true;
+bool is_marker_string(std::string_view token) {
+  return token.size() > 1 && (token[0] == '"' || token[0] == '\'') && token.back() == token[0];
+}
+
+bool is_marker_operand(std::string_view token) {
+  static const Pieces variables = words(
+      "python_version python_full_version os_name sys_platform platform_release platform_system "
+      "platform_version platform_machine platform_python_implementation implementation_name "
+      "implementation_version extra");
+  return is_marker_string(token) || has(variables, token);
+}
+
+// Versions are compared as versions, and anything else as Python compares strings.
+bool relation_holds(const std::string& left, std::string_view relation, const std::string& right) {
+  if (relation == "in" || relation == "not") return contains(right, left) == (relation == "in");
+  const auto clause = std::string(relation) + right;
+  if (relation == "===" ||
+      (PackageVersion::parse(left) && !contains(right, ",") && are_valid_specifiers(clause)))
+    return satisfies(left, clause);
+  if (left == right) return relation.ends_with('=') && relation != "!=";
+  return relation == "!=" || relation.starts_with(left < right ? '<' : '>');
+}
+
+std::optional<bool> evaluate_comparison(const Pieces& tokens, const MarkerValues& values) {
+  static const Pieces relations = words("== != < <= > >= ~= === in");
+  const bool has_relation = (tokens.size() == 3 && has(relations, tokens[1])) ||
+                            (tokens.size() == 4 && tokens[1] == "not" && tokens[2] == "in");
+  if (!has_relation || !is_marker_operand(tokens.front()) || !is_marker_operand(tokens.back()))
+    return std::nullopt;
   Strings sides;
   for (const auto token : {tokens.front(), tokens.back()}) {
-    const bool is_text = token[0] == '"' || token[0] == '\'';
-    if (!is_text && !values.contains(token)) return true;
-    sides.emplace_back(is_text ? trim(token, "\"'") : values.at(token));
+    if (!is_marker_string(token) && !values.contains(token)) return true;
+    const auto side =
+        is_marker_string(token) ? std::string(token.substr(1, token.size() - 2)) : values.at(token);
+    sides.push_back(has(tokens, "extra") ? normal_distribution_name(side) : side);
   }
-  const auto relation = tokens[1];
-  if (relation == "in" || relation == "not")
-    return contains(sides[1], sides[0]) == (relation == "in");
-  if (const Version left(sides[0]); left.known())
-    return satisfies(left, std::string(relation) + sides[1]);
-  return (sides[0] == sides[1]) == (relation != "!=");
+  return relation_holds(sides[0], tokens[1], sides[1]);
 }
 
-// What stands within one pair of parentheses, as far as it is read.
+// The value so far of what stands within one pair of parentheses.
 struct MarkerGroup {
   bool has_true_alternative = false;
   bool all_hold = true;  // Since the last `or`.
@@ -52,40 +75,45 @@ struct MarkerGroup {
 
 }  // namespace
 
-bool marker_holds(std::string_view marker, const Version& python, std::string_view architecture) {
-  auto rest = trim(marker);
-  if (rest.empty()) return true;
-  const MarkerValues values = {{"os_name", "posix"},
-                               {"sys_platform", "linux"},
-                               {"platform_system", "Linux"},
-                               {"platform_machine", std::string(architecture)},
-                               {"implementation_name", "cpython"},
-                               {"platform_python_implementation", "CPython"},
-                               {"python_version", python.first(2).text()},
-                               {"python_full_version", python.text()}};
+std::optional<bool> evaluate_marker(std::string_view marker, const MarkerValues& values) {
+  const auto tokens = marker_tokens(marker);
   std::vector<MarkerGroup> groups(1);
-  Pieces comparison;
-  const auto end_comparison = [&] {
-    if (!comparison_holds(comparison, values)) groups.back().all_hold = false;
-    comparison.clear();
-  };
-  while (!rest.empty()) {
-    const auto token = take_marker_token(rest);
-    if (token == "(") {
-      groups.emplace_back();
-    } else if (token != ")" && token != "and" && token != "or") {
-      comparison.push_back(token);
-    } else {
-      end_comparison();
-      if (token == "or") groups.back() = {groups.back().holds(), true};
-      if (token != ")" || groups.size() == 1) continue;
-      const bool holds = groups.back().holds();
+  // Each round reads opening parentheses, a comparison, closing parentheses, and `and` or `or`.
+  for (auto next = tokens.begin();; ++next) {
+    for (; next != tokens.end() && *next == "("; ++next) groups.emplace_back();
+    const auto start = next;
+    while (next != tokens.end() && *next != ")" && *next != "and" && *next != "or") ++next;
+    const auto holds = evaluate_comparison({start, next}, values);
+    if (!holds) return std::nullopt;
+    groups.back().all_hold &= *holds;
+    for (; next != tokens.end() && *next == ")" && groups.size() > 1; ++next) {
+      const bool group_holds = groups.back().holds();
       groups.pop_back();
-      if (!holds) groups.back().all_hold = false;
+      groups.back().all_hold &= group_holds;
     }
+    if (next == tokens.end() && groups.size() == 1) return groups.back().holds();
+    if (next == tokens.end() || (*next != "and" && *next != "or")) return std::nullopt;
+    if (*next == "or") groups.back() = {groups.back().holds(), true};
   }
-  end_comparison();
-  return groups.back().holds();
+}
+
+bool marker_holds(std::string_view marker, const Version& python, std::string_view architecture) {
+  if (marker.empty()) return true;
+  MarkerValues values = {{"os_name", "posix"},
+                         {"sys_platform", "linux"},
+                         {"platform_system", "Linux"},
+                         {"platform_machine", std::string(architecture)},
+                         {"implementation_name", "cpython"},
+                         {"platform_python_implementation", "CPython"}};
+  if (python.known()) {
+    values["python_version"] = python.first(2).text();
+    values["python_full_version"] = python.text();
+  }
+  return evaluate_marker(marker, values).value_or(true);
+}
+
+bool marker_tests(std::string_view marker, std::string_view variable) {
+  return has(marker_tokens(marker), variable);
 }
 
 }  // namespace cudamedic

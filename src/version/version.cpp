@@ -9,22 +9,6 @@ namespace {
 
 constexpr std::size_t kMaxDigits = 9;
 
-bool meets_clause(const Version& version, std::string_view clause) {
-  const auto digit = std::min(clause.find_first_of("0123456789"), clause.size());
-  const auto relation = trim(clause.substr(0, digit));
-  const Version bound(clause.substr(digit));
-  if (!bound.known()) return true;
-  const bool same = clause.ends_with('*') ? version.starts_with(bound) : version == bound;
-  if (relation == "==" || relation == "===") return same;
-  if (relation == "!=") return !same;
-  if (relation == ">=") return version >= bound;
-  if (relation == "<=") return version <= bound;
-  if (relation == ">") return version > bound;
-  if (relation == "<") return version < bound;
-  if (relation == "~=") return version >= bound && !version.differs(bound, bound.size() - 1);
-  return true;
-}
-
 }  // namespace
 
 Version::Version(std::string_view text) {
@@ -87,17 +71,6 @@ Version find_version(std::string_view text, std::size_t min_parts) {
 
 bool sorts_before(const Version& left, const Version& right) {
   return left.known() ? left < right : right.known();
-}
-
-bool satisfies(const Version& version, std::string_view specifiers) {
-  if (!version.known()) return true;
-  return std::ranges::all_of(split(specifiers, ","), [&](std::string_view clause) {
-    return meets_clause(version, trim(clause));
-  });
-}
-
-bool names_one_version(std::string_view specifiers) {
-  return specifiers.starts_with("==") && !contains(specifiers, ",");
 }
 
 }  // namespace cudamedic

@@ -45,9 +45,16 @@ Version find_version(std::string_view text, std::size_t min_parts = 2);
 // A total order for sorting, with unknown versions first.
 bool sorts_before(const Version& left, const Version& right);
 
-// Whether `version` meets a list of PEP 440 clauses such as ">=2.1,<3" or "==2.4.*".
-// What cannot be read counts as met.
+// Whether a release meets PEP 440 specifiers such as ">=2.1,<3" or "==2.4.*". Only the dotted
+// numbers are compared, so 2.4.0 meets "==2.4.0+cu121". What cannot be read counts as met.
 bool satisfies(const Version& version, std::string_view specifiers);
+// The same for a package's full version, such as "2.5.0rc1+cu124", by all the rules of PEP 440.
+// Pre-releases are allowed, as they are for a package that is already installed. Where either side
+// is not valid PEP 440, the dotted numbers are compared.
+bool satisfies(std::string_view version, std::string_view specifiers);
+
+// Whether every clause is valid PEP 440.
+bool are_valid_specifiers(std::string_view specifiers);
 
 // Whether the clauses are one "==", as opposed to a range.
 bool names_one_version(std::string_view specifiers);

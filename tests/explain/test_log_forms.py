@@ -38,6 +38,10 @@ FORMS = {
     "hard-spaces": lambda log: log.replace(" ", "\u00a0").encode(),
     "markdown": lambda log: f"It fails:\n```text\n{log}```\nAny idea?".encode(),
     "gzip": lambda log: gzip.compress(log.encode()),
+    "gzip-utf-16": lambda log: gzip.compress(log.encode("utf-16")),
+    "two-gzips": lambda log: gzip.compress(log[:40].encode()) + gzip.compress(log[40:].encode()),
+    "text-after-gzip": lambda log: gzip.compress(b"yesterday\n") + log.encode(),
+    "padded-gzip": lambda log: gzip.compress(log.encode()) + bytes(70_000),
     "cut-gzip": lambda log: gzip.compress(log.encode())[:-6],
     "after-a-huge-line": lambda log: b"x" * 3_000_000 + b" " + log.encode(),
     "quoted": prefixed("> "),
@@ -74,6 +78,13 @@ def test_line_numbers_across_pieces(back):
     report = explained(log)
     assert report["findings"][0]["line_number"] == count + 2
     assert report["lines"] == log.count(b"\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_other_scripts_are_kept(encoding):
+    line = "/项目/é😀.cpp:9:3: error: 'AT_CHECK' was not declared in this scope"
+    [found] = explained(f"{line}\r\n".encode(encoding))["findings"]
+    assert found["line"] == line
 
 
 def test_noise_does_not_use_up_the_places():

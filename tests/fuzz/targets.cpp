@@ -40,6 +40,7 @@
 #include "redact/credentials.hpp"
 #include "resolve/pin_choice.hpp"
 #include "resolve/stack_plan.hpp"
+#include "util/decoding.hpp"
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"
 #include "util/ranges.hpp"
@@ -106,8 +107,11 @@ void fuzz_package_records(std::string_view bytes) {
   std::ignore = read_conda_file_name(bytes);
   std::ignore = read_conda_dependencies(bytes);
   std::ignore = read_wheel_record(bytes);
-  for (const auto& requirement : read_requirements(bytes))
+  for (const auto& requirement : read_requires_dist(bytes)) {
     std::ignore = satisfies(find_version(bytes), requirement.specifiers);
+    std::ignore = satisfies(field(bytes, "Version"), requirement.specifiers);
+  }
+  std::ignore = decode_text(std::string(bytes));
   std::ignore = read_apt_list(bytes);
   std::ignore = read_apt_deb822(bytes);
   std::ignore = keyring_holds(bytes, "A4B469963BF863CC");

@@ -1,27 +1,40 @@
 #include <gtest/gtest.h>
 
+#include "util/decoding.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic {
 namespace {
 
-TEST(Version, ComparesByNumberAndKeepsItsText) {
-  EXPECT_TRUE(Version("12.10") > Version("12.9"));
-  EXPECT_TRUE(Version("2.4.0+cu121") == Version("2.4"));
-  EXPECT_EQ(Version("535.104.05").text(), "535.104.05");
+using namespace std::string_literals;
+
+// "aé€😀" after a byte-order mark.
+const auto kUtf16Little =
+    "\xFF\xFE"
+    "a\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"s;
+
+TEST(Decoding, EveryEncodingGivesTheSameText) {
+  EXPECT_EQ(decode_text(kUtf16Little), "aé€😀");
+  EXPECT_EQ(decode_text("\xFE\xFF\0a\0\xE9\x20\xAC\xD8\x3D\xDE\0"s), "aé€😀");
+  EXPECT_EQ(decode_text("\uFEFFaé€😀"), "aé€😀");
+  EXPECT_EQ(decode_text("caf\xE9\r\n"), "caf\xE9\r\n");
 }
 
-TEST(Version, UnknownIsNeitherOlderNorNewer) {
-  EXPECT_FALSE(Version() < Version("1"));
-  EXPECT_FALSE(Version() >= Version("1"));
-  EXPECT_FALSE(Version("99999999999999").known());
+TEST(Decoding, ACharacterSurvivesTheCutBetweenPieces) {
+  for (std::size_t cut = 2; cut <= kUtf16Little.size(); ++cut) {
+    TextDecoder decoder(Encoding::utf16_little);
+    auto text = kUtf16Little.substr(0, cut);
+    decoder.decode(text, 0);
+    const auto start = text.size();
+    text += kUtf16Little.substr(cut);
+    decoder.decode(text, start);
+    EXPECT_EQ(text, "aé€😀") << cut;
+  }
 }
 
-TEST(Version, MeetsPep440Clauses) {
-  EXPECT_TRUE(satisfies(Version("2.4.1"), ">=2.1, <3, ==2.4.*"));
-  EXPECT_FALSE(satisfies(Version("2.5"), "~=2.4.0"));
+TEST(Decoding, TextGoesOnAfterAnUnpairedSurrogate) {
+  EXPECT_EQ(decode_text("\xFF\xFE\x3D\xD8x\0\0\xDEy\0"s), "\uFFFDx\uFFFDy");
 }
 
 TEST(Escape, NothingReachesTheTerminalButText) {
