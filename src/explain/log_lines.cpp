@@ -29,7 +29,7 @@ std::size_t offset_in(std::string_view text, std::string_view part) {
   return static_cast<std::size_t>(part.data() - text.data());
 }
 
-// A prefix of unknown form, such as a host's name, shows in being the same on both lines.
+// A prefix of unknown form, such as a host name, is recognised by being the same on both lines.
 std::size_t shared_prefix_length(std::string_view line, std::string_view other) {
   const auto [end, unused] = std::ranges::mismatch(line, other, [](char left, char right) {
     return left == right || (is_digit(left) && is_digit(right));

@@ -11,7 +11,7 @@
 
 namespace cudamedic {
 
-// A size that someone states, held to 16 TiB so that sums of them cannot overflow.
+// A size from an index, limited to 16 TiB so that sums cannot overflow.
 inline std::int64_t summable_size(std::int64_t stated) {
   return std::clamp<std::int64_t>(stated, 0, std::int64_t{1} << 44U);
 }

@@ -16,7 +16,7 @@ struct Pin {
   bool is_without_cuda = false;
   std::string marker;          // PEP 508's, which says where the pin applies.
   bool is_constraint = false;  // It counts only if something else asks for the package.
-  std::string problem;         // Why what it says of the version is not understood.
+  std::string problem;         // Why its version could not be read.
 };
 
 // Far beyond any real project. A reader stops once it has more pins and included files than this.
@@ -34,7 +34,7 @@ struct PinFile {
   std::vector<IncludedPinFile> included;
   Version torch_cuda;  // Of the PyTorch index that it names.
   bool has_index_without_cuda = false;
-  int unread_lines = 0;  // Those that are no requirement at all.
+  int unread_lines = 0;  // Lines that are neither a requirement nor an option.
 
   [[nodiscard]] std::size_t entry_count() const { return pins.size() + included.size(); }
 };

@@ -33,7 +33,7 @@ struct ShellNode {
 
 struct ShellScript {
   ShellNode body;      // All that precedes any error.
-  int error_line = 0;  // Where it stopped making sense; zero when it never did.
+  int error_line = 0;  // Of the first syntax error; zero when there is none.
 };
 
 ShellScript read_shell_script(std::string_view text, ShellSyntax syntax);

@@ -237,7 +237,7 @@ std::string expand_shell_value(std::string_view word, const Lookup& lookup, Shel
 
 std::vector<ShellStatement> read_startup_file(std::string_view text, ShellSyntax syntax) {
   std::vector<ShellStatement> statements;
-  // What follows a line that makes no sense here may still set a variable.
+  // The lines after a syntax error may still set a variable.
   constexpr int kMostErrors = 20;
   for (int errors = 0, skipped = 0; errors < kMostErrors && !text.empty(); ++errors) {
     const auto script = read_shell_script(text, syntax);

@@ -27,7 +27,7 @@ struct ShellAssignment {
   bool is_read_only = false;
 };
 
-// Those of one simple command. Assignments before another command hold for it alone, and are none.
+// The assignments of one simple command, except those that only prefix another command.
 std::vector<ShellAssignment> assignments_of(const Strings& command, ShellSyntax syntax);
 
 // The file that a command sources, as written; none for other commands.

@@ -68,9 +68,9 @@ Result<std::vector<JournalEntry>> Journal::entries() const {
     for (const auto& path : entry_files(folder_, std::string(kStateNames.at(state)))) {
       auto entry =
           check_trust(path)
-              .and_then([&] { return Reader(live_tree(), "/").whole_text(path, kLargestEntry); })
+              .and_then([&] { return Reader(live_tree(), "/").bytes(path, kLargestEntry); })
               .and_then(read_journal_entry);
-      // What is closed is only history.
+      // An unreadable entry does no harm once it is undone or forgotten.
       if (!entry && static_cast<JournalEntry::State>(state) >= JournalEntry::State::undone)
         continue;
       if (!entry)
@@ -101,7 +101,8 @@ Result<void> Journal::save(JournalEntry& entry) {
     entry.time = fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(std::time(nullptr)));
   }
   auto text = write_journal_entry(entry);
-  if (text.size() > kLargestEntry) return fail("the change is too large to record, and so to undo");
+  if (text.size() > kLargestEntry)
+    return fail("the change is too large for the journal, so it could not be undone");
   const auto [user, group] = own_ids();
   return writer_.put(path_of(entry), {FileNode::Kind::file, 0600, user, group, std::move(text)});
 }

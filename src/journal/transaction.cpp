@@ -4,6 +4,7 @@
 #include <set>
 
 #include "os/command.hpp"
+#include "os/reader.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic {
@@ -11,8 +12,8 @@ namespace {
 
 using NodeKind = FileNode::Kind;
 
-Result<bool> stands_at(const Writer& writer, const Change& change, const std::string& path,
-                       const FileNode& node) {
+Result<bool> node_matches(const Writer& writer, const Change& change, const std::string& path,
+                          const FileNode& node) {
   const auto content =
       change.kind == Change::Kind::put ? Writer::Content::bytes : Writer::Content::size_and_date;
   const auto outline = writer.inspect(path, Writer::Content::size_and_date);
@@ -28,7 +29,7 @@ tl::unexpected<Error> changed_since(const std::string& path, std::string_view wh
 }
 
 Result<void> make_change(const Change& change, const Writer& writer) {
-  const auto is_as_planned = stands_at(writer, change, change.path, change.before);
+  const auto is_as_planned = node_matches(writer, change, change.path, change.before);
   if (!is_as_planned) return fail(is_as_planned.error());
   if (!*is_as_planned) return changed_since(change.path, "the repair was planned");
   if (change.kind == Change::Kind::move) return writer.move(change.path, change.new_path);
@@ -40,10 +41,11 @@ const std::string& final_path(const Change& change) {
   return change.kind == Change::Kind::move ? change.new_path : change.path;
 }
 
-// What is not as the change leaves it was never changed, or has been put back already.
+// Skips a path that is not as the change leaves it: the change was never made, or is undone
+// already.
 Result<void> revert_change(const Change& change, const Writer& writer) {
   const auto is_made = writer.remove_leftover(change.path).and_then([&] {
-    return stands_at(writer, change, final_path(change), change.after);
+    return node_matches(writer, change, final_path(change), change.after);
   });
   if (!is_made) return fail(is_made.error());
   if (!*is_made) {
@@ -56,9 +58,9 @@ Result<void> revert_change(const Change& change, const Writer& writer) {
   if (change.kind == Change::Kind::move) return writer.move(change.new_path, change.path);
   if (change.kind == Change::Kind::mode) return writer.set_mode(change.path, change.before.mode);
   auto restored = writer.put(change.path, change.before);
-  // A folder that others have put things in since may stay.
+  // A folder stays if something else has been put in it since.
   const bool is_in_use = !restored && change.after.kind == NodeKind::folder &&
-                         contains(restored.error().message, "not empty");
+                         !Reader(live_tree(), "/").list(writer.root() + change.path).empty();
   return is_in_use ? Result<void>() : restored;
 }
 
@@ -83,14 +85,14 @@ Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writ
 }
 
 Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer) {
-  // Only the last change to a path shows in what stands there.
+  // A path can be compared only with the last change that was made to it.
   std::set<std::string> seen;
   for (const auto& change : std::views::reverse(entry.changes)) {
     std::vector<std::pair<std::string, FileNode>> expected = {{final_path(change), change.after}};
     if (change.kind == Change::Kind::move) expected.emplace_back(change.path, FileNode());
     for (const auto& [path, node] : expected) {
       if (!seen.insert(path).second) continue;
-      const auto is_same = stands_at(writer, change, path, node);
+      const auto is_same = node_matches(writer, change, path, node);
       if (!is_same) return fail(is_same.error());
       if (!*is_same) return changed_since(path, "the repair, so nothing was undone");
     }

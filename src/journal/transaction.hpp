@@ -13,7 +13,7 @@ Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writ
 // Fails, naming the file, when something that a finished entry touched has changed since.
 Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer);
 
-// Takes the entry's changes back, however far it had got. Safe to repeat.
+// Undoes the entry's changes, also when only some were made. Safe to repeat.
 Result<void> take_back(JournalEntry& entry, Journal& journal, const Writer& writer);
 
 }  // namespace cudamedic

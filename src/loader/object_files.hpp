@@ -47,7 +47,7 @@ class ObjectFiles {
   explicit ObjectFiles(Reader& reader) : reader_(&reader) {}
 
   ObjectProbe probe(std::string_view path);
-  // Null when it is not a usable ELF file; the reason is filed with the reader's problems.
+  // Null when it is not a usable ELF file; the reason is added to the reader's problems.
   const ObjectFile* get(std::string_view path);
   [[nodiscard]] bool is_open(std::string_view path) const;
   // Unmaps a file that proved to be of no interest. No process may hold it.

@@ -19,7 +19,7 @@ bool wants_executable_stack(const ObjectFile* object) {
 Process::Process(SystemLoader& system, const std::string& program, NameFilter wants_other_copies)
     : system_(&system), wants_other_copies_(std::move(wants_other_copies)) {
   const auto* object = system.files().probe(program).object;
-  // A program learns its own place from the kernel, with the links followed.
+  // The loader gets a program's path from the kernel, with its symbolic links resolved.
   const bool is_started = object != nullptr && !object->elf.interpreter.empty();
   add(object, is_started ? object->real_path : program, std::nullopt);
   library_path_ =
@@ -265,7 +265,7 @@ void Process::bind(const Module& module, const Scope& scope) {
       return candidate != object && candidate->symbols.find(reference).has_value();
     });
     if (provider != providers.end()) {
-      // Only whether it binds matters, so try first what served last.
+      // Any definition will do, so first try the library that defined the previous symbol.
       std::rotate(providers.begin(), provider, provider + 1);
       continue;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The model's values as JSON. Only this folder includes it, as the library is slow to compile.
+// The model's values as --json shows them. The library is slow to compile, so keep this out of
+// headers.
 
 #include <nlohmann/json.hpp>
 

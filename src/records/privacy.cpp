@@ -11,7 +11,7 @@
 namespace cudamedic {
 namespace {
 
-// People call users and hosts by these too, and there only the home folder's name can be replaced.
+// Ordinary words that are also used as user or host names. They are replaced only in a home path.
 constexpr std::string_view kCommonWords =
     "root user admin host localhost nvidia cuda cudnn gpu cpu jetson tegra ubuntu debian fedora "
     "centos rocky arch linux docker podman "
@@ -20,7 +20,7 @@ constexpr std::string_view kCommonWords =
     "include build home data test video render system driver kernel open stub compat uvm wheel pip "
     "venv gcc clang default active image unit process sudo";
 
-// Where the name of a home folder ends. Only Windows' hold spaces.
+// The name of the home folder that starts `rest`. It may hold spaces only below /Users/.
 std::string home_name(std::string_view parent, std::string_view rest) {
   return std::string(rest.substr(
       0, rest.find_first_of(parent == "/Users/" && contains(rest, "/") ? "/:;\"'," : "/:;\"', ")));
@@ -28,7 +28,7 @@ std::string home_name(std::string_view parent, std::string_view rest) {
 
 bool is_name_character(char letter) { return is_word_character(letter) && letter != '_'; }
 
-// Where `name` stands alone, or anywhere if it is too long to occur by chance.
+// Replaces `name` as a whole word, or anywhere if it is too long to occur by chance.
 std::string replace_name(std::string_view text, std::string_view name, std::string_view stand_in) {
   std::string result;
   for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name)) {
@@ -88,7 +88,7 @@ Anonymizer::Anonymizer(Machine machine)
     uuids_.push_back(gpu.uuid);
     append(uuids_, gpu.mig_uuids);
   }
-  // Host names are easily guessed, so the digest takes in a number that is itself hidden.
+  // Host names are easily guessed, so the digest is salted with a GPU's UUID, which is hidden too.
   host_ = "host-" + digest_of(machine.hostname + (uuids_.empty() ? "" : uuids_[0]));
   note_name(machine.hostname, host_);
   note_name(std::string(before(machine.hostname, ".")), host_);
@@ -113,10 +113,11 @@ void Anonymizer::note_homes(std::string_view text) {
 
 void Anonymizer::note_name(const std::string& name, const std::string& stand_in) {
   for (const auto& part : {name, std::string(before(name, "@"))}) {
-    // A short one or a number counts only as a folder's whole name.
-    const bool is_slight = part.size() < 3 || Version(part).text() == part;
+    // A short or numeric name is replaced only where it is a whole path component.
+    const bool is_ambiguous = part.size() < 3 || Version(part).text() == part;
     if (part.size() > 1 && !has(common_, part))
-      names_.emplace_back(is_slight ? "/" + part : part, is_slight ? "/" + stand_in : stand_in);
+      names_.emplace_back(is_ambiguous ? "/" + part : part,
+                          is_ambiguous ? "/" + stand_in : stand_in);
   }
 }
 
@@ -141,7 +142,7 @@ std::string Anonymizer::with_other_uuids(const std::string& text) const {
 
 std::string Anonymizer::operator()(std::string text) const {
   text = with_other_uuids(without_addresses(without_credentials(text)));
-  // A home such as /opt or /tmp is nobody's.
+  // A home such as /opt or /tmp does not identify a user.
   if (parent_path(home_) != "/" && !matches_any(home_, {"/usr/*", "/var/*"}))
     text = replace_name(text, home_, "/home/user");
   for (const auto& parent : home_parents_) {

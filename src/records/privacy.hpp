@@ -9,7 +9,7 @@ namespace cudamedic {
 // For a machine that is stored or compared, as opposed to printed.
 void hide_credentials(Machine& machine);
 
-// The kinds of thing in it that the Anonymizer would replace, in words.
+// Describes the kinds of personal detail in the machine, which the Anonymizer would replace.
 Strings personal_details(Machine machine);
 
 // Replaces the names of a machine's users, host and GPUs and of other hosts, each always by the

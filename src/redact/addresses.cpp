@@ -42,7 +42,7 @@ void for_each_match(std::string_view text, const RE2& pattern,
   }
 }
 
-// cuDNN 9.1.0.70 and TensorRT 10.3.0.26 have an address's form.
+// cuDNN 9.1.0.70 and TensorRT 10.3.0.26 look like IP addresses.
 bool is_ip_address(std::string_view number, std::string_view line) {
   static const RE2 version_before(
       R"((?i)(?:[=<>~!]=|[<>]|[a-z_.+-]|(?:cu\w*|nccl|lib\w+|build|release)['":= (]+)$|)"
@@ -66,7 +66,7 @@ bool is_ip_address(std::string_view number, std::string_view line) {
   return parts[0] == "10" || RE2::PartialMatch(lead, address_before);
 }
 
-// Where the text around it says that it is a host. HOST stands for its name.
+// Host names that are recognised by the text around them. HOST stands for the name.
 constexpr std::array kHostPatterns = {
     R"(://(?:[^\s/@]*@)?HOST)",
     R"([\w.+-]@HOST:)",
@@ -80,7 +80,7 @@ constexpr std::array kHostPatterns = {
     R"(\bHOST port \d+|\(['"]?HOST['"]?, \d{2,5}\)|(?:^|[\s'"(=\[])HOST(?::\d{4,5}\b(?:[^:]|$)|<\d+>))",
 };
 
-// Where only its own form does: a domain's, or a numbered node's.
+// Hosts that are recognised by their form alone: domains, numbered nodes, IPv6 and MAC addresses.
 constexpr std::array kHostForms = {
     R"((?i)(?:^|[^\w./-])((?:[a-z0-9][a-z0-9-]*\.)+(?:com|org|net|edu|gov|mil|io|ai|cloud|internal|local|)"
     R"(localdomain|lan|corp|intra|intranet|cluster|example|test|invalid|svc|uk|de|fr|ch|cn|jp|kr|ca|au|nl|se|)"

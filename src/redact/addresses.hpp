@@ -11,7 +11,7 @@ namespace cudamedic {
 std::string without_addresses(std::string_view text);
 
 // The IP addresses and host names in a line of a log. Loopback addresses, public package hosts and
-// versions of four parts are none.
+// four-part versions are left out.
 Strings hosts_named_in(std::string_view line);
 
 }  // namespace cudamedic

@@ -20,7 +20,7 @@ bool is_mixed_case(std::string_view text) {
   return has_any_of(text, 'a', 'z') && has_any_of(text, 'A', 'Z');
 }
 
-// Those that cannot be a generated folder's name, so that they count even in a path.
+// Tokens with these prefixes cannot be generated folder names, so they are hidden even in a path.
 bool has_issuers_prefix(std::string_view segment) {
   static const Strings prefixes = {"hf_*",     "gh[pousr]_*", "github_pat_*", "glpat-*",
                                    "sk-*",     "xox?-*",      "nvapi-*",      "pypi-Ag*",
@@ -34,10 +34,10 @@ bool has_issuers_prefix(std::string_view segment) {
          });
 }
 
-bool mentions(const std::string& small, const Pieces& marks) {
+bool mentions(const std::string& lowered, const Pieces& marks) {
   // Each is a pattern for the start of a word, so that "digits" does not mention git.
   return any(marks, [&](std::string_view mark) {
-    return matches_any(small, {std::string(mark) + "*", "*[!a-z]" + std::string(mark) + "*"});
+    return matches_any(lowered, {std::string(mark) + "*", "*[!a-z]" + std::string(mark) + "*"});
   });
 }
 
@@ -148,7 +148,7 @@ class ShapeFinder {
       if (is_hexadecimal(chunk))
         return chunk.size() >= (place == Place::url ? 20 : 30) &&
                is_hexadecimal_key(chunk, segment, place);
-      // An address, or a short hash behind its mark.
+      // A memory address, or a short hash after a two-letter prefix.
       if (chunk.size() <= 18 && is_hexadecimal(chunk.substr(2))) return false;
       // Nix's, Spack's and Triton's folders are named in one case.
       if (place == Place::path && !is_mixed_case(chunk)) return false;

@@ -23,7 +23,7 @@ constexpr std::string_view kValue = R"((\\?"[^"]*"?|'[^']*'?|[^\s:=]\S*))";
 // The pattern's groups are credentials. An alternative without a group only keeps others from
 // matching there.
 struct ContextRule {
-  std::string_view triggers;  // It is tried only on text that holds one of these, in small letters.
+  std::string_view triggers;  // It is tried only on text that holds one of these, in lower case.
   std::string_view pattern;   // NAME and VALUE stand for the two above.
 };
 
@@ -91,10 +91,10 @@ bool is_in_path(std::string_view text, std::string_view piece) {
 }
 
 void find_by_context(std::string_view text, Pieces& found) {
-  const auto small = lower_case(text);
+  const auto lowered = lower_case(text);
   for (std::size_t index = 0; index < kContextRules.size(); ++index) {
     auto triggers = kContextRules.at(index).triggers;
-    while (!triggers.empty() && !contains(small, before(triggers, " ")))
+    while (!triggers.empty() && !contains(lowered, before(triggers, " ")))
       triggers = after(triggers, " ");
     if (triggers.empty()) continue;
     const auto& pattern = compiled(index);
@@ -118,13 +118,13 @@ Strings& remembered() {
   return credentials;
 }
 
-// Caches and tables have keys too.
+// A name that ends in _KEY may be a cache key, so there the value must look like a credential too.
 bool holds_secret(std::string_view name, std::string_view value) {
-  const auto small = lower_case(name);
-  return matches_any(small,
+  const auto lowered = lower_case(name);
+  return matches_any(lowered,
                      {"*token", "*secret", "*passwd", "*password", "*_pass", "*_pat", "*apikey",
                       "*api_key", "*access_key", "*secret_key", "*credentials", "*_auth"}) ||
-         (matches_any(small, {"*_key", "*_key_id"}) &&
+         (matches_any(lowered, {"*_key", "*_key_id"}) &&
           !find_credential_shapes(value, WhenInDoubt::hide).empty());
 }
 
@@ -140,8 +140,8 @@ void remember(std::string_view value) {
 }  // namespace
 
 std::string without_credentials(std::string_view text, WhenInDoubt doubt) {
-  constexpr std::size_t kShortestTelling = 5;
-  if (text.size() < kShortestTelling) return std::string(text);
+  constexpr std::size_t kShortestCredential = 5;
+  if (text.size() < kShortestCredential) return std::string(text);
   Pieces found;
   find_by_context(text, found);
   if (doubt == WhenInDoubt::keep)

@@ -1,7 +1,7 @@
 #pragma once
 
-// Credentials, by what stands around them and by their own shape. Whatever cudamedic prints goes
-// through here, but for the variables that `env` hands to a shell.
+// Finds credentials by their context and by their shape. Everything that cudamedic prints goes
+// through here, except the variables that `env` hands to a shell.
 
 #include <cstdint>
 #include <map>

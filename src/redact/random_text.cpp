@@ -37,20 +37,20 @@ constexpr std::array<std::string_view, 26> kFollowers = {"bcdgiklmnprstuvwxy",
                                                          "mnpst",
                                                          "e"};
 
-constexpr bool is_small(char c) { return c >= 'a' && c <= 'z'; }
-constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
-constexpr char to_small(char c) { return is_capital(c) ? static_cast<char>(c - 'A' + 'a') : c; }
+constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
 
 bool is_odd_pair(std::string_view text, std::size_t at) {
   const char first = text[at];
   const char second = text[at + 1];
-  const auto is_letter = [](char c) { return is_small(c) || is_capital(c); };
+  const auto is_letter = [](char c) { return is_lower(c) || is_upper(c); };
   if (!is_letter(first) || !is_letter(second))
     return (is_letter(first) && is_digit(second)) || (is_digit(first) && is_letter(second));
   // In camel case a capital starts a word, and ends one of several letters.
-  if (is_small(first) && is_capital(second))
-    return at == 0 || !is_letter(text[at - 1]) || at + 2 == text.size() || !is_small(text[at + 2]);
-  return kFollowers.at(static_cast<std::size_t>(to_small(first) - 'a')).find(to_small(second)) ==
+  if (is_lower(first) && is_upper(second))
+    return at == 0 || !is_letter(text[at - 1]) || at + 2 == text.size() || !is_lower(text[at + 2]);
+  return kFollowers.at(static_cast<std::size_t>(to_lower(first) - 'a')).find(to_lower(second)) ==
          std::string_view::npos;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Text from files and variables has to stay text, in a terminal and in a shell.
+// Escaping, so that a terminal, a browser or a shell does not interpret untrusted text.
 
 #include <cstddef>
 #include <string>

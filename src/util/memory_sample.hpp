@@ -11,8 +11,8 @@ struct MemorySample {
   std::int64_t total = 0;
   std::int64_t used = 0;
   std::int64_t own = 0;     // By the command's processes.
-  std::int64_t others = 0;  // By processes that are known not to be its.
-  bool is_opaque = false;   // Some use could not be put down to a process here.
+  std::int64_t others = 0;  // By processes known not to belong to the command.
+  bool is_opaque = false;   // Some use could not be attributed to a visible process.
 };
 
 }  // namespace cudamedic

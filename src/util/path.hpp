@@ -7,13 +7,13 @@
 
 namespace cudamedic {
 
-// `name` inside `folder`; an absolute `name` stands alone.
+// `name` inside `folder`; an absolute `name` is returned unchanged.
 std::string join_path(std::string_view folder, std::string_view name);
 std::string parent_path(std::string_view path);
 std::string file_name(std::string_view path);
 // An absolute `path` without `.`, `..` or repeated slashes.
 std::string normal_path(std::string_view path);
-// The way from the folder that holds `path` to `target`. Both are normal, and from one root.
+// The relative path from the folder of `path` to `target`. Both must be normalised and absolute.
 std::string relative_target(std::string_view path, std::string_view target);
 // Without credentials or a final slash.
 std::string public_url(std::string_view url);
