@@ -32,13 +32,13 @@ void write_rows(std::ostream& out, const std::string& path, std::string_view nam
     const auto* keys = signature["keys"].as_array();
     if (keys == nullptr || !keys->is_homogeneous(toml::node_type::string))
       throw std::runtime_error("a signature's keys are not a list of strings");
-    std::string key_lines;
-    for (const auto& key : *keys) key_lines.append(key.as_string()->get()).append("\n");
+    std::string key_list;
+    for (const auto& key : *keys) key_list += literal(key.as_string()->get()) + R"( "\0"sv )";
     signature.erase("keys");
     signature.erase("samples");
     toml::table document{{"unless", file["unless"].value_or("")}, {"signature", signature}};
-    out << "      {" << literal(name) << ", " << literal(key_lines) << ", "
-        << literal(toml_text(document)) << "},\n";
+    out << "      {" << literal(name) << ", " << key_list << ", " << literal(toml_text(document))
+        << "},\n";
   }
 }
 

@@ -7,7 +7,7 @@ namespace cudamedic {
 
 struct BuiltInSignature {
   std::string_view file;      // Below data/.
-  std::string_view keys;      // One on each line.
+  std::string_view keys;      // Each ends in a NUL.
   std::string_view document;  // TOML: the file's `unless`, and the table `signature`.
 };
 

@@ -68,7 +68,8 @@ std::vector<SignatureText> built_in_signatures_of(std::string_view file) {
   const std::string origin(file);
   for (const auto& entry : built_in_signatures()) {
     if (entry.file != file) continue;
-    texts.push_back({origin, checked_keys(origin, to_strings(lines(entry.keys))), [&entry] {
+    auto keys = to_strings(words(entry.keys, std::string_view("\0", 1)));
+    texts.push_back({origin, checked_keys(origin, std::move(keys)), [&entry] {
                        return read_toml(
                            std::string(entry.file), entry.document, [](const Row& document) {
                              return signature_in_file(document.row("signature"), document);

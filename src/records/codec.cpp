@@ -12,6 +12,10 @@ void expect_json(bool holds, const char* expected) {
   if (!holds) throw FieldError{"", expected};
 }
 
+void Record::add(const char* name, void* value, const Codec& codec, bool is_required) {
+  fields.push_back({name, value, &codec, is_required});
+}
+
 Json Record::write(const Record& defaults) const {
   auto json = Json::object();
   for (std::size_t at = 0; at < fields.size(); ++at) {

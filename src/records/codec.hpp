@@ -51,6 +51,8 @@ struct Record {
   std::string_view title;  // Its name in the schema.
   std::vector<Field> fields;
 
+  // Never inlined: hundreds of calls would each get a copy of the vector's growth.
+  [[gnu::noinline]] void add(const char* name, void* value, const Codec& codec, bool is_required);
   [[nodiscard]] Json write(const Record& defaults) const;
   void read(const Json& json) const;
   Json schema(Json& definitions) const;
@@ -71,11 +73,11 @@ struct Fields : Record {
   // For a stored name that is not the member's own.
   template <typename T>
   void required(const char* name, T& value) {
-    fields.push_back({name, &value, &kCodec<T, Format>, true});
+    add(name, &value, kCodec<T, Format>, true);
   }
   template <typename T>
   void optional(const char* name, T& value) {
-    fields.push_back({name, &value, &kCodec<T, Format>, false});
+    add(name, &value, kCodec<T, Format>, false);
   }
 };
 

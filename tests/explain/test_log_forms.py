@@ -126,3 +126,37 @@ def test_log_text_stays_text():
     assert "library-shadowed" in shown
     assert all(character.isprintable() for character in shown.replace("\n", ""))
     assert max(map(len, shown.splitlines())) <= 80
+
+
+def own_signatures(folder, text, encoding="utf-8"):
+    (folder / "signatures").mkdir()
+    (folder / "signatures/site.toml").write_text(text, encoding)
+    return {"CUDAMEDIC_DATA": str(folder)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_own_signatures_may_be_any_toml(encoding, tmp_path):
+    text = (
+        "  [[ signature ]]\r\nname = 'site'\nfix = '''\n[[signature]] café'''\n"
+        "'keys' = [\n  'no accelerator', # 'short'\n]\npattern = 'no accelerator'\n"
+        "rank = 'specific'\ncauses = ['gpu-not-visible']\n"
+    )
+    env = own_signatures(tmp_path, text, encoding)
+    report = answer("explain", "--no-host", stdin=b"job has no accelerator", env=env)
+    assert report["findings"][0]["fix"].endswith(" café")
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("", "no [[signature]]"),
+        ("[[signature]]\nname = 'a'\n", "signature 1: 'keys' is missing"),
+        ("[[signature]]\nkeys = ['short']\n", "under 8 bytes"),
+        ("[[signature]]\nkeys = ['long enough']\n\nname = \n", "line 4"),
+    ],
+)
+def test_a_mistake_in_own_signatures_is_named(text, named, tmp_path):
+    env = own_signatures(tmp_path, text)
+    said = cudamedic("explain", "--no-host", stdin=b"a log", env=env, statuses=(2,)).stderr
+    assert "site.toml" in said
+    assert named in said
