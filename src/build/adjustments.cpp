@@ -72,7 +72,7 @@ Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::strin
     for (const auto& path : reader.glob(copy, edit.file)) {
       // A linked folder may be the user's own.
       if (!is_within(reader.real_path(parent_path(path)), reader.real_path(copy))) continue;
-      const auto text = reader.text(path);
+      const auto text = reader.bytes(path).value_or("");
       const bool only_adds = contains(edit.new_text, edit.old_text);
       if (!contains(text, edit.old_text) || (only_adds && contains(text, edit.new_text))) continue;
       if (const auto saved = save_file(path, replace_all(text, edit.old_text, edit.new_text));

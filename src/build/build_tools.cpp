@@ -55,9 +55,9 @@ Result<void> supply_build_tools(const Strings& requirements, const std::string& 
 
 Result<void> download_requirements(Strings requirements, std::string_view metadata,
                                    const Downloads& downloads) {
-  for (const auto& need : read_requirements(metadata)) {
+  for (const auto& need : read_requires_dist(metadata)) {
     const auto version = downloads.pip->version_of(need.name);
-    if (!need.is_extra && need.name != "torch" &&
+    if (!need.is_for_extra() && need.name != "torch" &&
         !(version.known() && satisfies(version, need.specifiers)))
       requirements.push_back(need.name + need.specifiers);
   }

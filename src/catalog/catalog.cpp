@@ -101,11 +101,11 @@ FindingTraits Catalog::traits(std::string_view id) const {
 std::vector<SignatureText> Catalog::signatures() const {
   std::vector<SignatureText> texts;
   for (const auto& [name, file] : replacements_) {
-    if (name.starts_with(kSignatureFolder)) append(texts, split_signatures(file.origin, file.text));
+    if (name.starts_with(kSignatureFolder)) append(texts, read_signatures(file.origin, file.text));
   }
   for (const auto& [name, text] : built_in_data()) {
     if (name.starts_with(kSignatureFolder) && !replacements_.contains(std::string(name)))
-      append(texts, split_signatures(std::string(name) + ".toml", text));
+      append(texts, built_in_signatures_of(std::string(name) + ".toml"));
   }
   return texts;
 }

@@ -27,7 +27,7 @@ Project read_project(const Row& file) {
 
 Result<Project> read_project_file(const std::string& path, std::string_view text) {
   try {
-    auto project = read_toml(path, as_utf8(text), read_project);
+    auto project = read_toml(path, text, read_project);
     project.path = path;
     return project;
   } catch (const DataError& error) {
@@ -37,7 +37,7 @@ Result<Project> read_project_file(const std::string& path, std::string_view text
 
 PythonBuildSystem read_build_system(std::string_view text) {
   try {
-    return read_toml("", as_utf8(text), [](const Row& file) {
+    return read_toml("", text, [](const Row& file) {
       const auto row = file.row("build-system");
       return PythonBuildSystem{row.text("build-backend"), row.list<std::string>("backend-path"),
                                row.list<std::string>("requires"), file.has("project")};

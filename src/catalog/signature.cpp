@@ -79,12 +79,4 @@ std::vector<SignatureText> built_in_signatures_of(std::string_view file) {
   return texts;
 }
 
-// LEAD: delete.
-std::vector<SignatureText> split_signatures(const std::string& origin, std::string_view file) {
-  const auto built_in = built_in_data().find(before(origin, ".toml"));
-  return built_in != built_in_data().end() && built_in->second.data() == file.data()
-             ? built_in_signatures_of(origin)
-             : read_signatures(origin, file);
-}
-
 }  // namespace cudamedic

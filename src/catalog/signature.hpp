@@ -53,7 +53,4 @@ std::vector<SignatureText> read_signatures(const std::string& origin, std::strin
 // Those of a built-in file, such as "signatures/memory.toml".
 std::vector<SignatureText> built_in_signatures_of(std::string_view file);
 
-// LEAD: delete once Catalog::signatures calls the two above.
-std::vector<SignatureText> split_signatures(const std::string& origin, std::string_view file);
-
 }  // namespace cudamedic

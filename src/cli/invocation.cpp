@@ -40,7 +40,7 @@ Result<std::map<std::string, DataFile>> read_user_data(const Environment& enviro
                           .append(before(file_name(path), ".toml"));
     if (!holds_signatures && !built_in_data().contains(name))
       return fail(path + ": cudamedic has no table of this name");
-    files[name] = {.origin = path, .text = as_utf8(*text)};
+    files[name] = {.origin = path, .text = *text};
   }
   return files;
 }

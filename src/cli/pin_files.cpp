@@ -18,8 +18,7 @@ constexpr const char* kUnreadKind =
 
 Result<PinFile> read_pin_file(Reader& reader, const std::string& path) {
   return reader.whole_text(path, kLongestPinFile)
-      .and_then([&](const std::string& bytes) -> Result<PinFile> {
-        const auto text = as_utf8(bytes);
+      .and_then([&](const std::string& text) -> Result<PinFile> {
         if (is_other_project_file(file_name(path))) return fail(kUnreadKind);
         if (contains(text, {"\0", 1})) return fail("it is not a text file");
         if (matches(lower_case(path), "*.y*ml")) return read_environment_yaml(text);

@@ -35,19 +35,6 @@ Strings read_conda_dependencies(std::string_view json);
 // The Requires-Dist lines of a wheel's METADATA.
 std::vector<PackageRequirement> read_requires_dist(std::string_view metadata);
 
-// LEAD: delete these two once probe/framework_build.cpp and build/build_tools.cpp call
-// read_requires_dist.
-struct Requirement {
-  std::string name, specifiers;
-  bool is_extra = false;
-};
-inline std::vector<Requirement> read_requirements(std::string_view metadata) {
-  std::vector<Requirement> all;
-  for (const auto& one : read_requires_dist(metadata))
-    all.push_back({one.name, one.specifiers, one.is_for_extra()});
-  return all;
-}
-
 struct WheelFiles {
   Strings top_level;  // The names that it puts directly into site-packages.
   Strings shared_objects;

@@ -103,8 +103,7 @@ Result<std::string> Reader::bytes(std::string_view path, std::size_t limit) {
 }
 
 Result<std::string> Reader::whole_text(std::string_view path, std::size_t limit) {
-  // LEAD: append `.map(decode_text)` once repair/startup_block.cpp edits what bytes() gives.
-  return bytes(path, limit);
+  return bytes(path, limit).map(decode_text);
 }
 
 Result<std::string> Reader::try_text(std::string_view path, std::size_t limit) {

@@ -7,24 +7,14 @@
 #include "probe/owners.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
+#include "version/cuda_tag.hpp"
 
 namespace cudamedic {
 namespace {
 
-// The CUDA version in "cu121", "cu12", "cu92", "cuda12x" or "cuda11.cudnn86".
-Version cuda_in_tags(std::string_view text) {
-  for (auto tag : words(text, "+-._")) {
-    if (!tag.starts_with("cu")) continue;
-    const Version digits(tag.substr(tag.starts_with("cuda") ? 4 : 2));
-    if (digits[0] >= 80) return Version::of({digits[0] / 10, digits[0] % 10});
-    if (digits[0] >= 10) return digits.first(1);
-  }
-  return {};
-}
-
 void apply_tags(std::string_view text, Package& package) {
   const auto local = after(text, "+");
-  if (const auto cuda = cuda_in_tags(text); cuda.known()) {
+  if (const auto cuda = cuda_in_tag(text); cuda.known()) {
     package.accelerator = "cuda";
     package.cuda = cuda;
   }
@@ -42,13 +32,16 @@ Version lowest_allowed(std::string_view specifiers) {
   return {};
 }
 
-std::vector<Requirement> requirements_of(Reader& reader, const Distribution& distribution) {
+std::vector<PackageRequirement> requirements_of(Reader& reader, const Distribution& distribution) {
   if (distribution.metadata_folder.empty()) return {};
-  return read_requirements(reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U));
+  return read_requires_dist(reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U));
 }
 
-void apply_requirements(const std::vector<Requirement>& requirements, Package& package) {
-  for (const auto& [name, specifiers, is_extra] : requirements) {
+void apply_requirements(const std::vector<PackageRequirement>& requirements, Package& package) {
+  for (const auto& requirement : requirements) {
+    const auto& name = requirement.name;
+    const auto& specifiers = requirement.specifiers;
+    const bool is_extra = requirement.is_for_extra();
     if (name.starts_with("nvidia-cudnn-cu")) package.cudnn = lowest_allowed(specifiers).first(3);
     if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow")) {
       package.cuda = lowest_allowed(specifiers).first(2);

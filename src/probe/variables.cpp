@@ -62,7 +62,7 @@ class OriginFinder {
     visited_.push_back(file);
     const auto text = context_->reader.try_text(file, kLongestStartupFile).value_or("");
     const auto syntax = syntax_of_file(file);
-    for (const auto& statement : read_startup_file(as_utf8(text), syntax)) {
+    for (const auto& statement : read_startup_file(text, syntax)) {
       const auto lookup = [&](const std::string& name) {
         // What a list held before this line is not this line's doing.
         if (name == statement.variable) return std::string();

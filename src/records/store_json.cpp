@@ -85,8 +85,7 @@ std::string write_lock(const Lock& lock) {
 }
 
 Result<Lock> read_lock(std::string_view text) {
-  // LEAD: drop as_utf8 once Reader::whole_text decodes.
-  auto lock = read_document<StoreFormat, Lock>(as_utf8(text));
+  auto lock = read_document<StoreFormat, Lock>(text);
   if (!lock) return lock;
   for (auto& part : lock->parts) {
     const auto valid = validated_part(part);

@@ -107,7 +107,7 @@ class BlockPlacer {
     if (const auto found = drafts_.find(real); found != drafts_.end()) return found->second;
     const auto planned = changes_->planned_text(real);
     const auto text =
-        planned ? Result<std::string>(*planned) : reader_->whole_text(real, kLongestScript);
+        planned ? Result<std::string>(*planned) : reader_->bytes(real, kLongestScript);
     return drafts_
         .emplace(real, Draft{path, BlockText(text.value_or("")), !is_absent(text),
                              text || is_absent(text)})

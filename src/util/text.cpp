@@ -7,8 +7,6 @@
 #include <charconv>
 #include <numeric>
 
-#include "util/decoding.hpp"
-
 namespace cudamedic {
 namespace {
 
@@ -52,9 +50,6 @@ Pieces words(std::string_view text, std::string_view separators) {
   std::erase(pieces, std::string_view());
   return pieces;
 }
-
-// LEAD: delete.
-std::string as_utf8(std::string_view bytes) { return decode_text(std::string(bytes)); }
 
 Pieces lines(std::string_view text) {
   auto pieces = split(text, "\n");

@@ -33,9 +33,6 @@ Pieces split(std::string_view text, std::string_view separators);
 Pieces words(std::string_view text, std::string_view separators = " \t\r\n");
 // Lines without their LF or CRLF.
 Pieces lines(std::string_view text);
-// LEAD: delete this once catalog/project_file.cpp, probe/variables.cpp, cli/pin_files.cpp and
-// cli/invocation.cpp leave decoding to Reader.
-std::string as_utf8(std::string_view bytes);
 // What precedes the first `marker`; all of `text` when there is none.
 std::string_view before(std::string_view text, std::string_view marker);
 // What follows the first `marker`; empty when there is none.
