@@ -6,6 +6,8 @@
 
 #include "cli/command_table.hpp"
 #include "cli/option_rules.hpp"
+#include "os/descriptor.hpp"
+#include "output/json_output.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
@@ -45,20 +47,20 @@ class ExamplesFirst : public CLI::Formatter {
   }
 };
 
-void describe_commands(CLI::App& app, CommandLine& line, const Pieces& words) {
+// By the command's name. The program's own workflow is that of `doctor`.
+std::map<std::string, Workflow> declare_commands(CLI::App& app, SharedOptions& shared,
+                                                 const Pieces& words) {
   app.formatter(std::make_shared<ExamplesFirst>());
   add_version_flag(app);
   app.footer(kHelpFooter)->require_subcommand(0, 1);
-  add_options_of(program_entry(), app, line.options);
+  std::map<std::string, Workflow> workflows = {
+      {"doctor", declare_command(program_entry(), app, shared)}};
   for (const auto& entry : command_entries()) {
     auto* command = app.add_subcommand(entry.name, entry.summary)->footer("")->group("Commands");
-    command->callback([&line, &entry] {
-      line.command = entry.run;
-      line.options.command = entry.name;
-    });
-    // Describing the options of them all would take longer than starting does.
-    if (has(words, entry.name)) add_options_of(entry, *command, line.options);
+    // Declaring every command's options would take longer than the rest of start-up.
+    if (has(words, entry.name)) workflows[entry.name] = declare_command(entry, *command, shared);
   }
+  return workflows;
 }
 
 Strings flags_of(const CLI::App& app) {
@@ -69,18 +71,34 @@ Strings flags_of(const CLI::App& app) {
   return flags;
 }
 
-// By their long names, whether they stand before the command or after it.
-Strings given_options(CLI::App& app) {
-  Strings given;
+// Both those before the command and those after it.
+GivenOptions given_options(CLI::App& app) {
+  GivenOptions given;
   auto levels = app.get_subcommands();
   levels.push_back(&app);
   for (auto* level : levels) {
     for (const auto* option : level->get_options()) {
-      if (option->count() > 0 && !option->get_lnames().empty())
-        add_once(given, "--" + option->get_lnames()[0]);
+      const bool is_flag = option->get_expected_max() == 0;
+      if (option->count() > 0 && (!is_flag || option->as<bool>()))
+        append(given[option->get_name()], option->results());
     }
   }
   return given;
+}
+
+// Whether a command line that the parser did not get through asks for JSON.
+bool asks_for_json(const Strings& words) {
+  const auto end = std::ranges::find(words, "--");
+  CLI::App app;
+  app.set_help_flag();
+  bool is_json = false;
+  app.allow_extras()->add_flag("--json", is_json);
+  try {
+    app.parse(Strings(std::make_reverse_iterator(end), words.rend()));
+  } catch (const CLI::ParseError&) {
+    return false;
+  }
+  return is_json;
 }
 
 // Other tools' words for our commands. The nearest spelling would be wrong, or even the opposite.
@@ -132,34 +150,51 @@ std::string usage_message(CLI::App& app, const CLI::ParseError& error) {
   return message.ends_with('?') ? message : message + "; " + see_help;
 }
 
+Exit parse_and_run(const Strings& words, SharedOptions& shared) {
+  // CLI11 would read an argument such as [a,b] as a list, so it does not get the command of `run`.
+  const auto rest = std::ranges::find(words, "--");
+  const bool has_command = std::find(words.begin(), rest, "run") != rest && words.end() - rest > 1;
+  const auto end = has_command ? rest : words.end();
+  if (has_command) shared.verbatim_words.assign(rest + 1, words.end());
+
+  CLI::App app("", "cudamedic");
+  const auto workflows = declare_commands(app, shared, {words.begin(), end});
+  try {
+    app.parse(Strings(std::make_reverse_iterator(end), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    const bool is_json = asks_for_json(words);
+    if (error.get_exit_code() != 0 || !app.remaining().empty())
+      return print_usage_error({.message = usage_message(app, error)}, is_json);
+    std::ostringstream answer;
+    app.exit(error, answer);
+    write_all(STDOUT_FILENO, is_json ? text_json(answer.str()) : answer.str());
+    return Exit::done;
+  }
+  const auto chosen = app.get_subcommands();
+  const auto command = chosen.empty() ? "doctor" : chosen[0]->get_name();
+  if (const auto checked = refuse_idle_options(command, given_options(app)); !checked)
+    return print_usage_error(checked.error(), shared.output.is_json);
+  return run_on_console(workflows.at(command), shared.output);
+}
+
 }  // namespace
 
-Result<CommandLine> read_command_line(Strings words) {
-  // `help` and `help build` are what many try first.
+Exit run_command_line(Strings words) {
+  // Many users first try `help` or `help build`.
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  // CLI11 would read an argument such as [a,b] as a list, so a command to run does not go through
-  // it.
-  const auto rest = std::ranges::find(words, "--");
-  const bool has_command = std::find(words.begin(), rest, "run") != rest && words.end() - rest > 1;
-  const auto end = has_command ? rest : words.end();
-
-  CLI::App app("", "cudamedic");
-  CommandLine line;
-  describe_commands(app, line, {words.begin(), end});
+  SharedOptions shared;
   try {
-    app.parse(Strings(std::make_reverse_iterator(end), words.rend()));
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0 || !app.remaining().empty())
-      return fail(usage_message(app, error));
-    std::ostringstream answer;
-    app.exit(error, answer);
-    return CommandLine{.command = nullptr, .answer = answer.str()};
+    return parse_and_run(words, shared);
+  } catch (const DataError& error) {
+    return print_error({.message = error.what()}, shared.output.is_json);
+  } catch (const std::bad_alloc&) {
+    return print_error({Error::Kind::unavailable, "out of memory"}, shared.output.is_json);
+  } catch (const std::exception& error) {
+    return print_error({Error::Kind::unavailable, error.what()}, shared.output.is_json);
   }
-  if (has_command) append(line.options.arguments, {rest + 1, words.end()});
-  return refuse_idle_options(line.options, given_options(app)).map([&] { return line; });
 }
 
 }  // namespace cudamedic

@@ -1,15 +1,10 @@
 #pragma once
 
-#include "cli/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace cudamedic {
 
-struct CommandLine {
-  Options options;
-  Command command = run_doctor;  // Null once --help or --version is answered.
-  std::string answer;            // To one of those.
-};
-
-Result<CommandLine> read_command_line(Strings words);
+// Parses the program's arguments, and answers --help, or runs the command, or reports bad usage.
+Exit run_command_line(Strings words);
 
 }  // namespace cudamedic

@@ -1,12 +1,28 @@
 #include "cli/command_options.hpp"
 
+#include <memory>
+
 #include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
-void add_text_option(CLI::App& app, const std::string& name, std::string& value,
-                     const std::string& form, const std::string& help) {
+// A workflow's options, to be filled by the parser, and the workflow that owns and uses them.
+template <typename Options>
+std::pair<Options&, Workflow> with_options(Result<Exit> (*run)(const Options&, const Host&,
+                                                               Reporter&),
+                                           const SharedOptions& shared) {
+  const auto options = std::make_shared<Options>();
+  return {*options, [run, options, &shared](const Host& host, Reporter& reporter) {
+            if constexpr (requires { options->machine; }) options->machine = shared.machine;
+            if constexpr (requires { options->prefix; }) options->prefix = shared.machine.prefix;
+            if constexpr (requires { options->is_strict; }) options->is_strict = shared.is_strict;
+            return run(*options, host, reporter);
+          }};
+}
+
+void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& form,
+              const std::string& help) {
   // An unset shell variable must not quietly turn --root "$DIR" into the live machine.
   const auto is_given = [](const std::string& text) {
     return text.empty() ? "the value is empty" : std::string();
@@ -14,7 +30,18 @@ void add_text_option(CLI::App& app, const std::string& name, std::string& value,
   app.add_option(name, value, help)->type_name(form)->check(is_given);
 }
 
-std::string is_source(const std::string& name) {
+// An option that takes one value each time that it is given.
+CLI::Option* add_repeated(CLI::App& app, const std::string& name, Strings& values,
+                          const std::string& form, const std::string& help) {
+  return app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_number(CLI::App& app, const std::string& name, int& value, int most,
+                const std::string& form, const std::string& help) {
+  app.add_option(name, value, help)->type_name(form)->check(CLI::Range(1, most).description(""));
+}
+
+std::string check_source_name(const std::string& name) {
   const Strings sources(part_source::kSources.begin(), part_source::kSources.end());
   if (has(sources, name)) return "";
   const auto meant = nearest(name, sources);
@@ -22,49 +49,45 @@ std::string is_source(const std::string& name) {
          (meant.empty() ? "" : "; did you mean " + meant + "?");
 }
 
-void add_machine_options(CLI::App& app, Options& options) {
-  app.add_flag("--json", options.json, "Print one JSON object");
-  add_text_option(app, "--python", options.python, "PATH", "An interpreter or its prefix");
-  add_text_option(app, "--root", options.root, "DIR", "Treat DIR as /, and run nothing in it");
-  add_text_option(app, "--gpu", options.gpu, "sm_NN[,...]", "Assume these GPUs");
-  add_text_option(app, "--driver", options.driver, "VERSION", "Assume this driver");
-  add_text_option(app, "--target", options.target_snapshot, "SNAPSHOT",
-                  "Assume that machine's GPUs and driver");
-  add_text_option(app, "--prefix", options.prefix, "DIR", "Use the store in DIR");
-  app.add_flag("--strict", options.strict, "Exit 1 on warnings and unchecked items too");
+void add_consent(CLI::App& app, Consent& consent) {
+  app.add_flag("--dry-run", consent.is_dry_run, "Only show the changes");
+  app.add_flag("-y,--yes", consent.is_given, "Make them without asking");
 }
 
-// Every command takes these, so that those that refuse them can say why.
-void add_subject_options(CLI::App& app, Options& options) {
-  add_text_option(app, "--from", options.from, "SNAPSHOT", "Use it in place of this machine");
-  add_text_option(app, "--image", options.image, "FILE", "A `docker save` or OCI archive");
-  app.add_option("--pid", options.pid, "A running process")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1 << 22).description(""));
-  add_text_option(app, "--kernel", options.kernel, "NAME", "A Jupyter kernel");
-  add_text_option(app, "--unit", options.unit, "NAME", "A systemd service");
-  for (const auto* name : {"--from", "--image", "--pid", "--kernel", "--unit"})
-    app.get_option(name)->group("In place of this shell");
+void add_goal(CLI::App& app, SharedOptions& shared) {
+  add_text(app, "--for", shared.machine.goal, "GOAL",
+           "build, minkowskiengine, spconv, cutorch,\nisaac-2020.2, or a source folder");
 }
 
-void add_consent_options(CLI::App& app, Options& options) {
-  app.add_flag("--dry-run", options.dry_run, "Only show the changes");
-  app.add_flag("-y,--yes", options.yes, "Make them without asking");
+void add_cuda(CLI::App& app, std::string& cuda) {
+  add_text(app, "--cuda", cuda, "VERSION", "Use this toolkit");
 }
 
-void add_environment_options(CLI::App& app, Options& options) {
-  add_goal_option(app, options);
-  add_text_option(app, "--cuda", options.cuda, "VERSION", "Use this toolkit");
+void add_output_file(CLI::App& app, SharedOptions& shared) {
+  add_text(app, "-o,--output", shared.output.file, "FILE", "In place of standard output");
 }
 
-void add_output_option(CLI::App& app, Options& options) {
-  add_text_option(app, "-o,--output", options.output_file, "FILE", "In place of standard output");
+void add_page_options(CLI::App& app, SharedOptions& shared) {
+  add_goal(app, shared);
+  app.add_flag("--html", shared.output.is_html, "One self-contained page")->excludes("--json");
+  add_output_file(app, shared);
 }
 
-void add_page_options(CLI::App& app, Options& options) {
-  add_goal_option(app, options);
-  app.add_flag("--html", options.html, "One self-contained page")->excludes("--json");
-  add_output_option(app, options);
+void add_request(CLI::App& app, RequestOptions& request, SharedOptions& shared) {
+  app.add_option("spec", request.specs,
+                 "cuda@12.4, cudnn@9, tensorrt, torch@2.4,\nisaac-2020.2, requirements.txt, ...")
+      ->type_name("SPEC");
+  add_goal(app, shared);
+  add_repeated(app, "-r,--requirements", request.pin_files, "FILE",
+               "Take pins from a pip or conda file");
+  app.add_option("--source", request.source, "nvidia, conda-forge or pypi")
+      ->type_name("SOURCE")
+      ->check(check_source_name);
+  add_repeated(app, "--file", request.archives, "PATH", "A tarball or deb that you downloaded");
+  add_text(app, "--env", request.python_folder, "DIR", "Also make a Python environment");
+  app.add_flag("--runtime-only", request.is_runtime_only,
+               "No compiler, headers or static libraries");
+  app.add_flag("--system", request.is_for_system, "Through apt or dnf, for the driver too");
 }
 
 }  // namespace
@@ -76,194 +99,220 @@ void add_version_flag(CLI::App& app) {
   app.set_version_flag("--version", version, "Print the version and the tables' date");
 }
 
-void add_common_options(CLI::App& app, Options& options) {
-  add_machine_options(app, options);
-  add_subject_options(app, options);
+void add_shared_options(CLI::App& app, SharedOptions& shared) {
+  auto& machine = shared.machine;
+  app.add_flag("--json", shared.output.is_json, "Print one JSON object");
+  add_text(app, "--python", machine.python, "PATH", "An interpreter or its prefix");
+  add_text(app, "--root", machine.root, "DIR", "Treat DIR as /, and run nothing in it");
+  add_text(app, "--gpu", machine.assume.gpu, "sm_NN[,...]", "Assume these GPUs");
+  add_text(app, "--driver", machine.assume.driver, "VERSION", "Assume this driver");
+  add_text(app, "--target", machine.assume.target, "SNAPSHOT",
+           "Assume that machine's GPUs and driver");
+  add_text(app, "--prefix", machine.prefix, "DIR", "Use the store in DIR");
+  app.add_flag("--strict", shared.is_strict, "Exit 1 on warnings and unchecked items too");
+  add_text(app, "--from", machine.snapshot, "SNAPSHOT", "Use it in place of this machine");
+  add_text(app, "--image", machine.image, "FILE", "A `docker save` or OCI archive");
+  add_number(app, "--pid", machine.pid, 1 << 22, "N", "A running process");
+  add_text(app, "--kernel", machine.kernel, "NAME", "A Jupyter kernel");
+  add_text(app, "--unit", machine.unit, "NAME", "A systemd service");
+  for (const auto* name : {"--from", "--image", "--pid", "--kernel", "--unit"})
+    app.get_option(name)->group("In place of this shell");
 }
 
-void add_goal_option(CLI::App& app, Options& options) {
-  add_text_option(app, "--for", options.goal, "GOAL",
-                  "build, minkowskiengine, spconv, cutorch,\nisaac-2020.2, or a source folder");
+Workflow declare_doctor(CLI::App& app, SharedOptions& shared) {
+  add_goal(app, shared);
+  return with_options(run_doctor, shared).second;
 }
 
-void add_clean_options(CLI::App& app, Options& options) { add_consent_options(app, options); }
+Workflow declare_list(CLI::App& /*app*/, SharedOptions& shared) {
+  return with_options(run_list, shared).second;
+}
 
-void add_plan_options(CLI::App& app, Options& options) {
-  app.add_option("spec", options.arguments,
-                 "cuda@12.4, cudnn@9, tensorrt, torch@2.4,\nisaac-2020.2, requirements.txt, ...")
-      ->type_name("SPEC");
-  add_goal_option(app, options);
-  app.add_option("-r,--requirements", options.pin_files, "Take pins from a pip or conda file")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-  app.add_option("--source", options.source, "nvidia, conda-forge or pypi")
-      ->type_name("SOURCE")
-      ->check(is_source);
-  add_text_option(app, "--mirror", options.mirror, "URL", "In place of NVIDIA's compute folder");
-  app.add_option("--file", options.files, "A tarball or deb that you downloaded")
+Workflow declare_trace(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_trace, shared);
+  app.add_option("target", options.target, "An ELF file or a Python module")
       ->type_name("PATH")
-      ->allow_extra_args(false);
-  add_text_option(app, "--env", options.environment_folder, "DIR",
-                  "Also make a Python environment");
-  app.add_flag("--runtime-only", options.runtime_only, "No compiler, headers or static libraries");
-  app.add_flag("--system", options.system, "Through apt or dnf, for the driver too");
+      ->required();
+  return workflow;
 }
 
-void add_install_options(CLI::App& app, Options& options) {
-  add_plan_options(app, options);
-  add_consent_options(app, options);
-  app.add_option("--with", options.extras, "Also profilers, debuggers or samples")
-      ->type_name("EXTRA,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_flag("--download-only", options.download_only, "Only fill the cache");
-  app.add_flag("--offline", options.offline, "Use only the cache");
-  app.add_flag("--no-cache", options.no_cache, "Keep no downloads");
-  app.add_flag("--no-verify", options.no_verify, "Skip the checks at the end");
-  app.add_flag("--save", options.saves, "Write cudamedic.toml and its lock");
+Workflow declare_explain(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_explain, shared);
+  add_text(app, "log", options.log, "FILE", "A log; standard input if absent or -");
+  app.add_flag("--no-host", options.ignores_machine, "Judge by the log alone");
+  add_goal(app, shared);
+  add_text(app, "--id", options.id, "ID", "Describe this finding");
+  app.add_flag("--all", options.describes_all, "Describe every finding, in Markdown");
+  app.get_option("log")->excludes("--id")->excludes("--all");
+  return workflow;
+}
+
+Workflow declare_env(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_env, shared);
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  add_text(app, "--shell,--format", options.shell, "SHELL",
+           "sh, bash, zsh, fish, csh, tcsh,\ndockerfile or lmod");
+  return workflow;
+}
+
+Workflow declare_run(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_command, shared);
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  app.add_flag("--watch-memory", options.watches_memory, "Show how its GPU memory grew");
+  app.add_flag("--tune-allocator", options.tunes_allocator,
+               "Set torch's allocator against\nfragmentation");
+  app.add_option("command", options.command, "The command, after --")->type_name("COMMAND");
+  app.positionals_at_end();
+  app.callback([&command = options.command, &shared] { append(command, shared.verbatim_words); });
+  return workflow;
+}
+
+Workflow declare_fix(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_fix, shared);
+  app.add_option("id", options.ids, "Finding ids")->type_name("ID");
+  add_goal(app, shared);
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_apply(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_apply, shared);
+  app.add_option("action", options.action_words, "As `fix` printed them")
+      ->type_name("WORD")
+      ->required();
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_undo(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_undo, shared);
+  app.add_flag("--list", options.lists_history, "Show the history");
+  app.add_flag("--forget", options.forgets, "Leave its changes, and close its entry");
+  add_text(app, "--mirror", options.sources.mirror, "URL", "Where to get what `remove` deleted");
+  app.add_option("--file", options.archives, "The same, for what came from a file")
+      ->type_name("PATH");
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_plan(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_plan, shared);
+  add_request(app, options.request, shared);
+  // Hidden, and parsed only so that the refusal can say why.
+  app.add_option("--mirror")->group("");
+  return workflow;
+}
+
+Workflow declare_install(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_install, shared);
+  add_request(app, options.request, shared);
+  add_text(app, "--mirror", options.sources.mirror, "URL", "In place of NVIDIA's compute folder");
+  add_consent(app, options.consent);
+  add_repeated(app, "--with", options.extras, "EXTRA,...", "Also profilers, debuggers or samples")
+      ->delimiter(',');
+  app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
+  app.add_flag("--offline", options.sources.is_offline, "Use only the cache");
+  app.add_flag("--no-cache", options.skips_cache, "Keep no downloads");
+  app.add_flag("--no-verify", options.skips_checks, "Skip the checks at the end");
+  app.add_flag("--save", options.request.saves_project, "Write cudamedic.toml and its lock");
   for (const auto* other : {"--offline", "--no-cache", "--env"})
     app.get_option("--download-only")->excludes(other);
   app.get_option("--offline")->excludes("--no-cache");
   app.get_option("--save")->excludes("--runtime-only");
+  return workflow;
 }
 
-void add_build_options(CLI::App& app, Options& options) {
-  app.add_option("package", options.target,
+Workflow declare_use(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_use, shared);
+  app.add_option("spec", options.specs, "Specs, a stack's name, or `system`")->type_name("STACK");
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_remove(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_remove, shared);
+  app.add_option("spec", options.specs, "Specs, or stacks' names")->type_name("STACK")->required();
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_clean(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_clean, shared);
+  add_consent(app, options.consent);
+  return workflow;
+}
+
+Workflow declare_build(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_build, shared);
+  app.add_option("package", options.package,
                  "A name on PyPI, an sdist, a git address\nwith @COMMIT, or a folder")
       ->type_name("PACKAGE")
       ->required();
-  add_consent_options(app, options);
-  add_text_option(app, "--cuda", options.cuda, "VERSION", "Use this toolkit");
-  add_text_option(app, "--wheel-dir", options.wheel_folder, "DIR", "Only save the wheel, here");
-  app.add_option("-j,--jobs", options.jobs, "Start with this many at once")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096).description(""));
-  app.add_option("--option", options.build_options, "For its setup.py, cmake or luarocks")
-      ->type_name("TEXT")
-      ->allow_extra_args(false);
-  app.add_flag("--from-source", options.from_source, "Take no published wheel");
-  app.add_flag("--force", options.forces, "Build in spite of the first checks");
-  app.add_flag("--download-only", options.download_only, "Only fill the cache");
-  app.add_flag("--offline", options.offline, "Use only the cache")->excludes("--download-only");
+  add_consent(app, options.consent);
+  add_cuda(app, options.cuda);
+  add_text(app, "--wheel-dir", options.wheel_folder, "DIR", "Only save the wheel, here");
+  add_number(app, "-j,--jobs", options.jobs, 4096, "N", "Start with this many at once");
+  add_repeated(app, "--option", options.tool_options, "TEXT",
+               "For its setup.py, cmake or luarocks");
+  app.add_flag("--from-source", options.is_from_source, "Take no published wheel");
+  app.add_flag("--force", options.is_forced, "Build in spite of the first checks");
+  app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
+  app.add_flag("--offline", options.is_offline, "Use only the cache")->excludes("--download-only");
+  return workflow;
 }
 
-void add_verify_options(CLI::App& app, Options& options) {
-  add_environment_options(app, options);
-  app.add_flag("--no-gpu", options.no_gpu, "Only what needs none, for image builds");
-  app.add_option("--only", options.only,
-                 "driver, toolkit, cudnn, torch, ..., or\none check, such as cudnn.load")
-      ->type_name("LAYER,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_option("--timeout", options.timeout, "For each check")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(1, 86400).description(""));
-  add_text_option(app, "--junit", options.junit_file, "FILE", "Also write JUnit XML");
-  add_text_option(app, "--keep", options.keep_folder, "DIR",
-                  "Leave the programs, as a CMake project");
+Workflow declare_verify(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_verify, shared);
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  app.add_flag("--no-gpu", options.skips_gpu, "Only what needs none, for image builds");
+  add_repeated(app, "--only", options.only, "LAYER,...",
+               "driver, toolkit, cudnn, torch, ..., or\none check, such as cudnn.load")
+      ->delimiter(',');
+  add_number(app, "--timeout", options.timeout, 86400, "SECONDS", "For each check");
+  add_text(app, "--junit", shared.output.junit_file, "FILE", "Also write JUnit XML");
+  add_text(app, "--keep", options.keep_folder, "DIR", "Leave the programs, as a CMake project");
+  return workflow;
 }
 
-void add_fleet_options(CLI::App& app, Options& options) {
-  app.add_option("snapshot", options.arguments, "Snapshots, or folders of them")
-      ->type_name("SNAPSHOT");
-  add_page_options(app, options);
-  app.add_flag("--slurm", options.slurm, "Collect them through srun");
-  add_text_option(app, "--hosts", options.hosts, "NODES",
-                  "Collect from gpu[001-200] through\nClusterShell, or with --slurm");
-  add_text_option(app, "--remote", options.remote_program, "PATH", "cudamedic's path on the nodes");
-  app.add_option("--option", options.engine_options, "For srun or clush")
-      ->type_name("TEXT")
-      ->allow_extra_args(false);
-  app.add_option("--timeout", options.timeout, "For each node; 30 by default")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(1, 86400).description(""));
-}
-
-void add_trace_options(CLI::App& app, Options& options) {
-  app.add_option("target", options.target, "An ELF file or a Python module")
-      ->type_name("PATH")
-      ->required();
-}
-
-void add_explain_options(CLI::App& app, Options& options) {
-  add_text_option(app, "log", options.log, "FILE", "A log; standard input if absent or -");
-  app.add_flag("--no-host", options.no_host, "Judge by the log alone");
-  add_goal_option(app, options);
-  add_text_option(app, "--id", options.id, "ID", "Describe this finding");
-  app.add_flag("--all", options.all_pages, "Describe every finding, in Markdown");
-  app.get_option("log")->excludes("--id")->excludes("--all");
-}
-
-void add_env_options(CLI::App& app, Options& options) {
-  add_environment_options(app, options);
-  add_text_option(app, "--shell,--format", options.shell, "SHELL",
-                  "sh, bash, zsh, fish, csh, tcsh,\ndockerfile or lmod");
-}
-
-void add_run_options(CLI::App& app, Options& options) {
-  add_environment_options(app, options);
-  app.add_flag("--watch-memory", options.watches_memory, "Show how its GPU memory grew");
-  app.add_flag("--tune-allocator", options.tunes_allocator,
-               "Set torch's allocator against\nfragmentation");
-  app.add_option("command", options.arguments, "The command, after --")->type_name("COMMAND");
-  app.positionals_at_end();
-}
-
-void add_fix_options(CLI::App& app, Options& options) {
-  app.add_option("id", options.arguments, "Finding ids")->type_name("ID");
-  add_goal_option(app, options);
-  add_consent_options(app, options);
-}
-
-void add_undo_options(CLI::App& app, Options& options) {
-  app.add_flag("--list", options.lists_history, "Show the history");
-  app.add_flag("--forget", options.forgets, "Leave its changes, and close its entry");
-  add_text_option(app, "--mirror", options.mirror, "URL", "Where to get what `remove` deleted");
-  app.add_option("--file", options.files, "The same, for what came from a file")->type_name("PATH");
-  add_consent_options(app, options);
-}
-
-void add_snapshot_options(CLI::App& app, Options& options) {
+Workflow declare_snapshot(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_snapshot, shared);
   app.add_flag("--anonymize", options.anonymizes,
                "Replace user, host and home names\nand GPU UUIDs");
   app.add_flag("--schema", options.prints_schema, "Print the format's JSON Schema");
-  add_output_option(app, options);
+  add_output_file(app, shared);
+  return workflow;
 }
 
-void add_diff_options(CLI::App& app, Options& options) {
-  app.add_option("snapshot", options.arguments, "A and B; `live`, or no B, is this machine")
+Workflow declare_diff(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_diff, shared);
+  app.add_option("snapshot", options.snapshots, "A and B; `live`, or no B, is this machine")
       ->type_name("SNAPSHOT");
-  add_goal_option(app, options);
+  add_goal(app, shared);
+  return workflow;
 }
 
-void add_report_options(CLI::App& app, Options& options) {
-  add_page_options(app, options);
-  add_text_option(app, "--log", options.log, "FILE", "Also explain this log");
+Workflow declare_report(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_report, shared);
+  add_page_options(app, shared);
+  add_text(app, "--log", options.log, "FILE", "Also explain this log");
+  return workflow;
 }
 
-void add_use_options(CLI::App& app, Options& options) {
-  app.add_option("spec", options.arguments, "Specs, a stack's name, or `system`")
-      ->type_name("STACK");
-  add_consent_options(app, options);
-}
-
-void add_remove_options(CLI::App& app, Options& options) {
-  app.add_option("spec", options.arguments, "Specs, or stacks' names")
-      ->type_name("STACK")
-      ->required();
-  add_consent_options(app, options);
-}
-
-void add_apply_options(CLI::App& app, Options& options) {
-  app.add_option("action", options.arguments, "As `fix` printed them")
-      ->type_name("WORD")
-      ->required();
-  add_consent_options(app, options);
-}
-
-void add_completion_options(CLI::App& app, Options& options) {
-  add_text_option(app, "shell", options.shell, "DIALECT", "bash, zsh or fish");
-  app.get_option("shell")->required();
+Workflow declare_fleet(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(run_fleet, shared);
+  app.add_option("snapshot", options.snapshots, "Snapshots, or folders of them")
+      ->type_name("SNAPSHOT");
+  add_page_options(app, shared);
+  app.add_flag("--slurm", options.uses_slurm, "Collect them through srun");
+  add_text(app, "--hosts", options.hosts, "NODES",
+           "Collect from gpu[001-200] through\nClusterShell, or with --slurm");
+  add_text(app, "--remote", options.remote_program, "PATH", "cudamedic's path on the nodes");
+  add_repeated(app, "--option", options.launcher_options, "TEXT", "For srun or clush");
+  add_number(app, "--timeout", options.timeout, 86400, "SECONDS", "For each node; 30 by default");
+  return workflow;
 }
 
 }  // namespace cudamedic

@@ -2,33 +2,28 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/options.hpp"
+#include "commands/console.hpp"
 
 namespace cudamedic {
 
-void add_version_flag(CLI::App& app);
-// What every command that looks at a machine takes.
-void add_common_options(CLI::App& app, Options& options);
+// What is not parsed straight into one workflow's options, mostly because it may also stand before
+// the command.
+struct SharedOptions {
+  MachineOptions machine;
+  OutputOptions output;
+  bool is_strict = false;
+  Strings verbatim_words;  // What follows `--` for `run`, which the parser does not see.
+};
 
-void add_goal_option(CLI::App& app, Options& options);
-void add_clean_options(CLI::App& app, Options& options);
-void add_trace_options(CLI::App& app, Options& options);
-void add_explain_options(CLI::App& app, Options& options);
-void add_env_options(CLI::App& app, Options& options);
-void add_run_options(CLI::App& app, Options& options);
-void add_fix_options(CLI::App& app, Options& options);
-void add_undo_options(CLI::App& app, Options& options);
-void add_plan_options(CLI::App& app, Options& options);
-void add_install_options(CLI::App& app, Options& options);
-void add_build_options(CLI::App& app, Options& options);
-void add_verify_options(CLI::App& app, Options& options);
-void add_snapshot_options(CLI::App& app, Options& options);
-void add_diff_options(CLI::App& app, Options& options);
-void add_report_options(CLI::App& app, Options& options);
-void add_fleet_options(CLI::App& app, Options& options);
-void add_use_options(CLI::App& app, Options& options);
-void add_remove_options(CLI::App& app, Options& options);
-void add_apply_options(CLI::App& app, Options& options);
-void add_completion_options(CLI::App& app, Options& options);
+void add_version_flag(CLI::App& app);
+void add_shared_options(CLI::App& app, SharedOptions& shared);
+
+// Adds a command's own options to `app`, and gives the workflow to run once `app` has parsed them.
+using DeclareCommand = Workflow(CLI::App& app, SharedOptions& shared);
+
+DeclareCommand declare_doctor, declare_list, declare_trace, declare_explain, declare_env,
+    declare_run, declare_fix, declare_apply, declare_undo, declare_plan, declare_install,
+    declare_use, declare_remove, declare_clean, declare_build, declare_verify, declare_snapshot,
+    declare_diff, declare_report, declare_fleet, declare_completion, declare_man;
 
 }  // namespace cudamedic

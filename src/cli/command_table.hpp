@@ -5,15 +5,13 @@
 #include <vector>
 
 #include "cli/command_options.hpp"
-#include "cli/commands.hpp"
 #include "model/command_help.hpp"
 
 namespace cudamedic {
 
 struct CommandEntry {
   std::string name, summary;
-  Command run = nullptr;
-  void (*add_options)(CLI::App&, Options&) = nullptr;
+  DeclareCommand* declare = nullptr;
   std::vector<Example> examples;
   bool looks_at_machine = true;
 };
@@ -22,7 +20,7 @@ struct CommandEntry {
 const CommandEntry& program_entry();
 const std::vector<CommandEntry>& command_entries();
 
-// Gives `app` all the options of `entry`.
-void add_options_of(const CommandEntry& entry, CLI::App& app, Options& options);
+// Gives `app` all the options of `entry`. The workflow refers to `shared`.
+Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared);
 
 }  // namespace cudamedic

@@ -55,11 +55,11 @@ OptionHelp option_help(const CLI::Option& option, const ChoicesByForm& choices) 
 }
 
 CommandHelp command_help(const CommandEntry& entry, CLI::App& app, const ChoicesByForm& choices) {
-  Options unused;
-  add_options_of(entry, app, unused);
+  SharedOptions unused;
+  declare_command(entry, app, unused);
   CommandHelp help{entry.name, entry.summary, entry.examples};
   for (const auto* option : app.get_options()) {
-    // Those of no group are taken only to be refused with a reason.
+    // An option without a group is hidden.
     if (!option->get_group().empty()) help.options.push_back(option_help(*option, choices));
   }
   return help;
@@ -79,18 +79,24 @@ ProgramHelp program_help(const Catalog& catalog) {
 
 }  // namespace
 
-Result<Exit> run_man(Invocation& invocation) {
-  invocation.verbatim = man_page(program_help(invocation.catalog));
-  return Exit::done;
+Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
+  return [](const Host& host, Reporter& reporter) {
+    return reporter.document(man_page(program_help(host.catalog))).map([] { return Exit::done; });
+  };
 }
 
-Result<Exit> run_completion(Invocation& invocation) {
-  const auto& shell = invocation.options.shell;
-  if (!has(completed_shells(), shell))
-    return fail(fmt::format("there are completions for {}, but not for {}",
-                            join_as_prose(completed_shells()), shell));
-  invocation.verbatim = completion_script(program_help(invocation.catalog), shell);
-  return Exit::done;
+Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
+  const auto* option =
+      app.add_option("shell", "bash, zsh or fish")->type_name("DIALECT")->required();
+  return [option](const Host& host, Reporter& reporter) -> Result<Exit> {
+    const auto shell = option->as<std::string>();
+    if (!has(completed_shells(), shell))
+      return fail(fmt::format("there are completions for {}, but not for {}",
+                              join_as_prose(completed_shells()), shell));
+    return reporter.document(completion_script(program_help(host.catalog), shell)).map([] {
+      return Exit::done;
+    });
+  };
 }
 
 }  // namespace cudamedic

@@ -4,8 +4,7 @@
 
 #include <array>
 
-#include "model/store.hpp"
-#include "os/files.hpp"
+#include "commands/commands.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
@@ -48,69 +47,71 @@ std::string why_not_taken(const std::string& command, const std::string& option)
 }
 
 // Options that have no effect in a certain use of a command. --yes and --dry-run are never among
-// them: a command that only lists asks nothing and changes nothing, as they demand.
+// them: a command that only lists already does what they ask.
 struct IdleOptions {
   bool applies = false;
   std::string_view names;
   std::string_view when;
 };
 
-std::vector<IdleOptions> idle_options(const Options& options) {
+bool has_value(const GivenOptions& given, std::string_view name, std::string_view value) {
+  const auto found = given.find(name);
+  return found != given.end() && has(found->second, value);
+}
+
+std::vector<IdleOptions> idle_options(const std::string& command, const GivenOptions& given) {
+  const auto with = [&](std::string_view name) { return given.contains(name); };
   constexpr std::string_view kOfAMachine =
       "--python --gpu --driver --target --prefix --for --from --image --pid --kernel --unit";
-  const auto& command = options.command;
-  const bool describes = !options.id.empty() || options.all_pages;
-  const auto is_file = [](const std::string& name) {
-    return name != "." && (!matches_any(name, {"live", "here"}) || path_exists(name));
-  };
-  const bool compares_files = command == "diff" && options.arguments.size() == 2 &&
-                              std::ranges::all_of(options.arguments, is_file);
-  const bool surveys_elsewhere = !options.from.empty() || !options.image.empty() ||
-                                 (!options.root.empty() && command != "install");
+  const bool describes = with("--id") || with("--all");
+  const bool compares_files = command == "diff" && with("snapshot") &&
+                              given.at("snapshot").size() == 2 &&
+                              !any(given.at("snapshot"), names_live_machine);
+  const bool surveys_elsewhere =
+      with("--from") || with("--image") || (with("--root") && command != "install");
   return {
       {describes, kOfAMachine, "with --id or --all, which look at no machine"},
       {describes, "--no-host --strict", "with --id or --all, which read no log"},
-      {options.all_pages, "--id", "with --all"},
-      {options.no_host, kOfAMachine, "with --no-host, which looks at no machine"},
-      {options.no_host, "--root", "with --no-host, which looks at no machine"},
-      {options.prints_schema, kOfAMachine, "with --schema, which looks at no machine"},
-      {options.prints_schema, "--anonymize --root", "with --schema, which looks at no machine"},
-      {command == "snapshot" && !options.from.empty(), "--gpu --driver --target",
+      {with("--all"), "--id", "with --all"},
+      {with("--no-host"), kOfAMachine, "with --no-host, which looks at no machine"},
+      {with("--no-host"), "--root", "with --no-host, which looks at no machine"},
+      {with("--schema"), kOfAMachine, "with --schema, which looks at no machine"},
+      {with("--schema"), "--anonymize --root", "with --schema, which looks at no machine"},
+      {command == "snapshot" && with("--from"), "--gpu --driver --target",
        "with --from, whose snapshot is copied as it is"},
       {compares_files, "--python --root --prefix --image --pid --kernel --unit",
        "when two snapshots are compared"},
       {surveys_elsewhere, "--prefix",
        "with --root, --image or --from, since the store is this machine's"},
-      {command == "fleet" && !options.slurm && options.hosts.empty(),
+      {command == "fleet" && !with("--slurm") && !with("--hosts"),
        "--python --remote --option --timeout", "without --slurm or --hosts"},
-      {options.lists_history, "--forget --mirror --file", "with --list"},
-      {options.forgets, "--mirror --file", "with --forget"},
-      {command == "env" && options.json, "--shell", "with --json"},
+      {with("--list"), "--forget --mirror --file", "with --list"},
+      {with("--forget"), "--mirror --file", "with --forget"},
+      {command == "env" && with("--json"), "--shell", "with --json"},
       {command == "plan", "--mirror", "for plan, which uses no network"},
-      {options.system,
-       "--source --env --file --prefix --download-only --offline --no-cache --save --with",
+      {with("--system"),
+       "--source --env --file --prefix --download-only --offline --no-cache --save --with "
+       "--no-verify",
        "with --system, which goes through apt or dnf"},
-      {!options.source.empty() && options.source != part_source::kNvidia, "--mirror",
+      {with("--source") && !has_value(given, "--source", part_source::kNvidia), "--mirror",
        "with a --source other than nvidia"},
-      {!options.environment_folder.empty(), "--python",
+      {with("--env"), "--python",
        "with --env, which makes a new environment; add a spec such as python@3.11"},
-      {command == "build" && options.download_only, "--wheel-dir",
+      {command == "build" && with("--download-only"), "--wheel-dir",
        "with --download-only, which builds nothing"},
   };
 }
 
-Result<void> check_one_subject(const Options& options, const Strings& given) {
-  Strings subjects;
-  std::ranges::copy_if(given, std::back_inserter(subjects), [](const std::string& name) {
-    return matches_any(name, {"--from", "--image", "--kernel", "--unit", "--pid"});
-  });
-  if (subjects.empty()) return {};
-  const auto& name = subjects[0];
-  if (subjects.size() > 1)
-    return fail(name + " and " + subjects[1] + " name different things to look at; give one");
-  if (!options.root.empty() && (name == "--from" || name == "--image"))
+Result<void> check_one_context(const GivenOptions& given) {
+  Strings contexts = {"--from", "--image", "--pid", "--kernel", "--unit"};
+  std::erase_if(contexts, [&](const std::string& name) { return !given.contains(name); });
+  if (contexts.empty()) return {};
+  const auto& name = contexts[0];
+  if (contexts.size() > 1)
+    return fail(name + " and " + contexts[1] + " name different things to look at; give one");
+  if (given.contains("--root") && (name == "--from" || name == "--image"))
     return fail(name + " does not go with --root");
-  if (name == "--from" && !options.python.empty())
+  if (name == "--from" && given.contains("--python"))
     return fail("--python does not go with --from: a snapshot holds one Python");
   return {};
 }
@@ -132,21 +133,20 @@ bool takes_option(const std::string& command, const std::string& option) {
   });
 }
 
-Result<void> refuse_idle_options(const Options& options, const Strings& given) {
-  const auto& command = options.command;
-  for (const auto& option : given) {
-    if (has(shared_options(), option) && !takes_option(command, option))
+Result<void> refuse_idle_options(const std::string& command, const GivenOptions& given) {
+  for (const auto& option : shared_options()) {
+    if (given.contains(option) && !takes_option(command, option))
       return fail(
           fmt::format("{} does not take {}{}", command, option, why_not_taken(command, option)));
   }
-  for (const auto& [applies, names, when] : idle_options(options)) {
-    for (const auto& option : applies ? given : Strings()) {
-      if (has(words(names), option)) return fail(fmt::format("{} has no effect {}", option, when));
+  for (const auto& [applies, names, when] : idle_options(command, given)) {
+    for (const auto option : applies ? words(names) : Pieces()) {
+      if (given.contains(option)) return fail(fmt::format("{} has no effect {}", option, when));
     }
   }
-  if (options.json && options.junit_file == "-")
+  if (given.contains("--json") && has_value(given, "--junit", "-"))
     return fail("--json and --junit - cannot share standard output");
-  return check_one_subject(options, given);
+  return check_one_context(given);
 }
 
 }  // namespace cudamedic

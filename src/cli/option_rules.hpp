@@ -2,7 +2,8 @@
 
 // Which options mean something to which command. One that would be ignored is refused.
 
-#include "cli/options.hpp"
+#include <map>
+
 #include "util/result.hpp"
 #include "util/text.hpp"
 
@@ -13,7 +14,11 @@ const Strings& shared_options();
 // Whether the command makes use of that one of them.
 bool takes_option(const std::string& command, const std::string& option);
 
-// Fails on the first of the `given` options that would have no effect, and says why.
-Result<void> refuse_idle_options(const Options& options, const Strings& given);
+// The values of each option on the command line, by its long name, or for a positional argument by
+// its name in the help. A flag that is turned off, as in --json=false, is left out.
+using GivenOptions = std::map<std::string, Strings, std::less<>>;
+
+// Fails on a given option that would have no effect, and says why.
+Result<void> refuse_idle_options(const std::string& command, const GivenOptions& given);
 
 }  // namespace cudamedic

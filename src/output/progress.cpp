@@ -30,7 +30,7 @@ std::string BuildDisplay::frame(const BuildProgress& progress) {
                                 progress.seconds / 60, progress.seconds % 60);
   const auto& shown = is_terminal_ ? line : count;
   if (std::exchange(last_, shown) == shown || (!is_terminal_ && progress.total == 0)) return "";
-  return is_terminal_ ? clearing() + line : line + "\n";
+  return is_terminal_ ? kEraseLine + line : line + "\n";
 }
 
 std::string ProgressDisplay::frame(const std::vector<ArchiveProgress>& archives) {

@@ -7,6 +7,8 @@
 
 namespace cudamedic {
 
+inline constexpr const char* kEraseLine = "\r\x1b[K";
+
 // On a terminal, a bar for each archive that is under way. Elsewhere, a line for each that ends.
 class ProgressDisplay {
  public:
@@ -21,14 +23,12 @@ class ProgressDisplay {
   std::set<std::string> finished_;
 };
 
-// On a terminal, one line that is written anew. Elsewhere, a line for each file that is done.
+// On a terminal, one line that is redrawn. Elsewhere, a line for each file that is done.
 class BuildDisplay {
  public:
   explicit BuildDisplay(bool is_terminal) : is_terminal_(is_terminal) {}
 
   std::string frame(const BuildProgress& progress);
-  // What to write before any other text.
-  [[nodiscard]] std::string clearing() const { return is_terminal_ ? "\r\x1b[K" : ""; }
 
  private:
   bool is_terminal_;

@@ -101,6 +101,7 @@ void Terminal::hanging(std::string_view lead, std::string_view text, const std::
     is_first = false;
   }
   text_ += '\n';
+  follows_text_ = column > 0;
 }
 
 void Terminal::row(std::string_view label, std::string_view text, std::size_t indent, Tone tone) {
@@ -128,10 +129,11 @@ void Terminal::command(std::string_view line, std::size_t indent) {
     column = cut.is_between_words ? indent + 2 : 0;
   }
   text_ += std::string(column, ' ') + toned(rest, Tone::good) + "\n";
+  follows_text_ = true;
 }
 
 void Terminal::blank_line() {
-  if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
+  if (std::exchange(follows_text_, false)) text_ += '\n';
 }
 
 }  // namespace cudamedic

@@ -9,8 +9,7 @@ namespace cudamedic {
 
 enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
 
-// Builds text for a terminal. Whatever it is given stays text, loses its credentials, and fits
-// its width.
+// Builds text for a terminal. It escapes control characters, removes credentials, and wraps lines.
 class Terminal {
  public:
   // Paths below `home` are shown with a tilde, except in commands.
@@ -27,6 +26,7 @@ class Terminal {
            Tone tone = Tone::faint);
   // A shell line, wrapped so that it still runs when pasted.
   void command(std::string_view line, std::size_t indent);
+  // Separates two blocks. It does nothing at the start, or after another blank line.
   void blank_line();
 
   // What has been written since the last call.
@@ -40,6 +40,7 @@ class Terminal {
   std::string home_;
   std::size_t width_;
   std::string text_;
+  bool follows_text_ = false;  // The last line, taken or not, is not blank.
 };
 
 }  // namespace cudamedic

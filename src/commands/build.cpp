@@ -1,0 +1,351 @@
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "build/build_tools.hpp"
+#include "build/replacement.hpp"
+#include "commands/build_source.hpp"
+#include "commands/change_runner.hpp"
+#include "commands/environment.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "repair/installers.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+struct BuildResult {
+  Exit exit = Exit::done;
+  BuildOutcome outcome;
+};
+
+// A product that has passed its check, with all that installing it takes.
+struct Deliverable {
+  BuildOutcome outcome;
+  ProductCheck check;
+  BuildTarget target;         // With the recipe that its source turned out to have.
+  Environment environment;    // The one that it was built in.
+  Strings more_requirements;  // To install with it.
+  std::string restore_line;   // Puts back what compiling has overwritten.
+};
+
+// A new folder for the files that this build replaces.
+std::string backup_folder(const Environment& environment) {
+  return fmt::format("{}/replaced/{}-{}", parent_path(journal_home(environment)),
+                     std::time(nullptr), getpid());
+}
+
+// Gives nothing when no published wheel fits, and the source has to be compiled.
+Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
+                                               const Strings& pip_request, Reporter& reporter) {
+  const auto wheel = fetch_published(pip_request, request.downloads);
+  const bool is_only_way =
+      request.target.recipe != nullptr && !request.target.recipe->wheel_component.empty();
+  if (!wheel && is_only_way) {
+    auto error = wheel.error();
+    if (is_absent(wheel)) error.kind = Error::Kind::refused;
+    return fail(error);
+  }
+  if (!wheel) {
+    reporter.status("Wheel",
+                    is_absent(wheel) ? "none is published for this Python" : wheel.error().message);
+    for (const auto line : is_absent(wheel) ? Pieces() : lines(wheel.error().output))
+      reporter.status("", std::string(line));
+    return std::nullopt;
+  }
+  const TemporaryFolder work(request.downloads.folder);
+  // A pure Python wheel compiles its kernels at run time, or has none.
+  const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
+  const auto check = work.path().and_then([&](const std::string& folder) {
+    return check_product(*wheel, folder, needs_gpu_code, request.machine, request.environment,
+                         request.catalog);
+  });
+  if (!check) return fail(check.error());
+  if (const auto& fault = check->fault) {
+    const auto why =
+        fmt::format("{} does not fit: {}{}", file_name(*wheel),
+                    fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message,
+                    fault->evidence.empty() ? "" : "; " + fault->evidence[0]);
+    if (is_only_way) return fail(Error::Kind::refused, why);
+    reporter.status("Wheel", why);
+    return std::nullopt;
+  }
+  reporter.status("Wheel", file_name(*wheel) + " is published, and fits");
+  Deliverable found{
+      {.route = "published", .product = *wheel}, *check, request.target, request.environment};
+  if (!has(pip_request, "--index-url"))
+    found.more_requirements.assign(pip_request.begin() + 1, pip_request.end());
+  return found;
+}
+
+// Tries the user's own environment first, since that is where the package will be used.
+Result<void> check_import(const BuildRequest& request, const Deliverable& product,
+                          const Strings& command, Reporter& reporter) {
+  if (command.empty() || (product.check.needs_driver && !request.machine.driver.cuda)) {
+    reporter.note(command.empty() ? "it was not loaded, as no interpreter was found"
+                                  : "it was not imported, as that needs the driver");
+    return {};
+  }
+  const auto end = run_captured(command, request.environment);
+  if (!end || end->status == 0) return end.map([](const Captured&) {});
+  if (const auto planned = run_captured(command, product.environment);
+      planned && planned->status == 0) {
+    reporter.note(
+        "it imports only with the toolkit's libraries, so start it with `cudamedic run --`");
+    return {};
+  }
+  // Some packages look for their GPU as they are imported, and a login node has none.
+  if (!request.machine.sees_gpu() &&
+      matches_any(lower_case(end->errors),
+                  {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
+                   "*libcuda.so.1*", "*no cuda-capable*"})) {
+    reporter.note("it could not be imported here, as that needs a GPU");
+    return {};
+  }
+  const auto errors = lines(trim(end->errors));
+  return fail(
+      {.kind = Error::Kind::refused,
+       .message = "it does not import: " +
+                  (errors.empty() ? fmt::format("the interpreter ended with {}", end->status)
+                                  : std::string(errors.back())),
+       .output = std::string(trim(end->errors))});
+}
+
+// Gives false when an interrupted change is in the way, and the user does not let it be undone.
+Result<bool> install_product(const BuildRequest& request, const Deliverable& product,
+                             const Host& host, Reporter& reporter) {
+  ChangeRunner changes("", request.options.consent, host, reporter,
+                       {.is_offline = request.options.is_offline});
+  if (auto is_clear = changes.begin(); !is_clear || !*is_clear) return is_clear;
+  const auto& path = product.outcome.product;
+  const bool is_wheel = path.ends_with(".whl");
+  const auto backup = backup_folder(request.environment);
+  const auto replacement =
+      is_wheel ? prepare_wheel(path, product.more_requirements, product.target.recipe,
+                               product.check, request.downloads, backup)
+               : prepare_rock(path, request.environment, backup);
+  if (!replacement) return fail(replacement.error());
+
+  JournalEntry entry{.title = "build " + file_name(path),
+                     .undo_commands = replacement->undo_commands};
+  if (!product.restore_line.empty()) entry.undo_commands.push_back(product.restore_line);
+  if (is_wheel) entry.packages = record_packages(*request.machine.python);
+  const auto installed = changes.delegate(entry, replacement->names, [&] {
+    Result<void> result;
+    for (const auto& command : replacement->commands)
+      result = result.and_then([&] { return run_shown(command, request.environment); });
+    return result
+        .and_then([&] { return check_import(request, product, replacement->proof, reporter); })
+        .map_error([&](Error error) {
+          error.message += "; what was installed before is back, and the new one is " + path;
+          return error;
+        });
+  });
+  if (!installed) return fail(installed.error());
+  if (is_wheel) note_origin(replacement->names[0], product.target, *request.downloads.pip);
+  reporter.status("Installed", file_name(path) + "; `cudamedic undo` takes it back");
+  return true;
+}
+
+// Installs the product, or saves it, or says where it is.
+Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverable& product,
+                                    const Host& host, Reporter& reporter) {
+  auto outcome = product.outcome;
+  outcome.gpu_code = product.check.gpu_code;
+  if (!outcome.gpu_code.empty()) reporter.status("GPU code", join(outcome.gpu_code.names(), " "));
+  if (!matches_any(outcome.product, {"*.whl", "*.rock"})) {
+    reporter.status("Built", outcome.product + ", from which `cmake --install` installs it");
+  } else if (const auto& folder = request.options.wheel_folder; !folder.empty()) {
+    outcome.product = absolute_path(join_path(folder, file_name(outcome.product)));
+    if (const auto saved = copy_file_to(product.outcome.product, outcome.product); !saved)
+      return fail(saved.error());
+    reporter.status("Saved", outcome.product);
+  } else {
+    const auto is_installed = install_product(request, product, host, reporter);
+    if (!is_installed) return fail(is_installed.error());
+    if (!*is_installed) return BuildResult{Exit::unfinished, outcome};
+    outcome.is_installed = true;
+  }
+  return BuildResult{Exit::done, outcome};
+}
+
+// For --download-only: caches `requirements`, and those that the package's `metadata` names.
+Result<BuildResult> cache_requirements(const BuildRequest& request, const Strings& requirements,
+                                       const std::string& metadata, const BuildOutcome& outcome,
+                                       Reporter& reporter) {
+  if (request.downloads.pip != nullptr) {
+    if (const auto cached = download_requirements(requirements, metadata, request.downloads);
+        !cached)
+      return fail(cached.error());
+  }
+  reporter.status("Cached", "the same command with --offline now needs no network");
+  return BuildResult{Exit::done, outcome};
+}
+
+// The obstacles that the recipe or a local folder shows before anything is downloaded.
+Result<std::vector<Finding>> early_obstacles(const BuildRequest& request, Surveyor& surveyor,
+                                             Reporter& reporter) {
+  const bool is_folder = request.target.kind == BuildTarget::Kind::folder;
+  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr)) return {};
+  return read_source(request, is_folder ? request.target.location : "")
+      .and_then([&](const BuildSource& source) {
+        return plan_build(request, source, surveyor, reporter);
+      })
+      .map([](const BuildPlan& plan) { return plan.obstacles; });
+}
+
+Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
+                                      Reporter& reporter) {
+  const auto source =
+      fetch_source(request.target, request.machine, request.catalog, request.downloads)
+          .and_then([&](const std::string& folder) { return read_source(request, folder); });
+  if (!source) return fail(source.error());
+  if (request.options.only_downloads)
+    return cache_requirements(request, missing_tools(request, *source, request.machine),
+                              Reader(live_tree(), "/").text(source->folder + "/PKG-INFO"), {},
+                              reporter);
+  const auto plan = plan_build(request, *source, surveyor, reporter);
+  if (!plan) return fail(plan.error());
+  if (!plan->obstacles.empty())
+    return BuildResult{Exit::found_error, {.findings = plan->obstacles}};
+  const auto prepared = prepare_build(request, *plan, reporter);
+  if (!prepared) return fail(prepared.error());
+
+  // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
+  const auto restore_line =
+      source->kind.tool == ProjectKind::Tool::luarocks
+          ? keep_torch_libraries(request.environment, backup_folder(request.environment) + "-torch")
+          : std::string();
+  if (!restore_line) return fail(restore_line.error());
+  auto result = compile_source(request, *plan, *prepared, surveyor, reporter)
+                    .and_then([&](const BuildProduct& made) -> Result<BuildResult> {
+                      if (!made.check) return BuildResult{Exit::found_error, made.outcome};
+                      Deliverable product{made.outcome,      *made.check, request.target,
+                                          plan->environment, {},          *restore_line};
+                      product.target.recipe = source->recipe;
+                      return deliver_product(request, product, surveyor.host(), reporter);
+                    });
+  if (restore_line->empty() || (result && result->outcome.is_installed)) return result;
+  return run_shell_line(*restore_line).and_then([&] { return result; });
+}
+
+Result<void> check_destination(const BuildRequest& request) {
+  const auto& python = request.machine.python;
+  const bool installs = request.options.wheel_folder.empty() && !request.options.only_downloads;
+  const bool is_python = request.target.kind != BuildTarget::Kind::folder ||
+                         read_project_kind(request.target.location).is_python();
+  if (!installs || !is_python || !python || python->kind != "system" ||
+      !path_exists(fmt::format("{}/lib/python{}/EXTERNALLY-MANAGED", python->prefix,
+                               python->version.first(2))) ||
+      !request.environment.get("PIP_BREAK_SYSTEM_PACKAGES").empty() ||
+      (request.target.recipe != nullptr && request.target.recipe->goal == "cutorch"))
+    return {};
+  return fail(Error::Kind::refused, python->path +
+                                        " is the system's own, which pip may not change; name an "
+                                        "environment with --python, or add --wheel-dir");
+}
+
+// Only those that are known before the wheel exists.
+Strings packages_to_replace(const BuildRequest& request) {
+  const auto* recipe = request.target.recipe;
+  const auto& options = request.options;
+  if (request.downloads.pip == nullptr || !options.wheel_folder.empty() || options.only_downloads)
+    return {};
+  Strings names;
+  for (const auto& installed : request.downloads.pip->installed()) {
+    if (installed.name == lower_case(request.target.name) ||
+        (recipe != nullptr &&
+         (installed.name == recipe->name || matches_any(installed.name, recipe->replaces))))
+      add_once(names, fmt::format("{} {}", installed.name, installed.version));
+  }
+  return names;
+}
+
+void propose_build(const BuildRequest& request, const Strings& pip_request, Reporter& reporter) {
+  const auto& target = request.target;
+  reporter.status("Package", target.location.empty()
+                                 ? target.name + target.versions
+                                 : public_url(target.location) +
+                                       (target.commit.empty() ? "" : " at " + target.commit));
+  if (!pip_request.empty())
+    reporter.status("Wheel", pip_request.front() + ", if one is published that fits");
+  if (request.machine.python) reporter.status("Python", request.machine.python->path);
+  if (const auto replaced = packages_to_replace(request); !replaced.empty())
+    reporter.status("Replaces", join_as_prose(replaced));
+}
+
+Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyor,
+                                  Reporter& reporter) {
+  const auto& options = request.options;
+  const auto pip_request =
+      options.is_from_source ? Strings()
+                             : published_request(request.target, request.machine, request.catalog);
+  if (!pip_request) return fail(pip_request.error());
+  // The obstacles to compiling do not matter if a published wheel turns out to fit.
+  const bool tries_wheel = !pip_request->empty();
+  auto obstacles =
+      tries_wheel ? std::vector<Finding>() : early_obstacles(request, surveyor, reporter);
+  if (!obstacles) return fail(obstacles.error());
+  if (!obstacles->empty()) return BuildResult{Exit::found_error, {.findings = *obstacles}};
+  if (const auto usable = check_destination(request); !usable) return fail(usable.error());
+  propose_build(request, *pip_request, reporter);
+  const auto agreed = options.wheel_folder.empty() || options.consent.is_dry_run
+                          ? options.consent.ask(reporter)
+                          : true;
+  if (!agreed) return fail(agreed.error());
+  if (!*agreed) return BuildResult();
+
+  reporter.on_interrupt("the same command goes on from here");
+  if (tries_wheel) {
+    const auto fetched = fetch_wheel(request, *pip_request, reporter);
+    if (!fetched) return fail(fetched.error());
+    if (const auto& wheel = *fetched)
+      return options.only_downloads
+                 ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
+                                      wheel->outcome, reporter)
+                 : deliver_product(request, *wheel, surveyor.host(), reporter);
+    obstacles = early_obstacles(request, surveyor, reporter);
+    if (!obstacles) return fail(obstacles.error());
+    if (!obstacles->empty()) return BuildResult{Exit::found_error, {.findings = *obstacles}};
+  }
+  return build_from_source(request, surveyor, reporter);
+}
+
+}  // namespace
+
+Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  auto environment = host.environment;
+  // --gpu says what to build for, so it overrides these.
+  for (const auto* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
+    if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
+  }
+  if (const auto cuda = read_cuda_option(options.cuda); !cuda) return fail(cuda.error());
+  auto target = read_build_target(options.package, host.catalog);
+  auto machine =
+      target.and_then([&](const BuildTarget&) { return surveyor->survey_with(environment); });
+  if (!machine) return fail(machine.error());
+  const auto pip =
+      machine->python ? std::optional(Pip(*machine->python, environment)) : std::nullopt;
+  const auto cache = Reader(live_tree(), "/").future_real_path(cache_home(environment) + "/builds");
+  const BuildRequest request{options,
+                             host.catalog,
+                             environment,
+                             std::move(*target),
+                             std::move(*machine),
+                             {pip ? &*pip : nullptr, environment, cache, options.is_offline}};
+  const auto result = build_package(request, *surveyor, reporter);
+  if (!result) return fail(result.error());
+  const auto& findings = result->outcome.findings;
+  if (result->exit == Exit::found_error)
+    reporter.failure_reason("nothing was installed" +
+                            (findings.empty() ? "" : ": " + findings[0].message));
+  reporter.built(result->outcome);
+  return result->exit;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,102 @@
+#include "commands/build_plan.hpp"
+
+#include "build/obstacles.hpp"
+#include "environment/environment.hpp"
+#include "os/files.hpp"
+#include "os/own_folders.hpp"
+#include "probe/source_folder.hpp"
+#include "store/link_tree.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+
+std::string BuildSource::inner(const std::string& path) const {
+  return recipe != nullptr && path_exists(join_path(path, recipe->folder))
+             ? normal_path(join_path(path, recipe->folder))
+             : path;
+}
+
+Result<BuildSource> read_source(const BuildRequest& request, const std::string& folder) {
+  BuildSource source{.folder = folder, .recipe = request.target.recipe};
+  const auto& catalog = request.catalog;
+  Goal of_folder;
+  source.kind.tool = source.recipe != nullptr && source.recipe->goal == "cutorch"
+                         ? ProjectKind::Tool::luarocks
+                         : ProjectKind::Tool::setup_script;
+  if (!folder.empty()) {
+    if (source.recipe == nullptr) source.recipe = recipe_of_folder(folder, catalog);
+    // A package in a repository's subfolder may reach up into it.
+    source.top = request.target.kind == BuildTarget::Kind::folder ? source_top(folder) : folder;
+    source.within = folder.substr(source.top.size());
+    auto listing = list_source(source.top, source.within, parent_path(request.downloads.folder));
+    if (!listing) return fail(listing.error());
+    source.listing = std::move(*listing);
+    source.kind = read_project_kind(source.inner(folder));
+    if (source.kind.tool == ProjectKind::Tool::none)
+      return fail(request.target.name +
+                  " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec");
+    Reader reader(live_tree(), "/");
+    of_folder =
+        goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
+    of_folder.title = request.target.name;
+    if (source.kind.tool == ProjectKind::Tool::luarocks) add_once(of_folder.tools, "luarocks");
+  }
+  if (!request.options.tool_options.empty() &&
+      source.kind.tool == ProjectKind::Tool::python_backend)
+    return fail(
+        "--option: this project has no setup.py to take it; set its backend's variables instead");
+  if (!request.options.wheel_folder.empty() && source.kind.tool == ProjectKind::Tool::cmake)
+    return fail("--wheel-dir: a CMake project makes no wheel");
+  source.uses_cuda = source.recipe != nullptr || source.listing.has_cuda_sources;
+  source.goal = build_goal(source.recipe, std::move(of_folder), request.machine.platform, catalog);
+  return source;
+}
+
+Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Surveyor& surveyor,
+                             Reporter& reporter) {
+  const auto& options = request.options;
+  const bool may_write = options.consent.is_possible(reporter) ||
+                         (!options.wheel_folder.empty() && !options.consent.is_dry_run);
+  const auto planned =
+      plan_environment(request.machine, source.goal, request.catalog,
+                       {.cuda = Version(options.cuda),
+                        .links_home = may_write ? links_home(request.environment) : ""});
+  const auto variables = planned.value_or(EnvironmentPlan());
+  if (const auto created = create_link_trees(variables, surveyor.reader()); !created)
+    return fail(created.error());
+  auto environment = with_plan(request.environment, variables);
+  surveyor.refresh();
+  auto machine = surveyor.survey_with(environment);
+  if (!machine) return fail(machine.error());
+
+  auto obstacles = build_obstacles(*machine, source.goal, source.recipe, source.kind.is_python(),
+                                   source.uses_cuda, request.catalog);
+  if (!planned && source.uses_cuda && obstacles.empty()) {
+    const auto said = to_strings(lines(planned.error().message));
+    obstacles.push_back({"toolkit-missing",
+                         Severity::error,
+                         said.at(0),
+                         {},
+                         {said.at(1), manual_steps({said.begin() + 2, said.end()})}});
+  }
+  if (const auto empty = empty_submodules(source.folder);
+      request.target.kind == BuildTarget::Kind::folder && !empty.empty()) {
+    obstacles.push_back(
+        {"build-dependency-missing",
+         Severity::error,
+         "its submodules are not checked out",
+         {join_as_prose(empty) + ": empty"},
+         {"fetch them",
+          {"git -C " + shell_word(source.folder) + " submodule update --init --recursive"}}});
+  }
+  if (options.is_forced) obstacles.clear();
+  reporter.findings(obstacles);
+  if (!obstacles.empty())
+    reporter.message("Nothing was compiled. --force builds in spite of this.");
+  return BuildPlan{std::move(source), std::move(environment), std::move(*machine),
+                   std::move(obstacles)};
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,227 @@
+#include "commands/build_source.hpp"
+
+#include <fmt/format.h>
+
+#include "build/adjustments.hpp"
+#include "build/build_tools.hpp"
+#include "commands/explain.hpp"
+#include "diagnose/case.hpp"
+#include "os/files.hpp"
+#include "os/writer.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string work_folder(const BuildRequest& request, const Recipe* recipe) {
+  auto name = recipe == nullptr ? request.target.name : recipe->name;
+  std::ranges::replace_if(name, [](char c) { return !is_word_character(c); }, '-');
+  const auto& python = request.machine.python;
+  return fmt::format("{}/work/{}-{:08x}", request.downloads.folder, name,
+                     stable_hash(python ? python->prefix : "") >> 32U);
+}
+
+Version version_in_build(const std::string& component, const BuildRequest& request,
+                         const BuildPlan& plan) {
+  const auto* pip = request.downloads.pip;
+  return Case(plan.machine, plan.source.goal, request.catalog)
+      .component_version(component)
+      .or_else(pip == nullptr ? Version() : pip->version_of(component));
+}
+
+// All that the compiled objects depend on. They are kept only while it stays the same.
+std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
+                        const Compilation& compilation) {
+  auto text =
+      fmt::format("{:x} {}\n", plan.source.listing.fingerprint, shell_words(compilation.options));
+  if (const auto* torch = plan.machine.framework("torch"))
+    text += fmt::format("{} {} {}\n", torch->path, torch->version, torch->installed);
+  for (const auto* name : {"cuda", "gcc", "python", "numpy"})
+    text += version_in_build(name, request, plan).text() + " ";
+  for (const auto& [name, value] : compilation.environment.variables) {
+    if (matches_any(name, {"CUDA*", "TORCH*", "NVCC*", "C?", "CXX*", "*[CPD]FLAGS", "*_CUDA*"}))
+      text += fmt::format("\n{}={}", name, value);
+  }
+  return text;
+}
+
+// Copies and edits the source, and gives the reason for each adjustment that has an effect.
+Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
+                             const std::string& output, const std::string& stamp,
+                             const Adjustments& adjustments, Reporter& reporter) {
+  Result<void> result;
+  if (Reader(live_tree(), "/").text(home + "/stamp") == stamp) {
+    reporter.note("going on with what an earlier run compiled");
+  } else {
+    result =
+        remove_tree(home + "/stamp").and_then([&] { return remove_tree(output); }).and_then([&] {
+          return copy_source(source.top, source.listing, home + "/source");
+        });
+  }
+  Strings reasons;
+  for (const auto* adjustment : adjustments) {
+    const auto edits =
+        result.and_then([&] { return edit_copy(*adjustment, home + "/source" + source.within); });
+    if (!edits) return fail(edits.error());
+    if (edits->empty() && adjustment->set.empty() && adjustment->add.empty() &&
+        adjustment->options.empty())
+      continue;
+    reasons.push_back(adjustment->why);
+    reporter.status("Adjust", adjustment->why);
+    for (const auto& edit : *edits) reporter.status("", edit);
+  }
+  if (source.kind.is_python()) result = result.and_then([&] { return remove_tree(output); });
+  return result.and_then([&] { return save_file(home + "/stamp", stamp); }).map([&] {
+    return reasons;
+  });
+}
+
+Environment compiler_environment(const BuildRequest& request, const BuildPlan& plan,
+                                 Reporter& reporter) {
+  auto environment = plan.environment;
+  const auto jobs =
+      request.options.jobs > 0
+          ? request.options.jobs
+          : to_integer(environment.get("MAX_JOBS"))
+                .value_or(std::max<std::int64_t>(plan.machine.platform.cpus.value, 1));
+  set_jobs(environment, jobs);
+  // A build calls its own Python's ninja and cmake, whether or not that environment is active.
+  if (plan.source.kind.is_python())
+    environment.assign("PATH",
+                       environment.get("PATH") + ":" + parent_path(plan.machine.python->path));
+  if (plan.source.uses_cuda) environment.assign("FORCE_CUDA", "1");
+  // The copy of a submodule shares the user's repository, whose index git would refresh.
+  environment.assign("GIT_OPTIONAL_LOCKS", "0");
+  if (plan.source.uses_cuda) {
+    reporter.status("Toolkit", fmt::format("CUDA {} with gcc {}, for {}; {} jobs",
+                                           version_in_build("cuda", request, plan),
+                                           version_in_build("gcc", request, plan),
+                                           environment.get("TORCH_CUDA_ARCH_LIST"), jobs));
+  }
+  return environment;
+}
+
+// Reports why the build failed, and gives those findings.
+Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
+                                                   const Environment& environment,
+                                                   Surveyor& surveyor, Reporter& reporter) {
+  auto explanation = explain_on_machine(failure.verdict, surveyor, environment);
+  if (!explanation) return fail(explanation.error());
+  reporter.headline(Level::error, "The build failed.", "What was installed is as it was.");
+  auto& findings = explanation->findings;
+  if (failure.was_killed) {
+    findings = {{"build-out-of-memory",
+                 Severity::error,
+                 "it was killed, even with one job",
+                 {"that is how the kernel ends what exhausts its memory"},
+                 {"add memory or swap, or ask the scheduler for more"}}};
+    reporter.findings(findings);
+    return findings;
+  }
+  // The planned environment has dealt with warnings, such as that of a missing GPU.
+  std::erase_if(findings,
+                [](const Finding& finding) { return finding.severity != Severity::error; });
+  if (findings.empty() && explanation->unrecognised.empty()) {
+    for (const auto& line : failure.last_lines) reporter.status("", line);
+  } else {
+    reporter.build_failed(*explanation);
+  }
+  return findings;
+}
+
+}  // namespace
+
+Strings missing_tools(const BuildRequest& request, const BuildSource& source,
+                      const Machine& machine) {
+  const auto* pip = request.downloads.pip;
+  return source.kind.is_python() && pip != nullptr
+             ? missing_build_tools(source.kind, source.recipe, source.goal, machine, *pip)
+             : Strings();
+}
+
+Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan& plan,
+                                    Reporter& reporter) {
+  const auto& source = plan.source;
+  const auto home = work_folder(request, source.recipe);
+  auto lock = make_folders(home).and_then([&] { return Writer("").lock(home + "/lock"); });
+  if (!lock) return fail(lock.error());
+  if (source.kind.is_python() && !plan.machine.python)
+    return fail("there is no Python to build for");
+
+  Compilation compilation{.kind = source.kind,
+                          .output = home + "/output",
+                          .log = home + "/build.log",
+                          .environment = compiler_environment(request, plan, reporter)};
+  const auto adjustments = needed_adjustments(source.recipe, [&](const std::string& name) {
+    return version_in_build(name, request, plan);
+  });
+  for (const auto* adjustment : adjustments) {
+    for (const auto& option : adjustment->options)
+      compilation.options.push_back(filled_in(option, plan.machine, plan.environment));
+  }
+  append(compilation.options, request.options.tool_options);
+  const auto tools = missing_tools(request, source, plan.machine);
+  if (!tools.empty()) reporter.status("Tools", join(tools, " ") + ", for this build alone");
+  const auto reasons =
+      supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
+          .and_then([&] {
+            return adjust_environment(adjustments, home + "/guards", plan.machine,
+                                      compilation.environment);
+          })
+          .and_then([&] {
+            return prepare_copy(source, home, compilation.output,
+                                build_stamp(request, plan, compilation), adjustments, reporter);
+          });
+  if (!reasons) return fail(reasons.error());
+  compilation.folder = source.inner(home + "/source" + source.within);
+  return PreparedBuild{home, std::move(*lock), std::move(compilation), *reasons};
+}
+
+Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan& plan,
+                                    const PreparedBuild& prepared, Surveyor& surveyor,
+                                    Reporter& reporter) {
+  auto compilation = prepared.compilation;
+  BuildOutcome outcome{
+      .route = "source", .log = compilation.log, .adjustments = prepared.adjustments};
+  reporter.status("Log", compilation.log);
+  compilation.show = [&](const BuildProgress& progress) { reporter.build_progress(progress); };
+  compilation.say = [&](const std::string& text) {
+    reporter.progress_ended();
+    reporter.note(text);
+  };
+  const auto compiled = compile(compilation, plan.machine, request.catalog);
+  reporter.progress_ended();
+  if (!compiled) return fail(compiled.error());
+  if (!*compiled) {
+    const auto findings =
+        explain_build_failure(compiled->error(), plan.environment, surveyor, reporter);
+    if (!findings) return fail(findings.error());
+    outcome.findings = *findings;
+    return BuildProduct{outcome};
+  }
+
+  const auto& made = **compiled;
+  const auto tool = plan.source.kind.tool;
+  const bool is_folder = tool == ProjectKind::Tool::cmake;
+  outcome.product = is_folder ? made : join_path(prepared.folder, file_name(made));
+  // Lua Torch keeps its kernels outside the rock.
+  const bool needs_gpu_code =
+      plan.source.uses_cuda && tool != ProjectKind::Tool::luarocks && !request.options.is_forced;
+  const auto check =
+      (is_folder ? Result<void>() : rename_path(made, outcome.product)).and_then([&] {
+        return check_product(outcome.product, prepared.folder, needs_gpu_code, plan.machine,
+                             plan.environment, request.catalog);
+      });
+  if (!check) return fail(check.error());
+  if (!check->fault) return BuildProduct{outcome, *check};
+  reporter.status("Built", outcome.product + ", which is not installed");
+  // The objects are at fault, so the next build must not reuse them.
+  std::ignore = remove_tree(prepared.folder + "/stamp");
+  outcome.findings = {*check->fault};
+  reporter.findings(outcome.findings);
+  return BuildProduct{outcome};
+}
+
+}  // namespace cudamedic

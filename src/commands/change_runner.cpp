@@ -1,0 +1,145 @@
+#include "commands/change_runner.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "journal/transaction.hpp"
+#include "os/command.hpp"
+#include "os/files.hpp"
+#include "os/sha256.hpp"
+#include "repair/installers.hpp"
+#include "store/finishing.hpp"
+#include "store/store_folder.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+tl::unexpected<Error> undo_failed(Error error) {
+  error.kind = Error::Kind::unavailable;
+  error.message +=
+      "; mend that and try again, or leave this change as it is with `cudamedic undo --forget`";
+  return fail(std::move(error));
+}
+
+}  // namespace
+
+Result<bool> ChangeRunner::begin() {
+  auto all = lock().and_then([&] { return entries(); });
+  if (!all) return fail(all.error());
+  auto* pending = first_where(
+      *all, [](const JournalEntry& entry) { return entry.state == JournalEntry::State::pending; });
+  return pending == nullptr ? true : undo(*pending);
+}
+
+Result<void> ChangeRunner::start(JournalEntry& entry) {
+  return carry_out(entry, journal_, writer_).map_error([&](Error error) {
+    error.message += journal_.interrupted().empty()
+                         ? "; nothing was changed"
+                         : "; `cudamedic undo` takes back what was begun";
+    error.kind = Error::Kind::unavailable;
+    return error;
+  });
+}
+
+Result<bool> ChangeRunner::apply(const RepairPlan& plan, const Machine& machine) {
+  if (plan.empty()) return false;
+  reporter_.repair_proposed(plan);
+  auto agreed = consent_.ask(reporter_);
+  if (!agreed || !*agreed) return agreed;
+  JournalEntry entry{.title = plan.ids.empty() ? "changes as root" : join(plan.ids, ", "),
+                     .changes = plan.changes,
+                     .refreshes_cache = plan.refreshes_cache};
+  record_before_delegating(entry, plan.delegated, machine);
+  if (const auto made = start(entry); !made) return fail(made.error());
+  // What a failed installer has changed stays on record, for `undo`.
+  auto delegated = run_delegated(entry, plan.delegated);
+  const bool has_changed_nothing =
+      !delegated && entry.changes.empty() && (!entry.packages || entry.packages->touched.empty());
+  return (entry.packages ? journal_.save(entry) : Result<void>())
+      .and_then([&] {
+        return journal_.mark(
+            entry, has_changed_nothing ? JournalEntry::State::undone : JournalEntry::State::done);
+      })
+      .and_then([&] { return delegated; })
+      .map([] { return true; });
+}
+
+Result<void> ChangeRunner::commit(JournalEntry entry) {
+  if (entry.changes.empty() && entry.undo_commands.empty()) return {};
+  return start(entry).and_then([&] { return journal_.mark(entry, JournalEntry::State::done); });
+}
+
+Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
+                                    const std::function<Result<void>()>& work) {
+  if (auto started = start(entry); !started) return started;
+  auto worked = work();
+  if (entry.packages) note_changed_packages(*entry.packages, handled);
+  auto result = journal_.save(entry);
+  for (const auto& command : worked ? Strings() : restoring_commands(entry))
+    result = result.and_then([&] { return run_shell_line(command); });
+  if (!result) return undo_failed(result.error());
+  return journal_.mark(entry, worked ? JournalEntry::State::done : JournalEntry::State::undone)
+      .and_then([&] { return worked; });
+}
+
+Result<bool> ChangeRunner::undo(JournalEntry& entry) {
+  if (entry.state == JournalEntry::State::done) {
+    if (const auto unchanged = check_unchanged(entry, writer_); !unchanged)
+      return undo_failed(unchanged.error());
+  }
+  const auto commands = restoring_commands(entry);
+  reporter_.undo_proposed(entry, commands);
+  auto agreed = consent_.ask(reporter_);
+  if (!agreed || !*agreed) return agreed;
+  // The installers go first, so that the entry stays open if one fails.
+  Result<void> result;
+  for (const auto& command : commands)
+    result = result.and_then([&] { return run_shell_line(command); });
+  const auto store = store_changed_by(entry);
+  result = result.and_then([&] {
+    return store.empty() ? take_back(entry, journal_, writer_) : take_back_in_store(entry, store);
+  });
+  return result ? Result<bool>(true) : undo_failed(result.error());
+}
+
+// `remove` deletes its parts' files, so they are unpacked again before their records come back.
+Result<void> ChangeRunner::take_back_in_store(JournalEntry& entry, const std::string& path) {
+  umask(022);
+  const auto lock = open_store(path, false);
+  const auto store = lock.and_then([&](const Descriptor&) { return store_before(entry); });
+  auto supplier =
+      store.and_then([&](const Store&) { return make_supplier(sources_, host_, {}, true); });
+  if (!supplier) return fail(supplier.error());
+  auto gone = store->parts;
+  std::erase_if(gone, [&](const Part& part) { return path_exists(store->folder_of(part)); });
+  for (const auto& file : archives_) {
+    const auto hash = sha256_of_file(file);
+    for (auto& part : gone) {
+      auto* archive =
+          first_where(part.archives, [&](const Archive& item) { return hash == item.sha256; });
+      if (archive != nullptr) archive->given_at = file;
+    }
+  }
+  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, *supplier, reporter_);
+  if (!result && entry.state == JournalEntry::State::done) std::ignore = sweep_store(path);
+  for (const auto& stack : store->stacks) {
+    if (result && !path_exists(store->folder_of(stack)))
+      result = link_stack(*store, stack, store->parts_of(stack));
+  }
+  return result.and_then([&] { return take_back(entry, journal_, writer_); }).and_then([&] {
+    return sweep_store(path);
+  });
+}
+
+Result<bool> ChangeRunner::forget(JournalEntry& entry) {
+  reporter_.headline(Level::info, "Forgetting",
+                     fmt::format("the change of {}, for {}. What it did stays as it is.",
+                                 entry.time, entry.title));
+  auto agreed = consent_.ask(reporter_);
+  return !agreed || !*agreed
+             ? agreed
+             : journal_.mark(entry, JournalEntry::State::forgotten).map([] { return true; });
+}
+
+}  // namespace cudamedic

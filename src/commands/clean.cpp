@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "commands/commands.hpp"
+#include "os/files.hpp"
+#include "os/writer.hpp"
+#include "store/store_folder.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+Result<void> empty_cache(const std::string& cache) {
+  if (!path_exists(cache)) return {};
+  const auto lock = Writer("").lock(cache + "/lock");
+  auto result = lock.map([](const Descriptor&) {});
+  for (const auto* name : {"parts", "archives", "conda", "wheels", "passing", "builds"})
+    result = result.and_then([&] { return remove_tree(join_path(cache, name)); });
+  return result;
+}
+
+}  // namespace
+
+Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& reporter) {
+  const auto supplier = make_supplier({}, host, {}, false);
+  if (!supplier) return fail(supplier.error());
+  const auto& cache = supplier->cache;
+  auto size = tree_size(cache);
+  reporter.status("Cache", fmt::format("{} in {}", size_text(size), cache));
+  const auto store = store_path(options.prefix, host.environment);
+  const auto leftovers = store_leftovers(store);
+  for (const auto& folder : leftovers) {
+    size += tree_size(folder);
+    reporter.status("Unused", folder);
+  }
+  const auto agreed = size == 0 && leftovers.empty() ? false : options.consent.ask(reporter);
+  if (!agreed) return fail(agreed.error());
+  auto result = *agreed ? empty_cache(cache) : Result<void>();
+  if (*agreed && result && !leftovers.empty())
+    result =
+        open_store(store, false).and_then([&](const Descriptor&) { return sweep_store(store); });
+  if (!result) return fail(result.error());
+  reporter.message(*agreed ? "Done." : "Nothing was changed.");
+  reporter.store_changed({}, *agreed, *agreed ? size : 0);
+  return Exit::done;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,177 @@
+#pragma once
+
+// The workflow behind each command, with its options. A workflow tells its Reporter all that it has
+// to say. An Error from it means bad usage or unreadable input, unless its kind is `denied`,
+// `unavailable` or `refused`.
+
+#include "commands/reporter.hpp"
+#include "commands/supply.hpp"
+#include "commands/surveyor.hpp"
+#include "project/request.hpp"
+
+namespace cudamedic {
+
+enum class Exit : std::uint8_t { done = 0, found_error = 1, bad_input = 2, unfinished = 3 };
+
+inline Exit exit_for(bool has_failed) { return has_failed ? Exit::found_error : Exit::done; }
+
+// Whether there is an error among the findings, or with `is_strict` a warning.
+inline bool fails_on(const std::vector<Finding>& findings, bool is_strict) {
+  const auto least = is_strict ? Severity::warning : Severity::error;
+  return any(findings, [&](const Finding& finding) { return finding.severity <= least; });
+}
+
+struct DoctorOptions {
+  MachineOptions machine;
+  bool is_strict = false;
+};
+Result<Exit> run_doctor(const DoctorOptions& options, const Host& host, Reporter& reporter);
+Result<Exit> run_list(const DoctorOptions& options, const Host& host, Reporter& reporter);
+
+struct TraceOptions {
+  MachineOptions machine;
+  std::string target;
+  bool is_strict = false;
+};
+Result<Exit> run_trace(const TraceOptions& options, const Host& host, Reporter& reporter);
+
+struct ExplainOptions {
+  MachineOptions machine;
+  std::string log;  // Empty or "-" for standard input.
+  bool ignores_machine = false;
+  std::string id;  // Of a finding to describe, in place of reading a log.
+  bool describes_all = false;
+  bool is_strict = false;
+};
+Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Reporter& reporter);
+
+struct EnvOptions {
+  MachineOptions machine;
+  std::string cuda;
+  std::string shell;
+};
+Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& reporter);
+
+struct RunCommandOptions {
+  MachineOptions machine;
+  std::string cuda;
+  Strings command;
+  bool watches_memory = false;
+  bool tunes_allocator = false;
+};
+// Its Exit is the command's own status.
+Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Reporter& reporter);
+
+struct FixOptions {
+  MachineOptions machine;
+  Consent consent;
+  Strings ids;
+  bool is_strict = false;
+};
+Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& reporter);
+
+struct ApplyOptions {
+  MachineOptions machine;
+  Consent consent;
+  Strings action_words;
+};
+Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& reporter);
+
+struct UndoOptions {
+  MachineOptions machine;
+  Consent consent;
+  SourceOptions sources;  // For parts that `remove` deleted.
+  Strings archives;       // The same, for parts that came from --file.
+  bool lists_history = false;
+  bool forgets = false;
+};
+Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& reporter);
+
+struct PlanOptions {
+  MachineOptions machine;
+  RequestOptions request;
+  bool is_strict = false;
+};
+Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter);
+
+struct InstallOptions : PlanOptions {
+  Consent consent;
+  SourceOptions sources;
+  Strings extras;
+  bool only_downloads = false;
+  bool skips_cache = false;
+  bool skips_checks = false;
+};
+Result<Exit> run_install(const InstallOptions& options, const Host& host, Reporter& reporter);
+
+struct StoreOptions {
+  std::string prefix;
+  Consent consent;
+  Strings specs;  // `clean` takes none.
+};
+Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& reporter);
+Result<Exit> run_remove(const StoreOptions& options, const Host& host, Reporter& reporter);
+Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& reporter);
+
+struct BuildOptions {
+  MachineOptions machine;
+  Consent consent;
+  std::string package;
+  std::string cuda;
+  std::string wheel_folder;
+  Strings tool_options;  // For setup.py, cmake or luarocks.
+  int jobs = 0;
+  bool is_from_source = false;
+  bool is_forced = false;
+  bool only_downloads = false;
+  bool is_offline = false;
+};
+Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& reporter);
+
+struct VerificationOptions {
+  MachineOptions machine;
+  std::string cuda;
+  bool skips_gpu = false;
+  Strings only;
+  int timeout = 0;
+  std::string keep_folder;
+  bool is_strict = false;
+};
+Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter);
+
+struct SnapshotOptions {
+  MachineOptions machine;
+  bool anonymizes = false;
+  bool prints_schema = false;
+};
+Result<Exit> run_snapshot(const SnapshotOptions& options, const Host& host, Reporter& reporter);
+
+struct DiffOptions {
+  MachineOptions machine;
+  Strings snapshots;
+  bool is_strict = false;
+};
+Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& reporter);
+// Whether `diff` takes this argument for the live machine, and not for a snapshot's file.
+bool names_live_machine(const std::string& argument);
+
+struct ReportOptions {
+  MachineOptions machine;
+  std::string log;
+  bool is_strict = false;
+};
+Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter& reporter);
+
+struct FleetOptions {
+  MachineOptions machine;
+  Strings snapshots;
+  bool uses_slurm = false;
+  std::string hosts;
+  std::string remote_program;
+  Strings launcher_options;  // For srun or clush.
+  int timeout = 30;
+  bool is_strict = false;
+};
+Result<Exit> run_fleet(const FleetOptions& options, const Host& host, Reporter& reporter);
+
+}  // namespace cudamedic

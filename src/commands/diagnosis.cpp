@@ -1,0 +1,205 @@
+#include "commands/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include "diagnose/diagnose.hpp"
+#include "diagnose/stacks.hpp"
+#include "diagnose/steps.hpp"
+#include "environment/environment.hpp"
+#include "fleet/differences.hpp"
+#include "fleet/stack_facts.hpp"
+#include "util/escape.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const Stack& stack) {
+  const auto& goal = diagnosis.goal;
+  const Finding aside{"toolkit-not-on-path",
+                      Severity::note,
+                      "this is with the store's stack, which this shell does not use by itself",
+                      {diagnosis.machine.store.folder_of(stack)},
+                      {"put `cudamedic run --` before a command, or switch the shell",
+                       {"eval \"$(cudamedic env" +
+                        (goal.name.empty() ? "" : " --for " + shell_word(goal.name)) + ")\""}}};
+  const auto& snapshot = surveyor.snapshot();
+  if (snapshot && !snapshot->under_stack.contains(goal.name)) return {};
+  if (!snapshot)
+    diagnosis.shell = stack_environment(surveyor.host(), diagnosis.machine, goal, stack.name);
+  auto inside = snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
+                         : surveyor.survey_with(diagnosis.shell);
+  if (!inside) return fail(inside.error());
+  diagnosis.machine = std::move(*inside);
+  diagnosis.findings = diagnose(diagnosis.machine, goal, surveyor.catalog());
+  diagnosis.findings.push_back(aside);
+  return {};
+}
+
+// The steps from the context's variables to the shell's. A list changes entry by entry, so that the
+// context keeps its own; PATH stays, since it may choose the interpreter.
+std::vector<Action> steps_towards(const Machine& shell, const Machine& context,
+                                  const std::vector<Difference>& differences) {
+  std::vector<Action> actions;
+  for (const auto& difference : differences) {
+    const auto& name = difference.name;
+    if (difference.layer != "Environment" ||
+        !matches_any(name, {"LD_*", "PYTHONPATH", "CUDA*", "NVIDIA_*", "*_ROOT", "CC", "CXX",
+                            "*CPATH", "LIBRARY_PATH"}))
+      continue;
+    const auto theirs = shell.value_of(name);
+    const auto ours = context.value_of(name);
+    if (!matches_any(name, {"LD_*", "PYTHONPATH", "CPATH", "LIBRARY_PATH"})) {
+      actions.push_back(shell.variable(name) == nullptr
+                            ? Action{Action::Kind::unset, {name}}
+                            : Action{Action::Kind::set, {name, theirs}});
+      continue;
+    }
+    for (const auto& entry : to_strings(words(ours, ":"))) {
+      if (!has(words(theirs, ":"), entry)) actions.push_back({Action::Kind::drop, {name, entry}});
+    }
+    auto entries = to_strings(words(theirs, ":"));
+    std::ranges::reverse(entries);
+    for (const auto& entry : entries) {
+      if (entry.starts_with('/') && !has(words(ours, ":"), entry))
+        actions.push_back({Action::Kind::prepend, {name, entry}});
+    }
+  }
+  return actions;
+}
+
+// Whether the context, after these steps, loses the finding and gains no error.
+bool is_cured_by(Surveyor& surveyor, Subject subject, const std::vector<Action>& actions,
+                 const Finding& finding, const Diagnosis& diagnosis) {
+  auto& environment = subject.environment;
+  for (const auto& action : actions)
+    environment.assign(action.arguments[0],
+                       value_after(action, environment.get(action.arguments[0])));
+  const auto machine = surveyor.survey_context(std::move(subject));
+  return machine &&
+         !any(diagnose(*machine, diagnosis.goal, surveyor.catalog()), [&](const Finding& left) {
+           return left.id == finding.id ||
+                  (left.severity == Severity::error &&
+                   !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; }));
+         });
+}
+
+// The fewest of `actions` that cure it; none when all of them do not.
+std::vector<Action> curing_steps(Surveyor& surveyor, const Subject& subject,
+                                 std::vector<Action> actions, const Finding& finding,
+                                 const Diagnosis& diagnosis) {
+  if (actions.empty() || !is_cured_by(surveyor, subject, actions, finding, diagnosis)) return {};
+  for (const auto& action : std::vector(actions)) {
+    auto fewer = actions;
+    std::erase(fewer, action);
+    if (!fewer.empty() && is_cured_by(surveyor, subject, fewer, finding, diagnosis))
+      actions = fewer;
+  }
+  return actions;
+}
+
+Fix fix_from(const std::vector<Action>& actions, const Machine& context) {
+  Fix fix{"set it up as this shell is"};
+  std::map<std::string, std::string> values;
+  for (const auto& action : actions) {
+    const auto& name = action.arguments[0];
+    const auto value =
+        value_after(action, values.emplace(name, context.value_of(name)).first->second);
+    values[name] = value.value_or("");
+    fix.commands.emplace_back((value ? export_step(name, *value) : unset_step(name)).text,
+                              std::vector{action});
+  }
+  return fix;
+}
+
+// The commonest reason why a notebook fails where the terminal works.
+void note_missing_frameworks(const Machine& shell, Diagnosis& diagnosis) {
+  const auto& kernel = diagnosis.machine;
+  const auto* lacking = first_where(shell.packages, [&](const Package& package) {
+    return package.uses_cuda() && !package.framework.empty() &&
+           kernel.framework(package.framework) == nullptr;
+  });
+  if (kernel.context.kind != "kernel" || lacking == nullptr || !shell.python || !kernel.python)
+    return;
+  diagnosis.findings.push_back(
+      {"requirement-unmet",
+       Severity::warning,
+       "this shell's Python has " + package_text(*lacking) + ", and the kernel's has none",
+       {"the kernel starts " + kernel.python->path},
+       {"make this shell's Python a kernel, and choose that in Jupyter",
+        {shell_word(shell.python->path) + " -m ipykernel install --user --name " +
+         shell_word(file_name(shell.python->prefix))}}});
+  std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
+}
+
+void point_at_context(Finding& finding, const Context& context, const Goal& goal) {
+  const auto sets_variable = [](const Step& step) {
+    return any(step.actions, &Action::is_variable);
+  };
+  if (!any(finding.fix.commands, sets_variable)) return;
+  finding.fix.summary +=
+      context.kind == "process"
+          ? "; set this where the process is started"
+          : fmt::format("; `cudamedic fix --{} {}{}` writes this into {}", context.kind,
+                        shell_word(context.name),
+                        goal.name.empty() ? "" : " --for " + shell_word(goal.name), context.file);
+}
+
+void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
+  auto& differences = diagnosis.from_shell.emplace();
+  const auto subject = surveyor.named_context(diagnosis.shell);
+  const auto shell = surveyor.survey_context(surveyor.shell_context(diagnosis.shell));
+  if (!subject || !shell) return;
+  differences = compare_stacks(examine(*shell, diagnosis.goal, surveyor.catalog()),
+                               examine(diagnosis.machine, diagnosis.goal, surveyor.catalog()))
+                    .differences;
+  const auto steps = steps_towards(*shell, diagnosis.machine, differences);
+  for (auto& finding : diagnosis.findings) {
+    if (finding.severity == Severity::note) continue;
+    const auto cure = subject->viewpoint.has_own_root
+                          ? std::vector<Action>()
+                          : curing_steps(surveyor, *subject, steps, finding, diagnosis);
+    if (!cure.empty()) finding.fix = fix_from(cure, diagnosis.machine);
+    point_at_context(finding, diagnosis.machine.context, diagnosis.goal);
+  }
+  note_missing_frameworks(*shell, diagnosis);
+}
+
+}  // namespace
+
+const Stack* stack_to_enter(const Machine& machine, const Goal& goal) {
+  const auto* stack = machine.context.is_shell() ? required_stack(machine, goal) : nullptr;
+  const auto* home = machine.variable("CUDA_HOME");
+  const auto leads_there = [&](const auto& entry) {
+    return entry.second == machine.store.folder_of(*stack);
+  };
+  return stack == nullptr || (home != nullptr && any(home->real_paths, leads_there)) ? nullptr
+                                                                                     : stack;
+}
+
+Environment stack_environment(const Host& host, const Machine& machine, const Goal& goal,
+                              const std::string& stack) {
+  return with_plan(host.environment, plan_environment(machine, goal, host.catalog,
+                                                      {.stack = stack, .may_only_run = true})
+                                         .value_or(EnvironmentPlan()));
+}
+
+Result<Diagnosis> diagnose_context(Surveyor& surveyor, const SurveyOptions& questions) {
+  auto machine = surveyor.survey(questions);
+  auto goal = machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); });
+  if (!goal) return fail(goal.error());
+  Diagnosis diagnosis{std::move(*machine), std::move(*goal), {}, surveyor.host().environment};
+  diagnosis.findings = diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
+  if (surveyor.options().names_context()) compare_with_shell(surveyor, diagnosis);
+  return diagnosis;
+}
+
+Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const SurveyOptions& questions) {
+  auto diagnosis = diagnose_context(surveyor, questions);
+  const auto* stack = diagnosis ? stack_to_enter(diagnosis->machine, diagnosis->goal) : nullptr;
+  if (stack == nullptr) return diagnosis;
+  return diagnose_again_in(surveyor, *diagnosis, *stack).map([&] { return std::move(*diagnosis); });
+}
+
+}  // namespace cudamedic

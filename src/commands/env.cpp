@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "commands/commands.hpp"
+#include "commands/environment.hpp"
+#include "os/identity.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+// The shell that will read the output is the one that started us, whatever $SHELL says.
+Result<Dialect> choose_dialect(const std::string& named, const Environment& environment) {
+  if (named.empty())
+    return dialect_named(parent_program())
+        .value_or(dialect_named(file_name(environment.get("SHELL"))).value_or(Dialect::sh));
+  if (const auto dialect = dialect_named(lower_case(named))) return *dialect;
+  return fail(fmt::format("--shell {}: expected sh, bash, zsh, fish, csh, tcsh, dockerfile or lmod",
+                          named));
+}
+
+}  // namespace
+
+Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  const auto dialect = choose_dialect(options.shell, host.environment);
+  if (!dialect) return fail(dialect.error());
+  const auto plan = surveyor->survey().and_then([&](const Machine& machine) {
+    return prepare_environment(machine, options.cuda, {*dialect}, *surveyor, reporter);
+  });
+  if (!plan) return fail(plan.error());
+  if (!*plan) return Exit::found_error;
+  return reporter.environment(**plan, *dialect).map([] { return Exit::done; });
+}
+
+}  // namespace cudamedic

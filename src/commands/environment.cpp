@@ -1,0 +1,59 @@
+#include "commands/environment.hpp"
+
+#include "environment/environment.hpp"
+#include "os/own_folders.hpp"
+#include "output/stack_text.hpp"
+#include "project/project_file.hpp"
+#include "store/link_tree.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+
+Result<Version> read_cuda_option(const std::string& text) {
+  Version cuda(text);
+  if (cuda.text() == text) return cuda;
+  return fail("--cuda " + text + ": expected a version such as 12.4");
+}
+
+Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machine,
+                                                           const std::string& cuda_option,
+                                                           EnvironmentUse use, Surveyor& surveyor,
+                                                           Reporter& reporter) {
+  const auto& [environment, catalog] = surveyor.host();
+  const bool is_for_here = surveyor.reader().is_live() && use.dialect != Dialect::dockerfile;
+  const auto cuda = read_cuda_option(cuda_option);
+  if (!cuda) return fail(cuda.error());
+  const EnvironmentWish wish{
+      .cuda = *cuda,
+      .links_home = is_for_here ? links_home(environment) : "",
+      .stands_alone = use.dialect >= Dialect::dockerfile,
+      .may_only_run = surveyor.options().goal.empty() && cuda_option.empty()};
+  const auto goal = surveyor.goal(machine.platform, "build");
+  if (!goal) return fail(goal.error());
+  if (const auto* broken = first_where(
+          machine.unchecked, [](const Unchecked& item) { return item.what == kProjectFile; }))
+    return fail(broken->reason);
+  auto plan = plan_environment(machine, *goal, catalog, wish);
+  if (!plan && wish.may_only_run && use.only_runs)
+    plan = plan_environment(machine, Goal(), catalog, wish);
+  if (!plan) {
+    reporter.failure_reason("no environment fits: " +
+                            std::string(before(plan.error().message, "\n")));
+    reporter.environment_refused(plan.error().message);
+    return std::nullopt;
+  }
+  if (const auto created = create_link_trees(*plan, surveyor.reader()); !created)
+    return fail(created.error());
+  auto shown = *plan;
+  // A stack is in use for every command, so its dozen variables would drown the command's output.
+  if (const auto* stack = machine.store.stack(plan->stack);
+      stack != nullptr && use.is_for_command) {
+    shown.changes.clear();
+    reporter.aside(Level::info, "with " + stack_text(machine.store, *stack, catalog) +
+                                    "; `cudamedic env` shows how");
+  }
+  reporter.environment_chosen(shown);
+  return *plan;
+}
+
+}  // namespace cudamedic

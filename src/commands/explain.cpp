@@ -1,0 +1,80 @@
+#include "commands/explain.hpp"
+
+#include <fmt/format.h>
+
+#include "commands/commands.hpp"
+#include "explain/explain.hpp"
+#include "explain/origin.hpp"
+#include "explain/scanner.hpp"
+#include "os/input.hpp"
+
+namespace cudamedic {
+
+Result<LogVerdict> read_log(const std::string& path, const Catalog& catalog, Reporter& reporter) {
+  const bool is_input = path.empty() || path == "-";
+  if (is_input) reporter.reading_standard_input();
+  bool is_truncated = false;
+  const auto reading =
+      open_input(is_input ? "-" : path, &is_truncated).and_then([&](const ByteSource& source) {
+        return scan_log(source, catalog);
+      });
+  if (!reading)
+    return fail(fmt::format("{}: {}", is_input ? "standard input" : path, reading.error().message));
+  auto verdict = rank_symptoms(*reading, catalog);
+  verdict.is_truncated = is_truncated;
+  return verdict;
+}
+
+tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id) {
+  Strings ids;
+  for (const auto& page : catalog.pages()) ids.push_back(page.id);
+  const auto meant = nearest(id, ids);
+  return fail(fmt::format(
+      "no finding is called {}; {}", id,
+      meant.empty() ? "`cudamedic explain --all` shows them all" : "did you mean " + meant + "?"));
+}
+
+Result<Explanation> explain_on_machine(const LogVerdict& verdict, Surveyor& surveyor,
+                                       const Environment& shell, const std::string& python) {
+  SurveyOptions questions{.python = python, .named_files = files_named_in(verdict)};
+  // Look at the Python environment that failed, even if another one is active in this shell.
+  const auto prefix = python_named_in(verdict);
+  const auto& options = surveyor.options();
+  if (python.empty() && options.python.empty() && !options.names_context() &&
+      !surveyor.snapshot() && !prefix.empty() && surveyor.reader().resolve(prefix + "/bin/python3"))
+    questions.python = prefix;
+  const auto machine = surveyor.survey_with(shell, questions);
+  if (!machine) return fail(machine.error());
+  return surveyor.goal(machine->platform).map([&](const Goal& goal) {
+    return explain(verdict, &*machine, goal, surveyor.catalog());
+  });
+}
+
+Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  if (!options.id.empty()) {
+    const auto* page = host.catalog.page(options.id);
+    if (page == nullptr) return unknown_id(host.catalog, options.id);
+    reporter.finding_page(*page);
+    return Exit::done;
+  }
+  if (options.describes_all) {
+    reporter.finding_pages(host.catalog.pages());
+    return Exit::done;
+  }
+  const auto verdict = read_log(options.log, host.catalog, reporter);
+  if (!verdict) return fail(verdict.error());
+  const auto explanation = options.ignores_machine
+                               ? explain(*verdict, nullptr, Goal(), host.catalog)
+                               : explain_on_machine(*verdict, *surveyor, host.environment);
+  if (!explanation) return fail(explanation.error());
+  reporter.explanation(*explanation);
+  if (fails_on(explanation->findings, options.is_strict)) return Exit::found_error;
+  if (explanation->is_truncated)
+    return fail(
+        "the log is truncated: its gzip data ends early, and the failure may be in the rest");
+  return exit_for(options.is_strict && !explanation->unrecognised.empty());
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,20 @@
+#pragma once
+
+// What other workflows use of `explain`.
+
+#include "commands/reporter.hpp"
+#include "commands/surveyor.hpp"
+#include "explain/ranking.hpp"
+
+namespace cudamedic {
+
+// An empty path, or "-", is standard input.
+Result<LogVerdict> read_log(const std::string& path, const Catalog& catalog, Reporter& reporter);
+
+// The log's causes, weighed against the machine as it is with the variables of `shell`.
+Result<Explanation> explain_on_machine(const LogVerdict& verdict, Surveyor& surveyor,
+                                       const Environment& shell, const std::string& python = "");
+
+tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id);
+
+}  // namespace cudamedic

@@ -1,0 +1,124 @@
+// `fix`, and `apply`, which makes the changes that `fix` left to root.
+
+#include "commands/change_runner.hpp"
+#include "commands/commands.hpp"
+#include "commands/diagnosis.hpp"
+#include "commands/explain.hpp"
+#include "diagnose/diagnose.hpp"
+#include "os/identity.hpp"
+#include "records/action_words.hpp"
+#include "repair/repair_plan.hpp"
+#include "repair/startup_block.hpp"
+#include "util/escape.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Under sudo the environment differs, and so would the diagnosis. So root is given the actions.
+std::string privileged_command(const std::string& root, const std::vector<Action>& actions) {
+  if (actions.empty()) return "";
+  auto command = "sudo " + shell_word(own_program()) + " apply --yes";
+  if (!root.empty()) command += " --root " + shell_word(root);
+  for (const auto& word : action_words(actions)) command += " " + shell_word(word);
+  return command;
+}
+
+// The machine as a new shell would find it, with the same Python.
+Result<Machine> survey_after(Surveyor& surveyor, const RepairPlan& plan, const Machine& before) {
+  surveyor.refresh();
+  // Another context is read again from its files.
+  if (surveyor.options().names_context() || plan.variables.empty()) return surveyor.survey();
+  auto environment = new_shell_environment(surveyor.host().environment, surveyor.reader());
+  for (const auto& action : plan.variables)
+    environment.assign(action.arguments[0],
+                       value_after(action, environment.get(action.arguments[0])));
+  return surveyor.survey_with(environment, {.python = before.python ? before.python->path : ""});
+}
+
+// Each rule is run again by itself, because a more severe finding may hide one that is not cured.
+Result<RepairOutcome> check_repair(Surveyor& surveyor, const RepairPlan& plan,
+                                   const Diagnosis& before) {
+  return survey_after(surveyor, plan, before.machine).map([&](const Machine& machine) {
+    const auto goal = surveyor.goal(machine.platform).value_or(before.goal);
+    RepairOutcome outcome{.remaining = diagnose(machine, goal, surveyor.catalog())};
+    const Case after(machine, goal, surveyor.catalog());
+    for (const auto& finding : before.findings) {
+      if (check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
+    }
+    return outcome;
+  });
+}
+
+Exit report_repair(const RepairPlan& plan, RepairOutcome outcome, const std::string& root,
+                   Consent consent, bool is_strict, Reporter& reporter) {
+  std::erase_if(outcome.remaining,
+                [](const Finding& finding) { return finding.severity == Severity::note; });
+  outcome.privileged_command = privileged_command(root, plan.privileged);
+  reporter.repaired(plan, outcome);
+  if ((!plan.privileged.empty() || plan.is_barred) && !consent.is_dry_run) {
+    reporter.failure_reason("this user may not make all the changes");
+    return Exit::unfinished;
+  }
+  return exit_for(fails_on(outcome.remaining, is_strict));
+}
+
+}  // namespace
+
+Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  for (const auto& id : options.ids) {
+    if (host.catalog.page(id) == nullptr) return unknown_id(host.catalog, id);
+  }
+  const auto root = surveyor->root();
+  ChangeRunner changes(root, options.consent, host, reporter);
+  const auto is_clear = changes.begin();
+  if (!is_clear) return fail(is_clear.error());
+  const auto diagnosis = diagnose_context(*surveyor);
+  if (!diagnosis) return fail(diagnosis.error());
+  const auto& machine = diagnosis->machine;
+  const auto& before = diagnosis->findings;
+  if (!*is_clear)
+    return report_repair({}, {.remaining = before}, root, options.consent, options.is_strict,
+                         reporter);
+  auto plan = plan_repairs(machine, before, options.ids, host.environment, surveyor->reader(),
+                           changes.writer());
+  for (const auto& id : options.ids) {
+    if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
+      plan.notes.push_back("doctor finds no " + id +
+                           (diagnosis->goal.builds ? "" : "; it may need --for build"));
+  }
+  const auto is_applied = changes.apply(plan, machine);
+  if (!is_applied) return fail(is_applied.error());
+  auto outcome = *is_applied || (plan.empty() && !plan.variables.empty())
+                     ? check_repair(*surveyor, plan, *diagnosis)
+                     : RepairOutcome{.remaining = before};
+  if (!outcome) return fail(outcome.error());
+  outcome->is_applied = *is_applied;
+  const auto exit =
+      report_repair(plan, *outcome, root, options.consent, options.is_strict, reporter);
+  return exit == Exit::done ? exit_for(options.is_strict && !machine.unchecked.empty()) : exit;
+}
+
+Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  const auto actions = read_action_words(options.action_words);
+  if (!actions) return fail(actions.error());
+  ChangeRunner changes(surveyor->root(), options.consent, host, reporter);
+  const auto is_clear = changes.begin();
+  if (!is_clear) return fail(is_clear.error());
+  if (!*is_clear) return Exit::unfinished;
+  const auto machine = surveyor->survey();
+  const auto plan = machine.and_then([&](const Machine& found) {
+    return plan_actions(*actions, found, host.environment, surveyor->reader(), changes.writer());
+  });
+  if (!plan) return fail(plan.error());
+  return changes.apply(*plan, *machine).map([&](bool is_applied) {
+    return report_repair(*plan, {.is_applied = is_applied}, surveyor->root(), options.consent,
+                         false, reporter);
+  });
+}
+
+}  // namespace cudamedic

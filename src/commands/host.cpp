@@ -1,0 +1,56 @@
+#include "commands/host.hpp"
+
+#include "os/own_folders.hpp"
+#include "os/reader.hpp"
+#include "redact/credentials.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+constexpr std::size_t kLongestDataFile = 2U << 20U;
+
+// A user's tables belong to this machine, whatever --root says.
+Result<std::map<std::string, DataFile>> read_user_data(const Environment& environment) {
+  Reader reader(live_tree(), current_folder());
+  auto folder = environment.get("CUDAMEDIC_DATA");
+  if (!folder.empty() && !reader.is_folder(folder))
+    return fail("CUDAMEDIC_DATA: " + folder + " is not a folder");
+  if (folder.empty()) {
+    const auto settings = environment.get("XDG_CONFIG_HOME");
+    folder =
+        (settings.empty() ? environment.get("HOME") + "/.config" : settings) + "/cudamedic/data";
+  }
+  std::map<std::string, DataFile> files;
+  auto paths = reader.glob(folder, "[!.]*.toml");
+  append(paths, reader.glob(folder, std::string(kSignatureFolder) + "[!.]*.toml"));
+  for (const auto& path : paths) {
+    const auto text = reader.whole_text(path, kLongestDataFile);
+    if (!text) return fail(path + ": " + text.error().message);
+    const bool holds_signatures = parent_path(path).ends_with("/signatures");
+    const auto name = std::string(holds_signatures ? kSignatureFolder : "")
+                          .append(before(file_name(path), ".toml"));
+    if (!holds_signatures && !built_in_data().contains(name))
+      return fail(path + ": cudamedic has no table of this name");
+    files[name] = {.origin = path, .text = *text};
+  }
+  return files;
+}
+
+}  // namespace
+
+Result<Host> load_host(Environment environment) {
+  remember_credentials(environment.variables);
+  auto data = read_user_data(environment);
+  if (!data) return fail(data.error());
+  return Host{std::move(environment), Catalog(std::move(*data))};
+}
+
+std::string store_path(const std::string& prefix, const Environment& environment) {
+  const auto named = prefix.empty() ? environment.get("CUDAMEDIC_PREFIX") : prefix;
+  return Reader(live_tree(), "/")
+      .future_real_path(named.empty() ? store_home(environment) : absolute_path(named));
+}
+
+}  // namespace cudamedic

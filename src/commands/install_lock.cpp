@@ -1,0 +1,138 @@
+// `install`, and a project's file and lock.
+
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/publishers.hpp"
+#include "commands/install.hpp"
+#include "os/files.hpp"
+#include "project/project.hpp"
+#include "project/project_file.hpp"
+#include "records/store_json.hpp"
+#include "resolve/stack_plan.hpp"
+#include "store/locked_parts.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+// The specs that resolve to this plan on any machine.
+Strings exact_specs(const StackPlan& plan, const std::vector<Part>& parts, const Catalog& catalog) {
+  Strings specs;
+  for (const auto& piece : plan.pieces) {
+    const bool is_stored = any(parts, [&](const Part& part) { return part.name == piece.name; });
+    const bool is_package =
+        is_framework(catalog, piece.name) && piece.provider == Piece::Provider::python;
+    if (!is_stored && !is_package) continue;
+    specs.push_back(fmt::format("{}@{}", piece.name, piece.version));
+    if (is_package && piece.cuda.size() > 1) specs.back() += "+" + cuda_tag(piece.cuda);
+  }
+  return specs;
+}
+
+// The lock's name and version for the part must be what the given files really hold.
+Result<void> check_given_files(Part& part, const GivenFiles& files, const Catalog& catalog) {
+  for (auto& archive : part.archives) {
+    archive.given_at = files.path_with(archive.sha256);
+    if (archive.given_at.empty())
+      return fail(Error::Kind::refused,
+                  fmt::format("it has {} from {}; add --file with that very file", part.name,
+                              archive.path));
+  }
+  const auto given = files.parts(catalog);
+  part.is_for_lock_only = true;
+  if (any(given, [&](const auto& other) {
+        return other.name == part.name && !other.version.differs(part.version, 3);
+      }))
+    return {};
+  return fail(Error::Kind::refused, fmt::format("{} does not hold {} {}", part.archives.at(0).path,
+                                                part.name, part.version));
+}
+
+// Gives false when a dry run could not reach the publisher's index to check the part.
+Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions& options,
+                          const PlanInput& input, Supplier& supplier) {
+  const auto locked = part;
+  part.selection.is_runtime_only =
+      part.selection.is_runtime_only || options.request.is_runtime_only;
+  part.id = part_id(part);
+  if (const auto* stored = input.machine.store.part(part.id)) {
+    if (!has_same_archives(*stored, part))
+      return fail(Error::Kind::refused, "the store has other archives under the name " + part.id);
+    part.is_for_lock_only = stored->is_for_lock_only;
+    for (auto& archive : part.archives)
+      archive.given_at = input.request.files.path_with(archive.sha256);
+    return true;
+  }
+  if (part.source == part_source::kFile)
+    return check_given_files(part, input.request.files, *supplier.catalog).map([] { return true; });
+  auto checked = locked;
+  auto held = hold_to_publisher(checked, cuda, supplier);
+  part.is_for_lock_only = checked.is_for_lock_only;
+  if (held) return true;
+  if (held.error().kind != Error::Kind::refused && options.consent.is_dry_run) return false;
+  if (!is_absent(held)) return fail(held.error());
+  return fail(Error::Kind::refused,
+              fmt::format("{} has no {} {}", public_url(supplier.base), part.name, part.version));
+}
+
+}  // namespace
+
+Result<Resolution> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+                                     Supplier& supplier) {
+  const auto& project = *input.request.project;
+  Resolution resolution{plan_stack(input.request.stack, input.machine, *supplier.catalog)};
+  if (resolution.plan.pieces.empty()) return resolution;
+  const auto& source = options.request.source;
+  auto& parts = resolution.parts;
+  parts = project.lock->parts;
+  if (options.request.is_runtime_only)
+    std::erase_if(parts, [](const Part& part) { return part.name == "gcc"; });
+  Strings given;
+  bool is_contradicted = false;
+  for (const auto& part : parts) {
+    for (const auto& archive : part.archives)
+      add_once(given, input.request.files.path_with(archive.sha256));
+    is_contradicted = is_contradicted ||
+                      (part.name == "cuda" && (!part.selection.covers({true, options.extras}) ||
+                                               (!source.empty() && source != part.source)));
+  }
+  std::erase(given, "");
+  if (is_contradicted || given.size() != options.request.archives.size())
+    return fail({.message = "it pins other files than --file, --with or --source ask for; delete "
+                            "it to choose anew",
+                 .path = lock_path(project)});
+  for (auto& part : parts) {
+    auto is_checked =
+        check_origin(part, resolution.plan.piece("cuda")->version, options, input, supplier);
+    if (!is_checked) {
+      if (is_checked.error().path.empty()) is_checked.error().path = lock_path(project);
+      return fail(is_checked.error());
+    }
+    if (!*is_checked)
+      add_once(resolution.plan.notes, "the lock is not checked yet against its publisher's index");
+  }
+  return resolution;
+}
+
+Result<void> write_project(const RequestOptions& options, const InstallRequest& request,
+                           const Resolution& resolution, const Catalog& catalog) {
+  const auto& project = request.project;
+  if ((!project && !options.saves_project) || options.is_runtime_only ||
+      (project && (project->lock || project->has_foreign_lock)))
+    return {};
+  auto written =
+      project.value_or(Project{join_path(current_folder(), kProjectFile), {}, options.source});
+  if (options.saves_project) {
+    for (const auto& wish : request.stack.wishes) add_once(written.needs, spec_text(wish));
+  }
+  auto specs = exact_specs(resolution.plan, resolution.parts, catalog);
+  if (const auto* python = request.stack.wish("python")) specs.push_back(spec_text(*python));
+  return (options.saves_project ? save_file(written.path, write_project_file(written))
+                                : Result<void>())
+      .and_then([&] {
+        return save_file(lock_path(written), write_lock({written.needs, specs, resolution.parts}));
+      });
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,253 @@
+// `install`, into the store.
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "commands/install.hpp"
+#include "os/files.hpp"
+#include "output/stack_text.hpp"
+#include "project/project_file.hpp"
+#include "store/acquire.hpp"
+#include "store/finishing.hpp"
+#include "store/python_environment.hpp"
+#include "store/store_folder.hpp"
+#include "util/escape.hpp"
+
+namespace cudamedic {
+namespace {
+
+// Someone may have deleted files from a stored part.
+bool is_whole(const Store& store, const Part& part) {
+  const auto* stored = store.part(part.id);
+  return stored != nullptr && has_same_archives(*stored, part) &&
+         tree_size(store.folder_of(*stored)) >= stored->size;
+}
+
+bool is_for_project(const InstallOptions& options, const InstallRequest& request) {
+  return request.project || options.request.saves_project;
+}
+
+bool is_locked(const InstallRequest& request) { return request.project && request.project->lock; }
+
+// Empty when no Python environment is to be made.
+std::string new_python_folder(const InstallOptions& options) {
+  const auto& folder = options.request.python_folder;
+  return folder.empty() ? "" : absolute_path(folder);
+}
+
+Result<Resolution> choose_parts(const InstallOptions& options, const PlanInput& input,
+                                Supplier& supplier) {
+  const auto& request = input.request;
+  if (request.stack.wish("driver") != nullptr)
+    return fail("the driver comes only from the system's packages; add --system");
+  if (options.request.saves_project && path_exists(std::string(kProjectFile)))
+    return fail("--save: there is a cudamedic.toml already; edit it, and run `cudamedic install`");
+  if (const auto folder = new_python_folder(options); !folder.empty()) {
+    if (const auto usable = check_environment_folder(folder); !usable) return fail(usable.error());
+  }
+  if (is_locked(request)) return resolve_from_lock(options, input, supplier);
+  return resolve(
+      request.stack, input.machine, request.files,
+      {options.extras, supplier.base != supplier.catalog->sources().base, !options.only_downloads},
+      supplier);
+}
+
+void report_costs(const InstallOptions& options, const PlanInput& input,
+                  const std::vector<Part>& parts, const Supplier& supplier, Reporter& reporter) {
+  const auto& store = input.machine.store;
+  std::vector<PartCost> costs;
+  for (const auto& part : parts) {
+    const bool is_installed = !options.only_downloads && is_whole(store, part);
+    costs.push_back({part, is_installed, is_installed ? 0 : bytes_to_download(part, supplier)});
+  }
+  reporter.costs(costs);
+  if (!options.only_downloads) reporter.status("Store", store.path);
+  if (const auto folder = new_python_folder(options); !folder.empty())
+    reporter.status("Python", folder);
+  if (is_for_project(options, input.request) && !is_locked(input.request))
+    reporter.status("Lock", std::string(kLockFile));
+}
+
+bool changes_something(const InstallOptions& options, const PlanInput& input,
+                       const Resolution& resolution) {
+  const auto& store = input.machine.store;
+  const auto name = stack_of(resolution).name;
+  const bool is_in_place = is_for_project(options, input.request)
+                               ? is_locked(input.request) && store.stack(name) != nullptr
+                               : resolution.parts.empty() || store.default_stack == name;
+  return !is_in_place ||
+         any(resolution.parts, [&](const Part& part) { return !is_whole(store, part); }) ||
+         options.only_downloads || !options.request.python_folder.empty();
+}
+
+// Gives the resolution with its parts as they were stored, since some are known fully only then.
+Result<Resolution> fill_store(Resolution resolution, const std::string& path, bool becomes_default,
+                              Supplier& supplier, ChangeRunner& changes, Reporter& reporter) {
+  auto& parts = resolution.parts;
+  // Another machine that shares the store may have changed it since the survey.
+  const auto old = read_store(path);
+  auto fresh = parts;
+  std::erase_if(fresh, [&](const Part& part) { return is_whole(old, part); });
+  if (!fresh.empty()) {
+    if (const auto acquired = acquire_parts(fresh, &old, supplier, reporter); !acquired)
+      return fail(acquired.error());
+  }
+  auto next = old;
+  for (const auto& part : fresh) {
+    *first_where(parts, [&](const Part& item) { return item.name == part.name; }) = part;
+    std::erase_if(next.parts, [&](const Part& item) { return item.id == part.id; });
+    next.parts.push_back(part);
+  }
+  // A part stored for a lock serves every request once an ordinary one resolves to its archives.
+  for (auto& stored : next.parts) {
+    if (any(parts,
+            [&](const Part& part) { return part.id == stored.id && !part.is_for_lock_only; }))
+      stored.is_for_lock_only = false;
+  }
+  const auto stack = stack_of(resolution);
+  if (next.stack(stack.name) == nullptr) next.stacks.push_back(stack);
+  if (becomes_default) next.default_stack = stack.name;
+  return link_stack(next, stack, parts)
+      .and_then([&] { return store_changes(old, next); })
+      .and_then([&](const std::vector<Change>& edits) {
+        return changes.commit(
+            {.title = "install " + stack_text(next, stack, *supplier.catalog), .changes = edits});
+      })
+      .map([&] { return resolution; });
+}
+
+// Runs `fill_store` under the store's lock, and clears away what it or an earlier run left over.
+Result<Resolution> place_stack(const InstallOptions& options, const PlanInput& input,
+                               const Resolution& resolution, Supplier& supplier,
+                               ChangeRunner& changes, Reporter& reporter) {
+  const auto& path = input.machine.store.path;
+  const bool has_prefix = !options.machine.prefix.empty();
+  const auto lock = open_store(path, has_prefix);
+  if (!lock) return fail(lock.error());
+  auto placed = sweep_store(path).and_then([&] {
+    return fill_store(resolution, path, has_prefix || !is_for_project(options, input.request),
+                      supplier, changes, reporter);
+  });
+  std::ignore = sweep_store(path);
+  if (options.skips_cache && placed) std::ignore = remove_tree(supplier.cache);
+  if (!placed && !contains(placed.error().message, "; "))
+    placed.error().message += "; nothing was installed";
+  return placed;
+}
+
+Result<void> make_python(const InstallOptions& options, const PlanInput& input,
+                         const Resolution& resolution, Supplier& supplier) {
+  const auto folder = new_python_folder(options);
+  if (folder.empty()) return {};
+  const auto* tensorrt =
+      first_where(resolution.parts, [](const Part& part) { return part.name == "tensorrt"; });
+  const bool wants_bindings =
+      tensorrt != nullptr && input.request.stack.wish("tensorrt") != nullptr;
+  return make_environment(folder, resolution.plan,
+                          wants_bindings ? input.machine.store.folder_of(*tensorrt) : "", supplier,
+                          !options.skips_cache)
+      .map_error([](Error error) {
+        error.message += "; the stack is installed, but the environment was not made";
+        return error;
+      });
+}
+
+void report_usage(const InstallOptions& options, const PlanInput& input, const StackPlan& plan,
+                  bool is_ready, const Catalog& catalog, Reporter& reporter) {
+  const auto& store = input.machine.store;
+  reporter.left_out(plan.left_out);
+  const auto* verdict = plan.left_out.empty() ? "Ready." : "Installed, without what is left out.";
+  reporter.headline(is_ready ? Level::success : Level::error,
+                    is_ready ? verdict : "Installed, but see above.", "To use it:");
+  if (const auto folder = new_python_folder(options); !folder.empty())
+    reporter.suggest_command("export PATH=" + shell_word(folder + "/bin") + ":\"$PATH\"");
+  const auto prefix = options.machine.prefix.empty() ? "" : " --prefix " + shell_word(store.path);
+  reporter.suggest_command("cudamedic run" + prefix + " -- COMMAND");
+  reporter.suggest_command("eval \"$(cudamedic env" + prefix + ")\"");
+  if (is_for_project(options, input.request)) return;
+  const auto* old = store.stack(store.default_stack);
+  if (old != nullptr && old->cuda != plan.piece("cuda")->version.first(2))
+    reporter.note(fmt::format("`cudamedic use cuda@{}` goes back to {}", old->cuda,
+                              stack_text(store, *old, catalog)));
+  if (input.machine.project)
+    reporter.note("in this folder, " + input.machine.project->path + " chooses the stack");
+}
+
+Result<InstallResult> finish_install(const InstallOptions& options, const PlanInput& input,
+                                     const Resolution& resolution, Surveyor& surveyor,
+                                     Reporter& reporter) {
+  const auto& [plan, parts] = resolution;
+  const auto checked =
+      options.skips_checks || parts.empty() || !surveyor.reader().is_live()
+          ? InstallChecks()
+          : check_installation(resolution, input, new_python_folder(options), surveyor, reporter);
+  const bool is_ready = checked && !checked->is_stack_broken &&
+                        !fails_on(checked->findings, options.is_strict) &&
+                        !any(checked->checks, &Check::has_failed);
+  report_usage(options, input, plan, is_ready, surveyor.catalog(), reporter);
+  if (!checked) return fail(checked.error());
+  if (checked->is_stack_broken)
+    reporter.failure_reason("the stack is installed, but fails its checks");
+  return InstallResult{
+      exit_for(checked->is_stack_broken || (options.is_strict && !is_ready)),
+      plan,
+      {.is_applied = true,
+       .path = parts.empty() ? "" : input.machine.store.folder_of(stack_of(resolution)),
+       .parts = parts,
+       .findings = checked->findings,
+       .checks = checked->checks}};
+}
+
+}  // namespace
+
+Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
+                                         Supplier supplier, Surveyor& surveyor,
+                                         ChangeRunner& changes, Reporter& reporter) {
+  const auto& consent = options.consent;
+  const auto& catalog = surveyor.catalog();
+  // A survey under --root leaves the store out.
+  input.machine.store = read_store(store_path(options.machine.prefix, surveyor.host().environment));
+  if (options.skips_cache) supplier.cache += "/passing";
+  auto resolution = choose_parts(options, input, supplier);
+  // Report missing consent before any network error.
+  if (!resolution && resolution.error().kind == Error::Kind::unavailable && !consent.is_dry_run &&
+      !consent.is_possible(reporter))
+    return fail(consent.ask(reporter).error());
+  if (!resolution) return fail(resolution.error());
+  const auto end_with = [&](Exit exit, bool is_applied) {
+    return InstallResult{
+        exit, resolution->plan, {.is_applied = is_applied, .parts = resolution->parts}};
+  };
+
+  reporter.stack_proposed(resolution->plan, planning_flags(options));
+  if (!is_acceptable(resolution->plan, options.is_strict, reporter))
+    return end_with(Exit::found_error, false);
+  report_costs(options, input, resolution->parts, supplier, reporter);
+  const bool is_change = changes_something(options, input, *resolution);
+  const auto agreed = is_change ? consent.ask(reporter) : !consent.is_dry_run;
+  if (!agreed) return fail(agreed.error());
+  if (!*agreed) return end_with(Exit::done, false);
+
+  umask(022);
+  reporter.on_interrupt("the active stack is whole, and the same command goes on from here");
+  const auto write_lock_file = [&] {
+    return write_project(options.request, input.request, *resolution, catalog);
+  };
+  if (options.only_downloads) {
+    const auto done =
+        acquire_parts(resolution->parts, nullptr, supplier, reporter).and_then(write_lock_file);
+    if (!done) return fail(done.error());
+    reporter.headline(Level::success, "Downloaded",
+                      "into " + supplier.cache +
+                          ". With that folder, the same command with --offline installs it.");
+    return end_with(Exit::done, true);
+  }
+  if (is_change && !resolution->parts.empty())
+    resolution = place_stack(options, input, *resolution, supplier, changes, reporter);
+  if (!resolution) return fail(resolution.error());
+  return write_lock_file()
+      .and_then([&] { return make_python(options, input, *resolution, supplier); })
+      .and_then([&] { return finish_install(options, input, *resolution, surveyor, reporter); });
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,53 @@
+#include "commands/plan.hpp"
+
+#include "resolve/stack_plan.hpp"
+
+namespace cudamedic {
+
+Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor) {
+  auto machine = surveyor.survey({.is_for_planning = true});
+  if (!machine) return fail(machine.error());
+  auto request = read_request(options.request, options.machine.goal,
+                              surveyor.project(machine->platform), *machine, surveyor.catalog());
+  if (!request) return fail(request.error());
+  return PlanInput{std::move(*machine), std::move(*request)};
+}
+
+Strings planning_flags(const PlanOptions& options) {
+  const auto& machine = options.machine;
+  Strings flags;
+  for (const auto& [name, value] : {std::pair{"--gpu", machine.assume.gpu},
+                                    {"--driver", machine.assume.driver},
+                                    {"--python", machine.python},
+                                    {"--root", machine.root},
+                                    {"--target", machine.assume.target},
+                                    {"--source", options.request.source}}) {
+    if (!value.empty()) append(flags, {name, value});
+  }
+  if (options.request.is_for_system) flags.emplace_back("--system");
+  return flags;
+}
+
+bool is_acceptable(const StackPlan& plan, bool is_strict, Reporter& reporter) {
+  if (plan.pieces.empty()) {
+    reporter.failure_reason("no stack meets this request: " + join(plan.reasons, ", and "));
+    return false;
+  }
+  if (!is_strict || plan.left_out.empty()) return true;
+  const auto reason = "with --strict nothing may be left out, and " + plan.left_out[0].name + " is";
+  reporter.failure_reason(reason);
+  reporter.aside(Level::error, reason);
+  return false;
+}
+
+Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  const auto input = read_plan_input(options, *surveyor);
+  if (!input) return fail(input.error());
+  const auto plan = plan_stack(input->request.stack, input->machine, host.catalog);
+  reporter.plan(plan, planning_flags(options));
+  return exit_for(!is_acceptable(plan, options.is_strict, reporter));
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,70 @@
+#include "commands/commands.hpp"
+#include "commands/diagnosis.hpp"
+#include "commands/explain.hpp"
+#include "explain/explain.hpp"
+#include "fleet/stack_facts.hpp"
+#include "records/privacy.hpp"
+
+namespace cudamedic {
+namespace {
+
+void anonymize(std::vector<Finding>& findings,
+               const std::function<std::string(const std::string&)>& anonymous) {
+  for (auto& finding : findings) {
+    for (auto* text : {&finding.message, &finding.fix.summary}) *text = anonymous(*text);
+    for (auto& item : finding.evidence) item = anonymous(item);
+    for (auto& step : finding.fix.commands)
+      step = Step(anonymous(step.text)).with_side_effect(anonymous(step.side_effect));
+    if (!finding.log) continue;
+    for (auto* text : {&finding.log->line.text, &finding.log->symptom, &finding.log->separate})
+      *text = anonymous(*text);
+    for (auto& [name, value] : finding.log->facts) value = anonymous(value);
+  }
+}
+
+Result<Explanation> explain_anonymously(LogVerdict verdict, Anonymizer anonymous,
+                                        Surveyor& surveyor, const Environment& shell) {
+  for (auto& symptom : verdict.symptoms) {
+    anonymous.note_hosts_in(symptom.line.text);
+    symptom.support.clear();
+  }
+  for (const auto& line : verdict.unrecognised) anonymous.note_hosts_in(line.text);
+  return explain_on_machine(verdict, surveyor, shell).map([&](Explanation explanation) {
+    shorten_quotes(explanation);
+    anonymize(explanation.findings, [&](const std::string& text) { return anonymous.quote(text); });
+    for (auto& line : explanation.unrecognised) line.text = anonymous.quote(line.text);
+    explanation.elsewhere = anonymous.quote(explanation.elsewhere);
+    return explanation;
+  });
+}
+
+}  // namespace
+
+Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  auto diagnosis = diagnose_in_stack(*surveyor, {.is_for_snapshot = true});
+  if (!diagnosis) return fail(diagnosis.error());
+  const Anonymizer anonymous(diagnosis->machine);
+  BugReport report{std::move(diagnosis->machine), anonymous(diagnosis->goal.name)};
+  anonymous.apply(report.machine);
+  anonymize(diagnosis->findings, anonymous);
+  report.stack = {examine(report.machine, diagnosis->goal, host.catalog).facts,
+                  diagnosis->findings};
+  if (!options.log.empty()) {
+    const auto explanation =
+        read_log(options.log, host.catalog, reporter).and_then([&](const LogVerdict& verdict) {
+          return explain_anonymously(verdict, anonymous, *surveyor, diagnosis->shell);
+        });
+    if (!explanation) return fail(explanation.error());
+    report.log = *explanation;
+  }
+  if (const auto saved = reporter.bug_report(report); !saved) return fail(saved.error());
+  const bool is_unsure =
+      !report.machine.unchecked.empty() ||
+      (report.log && (report.log->is_truncated || !report.log->unrecognised.empty()));
+  return exit_for(fails_on(report.stack.findings, options.is_strict) ||
+                  (options.is_strict && is_unsure));
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "commands/commands.hpp"
+#include "commands/environment.hpp"
+#include "commands/explain.hpp"
+#include "diagnose/memory_use.hpp"
+#include "explain/scanner.hpp"
+#include "os/memory_sampler.hpp"
+#include "os/watched_command.hpp"
+#include "util/path.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string allocator_settings(const Environment& environment) {
+  const auto settings = environment.get(kAllocatorVariable);
+  return settings.empty() ? environment.get("PYTORCH_ALLOC_CONF") : settings;
+}
+
+void tune_allocator(Environment& environment, const Machine& machine, Reporter& reporter) {
+  if (allocator_setting(machine).empty())
+    return reporter.aside(
+        Level::info,
+        "--tune-allocator does nothing, as it needs torch 1.10 or later in the chosen Python");
+  const auto settings = with_allocator_setting(allocator_settings(environment), machine);
+  environment.assign(kAllocatorVariable, settings);
+  reporter.aside(Level::info, fmt::format("with {}={}", kAllocatorVariable, settings));
+}
+
+// The command runs even if its memory cannot be watched.
+std::optional<MemorySampler> start_sampler(const Machine& machine, Reporter& reporter) {
+  const auto& nvml = machine.driver.nvml;
+  auto sampler = MemorySampler::start(nvml ? nvml->path : "libnvidia-ml.so.1");
+  if (sampler) return std::move(*sampler);
+  reporter.aside(Level::warning, "GPU memory is not watched: " + sampler.error().message);
+  return std::nullopt;
+}
+
+void report_memory(MemorySampler& sampler, const Machine& machine, const Environment& environment,
+                   Reporter& reporter) {
+  const auto uses = read_memory_use(sampler.stop());
+  if (uses.empty()) reporter.aside(Level::warning, "NVML gave no sample");
+  for (const auto& use : uses)
+    reporter.memory_used(use, memory_remedy(use, machine, allocator_settings(environment)));
+}
+
+void explain_failure(const LogReading& output, const Environment& environment,
+                     const std::string& python, Surveyor& surveyor, Reporter& reporter) {
+  const auto verdict = rank_symptoms(output, surveyor.catalog());
+  if (verdict.symptoms.empty()) return;
+  surveyor.refresh();
+  if (const auto explanation = explain_on_machine(verdict, surveyor, environment, python))
+    reporter.command_failed(*explanation);
+}
+
+}  // namespace
+
+Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  const auto& command = options.command;
+  if (command.empty()) return fail("run: no command; write it after --");
+
+  // The allocator that matters is that of the torch which the command imports.
+  const bool is_about_memory = options.watches_memory || options.tunes_allocator;
+  const auto python =
+      is_about_memory && options.machine.python.empty() && matches(file_name(command[0]), "python*")
+          ? find_program(command[0], host.environment)
+          : "";
+  const auto machine = surveyor->survey({.python = python});
+  if (!machine) return fail(machine.error());
+  const auto plan = prepare_environment(*machine, options.cuda,
+                                        {.is_for_command = true, .only_runs = is_about_memory},
+                                        *surveyor, reporter);
+  if (!plan) return fail(plan.error());
+  if (!*plan) return Exit::found_error;
+
+  auto environment = with_plan(host.environment, **plan);
+  if (options.tunes_allocator) tune_allocator(environment, *machine, reporter);
+  auto sampler = options.watches_memory ? start_sampler(*machine, reporter) : std::nullopt;
+  Result<LogReading> reading;
+  const auto end = run_watched(command, environment, [&](ByteSource output) {
+    reading = scan_log(std::move(output), host.catalog);
+  });
+  if (sampler) report_memory(*sampler, *machine, environment, reporter);
+  if (!end) return fail(end.error());
+  const bool was_stopped = has(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE}, end->signal);
+  if (end->status != 0 && !was_stopped && reading)
+    explain_failure(*reading, environment, python, *surveyor, reporter);
+  if (end->signal != 0) die_by(end->signal);
+  return static_cast<Exit>(end->status);
+}
+
+}  // namespace cudamedic

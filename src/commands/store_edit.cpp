@@ -1,0 +1,190 @@
+// `use` and `remove`.
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "catalog/compatibility.hpp"
+#include "commands/change_runner.hpp"
+#include "commands/commands.hpp"
+#include "diagnose/stacks.hpp"
+#include "output/stack_text.hpp"
+#include "resolve/request.hpp"
+#include "store/finishing.hpp"
+#include "store/store_folder.hpp"
+#include "util/ranges.hpp"
+
+namespace cudamedic {
+namespace {
+
+// What the specs ask of parts. A bare version is CUDA's.
+Result<std::vector<VersionRule>> rules_of(const Strings& specs, const Catalog& catalog) {
+  Request request;
+  for (const auto& spec : specs) {
+    const auto added =
+        add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {}, catalog);
+    if (!added) return fail(added.error());
+  }
+  std::vector<VersionRule> rules;
+  for (const auto& wish : request.wishes) {
+    if (catalog.sources().component(wish.name)->licence.empty())
+      return fail(wish.name + " is never in the store");
+    rules.push_back({wish.name, wish.versions});
+  }
+  return rules;
+}
+
+tl::unexpected<Error> not_stored(const StoreOptions& options, const Store& store,
+                                 const std::string& what) {
+  Strings there;
+  for (const auto& part : store.parts)
+    add_once(there, part.name + "@" + part.version.first(3).text());
+  return fail(fmt::format("{} is not in the store, which {}{}", what,
+                          there.empty() ? "is empty" : "has " + join_as_prose(there),
+                          options.prefix.empty() ? "" : " (" + store.path + ")"));
+}
+
+// Gives the store as it is to become, and reports the difference.
+using StoreEdit = Result<Store>(const StoreOptions& options, const Store& store,
+                                const Catalog& catalog, Reporter& reporter);
+
+Result<Store> switch_default(const StoreOptions& options, const Store& store,
+                             const Catalog& catalog, Reporter& reporter) {
+  const auto& specs = options.specs;
+  auto next = store;
+  next.default_stack.clear();
+  if (specs == Strings{"system"}) {
+    reporter.status("Default", "no stack, so the machine's own toolkits come first");
+    return next;
+  }
+  const auto* stack = specs.size() == 1 ? store.stack(specs[0]) : nullptr;
+  if (stack == nullptr) {
+    const auto rules = rules_of(specs, catalog);
+    if (!rules) return fail(rules.error());
+    stack = fitting_stack(store, *rules);
+  }
+  if (stack == nullptr)
+    return not_stored(options, store,
+                      (specs.size() > 1 ? "a stack of " : "") + join_as_prose(specs));
+  next.default_stack = stack->name;
+  reporter.status("Default", stack_text(store, *stack, catalog));
+  return next;
+}
+
+// A stack survives the loss of a library, but is removed with its toolkit.
+void drop_part(Store& store, const Part& part) {
+  std::vector<Stack> kept;
+  for (const auto& stack : store.stacks) {
+    auto members = store.parts_of(stack);
+    const bool had_it =
+        std::erase_if(members, [&](const Part& item) { return item.id == part.id; }) > 0;
+    if (had_it && (part.name == "cuda" || members.empty())) continue;
+    const auto smaller = had_it ? stack_of(members, stack.cuda) : stack;
+    if (stack.name == store.default_stack) store.default_stack = smaller.name;
+    if (!any(kept, [&](const Stack& other) { return other.name == smaller.name; }))
+      kept.push_back(smaller);
+  }
+  store.stacks = kept;
+}
+
+Result<Store> remove_named(const StoreOptions& options, const Store& store, const Catalog& catalog,
+                           Reporter& reporter) {
+  auto next = store;
+  for (const auto& spec : options.specs) {
+    if (store.stack(spec) != nullptr) {
+      std::erase_if(next.stacks, [&](const Stack& stack) { return stack.name == spec; });
+      continue;
+    }
+    const auto rules = rules_of({spec}, catalog);
+    if (!rules) return fail(rules.error());
+    auto named = store.parts;
+    std::erase_if(named, [&](const Part& part) {
+      return !any(*rules, [&](const VersionRule& rule) {
+        return rule.component == part.name && meets_rule(part.version, rule);
+      });
+    });
+    if (named.empty()) return not_stored(options, store, spec);
+    for (const auto& part : named) drop_part(next, part);
+  }
+  std::erase_if(next.parts, [&](const Part& part) {
+    if (any(next.stacks, [&](const Stack& stack) { return has(stack.parts, part.id); }))
+      return false;
+    reporter.status("Remove", fmt::format("{} {} ({}){}", component_title(catalog, part.name),
+                                          part.version, size_text(part.size),
+                                          part.source == part_source::kFile
+                                              ? ", which `undo` can bring back only with its file"
+                                              : ""));
+    return true;
+  });
+  if (!next.default_stack.empty() && next.stack(next.default_stack) == nullptr) {
+    const auto* successor = fitting_stack(next, {});
+    next.default_stack = successor == nullptr ? "" : successor->name;
+    reporter.status("Default",
+                    successor == nullptr ? "no stack" : stack_text(next, *successor, catalog));
+  }
+  return next;
+}
+
+Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& next,
+                           const std::string& title) {
+  umask(022);
+  const auto lock = open_store(old.path, false);
+  if (!lock) return fail(lock.error());
+  const auto since = store_changes(old, read_store(old.path));
+  if (!since || !since->empty())
+    return fail(Error::Kind::unavailable, "the store has changed meanwhile; try again");
+  Result<void> result;
+  for (const auto& stack : next.stacks) {
+    if (result && old.stack(stack.name) == nullptr)
+      result = link_stack(next, stack, next.parts_of(stack));
+  }
+  return result.and_then([&] { return store_changes(old, next); })
+      .and_then([&](const std::vector<Change>& changes) {
+        return runner.commit({.title = title, .changes = changes});
+      })
+      .and_then([&] { return sweep_store(old.path); });
+}
+
+// Proposes the edit, asks, and makes it through the journal. `verb` is "use" or "remove".
+Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOptions& options,
+                        const Host& host, Reporter& reporter) {
+  ChangeRunner runner("", options.consent, host, reporter);
+  const auto is_clear = runner.begin();
+  if (!is_clear) return fail(is_clear.error());
+  if (!*is_clear && !options.consent.is_dry_run) return Exit::unfinished;
+  std::vector<Unchecked> problems;
+  const auto old = read_store(store_path(options.prefix, host.environment), problems);
+  // The parts of a stack whose record cannot be read would look unused.
+  if (!problems.empty() && verb == "remove")
+    return fail(
+        {.message = problems[0].reason + ", so nothing is removed", .path = problems[0].what});
+  const auto next = edit(options, old, host.catalog, reporter);
+  const auto changes = next.and_then([&](const Store& store) { return store_changes(old, store); });
+  if (!changes) return fail(changes.error());
+  const auto agreed = changes->empty() ? false : options.consent.ask(reporter);
+  if (!agreed) return fail(agreed.error());
+  std::int64_t freed = 0;
+  if (*agreed) {
+    const auto done = rewrite_store(runner, old, *next, verb + " " + join(options.specs, " "));
+    if (!done) return fail(done.error());
+    for (const auto& part : old.parts) freed += next->part(part.id) == nullptr ? part.size : 0;
+  }
+  reporter.message(*agreed ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.");
+  reporter.store_changed(*agreed ? *next : old, *agreed, freed);
+  return Exit::done;
+}
+
+}  // namespace
+
+Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& reporter) {
+  if (!options.specs.empty()) return edit_store("use", switch_default, options, host, reporter);
+  const auto store = read_store(store_path(options.prefix, host.environment));
+  reporter.stacks(store);
+  if (store.stacks.empty()) reporter.message("The store is empty; `cudamedic install` fills it.");
+  return Exit::done;
+}
+
+Result<Exit> run_remove(const StoreOptions& options, const Host& host, Reporter& reporter) {
+  return edit_store("remove", remove_named, options, host, reporter);
+}
+
+}  // namespace cudamedic

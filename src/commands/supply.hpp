@@ -1,0 +1,25 @@
+#pragma once
+
+// Getting parts, for the workflows that fill the store or its cache.
+
+#include "commands/host.hpp"
+#include "commands/reporter.hpp"
+#include "store/supplier.hpp"
+
+namespace cudamedic {
+
+// Where downloads come from.
+struct SourceOptions {
+  std::string mirror;
+  bool is_offline = false;
+};
+
+// Without `may_write`, the supplier leaves the cache as it is.
+Result<Supplier> make_supplier(const SourceOptions& options, const Host& host,
+                               const Platform& platform, bool may_write);
+
+// Locks the cache, checks the free space, and then runs `acquire` and reports its progress.
+Result<void> acquire_parts(std::vector<Part>& parts, const Store* store, Supplier& supplier,
+                           Reporter& reporter);
+
+}  // namespace cudamedic

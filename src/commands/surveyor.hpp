@@ -1,0 +1,79 @@
+#pragma once
+
+#include "commands/host.hpp"
+#include "commands/replay.hpp"
+#include "model/environment_plan.hpp"
+#include "probe/subject.hpp"
+#include "project/project.hpp"
+
+namespace cudamedic {
+
+// Which machine to look at, from whose context, and for which goal.
+struct MachineOptions {
+  std::string root;
+  std::string python;
+  std::string prefix;  // The store's folder.
+  std::string goal;
+  AssumptionOptions assume;
+  // At most one of these replaces this shell.
+  std::string snapshot;
+  std::string image;
+  int pid = 0;
+  std::string kernel;
+  std::string unit;
+
+  [[nodiscard]] bool names_context() const { return pid != 0 || !kernel.empty() || !unit.empty(); }
+};
+
+// Produces the Machine that the options name, from files or from a snapshot. It caches what it
+// reads until `refresh`. The options and the host must outlive it.
+class Surveyor {
+ public:
+  // Opens the root, image or snapshot.
+  static Result<Surveyor> open(const MachineOptions& options, const Host& host);
+
+  // A `python` among the questions overrides that of the options.
+  Result<Machine> survey(const SurveyOptions& questions = {});
+  // The same, as if this shell had other variables.
+  Result<Machine> survey_with(const Environment& shell, const SurveyOptions& questions = {});
+  Result<Machine> survey_context(Subject subject, SurveyOptions questions = {});
+  // Applies the options' assumptions to a machine from any snapshot.
+  [[nodiscard]] Result<Machine> replay(Machine machine, const Strings& named_files = {}) const;
+  // Call this after files have changed.
+  void refresh();
+
+  [[nodiscard]] Subject shell_context(const Environment& shell) const;
+  // The context that the options name, which by default is the shell.
+  Result<Subject> named_context(const Environment& shell);
+  // The files as a context sees them. `own` holds the reader when that is not the surveyor's.
+  Reader& reader_for(const Subject& subject, std::optional<Reader>& own);
+
+  // The goal that the options name, else `usual`.
+  Result<Goal> goal(const Platform& platform, const std::string& usual = "");
+  // The project around the working folder.
+  const ProjectSearch& project(const Platform& platform);
+
+  [[nodiscard]] const MachineOptions& options() const { return *options_; }
+  [[nodiscard]] const Host& host() const { return *host_; }
+  [[nodiscard]] const Catalog& catalog() const { return host_->catalog; }
+  [[nodiscard]] const std::optional<Snapshot>& snapshot() const { return snapshot_; }
+  Reader& reader() { return reader_; }
+  // Empty for the whole machine.
+  [[nodiscard]] std::string root() const { return reader_.tree().outside_path(""); }
+
+ private:
+  Surveyor(const MachineOptions& options, const Host& host, Reader reader)
+      : options_(&options), host_(&host), reader_(std::move(reader)) {}
+
+  const MachineOptions* options_;
+  const Host* host_;
+  Reader reader_;
+  std::optional<Snapshot> snapshot_;
+  std::optional<Subject> image_;
+  std::optional<ProjectSearch> project_;
+};
+
+// `environment` with the plan's variables set.
+Environment with_plan(Environment environment, const EnvironmentPlan& plan);
+
+}  // namespace cudamedic

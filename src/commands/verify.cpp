@@ -1,0 +1,107 @@
+#include "commands/verify.hpp"
+
+#include "commands/commands.hpp"
+#include "commands/environment.hpp"
+#include "diagnose/stacks.hpp"
+#include "environment/environment.hpp"
+#include "output/stack_text.hpp"
+#include "util/ranges.hpp"
+#include "verify/programs.hpp"
+
+namespace cudamedic {
+namespace {
+
+// The shell's own variables are checked, and then there is no plan. A stack of the store replaces
+// them where the goal or the project calls for one, or where the shell names no toolkit.
+Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machine, Goal goal,
+                                                            const std::string& cuda_option,
+                                                            Surveyor& surveyor,
+                                                            Reporter& reporter) {
+  // A stack's variables name its toolkit only for a goal that builds.
+  goal.builds = true;
+  const auto& store = machine.store;
+  const auto cuda = read_cuda_option(cuda_option);
+  if (!cuda) return fail(cuda.error());
+  const auto* stack = required_stack(machine, goal);
+  const auto* usual = machine.project ? nullptr : store.stack(store.default_stack);
+  const auto named = machine.value_of("CUDA_HOME") + machine.value_of("CUDA_PATH");
+  if (stack == nullptr && named.empty()) stack = usual;
+  if (stack == nullptr && !cuda->known()) {
+    if (usual != nullptr &&
+        surveyor.reader().real_path(machine.value_of("CUDA_HOME")) != store.folder_of(*usual))
+      reporter.note(
+          "this checks the shell's toolkit; `cudamedic run -- cudamedic verify` checks the "
+          "store's");
+    return std::nullopt;
+  }
+  const auto plan =
+      plan_environment(machine, goal, surveyor.catalog(),
+                       stack == nullptr || cuda->known()
+                           ? EnvironmentWish{.cuda = *cuda}
+                           : EnvironmentWish{.stack = stack->name, .may_only_run = true});
+  if (!plan) return fail(Error::Kind::refused, std::string(before(plan.error().message, "\n")));
+  if (const auto* entered = store.stack(plan->stack))
+    reporter.headline(Level::info, "Stack:", stack_text(store, *entered, surveyor.catalog()));
+  return *plan;
+}
+
+Exit exit_after_checks(const std::vector<Check>& checks, const VerificationOptions& options) {
+  const auto is_left_open = [&](const Check& check) {
+    return check.status == Check::Status::skipped && !check.is_absent && !check.lacks_gpu;
+  };
+  if (any(checks, &Check::has_failed) || (options.is_strict && any(checks, is_left_open)))
+    return Exit::found_error;
+  const bool misses_named = !options.only.empty() && any(checks, [&](const Check& check) {
+    return check.is_absent || (check.needs_gpu() && is_left_open(check));
+  });
+  return (!options.skips_gpu && any(checks, &Check::lacks_gpu)) || misses_named ||
+                 !any(checks, &Check::has_passed)
+             ? Exit::unfinished
+             : Exit::done;
+}
+
+}  // namespace
+
+Result<Verification> run_checks(const Machine& machine, const Goal& goal,
+                                const Environment& environment, VerifyOptions options,
+                                Surveyor& surveyor, Reporter& reporter) {
+  options.announce = [&](const Check& check) { reporter.check_started(check); };
+  auto verification = verify_stack(Case(machine, goal, surveyor.catalog()), environment,
+                                   surveyor.reader(), options);
+  reporter.progress_ended();
+  return verification;
+}
+
+Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = Surveyor::open(options.machine, host);
+  if (!surveyor) return fail(surveyor.error());
+  auto machine = check_layer_names(options.only).and_then([&] { return surveyor->survey(); });
+  const auto goal =
+      machine.and_then([&](const Machine& found) { return surveyor->goal(found.platform); });
+  if (!goal) return fail(goal.error());
+  if (!options.keep_folder.empty()) {
+    if (const auto written = write_programs(options.keep_folder); !written)
+      return fail(written.error());
+  }
+  const auto plan = environment_to_check(*machine, *goal, options.cuda, *surveyor, reporter);
+  if (!plan) return fail(plan.error());
+  const auto environment = with_plan(host.environment, plan->value_or(EnvironmentPlan()));
+  if (*plan) machine = surveyor->survey_with(environment);
+  if (!machine) return fail(machine.error());
+  const auto verification =
+      run_checks(*machine, *goal, environment, {!options.skips_gpu, options.only, options.timeout},
+                 *surveyor, reporter);
+  if (!verification) return fail(verification.error());
+
+  const auto saved = reporter.verification(*verification, machine->hostname);
+  if (!options.keep_folder.empty())
+    reporter.message("The programs are in " + options.keep_folder +
+                     "; start at its CMakeLists.txt.");
+  if (!saved) return fail(saved.error());
+  const auto exit = exit_after_checks(verification->checks, options);
+  if (exit == Exit::unfinished)
+    reporter.failure_reason("a check that was asked for could not run; see `checks`");
+  return exit;
+}
+
+}  // namespace cudamedic

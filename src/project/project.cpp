@@ -1,0 +1,110 @@
+#include "project/project.hpp"
+
+#include "os/environment.hpp"
+#include "os/identity.hpp"
+#include "os/reader.hpp"
+#include "project/project_file.hpp"
+#include "records/store_json.hpp"
+#include "resolve/lock_check.hpp"
+#include "resolve/request.hpp"
+#include "store/locked_parts.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic {
+namespace {
+
+constexpr std::size_t kLongestProjectFile = 1U << 20U;
+
+Result<Request> expand_needs(Project& project, const Platform& platform, const Catalog& catalog) {
+  Request request;
+  for (const auto& spec : project.needs) {
+    const auto added = add_spec(request, spec, "", platform, catalog);
+    if (!added) return fail(project.path + ": " + added.error().message);
+  }
+  for (const auto& wish : request.wishes)
+    project.requirements.push_back({wish.name, wish.versions});
+  if (request.wish("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
+  return request;
+}
+
+// A lock that was written for other needs, or for another architecture, is ignored.
+Result<void> attach_lock(Project& project, const Request& needs, const Platform& platform,
+                         const Catalog& catalog) {
+  const auto text = Reader(live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
+  if (is_absent(text)) return {};
+  const auto refuse = [&](const Error& error) {
+    return fail(lock_path(project) + ": " + error.message +
+                "; delete it, and `cudamedic install` writes a new one");
+  };
+  auto lock = text.and_then(read_lock);
+  if (!lock) return refuse(lock.error());
+  for (const auto& part : lock->parts) {
+    if (const auto checked = check_locked_part(part, catalog); !checked)
+      return refuse(checked.error());
+  }
+  const auto is_foreign = [&](const Part& part) {
+    return part.architecture != nvidia_architecture(platform);
+  };
+  project.has_foreign_lock = any(lock->parts, is_foreign);
+  const bool has_other_source = !project.source.empty() && any(lock->parts, [&](const Part& part) {
+    return part.source != project.source && part.source != part_source::kFile && part.name != "gcc";
+  });
+  if (!std::ranges::is_permutation(lock->needs, project.needs) || project.has_foreign_lock ||
+      has_other_source)
+    return {};
+  if (const auto held = hold_to_needs(*lock, needs, platform, catalog); !held)
+    return refuse(held.error());
+  project.lock = std::move(*lock);
+  return {};
+}
+
+Result<Project> read_project(Reader& reader, const std::string& path, const Platform& platform,
+                             const Catalog& catalog) {
+  const auto text = reader.whole_text(path, kLongestProjectFile);
+  if (!text) return fail(path + ": " + text.error().message);
+  auto project = read_project_file(path, *text);
+  if (!project) return project;
+  return expand_needs(*project, platform, catalog)
+      .and_then(
+          [&](const Request& needs) { return attach_lock(*project, needs, platform, catalog); })
+      .map([&] { return *project; });
+}
+
+bool is_another_users(Reader& reader, const std::string& path) {
+  const auto status = reader.tree().status(path);
+  return status && status->user != own_ids().first;
+}
+
+}  // namespace
+
+ProjectSearch find_project(const Platform& platform, const Catalog& catalog) {
+  constexpr unsigned kWritableByAll = 02;
+  Reader reader(live_tree(), "/");
+  std::vector<Unchecked> skipped;
+  const auto start = current_folder();
+  for (auto folder = start; folder.starts_with('/');
+       folder = folder == "/" ? "" : parent_path(folder)) {
+    const auto path = join_path(folder, kProjectFile);
+    if (!reader.exists(path)) continue;
+    const auto project = read_project(reader, path, platform, catalog);
+    // A colleague may own a team's project file. But anyone can leave a file in /tmp, and a user
+    // cannot repair a broken file that belongs to someone else.
+    const auto place = reader.find(folder);
+    const bool is_public = !place || (place->status.mode & kWritableByAll) != 0;
+    const bool is_foreign = (folder != start || is_public) &&
+                            (is_another_users(reader, path) ||
+                             (!project && is_another_users(reader, join_path(folder, kLockFile))));
+    if (!is_foreign || (project && !is_public))
+      return {project.map([](const Project& found) { return std::optional(found); }), skipped};
+    skipped.push_back(
+        {path, project ? "it is another user's, in a folder that anyone may write, so it is ignored"
+                       : "it is another user's, and is ignored: " + project.error().message});
+  }
+  return {std::nullopt, skipped};
+}
+
+std::string lock_path(const Project& project) {
+  return join_path(parent_path(project.path), kLockFile);
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,26 @@
+#pragma once
+
+// A project's TOML files: cudamedic.toml and pyproject.toml.
+
+#include "model/store.hpp"
+#include "util/result.hpp"
+
+namespace cudamedic {
+
+inline constexpr std::string_view kProjectFile = "cudamedic.toml";
+inline constexpr std::string_view kLockFile = "cudamedic.lock";
+
+// The file comes with other people's code, so it may hold only specs and a package source's name.
+Result<Project> read_project_file(const std::string& path, std::string_view text);
+std::string write_project_file(const Project& project);
+
+struct PythonBuildSystem {
+  std::string backend;
+  Strings backend_path, requirements;
+  bool has_project = false;
+};
+
+// Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
+PythonBuildSystem read_build_system(std::string_view text);
+
+}  // namespace cudamedic

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "project/project.hpp"
+#include "resolve/request.hpp"
+#include "store/given_files.hpp"
+
+namespace cudamedic {
+
+// What the user asks `plan` or `install` for.
+struct RequestOptions {
+  Strings specs;
+  Strings pin_files;
+  Strings archives;  // Of --file.
+  std::string source;
+  std::string python_folder;  // Where to make a Python environment.
+  bool is_runtime_only = false;
+  bool is_for_system = false;
+  bool saves_project = false;
+};
+
+struct InstallRequest {
+  Request stack;
+  GivenFiles files;
+  std::optional<Project> project;  // Set when the request comes from the project's file.
+};
+
+// A `goal` counts as one more spec. Without specs or pin files, the request is that of the project
+// which `search` found, else that of the working folder's pin files.
+Result<InstallRequest> read_request(const RequestOptions& options, const std::string& goal,
+                                    const ProjectSearch& search, const Machine& machine,
+                                    const Catalog& catalog);
+
+}  // namespace cudamedic
