@@ -79,8 +79,9 @@ GivenOptions given_options(CLI::App& app) {
   for (auto* level : levels) {
     for (const auto* option : level->get_options()) {
       const bool is_flag = option->get_expected_max() == 0;
-      if (option->count() > 0 && (!is_flag || option->as<bool>()))
-        append(given[option->get_name()], option->results());
+      if (option->count() == 0 || (is_flag && !option->as<bool>())) continue;
+      const auto& names = option->get_lnames();
+      append(given[names.empty() ? option->get_name() : "--" + names[0]], option->results());
     }
   }
   return given;

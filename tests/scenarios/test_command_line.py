@@ -38,6 +38,13 @@ def test_a_failure_is_one_object(user, line, status, code, words):
     assert words in document["error"]["message"]
 
 
+@pytest.mark.parametrize("line", ["doctor --pyton x", "trace", "clean --strict"])
+def test_a_value_of_the_json_flag_holds_for_a_usage_error(user, line):
+    document = json.loads(user.run(*line.split(), "--json=true", statuses=(2,)).stdout)
+    assert document["error"]["code"] == "usage"
+    assert user.run(*line.split(), "--json=false", statuses=(2,)).stdout == ""
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -86,6 +93,8 @@ def test_an_interruption_is_one_object(user):
         ("install cuda --source pypi --mirror /no", "--mirror"),
         ("install torch --env x --python /no", "--python"),
         ("env --json --shell fish", "--shell"),
+        ("install cuda --system --no-verify --dry-run", "--no-verify"),
+        ("plan cuda --mirror /no", "--mirror"),
     ],
 )
 def test_an_option_without_effect_is_refused(user, line, option):

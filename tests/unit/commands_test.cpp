@@ -125,7 +125,7 @@ TEST_F(Workflows, DiffFindsTheDriverThatChanged) {
 }
 
 TEST_F(Workflows, CleanDeletesOnlyWithConsent) {
-  const std::string archive = "home/cache/archives/one";
+  const std::string archive = "home/downloads/archives/one";
   write(archive, "12345");
   EXPECT_FALSE(run_clean({}, host, reporter)) << "there is nobody to ask";
   EXPECT_EQ(run_clean({.consent = {.is_dry_run = true, .is_given = true}}, host, reporter),
