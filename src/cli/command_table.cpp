@@ -17,7 +17,7 @@ const CommandEntry& program_entry() {
        {"cudamedic fix", "repair; `undo` takes it back"},
        {"cudamedic install cuda@12.4 cudnn", "beside others, and without root"},
        {"cudamedic build minkowskiengine", "build, check and install an extension"},
-       {"cudamedic verify", "prove that it all works on the GPU"},
+       {"cudamedic verify", "check that it all works on the GPU"},
        {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
        {"cudamedic report > report.md", "for a bug tracker"}}};
   return entry;
@@ -89,7 +89,7 @@ const std::vector<CommandEntry>& command_entries() {
         {"cudamedic build ."},
         {"cudamedic build torch-scatter@2.1 --python ~/venv"}}},
       {"verify",
-       "Prove each layer with real work",
+       "Check each layer with real work",
        declare_verify,
        {{"cudamedic verify"},
         {"cudamedic verify --no-gpu", "in an image build"},

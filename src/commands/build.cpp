@@ -185,16 +185,21 @@ Result<BuildResult> cache_requirements(const BuildRequest& request, const String
   return BuildResult{Exit::done, outcome};
 }
 
-// The obstacles that the recipe or a local folder shows before anything is downloaded.
-Result<std::vector<Finding>> early_obstacles(const BuildRequest& request, Surveyor& surveyor,
-                                             Reporter& reporter) {
+// Gives the result that ends the build if the recipe or a local folder shows obstacles. It needs no
+// download, so a build that cannot succeed wastes none.
+std::optional<Result<BuildResult>> refuse_early(const BuildRequest& request, Surveyor& surveyor,
+                                                Reporter& reporter) {
   const bool is_folder = request.target.kind == BuildTarget::Kind::folder;
-  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr)) return {};
-  return read_source(request, is_folder ? request.target.location : "")
-      .and_then([&](const BuildSource& source) {
-        return plan_build(request, source, surveyor, reporter);
-      })
-      .map([](const BuildPlan& plan) { return plan.obstacles; });
+  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr))
+    return std::nullopt;
+  const auto plan = read_source(request, is_folder ? request.target.location : "")
+                        .and_then([&](const BuildSource& source) {
+                          return plan_build(request, source, surveyor, reporter);
+                        });
+  if (plan && plan->obstacles.empty()) return std::nullopt;
+  return plan.map([](const BuildPlan& found) {
+    return BuildResult{Exit::found_error, {.findings = found.obstacles}};
+  });
 }
 
 Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
@@ -286,10 +291,8 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
   if (!pip_request) return fail(pip_request.error());
   // The obstacles to compiling do not matter if a published wheel turns out to fit.
   const bool tries_wheel = !pip_request->empty();
-  auto obstacles =
-      tries_wheel ? std::vector<Finding>() : early_obstacles(request, surveyor, reporter);
-  if (!obstacles) return fail(obstacles.error());
-  if (!obstacles->empty()) return BuildResult{Exit::found_error, {.findings = *obstacles}};
+  if (auto refusal = tries_wheel ? std::nullopt : refuse_early(request, surveyor, reporter))
+    return *refusal;
   if (const auto usable = check_destination(request); !usable) return fail(usable.error());
   propose_build(request, *pip_request, reporter);
   const auto agreed = options.wheel_folder.empty() || options.consent.is_dry_run
@@ -298,7 +301,7 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
   if (!agreed) return fail(agreed.error());
   if (!*agreed) return BuildResult();
 
-  reporter.on_interrupt("the same command goes on from here");
+  reporter.on_interrupt("the same command resumes from here");
   if (tries_wheel) {
     const auto fetched = fetch_wheel(request, *pip_request, reporter);
     if (!fetched) return fail(fetched.error());
@@ -307,9 +310,7 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
                  : deliver_product(request, *wheel, surveyor.host(), reporter);
-    obstacles = early_obstacles(request, surveyor, reporter);
-    if (!obstacles) return fail(obstacles.error());
-    if (!obstacles->empty()) return BuildResult{Exit::found_error, {.findings = *obstacles}};
+    if (auto refusal = refuse_early(request, surveyor, reporter)) return *refusal;
   }
   return build_from_source(request, surveyor, reporter);
 }

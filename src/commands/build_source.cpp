@@ -109,13 +109,13 @@ Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
                                                    Surveyor& surveyor, Reporter& reporter) {
   auto explanation = explain_on_machine(failure.verdict, surveyor, environment);
   if (!explanation) return fail(explanation.error());
-  reporter.headline(Level::error, "The build failed.", "What was installed is as it was.");
+  reporter.headline(Level::error, "The build failed.", "The installed packages are unchanged.");
   auto& findings = explanation->findings;
   if (failure.was_killed) {
     findings = {{"build-out-of-memory",
                  Severity::error,
-                 "it was killed, even with one job",
-                 {"that is how the kernel ends what exhausts its memory"},
+                 "the compiler was killed, even with one job",
+                 {"the kernel kills a process when memory runs out"},
                  {"add memory or swap, or ask the scheduler for more"}}};
     reporter.findings(findings);
     return findings;

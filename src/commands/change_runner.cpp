@@ -18,7 +18,7 @@ namespace {
 tl::unexpected<Error> undo_failed(Error error) {
   error.kind = Error::Kind::unavailable;
   error.message +=
-      "; mend that and try again, or leave this change as it is with `cudamedic undo --forget`";
+      "; correct that and try again, or leave this change as it is with `cudamedic undo --forget`";
   return fail(std::move(error));
 }
 

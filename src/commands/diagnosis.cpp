@@ -113,7 +113,7 @@ Fix fix_from(const std::vector<Action>& actions, const Machine& context) {
   return fix;
 }
 
-// The commonest reason why a notebook fails where the terminal works.
+// The most common reason why a notebook fails where the terminal works.
 void note_missing_frameworks(const Machine& shell, Diagnosis& diagnosis) {
   const auto& kernel = diagnosis.machine;
   const auto* lacking = first_where(shell.packages, [&](const Package& package) {

@@ -45,10 +45,10 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
   if (!supplier) return fail(supplier.error());
   if (const auto* jetpack = input->request.stack.jetpack;
       jetpack != nullptr && (!platform.jetson || platform.jetson->jetpack != jetpack->version))
-    return fail(
-        Error::Kind::refused,
-        fmt::format("this is no Jetson with JetPack {}; `cudamedic plan` shows what that holds",
-                    jetpack->version));
+    return fail(Error::Kind::refused,
+                fmt::format("this machine is not a Jetson with JetPack {}; `cudamedic plan` shows "
+                            "what that JetPack contains",
+                            jetpack->version));
 
   const auto result =
       options.request.is_for_system

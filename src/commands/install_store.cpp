@@ -17,7 +17,7 @@ namespace cudamedic {
 namespace {
 
 // Someone may have deleted files from a stored part.
-bool is_whole(const Store& store, const Part& part) {
+bool is_intact(const Store& store, const Part& part) {
   const auto* stored = store.part(part.id);
   return stored != nullptr && has_same_archives(*stored, part) &&
          tree_size(store.folder_of(*stored)) >= stored->size;
@@ -57,7 +57,7 @@ void report_costs(const InstallOptions& options, const PlanInput& input,
   const auto& store = input.machine.store;
   std::vector<PartCost> costs;
   for (const auto& part : parts) {
-    const bool is_installed = !options.only_downloads && is_whole(store, part);
+    const bool is_installed = !options.only_downloads && is_intact(store, part);
     costs.push_back({part, is_installed, is_installed ? 0 : bytes_to_download(part, supplier)});
   }
   reporter.costs(costs);
@@ -76,7 +76,7 @@ bool changes_something(const InstallOptions& options, const PlanInput& input,
                                ? is_locked(input.request) && store.stack(name) != nullptr
                                : resolution.parts.empty() || store.default_stack == name;
   return !is_in_place ||
-         any(resolution.parts, [&](const Part& part) { return !is_whole(store, part); }) ||
+         any(resolution.parts, [&](const Part& part) { return !is_intact(store, part); }) ||
          options.only_downloads || !options.request.python_folder.empty();
 }
 
@@ -87,7 +87,7 @@ Result<Resolution> fill_store(Resolution resolution, const std::string& path, bo
   // Another machine that shares the store may have changed it since the survey.
   const auto old = read_store(path);
   auto fresh = parts;
-  std::erase_if(fresh, [&](const Part& part) { return is_whole(old, part); });
+  std::erase_if(fresh, [&](const Part& part) { return is_intact(old, part); });
   if (!fresh.empty()) {
     if (const auto acquired = acquire_parts(fresh, &old, supplier, reporter); !acquired)
       return fail(acquired.error());
@@ -229,7 +229,7 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
   if (!*agreed) return end_with(Exit::done, false);
 
   umask(022);
-  reporter.on_interrupt("the active stack is whole, and the same command goes on from here");
+  reporter.on_interrupt("the active stack is intact, and the same command resumes from here");
   const auto write_lock_file = [&] {
     return write_project(options.request, input.request, *resolution, catalog);
   };

@@ -84,7 +84,7 @@ std::string zsh_action(const OptionHelp& option) {
   return words.empty() ? files : fmt::format("{{compadd {}; {}}}", words, files);
 }
 
-// The arguments of _arguments.
+// The specs that zsh's `_arguments` function takes.
 std::string zsh_specifications(const CommandHelp& command) {
   std::string text;
   const auto add = [&](const std::string& specification) {

@@ -5,7 +5,7 @@
 namespace cudamedic {
 
 Strings completed_shells();
-// `shell` is one of them.
+// `shell` is one of `completed_shells()`.
 std::string completion_script(const ProgramHelp& help, const std::string& shell);
 
 }  // namespace cudamedic

@@ -19,7 +19,7 @@ Project read_settings(const Row& file) {
   Project project{.needs = file.list<std::string>("needs"), .source = file.text("source")};
   if (project.needs.empty()) throw DataError(R"(it lacks a line such as needs = ["cuda@12.4"])");
   if (!project.source.empty() && !has(part_source::kSources, project.source))
-    throw DataError("source is nvidia, conda-forge or pypi");
+    throw DataError("source must be nvidia, conda-forge or pypi");
   return project;
 }
 
