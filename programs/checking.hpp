@@ -55,6 +55,7 @@ inline void require_close(const std::string& what, const Floats& gpu, const Floa
   for (const float value : cpu) largest = std::max(largest, std::fabs(value));
   for (std::size_t at = 0; at < cpu.size(); ++at) {
     if (std::fabs(gpu.at(at) - cpu[at]) <= tolerance * largest) continue;
+    say("fault", "wrong-numbers");
     throw std::runtime_error("wrong numbers in " + what + ": number " + to_string(at) + " is " +
                              to_string(gpu[at]) + ", and the CPU's is " + to_string(cpu[at]));
   }
@@ -130,6 +131,7 @@ inline std::string cuda_version_text(int number) {
 
 // A header of zero stands for none.
 inline std::string require_one_version(const std::string& title, int header, int library) {
+  if (header != 0 && header != library) say("fault", "header-mismatch");
   require(header == 0 || header == library, title + "'s header is " + version_text(header) +
                                                 ", but the library is " + version_text(library));
   return title + " " + version_text(library) + (header == 0 ? "" : ", as its header says");
@@ -141,6 +143,8 @@ inline int run(int count, char** arguments, std::string (*inspect)(), std::strin
     say("ok", count > 1 && std::string(arguments[1]) == "--no-gpu" ? inspect() : work());
     return 0;
   } catch (const std::exception& error) {
+    if (const auto* call = dynamic_cast<const CallFailure*>(&error))
+      say("status", to_string(call->status));
     say("failed", error.what());
     return 1;
   }

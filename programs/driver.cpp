@@ -72,6 +72,7 @@ void require_equal(const std::string& what, CUdeviceptr memory, const std::vecto
   DRIVER(cuMemcpyDtoH(gpu.data(), memory, kValues * sizeof(unsigned)));
   const auto odd = std::mismatch(gpu.begin(), gpu.end(), cpu.begin());
   if (odd.first == gpu.end()) return;
+  say("fault", "wrong-numbers");
   throw std::runtime_error("wrong numbers " + what + ": number " +
                            to_string(odd.first - gpu.begin()) + " is " + to_string(*odd.first) +
                            ", and the CPU's is " + to_string(*odd.second));

@@ -17,6 +17,7 @@ end
 local function require_close(what, gpu, cpu)
   local difference = (gpu:float() - cpu):abs():sum()
   if not (difference <= cpu:clone():abs():sum() / 10000) then
+    say("fault", "wrong-numbers")
     error("wrong numbers in " .. what .. ": they differ from the CPU's by " .. difference, 0)
   end
 end

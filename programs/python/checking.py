@@ -42,6 +42,7 @@ def require_close(what: str, gpu: Any, cpu: Floats) -> None:
     tolerance = max(map(abs, cpu)) / 1000
     for at, expected in enumerate(cpu):
         if not abs(gpu[at] - expected) <= tolerance:
+            say("fault", "wrong-numbers")
             raise Failure(
                 f"wrong numbers in {what}: number {at} is {gpu[at]}, and the CPU's is {expected}"
             )

@@ -31,8 +31,13 @@ class Tables:
         self.apis: list[Row] = load(folder / "apis.toml", "api")["api"]
         chips = load(folder / "gpus.toml", "chip")["chip"]
         self.chip_targets = {int(chip["capability"].replace(".", "")) for chip in chips}
-        self.frameworks: dict[str, list[Row]] = load(folder / "framework_releases.toml")
-        self.libraries: dict[str, list[Row]] = load(folder / "library_releases.toml")
+        self.frameworks: dict[str, list[Row]] = {}
+        self.libraries: dict[str, list[Row]] = {}
+        by_kind = {"framework": self.frameworks, "library": self.libraries}
+        for path in sorted(folder.glob("components/*.toml")):
+            component = load(path, "kind")
+            if component["kind"] in by_kind:
+                by_kind[component["kind"]][path.stem] = component["releases"]["rows"]
 
     def cuda_release(self, version: Version) -> Row | None:
         rows: list[Row] = self.cuda["release"]

@@ -16,8 +16,8 @@ Adjustments needed_adjustments(const Recipe* recipe,
   Adjustments needed;
   if (recipe == nullptr) return needed;
   for (const auto& adjustment : recipe->adjustments) {
-    const auto holds = [&](const VersionRule& rule) {
-      const auto version = version_of(rule.component);
+    const auto holds = [&](const Requirement& rule) {
+      const auto version = version_of(rule.name);
       return version.known() && satisfies(version, rule.versions);
     };
     if (std::ranges::all_of(adjustment.when, holds)) needed.push_back(&adjustment);

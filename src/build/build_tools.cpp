@@ -17,7 +17,7 @@ Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const
     wanted.emplace_back("ninja");
   for (const auto& rule : goal.requirements) {
     // CMake 4 refuses projects that ask for one before 3.5.
-    if (rule.component == "cmake") wanted.push_back("cmake" + rule.versions + ",<4");
+    if (rule.name == "cmake") wanted.push_back("cmake" + rule.versions + ",<4");
   }
   Strings missing;
   for (const auto& requirement : wanted) {

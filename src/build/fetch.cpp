@@ -7,7 +7,7 @@
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "resolve/stack_plan.hpp"
+#include "packaging/plan_commands.hpp"
 #include "store/download.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
@@ -143,24 +143,25 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
 Result<Strings> planned_request(const BuildTarget& target, const Machine& machine,
                                 const Catalog& catalog) {
   const auto& name = target.recipe->wheel_component;
-  Request request{.wishes = {{name, target.versions}}, .is_runtime_only = true};
+  Request request{.requirements = {{name, target.versions}}, .is_runtime_only = true};
   const auto* torch = machine.framework("torch");
   if (torch != nullptr && torch->cuda.known())
-    request.wishes.push_back({.name = "cuda",
-                              .versions = fmt::format("=={}.*", torch->cuda.first(2)),
-                              .origin = "the installed torch is for",
-                              .is_fixed = true});
-  request.wishes.push_back({.name = "python",
-                            .versions = fmt::format("=={}.*", machine.python->version.first(2)),
-                            .origin = machine.python->path + " is",
-                            .is_real = true,
-                            .is_fixed = true});
+    request.requirements.push_back({.name = "cuda",
+                                    .versions = fmt::format("=={}.*", torch->cuda.first(2)),
+                                    .origin = "the installed torch is for",
+                                    .is_fixed = true});
+  request.requirements.push_back(
+      {.name = "python",
+       .versions = fmt::format("=={}.*", machine.python->version.first(2)),
+       .origin = machine.python->path + " is",
+       .is_real = true,
+       .is_fixed = true});
   const auto plan = plan_stack(request, machine, catalog);
   if (!plan.pip_calls.empty()) return plan.pip_calls.back();
   return fail(
       Error::Kind::refused,
       fmt::format("no wheel of {} fits: {}; `cudamedic plan {} torch` shows a stack that has one",
-                  name, join(plan.pieces.empty() ? plan.reasons : plan.notes, ", and "), name));
+                  name, join(plan.components.empty() ? plan.reasons : plan.notes, ", and "), name));
 }
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "catalog/goals.hpp"
-#include "diagnose/advice.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/needs.hpp"
+#include "diagnose/report.hpp"
+#include "packaging/remedies.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
@@ -39,34 +41,41 @@ std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Re
   const bool mends_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
   auto findings = diagnose(machine, goal, catalog);
   std::erase_if(findings, [&](const Finding& finding) {
-    const bool is_about_tools =
-        finding.id == "build-dependency-missing" || finding.id == "requirement-unmet";
-    const bool is_handled =
-        (finding.id == "build-out-of-memory" && !contains(finding.message, "address space")) ||
-        (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
+    const auto& traits = catalog.traits(finding.id);
+    // `build` sets the job count itself, and a recipe may correct torch's CMake files.
+    const bool is_handled = (finding.id == "build-out-of-memory" &&
+                             finding.subject.kind == FindingSubject::Kind::variable) ||
+                            (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
     return finding.severity != Severity::error || is_handled ||
-           !(is_about_tools || (uses_cuda && catalog.traits(finding.id).is_about_building()));
+           !(traits.stops == FindingTraits::Stops::build ||
+             (uses_cuda && traits.is_about_building()));
   });
+  // `fix` does not know the goal of a recipe or of a fetched source.
+  for (auto& finding : findings) {
+    if (!finding.remedy.actions().empty()) finding.remedy.shortcut.clear();
+  }
   if (is_python && !machine.python)
     findings.push_back({"build-dependency-missing",
+                        about_tool("python"),
                         Severity::error,
                         "there is no Python to build for",
                         {},
                         {"name one with --python"}});
-  if (uses_cuda && c.builds_with_torch() && c.torch != nullptr && !c.torch->uses_cuda()) {
+  if (uses_cuda && c.builds_with_torch() && c.torch != nullptr && !c.torch->uses_cuda())
     findings = {{"framework-cpu-only",
+                 about(*c.torch),
                  Severity::error,
-                 package_text(*c.torch) + " has no CUDA to build against",
+                 {"{package} has no CUDA to build against", package_text(*c.torch)},
                  {c.torch->path},
-                 install_torch(c)}};
-  }
+                 resolve_remedy(meet(cuda_build_of("torch")), c)}};
   for (const auto* gpu : c.gpus) {
     if (recipe == nullptr || gpu->sm == 0 || gpu->sm >= recipe->lowest_sm) continue;
     findings.push_back(
         {"requirement-unmet",
+         about(*gpu),
          Severity::error,
-         fmt::format("{} needs a GPU of sm_{} or newer", recipe->name, recipe->lowest_sm),
-         {"this is " + gpu_text(*gpu)},
+         {"{package} needs a GPU of sm_{lowest} or newer", recipe->name, recipe->lowest_sm},
+         {{"this is {gpu}", gpu_text(*gpu)}},
          {"use another GPU, or do without this package"}});
   }
   return findings;

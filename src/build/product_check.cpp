@@ -4,6 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
+#include "diagnose/report.hpp"
 #include "os/files.hpp"
 #include "probe/trace_target.hpp"
 #include "store/unpacker.hpp"
@@ -14,9 +15,11 @@
 namespace cudamedic {
 namespace {
 
-Finding product_fault(const std::string& id, const std::string& message, const Strings& evidence,
+Finding product_fault(const std::string& id, Sentence message, Sentences evidence,
                       const std::string& remedy) {
-  return {id, Severity::error, message, evidence, {remedy}};
+  return {
+      id,      about_project("product"), Severity::error, std::move(message), std::move(evidence),
+      {remedy}};
 }
 
 std::optional<Finding> load_fault(const TracedTarget& traced, const std::string& name,
@@ -26,20 +29,20 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
     check.uses_torch = check.uses_torch || is_torch_library(library.name);
     if (!library.fails()) continue;
     lacks_something = true;
-    const auto* family = family_of_file(catalog, library.name);
+    const auto* family = library_of_file(catalog, library.name);
     if (family != nullptr && family->is_driver()) check.needs_driver = true;
     // Its dependencies are not installed yet, and may bring anything but torch.
     if (is_torch_library(library.name))
       return product_fault(
           "library-not-found",
-          fmt::format("{} needs {}, which this Python's torch lacks", name, library.name), {},
+          {"{module} needs {library}, which this Python's torch lacks", name, library.name}, {},
           "install a torch with CUDA");
   }
   if (const auto& missing = traced.trace.missing_versions; !missing.empty()) {
     return product_fault(is_runtime_library(file_name(missing[0].library)) ? "libstdcxx-too-old"
                                                                            : "library-shadowed",
-                         fmt::format("{} needs {}", name, missing[0].version),
-                         {missing[0].library + " lacks it"},
+                         {"{module} needs {version}", name, missing[0].version},
+                         {{"{library} lacks it", missing[0].library}},
                          "build with an older compiler, or update that library");
   }
   const auto* undefined = first_where(traced.trace.undefined, [&](const UndefinedSymbol& item) {
@@ -48,8 +51,8 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
   });
   if (undefined == nullptr) return std::nullopt;
   return product_fault(
-      "extension-abi-mismatch", name + " would not load",
-      {fmt::format("it needs `{}`, which nothing defines", demangle(undefined->symbol))},
+      "extension-abi-mismatch", {"{module} would not load", name},
+      {{"it needs `{symbol}`, which nothing defines", demangle(undefined->symbol)}},
       is_torch_symbol(undefined->symbol) ? "it has to be built against this very torch"
                                          : "its build leaves out a source file or a library");
 }
@@ -61,8 +64,8 @@ std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
     const auto fit = gpu->sm == 0 ? CodeFit::machine_code : code_fit(catalog, code, gpu->sm, ptx);
     if (fit != CodeFit::none && fit != CodeFit::ptx_too_new) continue;
     return product_fault(fit == CodeFit::none ? "arch-not-in-binary" : "ptx-too-new",
-                         "it holds no code that runs on " + gpu_text(*gpu),
-                         {"it has " + join(code.names(), " ")},
+                         {"it holds no code that runs on {gpu}", gpu_text(*gpu)},
+                         {{"it has {targets}", join(code.names(), " ")}},
                          "see whether TORCH_CUDA_ARCH_LIST, or the package's own build files, name "
                          "other architectures");
   }
@@ -114,7 +117,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
   if (!check.fault && !check.gpu_code.empty())
     check.fault = code_fault(check.gpu_code, machine, catalog);
   if (!check.fault && check.gpu_code.empty() && needs_gpu_code) {
-    check.fault = product_fault("framework-cpu-only", "it has quietly been built without CUDA",
+    check.fault = product_fault("framework-cpu-only", "it was built without CUDA",
                                 {"none of its libraries holds GPU code"},
                                 "look in its build files for the variable or the option that "
                                 "forces CUDA, and pass that; --force takes it as it is");

@@ -1,8 +1,8 @@
 #include "build/project_kind.hpp"
 
-#include "catalog/project_file.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
+#include "project/project_file.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 

@@ -1,21 +1,13 @@
 #include "catalog/catalog.hpp"
 
+#include <algorithm>
+
 #include "catalog/install_readers.hpp"
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
-namespace {
-
-// The lines from `name = [` to `]`; empty when there are none.
-std::string_view top_level_list(std::string_view text, const std::string& name) {
-  const auto start = text.find("\n" + name + " = [");
-  if (start == std::string_view::npos) return {};
-  return text.substr(start, text.find("\n]", start) + 2 - start);
-}
-
-}  // namespace
 
 std::pair<std::string, std::string_view> Catalog::file(const std::string& name) const {
   const auto replacement = replacements_.find(name);
@@ -34,9 +26,9 @@ Catalog::Catalog(std::map<std::string, DataFile> replacements)
     : replacements_(std::move(replacements)) {
   // A mistake in a user's file should show at once, not on the one machine that needs the table.
   if (!replacements_.empty()) {
-    std::ignore = std::tie(cuda(), drivers(), gpus(), libraries(), frameworks(), goals(), pages(),
-                           apis(), statuses(), sources(), direct_archives(), systems(), recipes());
-    for (const auto& component : sources().components) std::ignore = releases(component.name);
+    std::ignore = std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(),
+                           sources(), direct_archives(), systems(), recipes());
+    for (const auto& component : components()) std::ignore = releases(component.name);
   }
 }
 
@@ -45,14 +37,6 @@ const CudaTable& Catalog::cuda() const { return load(cuda_, "cuda", read_cuda); 
 const DriverTable& Catalog::drivers() const { return load(drivers_, "drivers", read_drivers); }
 
 const GpuTable& Catalog::gpus() const { return load(gpus_, "gpus", read_gpus); }
-
-const LibraryTable& Catalog::libraries() const {
-  return load(libraries_, "libraries", read_libraries);
-}
-
-const FrameworkTable& Catalog::frameworks() const {
-  return load(frameworks_, "frameworks", read_frameworks);
-}
 
 const GoalTable& Catalog::goals() const { return load(goals_, "goals", read_goals); }
 
@@ -72,16 +56,40 @@ const std::vector<Recipe>& Catalog::recipes() const {
   return load(recipes_, "recipes", read_recipes);
 }
 
+const std::vector<Component>& Catalog::components() const {
+  if (!components_.empty()) return components_;
+  const auto add = [&](std::string_view path) {
+    if (!path.starts_with(kComponentFolder)) return;
+    const auto [origin, text] = file(std::string(path));
+    components_.push_back(read_toml(origin, text, read_component));
+    components_.back().name = after(path, "/");
+  };
+  for (const auto& [path, text] : built_in_data()) add(path);
+  for (const auto& [path, added] : replacements_) {
+    if (!built_in_data().contains(path)) add(path);
+  }
+  std::ranges::stable_sort(components_, {}, &Component::order);
+  return components_;
+}
+
+const Component* Catalog::component(std::string_view name) const {
+  return first_where(components(), [&](const Component& item) { return item.name == name; });
+}
+
+const Component* Catalog::planned_component(std::string_view name) const {
+  if (const auto* exact = component(name); exact != nullptr && exact->is_planned()) return exact;
+  return first_where(components(), [&](const Component& item) {
+    return item.is_planned() && matches_any(name, item.aliases);
+  });
+}
+
 const std::vector<Release>& Catalog::releases(const std::string& name) const {
-  if (const auto known = releases_.find(name); known != releases_.end()) return known->second;
-  const auto* component = sources().component(name);
-  const std::string table =
-      component != nullptr && component->is_framework ? "framework_releases" : "library_releases";
-  auto [origin, text] = file(table);
-  // Parsing all of a file would take as long as the rest of a plan. We know our own files' layout.
-  if (!replacements_.contains(table)) text = top_level_list(text, name);
-  return releases_[name] =
-             read_toml(origin, text, [&](const Row& row) { return read_releases(row, name); });
+  const auto [releases, is_new] = releases_.try_emplace(name);
+  if (is_new && component(name) != nullptr) {
+    const auto [origin, text] = file(std::string(kComponentFolder) + name);
+    releases->second = read_toml(origin, text, read_releases);
+  }
+  return releases->second;
 }
 
 std::string Catalog::date() const {
@@ -93,9 +101,10 @@ const FindingPage* Catalog::page(std::string_view id) const {
   return first_where(pages(), [&](const FindingPage& item) { return item.id == id; });
 }
 
-FindingTraits Catalog::traits(std::string_view id) const {
+const FindingTraits& Catalog::traits(std::string_view id) const {
+  static const FindingTraits unknown;
   const auto* found = page(id);
-  return found == nullptr ? FindingTraits() : found->traits;
+  return found == nullptr ? unknown : found->traits;
 }
 
 std::vector<SignatureText> Catalog::signatures() const {

@@ -6,11 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "catalog/component.hpp"
 #include "catalog/install_tables.hpp"
 #include "catalog/signature.hpp"
 #include "catalog/tables.hpp"
 
 namespace cudamedic {
+
+inline constexpr std::string_view kComponentFolder = "components/";
 
 // A data file that is not what it should be.
 class DataError : public std::runtime_error {
@@ -35,8 +38,6 @@ class Catalog {
   [[nodiscard]] const CudaTable& cuda() const;
   [[nodiscard]] const DriverTable& drivers() const;
   [[nodiscard]] const GpuTable& gpus() const;
-  [[nodiscard]] const LibraryTable& libraries() const;
-  [[nodiscard]] const FrameworkTable& frameworks() const;
   [[nodiscard]] const GoalTable& goals() const;
   [[nodiscard]] const std::vector<FindingPage>& pages() const;
   [[nodiscard]] const std::vector<ApiChange>& apis() const;
@@ -45,13 +46,20 @@ class Catalog {
   [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
   [[nodiscard]] const SystemTable& systems() const;
   [[nodiscard]] const std::vector<Recipe>& recipes() const;
-  // Oldest first; none for a component that has no table.
+
+  // From the driver up.
+  [[nodiscard]] const std::vector<Component>& components() const;
+  // Null when there is none of that name.
+  [[nodiscard]] const Component* component(std::string_view name) const;
+  // One that `plan` chooses a version of, by its name or an alias; else null.
+  [[nodiscard]] const Component* planned_component(std::string_view name) const;
+  // Oldest first; none for a component that lists none.
   [[nodiscard]] const std::vector<Release>& releases(const std::string& name) const;
   // When the tables were last checked, as 2026-01-31.
   [[nodiscard]] std::string date() const;
   // Null when no finding has this id.
   [[nodiscard]] const FindingPage* page(std::string_view id) const;
-  [[nodiscard]] FindingTraits traits(std::string_view id) const;
+  [[nodiscard]] const FindingTraits& traits(std::string_view id) const;
   // The user's first. They point into this object.
   [[nodiscard]] std::vector<SignatureText> signatures() const;
 
@@ -65,8 +73,7 @@ class Catalog {
   mutable std::optional<CudaTable> cuda_;
   mutable std::optional<DriverTable> drivers_;
   mutable std::optional<GpuTable> gpus_;
-  mutable std::optional<LibraryTable> libraries_;
-  mutable std::optional<FrameworkTable> frameworks_;
+  mutable std::vector<Component> components_;
   mutable std::optional<GoalTable> goals_;
   mutable std::optional<std::vector<FindingPage>> pages_;
   mutable std::optional<std::vector<ApiChange>> apis_;

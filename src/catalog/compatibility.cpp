@@ -69,13 +69,24 @@ const SystemTable::Distribution* packaged_for(const Catalog& catalog, const Plat
 }
 
 std::string component_title(const Catalog& catalog, const std::string& name) {
-  const auto* component = catalog.sources().component(name);
+  const auto* component = catalog.component(name);
   return component == nullptr ? name : component->title;
 }
 
-bool is_framework(const Catalog& catalog, const std::string& component) {
-  const auto* known = catalog.sources().component(component);
-  return known != nullptr && known->is_framework;
+bool is_framework(const Catalog& catalog, const std::string& name) {
+  const auto* component = catalog.planned_component(name);
+  return component != nullptr && component->is_framework();
+}
+
+const Release* find_release(const Catalog& catalog, const std::string& name, const Version& version,
+                            const Version& cuda) {
+  return first_where(catalog.releases(name), [&](const Release& release) {
+    return has(release.versions, version) && !release.preferred("cuda").differs(cuda, 2);
+  });
+}
+
+const Component::Extensions& torch_extensions(const Catalog& catalog) {
+  return catalog.component("torch")->extensions;
 }
 
 TargetSupport toolkit_support(const Catalog& catalog, const Version& cuda, int sm) {

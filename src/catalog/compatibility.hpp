@@ -30,9 +30,15 @@ Version cuda_series(const Version& cuda);
 bool build_serves(const Version& built, const Version& cuda);
 // What is packaged for this distribution; null when that is not known.
 const SystemTable::Distribution* packaged_for(const Catalog& catalog, const Platform& platform);
-// "cuDNN" for cudnn.
+// "cuDNN" for cudnn. A later release's snapshot may name one that the tables lack.
 std::string component_title(const Catalog& catalog, const std::string& name);
-bool is_framework(const Catalog& catalog, const std::string& component);
+bool is_framework(const Catalog& catalog, const std::string& name);
+
+// The row of exactly this version, in its build for `cuda` if that is known; else null.
+const Release* find_release(const Catalog& catalog, const std::string& name, const Version& version,
+                            const Version& cuda = {});
+
+const Component::Extensions& torch_extensions(const Catalog& catalog);
 
 enum class TargetSupport : std::uint8_t { supported, too_new, dropped, unknown };
 

@@ -11,40 +11,7 @@
 
 namespace cudamedic {
 
-// One build of a component, in each of the versions that share its needs.
-struct Release {
-  std::vector<Version> versions;
-  std::map<std::string, std::string> needs;
-  std::map<std::string, Version> prefers;
-  SmRange targets;
-  bool has_ptx = false;
-  Version driver, glibc;
-  bool has_arm_build = true;
-  bool brings_cudnn = false;
-  bool is_default = false;
-  bool needs_torch_index = false;
-  std::string pip, numpy;
-  Strings without;
-
-  // Unknown when it has no preference.
-  [[nodiscard]] Version preferred(const std::string& name) const {
-    return prefers.contains(name) ? prefers.at(name) : Version();
-  }
-};
-
 struct SourceTable {
-  struct Component {
-    std::string name, title, licence;
-    bool is_framework = false;
-    Strings aliases;
-    std::string follows;
-    std::string conda, conda_build;
-    Version conda_since;
-    std::string manifests;
-    Strings debs, development_debs, conda_packages;
-    std::string wheel, wheel_index;
-    std::string page, login_file;
-  };
   struct Toolkit {
     Strings wanted, never, runtime;
     std::map<std::string, Strings> extras;
@@ -65,15 +32,12 @@ struct SourceTable {
   };
 
   std::string base;
-  std::vector<Version> pythons;
+
   Version oldest_conda_gcc;
-  std::vector<Component> components;
+
   Toolkit toolkit;
   std::vector<Repository> repositories;
   std::vector<Key> keys;
-
-  // By its name or an alias; null when there is none.
-  [[nodiscard]] const Component* component(std::string_view name) const;
 };
 
 struct SystemTable {
@@ -84,14 +48,10 @@ struct SystemTable {
     Strings headers, prepare;
     Version kernel;
     std::map<std::string, std::string> libraries;
+    std::map<std::string, std::string> own_drivers;  // A branch to its package.
   };
-  struct Packages {
-    std::string name, versions;
-    Strings runtime, development, pinned;
-  };
-
   std::vector<Distribution> distributions;
-  std::vector<Packages> packages;
+
   int open_since = 0;
   int pinning_since = 0;
 };

@@ -4,29 +4,24 @@
 
 namespace cudamedic {
 
-const LibraryFamily* family_of_file(const Catalog& catalog, std::string_view name) {
+const Component* library_of_file(const Catalog& catalog, std::string_view name) {
   if (!name.starts_with("lib") || !contains(name, ".so")) return nullptr;
   const auto stem = before(name, ".so");
-  return first_where(catalog.libraries().families,
+  return first_where(catalog.components(),
                      [&](const auto& family) { return matches_any(stem, family.files); });
 }
 
-const LibraryFamily* family_of_symbol(const Catalog& catalog, std::string_view symbol) {
-  return first_where(catalog.libraries().families,
+const Component* library_of_symbol(const Catalog& catalog, std::string_view symbol) {
+  return first_where(catalog.components(),
                      [&](const auto& family) { return matches_any(symbol, family.symbols); });
 }
 
-const LibraryFamily* family_named(const Catalog& catalog, std::string_view name) {
-  return first_where(catalog.libraries().families,
-                     [&](const auto& family) { return family.name == name; });
+const Component* library_named(const Catalog& catalog, std::string_view name) {
+  const auto* component = catalog.component(name);
+  return component == nullptr || component->files.empty() ? nullptr : component;
 }
 
-std::string family_title(const Catalog& catalog, const std::string& name) {
-  const auto* family = family_named(catalog, name);
-  return family == nullptr ? name : family->title;
-}
-
-std::string soname_in(const LibraryFamily& family, const Version& cuda) {
+std::string soname_in(const Component& family, const Version& cuda) {
   std::string suffix;
   for (const auto& [since, pattern] : family.sonames) {
     if (cuda >= since) suffix = pattern;
@@ -37,7 +32,7 @@ std::string soname_in(const LibraryFamily& family, const Version& cuda) {
 }
 
 Version cuda_of_soname(const Catalog& catalog, std::string_view name) {
-  const auto* family = family_of_file(catalog, name);
+  const auto* family = library_of_file(catalog, name);
   Version cuda;
   if (family == nullptr) return cuda;
   for (const auto& release : catalog.cuda().releases) {
@@ -77,7 +72,7 @@ bool is_runtime_library(std::string_view name) {
 }
 
 bool is_unrelated_library(const Catalog& catalog, std::string_view name) {
-  return family_of_file(catalog, name) == nullptr && !is_torch_library(name) &&
+  return library_of_file(catalog, name) == nullptr && !is_torch_library(name) &&
          !is_runtime_library(name);
 }
 

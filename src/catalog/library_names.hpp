@@ -10,15 +10,12 @@
 namespace cudamedic {
 
 // Null for a file from outside the CUDA stack.
-const LibraryFamily* family_of_file(const Catalog& catalog, std::string_view name);
-const LibraryFamily* family_of_symbol(const Catalog& catalog, std::string_view symbol);
-const LibraryFamily* family_named(const Catalog& catalog, std::string_view name);
-
-// "cuDNN" for cudnn. A later release's snapshot may hold a family that the tables lack.
-std::string family_title(const Catalog& catalog, const std::string& name);
+const Component* library_of_file(const Catalog& catalog, std::string_view name);
+const Component* library_of_symbol(const Catalog& catalog, std::string_view symbol);
+const Component* library_named(const Catalog& catalog, std::string_view name);
 
 // The family's soname in that CUDA version; empty when it has none there.
-std::string soname_in(const LibraryFamily& family, const Version& cuda);
+std::string soname_in(const Component& family, const Version& cuda);
 // The CUDA major version that a soname implies; unknown when several share it.
 Version cuda_of_soname(const Catalog& catalog, std::string_view name);
 // What follows ".so." in a file name.

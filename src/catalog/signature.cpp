@@ -12,7 +12,7 @@ Signature read_signature(const Row& row) {
   constexpr std::array<std::string_view, 7> kRanks = {
       "harmless", "warning", "specific", "generic", "consequence", "unknown", "context"};
   constexpr std::array<std::string_view, 5> kReaders = {"", "symbol", "api", "memory", "status"};
-  auto commands = manual_steps(row.list<std::string>("commands"));
+  auto commands = manual_lines(row.list<std::string>("commands"));
   for (auto& command : commands) command.side_effect = row.text("side_effect");
   return {.name = row.required("name"),
           .pattern = row.required("pattern"),
@@ -23,7 +23,8 @@ Signature read_signature(const Row& row) {
           .rank = named_value<Rank>(kRanks, row.required("rank"), "rank"),
           .causes = row.list<std::string>("causes"),
           .message = row.text("message"),
-          .fix = {row.text("fix"), commands},
+          .remedy = {row.text("fix"), commands},
+          .framework = row.text("framework"),
           .separate = row.text("separate"),
           .reading = named_value<Reading>(kReaders, row.text("reader"), "reader")};
 }

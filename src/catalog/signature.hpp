@@ -35,7 +35,8 @@ struct Signature {
   Rank rank = Rank::specific;
   Strings causes;
   std::string message;
-  Fix fix;
+  Remedy remedy;
+  std::string framework;
   std::string separate;
   Reading reading = Reading::plain;
 };

@@ -11,64 +11,26 @@
 namespace cudamedic {
 namespace {
 
-CudaTable::BrokenCompiler read_broken_compiler(const Row& row) {
-  return {row.required("gcc"), row.required("cuda"), row.text("why"), row.text("torch")};
-}
-
 FindingTraits read_traits(const Row& row) {
+  using Traits = FindingTraits;
   constexpr std::array<std::string_view, 4> kStages = {"installing", "building", "starting",
                                                        "running"};
-  constexpr std::array<std::string_view, 4> kStopped = {"", "module", "cuda", "toolkit"};
+  constexpr std::array<std::string_view, 7> kStopped = {"",        "module", "cuda", "kernels",
+                                                        "toolkit", "nvcc",   "build"};
   constexpr std::array<std::string_view, 4> kDistinctions = {"", "library", "package", "fix"};
-  return {.stage = named_value<FindingTraits::Stage>(
+  constexpr std::array<std::string_view, 3> kRepairs = {"", "warnings", "when-named"};
+  return {.layer = row.required("layer"),
+          .explained_by = row.list<std::string>("explained_by"),
+          .stage = named_value<Traits::Stage>(
               kStages, row.has("stage") ? row.text("stage") : "running", "stage"),
-          .stops = named_value<FindingTraits::Stops>(kStopped, row.text("stops"), "value of stops"),
+          .stops = named_value<Traits::Stops>(kStopped, row.text("stops"), "value of stops"),
+          .apart_by = named_value<Traits::ApartBy>(kDistinctions, row.text("apart_by"),
+                                                   "value of apart_by"),
+          .repair = named_value<Traits::Repair>(kRepairs, row.text("repair"), "value of repair"),
+          .runs_installer = row.flag("runs_installer"),
           .has_subject = row.flag("has_subject"),
-          .apart_by = named_value<FindingTraits::ApartBy>(kDistinctions, row.text("apart_by"),
-                                                          "value of apart_by")};
-}
-
-LibraryFamily read_family(const Row& row) {
-  LibraryFamily family{.name = row.required("name"),
-                       .title = row.text("title"),
-                       .files = row.list<std::string>("files"),
-                       .symbols = row.list<std::string>("symbols"),
-                       .wheel = row.text("wheel"),
-                       .conda = row.text("conda"),
-                       .system = row.text("system"),
-                       .keeps_wheel_suffix = row.flag("keeps_wheel_suffix"),
-                       .headers = row.list<std::string>("headers"),
-                       .version_macros = row.list<std::string>("version_macros"),
-                       .variables = row.list<std::string>("variables"),
-                       .folders = row.list<std::string>("folders"),
-                       .version_function = row.text("version_function")};
-  if (family.files.empty()) family.files.push_back("lib" + family.name);
-  for (const auto& [cuda, suffix] : row.pairs<std::string>("sonames")) {
-    family.sonames.emplace_back(Version(cuda), suffix);
-  }
-  for (const auto& limit : row.rows("lowest_sm")) {
-    family.lowest_sm.push_back(
-        {limit.text("versions"), limit.number("sm"), limit.flag("disputed")});
-  }
-  return family;
-}
-
-Framework read_framework(const Row& row) {
-  Framework framework{.name = row.required("name"),
-                      .folder = row.required("folder"),
-                      .version_file = row.text("version_file"),
-                      .preload_script = row.text("preload_script"),
-                      .opener = row.text("opener"),
-                      .distributions = row.list<std::string>("distributions"),
-                      .opens = row.list<std::string>("opens"),
-                      .gpu_code = row.list<std::string>("gpu_code"),
-                      .finds_wheels = row.flag("finds_wheels"),
-                      .always_preloads = row.flag("always_preloads")};
-  for (const auto& load : row.rows("load")) {
-    framework.loads.push_back(
-        {load.required("file"), load.flag("global"), load.flag("deferred"), load.flag("fallback")});
-  }
-  return framework;
+          .hides_gpu = row.flag("hides_gpu"),
+          .blames_files = row.flag("blames_files")};
 }
 
 Goal read_goal(const Row& row) {
@@ -79,12 +41,14 @@ Goal read_goal(const Row& row) {
             .markers = row.list<std::string>("markers"),
             .tools = row.list<std::string>("tools"),
             .libraries = row.list<std::string>("libraries"),
-            .requirements = read_version_rules(row.row("requires")),
+            .requirements = read_requirements_table(row.row("requires")),
+            .tested_with = read_requirements_table(row.row("tested_with")),
             .min_cuda = row.version("min_cuda"),
             .distribution = row.text("distribution"),
             .force_cuda = row.text("force_cuda"),
             .heavy_sources = row.number("heavy_sources"),
             .fixed_jobs = row.number("fixed_jobs")};
+  for (auto& tested : goal.tested_with) tested.origin = "the tested build of " + goal.title;
   for (const auto system : kBuildSystems) {
     if (build_system_name(system) == row.text("system")) goal.system = system;
   }
@@ -96,13 +60,17 @@ Goal read_goal(const Row& row) {
         {.when = {breaks.required("component"), breaks.required("versions")},
          .is_certain = !breaks.has("certain") || breaks.flag("certain"),
          .why = breaks.text("why"),
-         .fix = {breaks.text("fix"), manual_steps(breaks.list<std::string>("commands"))},
+         .remedy = {breaks.text("fix"), manual_lines(breaks.list<std::string>("commands"))},
          .is_mended = breaks.flag("mended")});
   }
   return goal;
 }
 
 }  // namespace
+
+CudaTable::BrokenCompiler read_broken_compiler(const Row& row) {
+  return {row.required("gcc"), row.required("cuda"), row.text("why"), row.text("torch")};
+}
 
 CudaTable read_cuda(const Row& file) {
   CudaTable table{.tegra_targets = file.list<int>("tegra_targets"),
@@ -163,45 +131,10 @@ GpuTable read_gpus(const Row& file) {
   return table;
 }
 
-LibraryTable read_libraries(const Row& file) {
-  LibraryTable table;
-  for (const auto& row : file.rows("library")) table.families.push_back(read_family(row));
-  for (const auto& row : file.rows("opens")) {
-    table.opens.push_back({row.required("by"), row.list<std::string>("names"),
-                           row.flag("versioned"), row.flag("optional")});
-  }
-  return table;
-}
-
-FrameworkTable read_frameworks(const Row& file) {
-  FrameworkTable table{.listed_packages = file.row("packages").list<std::string>("listed"),
-                       .exclusive_packages = file.row("packages").list<std::string>("exclusive")};
-  for (const auto& row : file.rows("framework")) table.frameworks.push_back(read_framework(row));
-  for (const auto& row : file.rows("companion")) {
-    table.companions.push_back({row.text("name"), row.text("versions"), row.number("torch_major"),
-                                row.number("minor_offset")});
-  }
-  for (const auto& name : file.row("builds").keys()) {
-    for (const auto& row : file.row("builds").rows(name)) {
-      table.builds.push_back(
-          {name, row.text("versions"), row.version("cuda"), row.version("cudnn")});
-    }
-  }
-  const auto torch = file.row("torch");
-  table.torch_ccbin_since = torch.version("ccbin_since");
-  table.torch_arch_entries = torch.row("arch_entries").texts();
-  for (const auto& row : torch.rows("refused_compilers"))
-    table.torch_refused_compilers.push_back(read_broken_compiler(row));
-  for (const auto& row : torch.rows("index")) {
-    table.torch_indexes.push_back({row.version("cuda"), row.version("newest"), row.range("sm")});
-  }
-  return table;
-}
-
 GoalTable read_goals(const Row& file) {
   GoalTable table{.job_memory = std::int64_t{file.number("job_memory")} * 1024 * 1024};
   for (const auto& row : file.rows("goal")) {
-    table.goals.push_back({read_goal(row), read_version_rules(row.row("requires_on_jetson"))});
+    table.goals.push_back({read_goal(row), read_requirements_table(row.row("requires_on_jetson"))});
   }
   for (const auto& row : file.rows("tool")) {
     table.tools.push_back(
@@ -210,7 +143,7 @@ GoalTable read_goals(const Row& file) {
          .programs = row.list<std::string>("programs"),
          .headers = row.list<std::string>("headers"),
          .packages = row.row("packages").texts(),
-         .advice = {row.text("advice"), manual_steps(row.list<std::string>("commands"))}});
+         .remedy = {row.text("advice"), manual_lines(row.list<std::string>("commands"))}});
   }
   return table;
 }

@@ -10,8 +10,6 @@ class Row;
 CudaTable read_cuda(const Row& file);
 DriverTable read_drivers(const Row& file);
 GpuTable read_gpus(const Row& file);
-LibraryTable read_libraries(const Row& file);
-FrameworkTable read_frameworks(const Row& file);
 GoalTable read_goals(const Row& file);
 std::vector<FindingPage> read_pages(const Row& file);
 std::vector<ApiChange> read_apis(const Row& file);

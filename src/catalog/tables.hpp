@@ -82,89 +82,16 @@ struct GpuTable {
   std::vector<Chip> chips;
 };
 
-struct LibraryFamily {
-  struct LowestSm {
-    std::string versions;
-    int sm = 0;
-    bool is_disputed = false;
-  };
-
-  std::string name, title;
-  Strings files, symbols;
-  std::vector<std::pair<Version, std::string>> sonames;
-  std::string wheel, conda, system;
-  bool keeps_wheel_suffix = false;
-  Strings headers, version_macros, variables, folders;
-  std::string version_function;
-  std::vector<LowestSm> lowest_sm;
-
-  // Whether it is installed apart from the toolkit, with a version of its own.
-  [[nodiscard]] bool stands_alone() const { return !headers.empty(); }
-  [[nodiscard]] bool is_driver() const { return name == "driver"; }
-};
-
-struct LibraryTable {
-  struct Opens {
-    std::string by;
-    Strings names;
-    bool is_versioned = false;
-    bool is_optional = false;
-  };
-
-  std::vector<LibraryFamily> families;
-  std::vector<Opens> opens;
-};
-
-struct Framework {
-  struct Load {
-    std::string file;
-    bool is_global = false;
-    bool is_deferred = false;
-    bool is_fallback = false;  // Only when the entry before it matches no file.
-  };
-
-  std::string name, folder, version_file, preload_script, opener;
-  Strings distributions, opens, gpu_code;
-  std::vector<Load> loads;
-  bool finds_wheels = false;
-  bool always_preloads = false;
-};
-
-struct FrameworkTable {
-  struct Companion {
-    std::string name, versions;
-    int torch_major = 0;
-    int minor_offset = 0;
-  };
-  struct Build {
-    std::string framework, versions;
-    Version cuda, cudnn;
-  };
-  struct TorchIndex {
-    Version cuda, newest;
-    SmRange targets;
-  };
-
-  std::vector<Framework> frameworks;
-  Strings listed_packages, exclusive_packages;
-  std::vector<Companion> companions;
-  std::vector<Build> builds;
-  std::vector<TorchIndex> torch_indexes;
-  Version torch_ccbin_since;
-  std::vector<CudaTable::BrokenCompiler> torch_refused_compilers;
-  std::map<std::string, std::string> torch_arch_entries;  // A pattern to the releases that read it.
-};
-
 struct GoalTable {
   struct Entry {
     Goal goal;
-    std::vector<VersionRule> requirements_on_jetson;
+    std::vector<Requirement> requirements_on_jetson;
   };
   struct Tool {
     std::string name, title;
     Strings programs, headers;
     std::map<std::string, std::string> packages;
-    Fix advice;
+    Remedy remedy;
   };
 
   std::int64_t job_memory = 0;

@@ -9,6 +9,7 @@
 
 #include "catalog/catalog.hpp"
 #include "catalog/toml_library.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic {
 
@@ -70,6 +71,15 @@ class Row {
     std::map<std::string, std::string> values;
     for (const auto& key : keys()) values[key] = text(key);
     return values;
+  }
+
+  // Fails on any other key, so that a misspelt or misplaced one is not silently ignored.
+  void allow_only(std::string_view names) const {
+    const auto allowed = words(names);
+    for (const auto& key : keys()) {
+      if (!cudamedic::has(allowed, key))
+        throw complaint(*find(key), fmt::format("unknown key '{}'", key));
+    }
   }
 
  private:

@@ -19,16 +19,17 @@ ChoicesByForm known_choices(const Catalog& catalog) {
       {"SHELL", {"sh", "bash", "zsh", "fish", "csh", "tcsh", "dockerfile", "lmod"}},
       {"DIALECT", completed_shells()}};
   for (const auto& page : catalog.pages()) choices["ID"].push_back(page.id);
-  for (const auto& component : catalog.sources().components) {
+  for (const auto& component : catalog.components()) {
+    if (!component.is_planned()) continue;
     choices["SPEC"].push_back(component.name);
-    if (!component.is_framework) choices["STACK"].push_back(component.name);
+    if (!component.is_framework()) choices["STACK"].push_back(component.name);
   }
   for (const auto& entry : catalog.goals().goals) {
     choices["GOAL"].push_back(entry.goal.name);
     if (!entry.goal.requirements.empty()) add_once(choices["SPEC"], entry.goal.name);
   }
   for (const auto& recipe : catalog.recipes()) add_once(choices["PACKAGE"], recipe.name);
-  for (const auto& layer : known_layers()) choices["LAYER,..."].push_back(layer.name);
+  for (const auto& layer : known_layers(catalog)) choices["LAYER,..."].push_back(layer.name);
   for (const auto& [name, unused] : catalog.sources().toolkit.extras)
     choices["EXTRA,..."].push_back(name);
   return choices;

@@ -67,8 +67,8 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
   if (const auto& fault = check->fault) {
     const auto why =
         fmt::format("{} does not fit: {}{}", file_name(*wheel),
-                    fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message,
-                    fault->evidence.empty() ? "" : "; " + fault->evidence[0]);
+                    fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message.text(),
+                    fault->evidence.empty() ? "" : "; " + fault->evidence[0].text());
     if (is_only_way) return fail(Error::Kind::refused, why);
     reporter.status("Wheel", why);
     return std::nullopt;
@@ -90,7 +90,7 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
     return {};
   }
   const auto end = run_captured(command, request.environment);
-  if (!end || end->status == 0) return end.map([](const Captured&) {});
+  if (!end || end->status == 0) return end.map([](const ProcessResult&) {});
   if (const auto planned = run_captured(command, product.environment);
       planned && planned->status == 0) {
     reporter.note(
@@ -344,7 +344,7 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const auto& findings = result->outcome.findings;
   if (result->exit == Exit::found_error)
     reporter.failure_reason("nothing was installed" +
-                            (findings.empty() ? "" : ": " + findings[0].message));
+                            (findings.empty() ? "" : ": " + findings[0].message.text()));
   reporter.built(result->outcome);
   return result->exit;
 }

@@ -1,6 +1,7 @@
 #include "commands/build_plan.hpp"
 
 #include "build/obstacles.hpp"
+#include "diagnose/report.hpp"
 #include "environment/environment.hpp"
 #include "os/files.hpp"
 #include "os/own_folders.hpp"
@@ -73,21 +74,15 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
 
   auto obstacles = build_obstacles(*machine, source.goal, source.recipe, source.kind.is_python(),
                                    source.uses_cuda, request.catalog);
-  if (!planned && source.uses_cuda && obstacles.empty()) {
-    const auto said = to_strings(lines(planned.error().message));
-    obstacles.push_back({"toolkit-missing",
-                         Severity::error,
-                         said.at(0),
-                         {},
-                         {said.at(1), manual_steps({said.begin() + 2, said.end()})}});
-  }
+  if (!planned && source.uses_cuda && obstacles.empty()) obstacles.push_back(planned.error());
   if (const auto empty = empty_submodules(source.folder);
       request.target.kind == BuildTarget::Kind::folder && !empty.empty()) {
     obstacles.push_back(
         {"build-dependency-missing",
+         about_project("submodules"),
          Severity::error,
          "its submodules are not checked out",
-         {join_as_prose(empty) + ": empty"},
+         {{"{folders}: empty", join_as_prose(empty)}},
          {"fetch them",
           {"git -C " + shell_word(source.folder) + " submodule update --init --recursive"}}});
   }

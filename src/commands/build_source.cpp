@@ -113,6 +113,7 @@ Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
   auto& findings = explanation->findings;
   if (failure.was_killed) {
     findings = {{"build-out-of-memory",
+                 FindingSubject(),
                  Severity::error,
                  "the compiler was killed, even with one job",
                  {"the kernel kills a process when memory runs out"},

@@ -38,6 +38,7 @@ Result<void> ChangeRunner::start(JournalEntry& entry) {
                          ? "; nothing was changed"
                          : "; `cudamedic undo` takes back what was begun";
     error.kind = Error::Kind::unavailable;
+    error.code = Error::Code::journaled;
     return error;
   });
 }

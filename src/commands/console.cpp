@@ -9,6 +9,7 @@
 #include "os/command.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
+#include "os/interruption.hpp"
 #include "os/standard_streams.hpp"
 #include "output/checks_text.hpp"
 #include "output/comparison_text.hpp"
@@ -156,7 +157,7 @@ class Console final : public Reporter {
   void undo_proposed(const JournalEntry& entry, const Strings& commands) override {
     show(render_undoing, entry, commands);
   }
-  void stack_proposed(const StackPlan& plan, const Strings& flags) override {
+  void stack_proposed(const Resolution& plan, const Strings& flags) override {
     show(render_stack_plan, plan, host_.catalog, flags);
   }
   void system_install_proposed(const SystemPlan& plan) override { show(render_system_plan, plan); }
@@ -189,7 +190,7 @@ class Console final : public Reporter {
     render_explanation(errors_, explanation);
     flush();
   }
-  void memory_used(const MemoryUse& use, const Fix& remedy) override {
+  void memory_used(const MemoryUse& use, const Remedy& remedy) override {
     std::string locale;
     for (const auto* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
       if (locale.empty()) locale = lower_case(host_.environment.get(name));
@@ -235,10 +236,10 @@ class Console final : public Reporter {
   void comparison(const Comparison& comparison) override {
     if (!keep_json(comparison_json, comparison)) show(render_comparison, comparison);
   }
-  void plan(const StackPlan& plan, const Strings& flags) override {
+  void plan(const Resolution& plan, const Strings& flags) override {
     if (!keep_json(stack_plan_json, plan, nullptr)) stack_proposed(plan, flags);
   }
-  void installed(const StackPlan& plan, const Installation& installation) override {
+  void installed(const Resolution& plan, const Installation& installation) override {
     keep_json(stack_plan_json, plan, &installation);
   }
   void built(const BuildOutcome& outcome) override { keep_json(build_outcome_json, outcome); }

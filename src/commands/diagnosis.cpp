@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include "diagnose/diagnose.hpp"
-#include "diagnose/stacks.hpp"
-#include "diagnose/steps.hpp"
+#include "diagnose/report.hpp"
 #include "environment/environment.hpp"
 #include "fleet/differences.hpp"
 #include "fleet/stack_facts.hpp"
+#include "packaging/shell_lines.hpp"
+#include "resolve/stacks.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -18,6 +19,7 @@ namespace {
 Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const Stack& stack) {
   const auto& goal = diagnosis.goal;
   const Finding aside{"toolkit-not-on-path",
+                      about_toolkit(),
                       Severity::note,
                       "this is with the store's stack, which this shell does not use by itself",
                       {diagnosis.machine.store.folder_of(stack)},
@@ -37,10 +39,10 @@ Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const S
   return {};
 }
 
-// The steps from the context's variables to the shell's. A list changes entry by entry, so that the
-// context keeps its own; PATH stays, since it may choose the interpreter.
-std::vector<Action> steps_towards(const Machine& shell, const Machine& context,
-                                  const std::vector<Difference>& differences) {
+// The actions that lead from the context's variables to the shell's. A list changes entry by entry,
+// so that the context keeps its own; PATH stays, since it may choose the interpreter.
+std::vector<Action> actions_towards(const Machine& shell, const Machine& context,
+                                    const std::vector<Difference>& differences) {
   std::vector<Action> actions;
   for (const auto& difference : differences) {
     const auto& name = difference.name;
@@ -69,7 +71,7 @@ std::vector<Action> steps_towards(const Machine& shell, const Machine& context,
   return actions;
 }
 
-// Whether the context, after these steps, loses the finding and gains no error.
+// Whether the context, after these actions, loses the finding and gains no error.
 bool is_cured_by(Surveyor& surveyor, Subject subject, const std::vector<Action>& actions,
                  const Finding& finding, const Diagnosis& diagnosis) {
   auto& environment = subject.environment;
@@ -86,9 +88,9 @@ bool is_cured_by(Surveyor& surveyor, Subject subject, const std::vector<Action>&
 }
 
 // The fewest of `actions` that cure it; none when all of them do not.
-std::vector<Action> curing_steps(Surveyor& surveyor, const Subject& subject,
-                                 std::vector<Action> actions, const Finding& finding,
-                                 const Diagnosis& diagnosis) {
+std::vector<Action> curing_actions(Surveyor& surveyor, const Subject& subject,
+                                   std::vector<Action> actions, const Finding& finding,
+                                   const Diagnosis& diagnosis) {
   if (actions.empty() || !is_cured_by(surveyor, subject, actions, finding, diagnosis)) return {};
   for (const auto& action : std::vector(actions)) {
     auto fewer = actions;
@@ -99,18 +101,18 @@ std::vector<Action> curing_steps(Surveyor& surveyor, const Subject& subject,
   return actions;
 }
 
-Fix fix_from(const std::vector<Action>& actions, const Machine& context) {
-  Fix fix{"set it up as this shell is"};
+Remedy remedy_from(const std::vector<Action>& actions, const Machine& context) {
+  Remedy remedy{"set it up as this shell is"};
   std::map<std::string, std::string> values;
   for (const auto& action : actions) {
     const auto& name = action.arguments[0];
     const auto value =
         value_after(action, values.emplace(name, context.value_of(name)).first->second);
     values[name] = value.value_or("");
-    fix.commands.emplace_back((value ? export_step(name, *value) : unset_step(name)).text,
-                              std::vector{action});
+    remedy.commands.emplace_back((value ? export_line(name, *value) : unset_line(name)).text,
+                                 std::vector{action});
   }
-  return fix;
+  return remedy;
 }
 
 // The most common reason why a notebook fails where the terminal works.
@@ -124,26 +126,25 @@ void note_missing_frameworks(const Machine& shell, Diagnosis& diagnosis) {
     return;
   diagnosis.findings.push_back(
       {"requirement-unmet",
+       about(*lacking),
        Severity::warning,
-       "this shell's Python has " + package_text(*lacking) + ", and the kernel's has none",
-       {"the kernel starts " + kernel.python->path},
+       {"this shell's Python has {package}, and the kernel's has none", package_text(*lacking)},
+       {{"the kernel starts {python}", kernel.python->path}},
        {"make this shell's Python a kernel, and choose that in Jupyter",
         {shell_word(shell.python->path) + " -m ipykernel install --user --name " +
          shell_word(file_name(shell.python->prefix))}}});
   std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
 }
 
-void point_at_context(Finding& finding, const Context& context, const Goal& goal) {
-  const auto sets_variable = [](const Step& step) {
-    return any(step.actions, &Action::is_variable);
+void point_at_context(Finding& finding, const Situation& c) {
+  const auto sets_variable = [](const ShellLine& line) {
+    return any(line.actions, &Action::is_variable);
   };
-  if (!any(finding.fix.commands, sets_variable)) return;
-  finding.fix.summary +=
-      context.kind == "process"
-          ? "; set this where the process is started"
-          : fmt::format("; `cudamedic fix --{} {}{}` writes this into {}", context.kind,
-                        shell_word(context.name),
-                        goal.name.empty() ? "" : " --for " + shell_word(goal.name), context.file);
+  if (!any(finding.remedy.commands, sets_variable)) return;
+  finding.remedy.shortcut = fix_command(finding, c);
+  finding.remedy.summary += c.machine.context.kind == "process"
+                                ? "; set this where the process is started"
+                                : "; it belongs in " + c.machine.context.file;
 }
 
 void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
@@ -154,14 +155,14 @@ void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
   differences = compare_stacks(examine(*shell, diagnosis.goal, surveyor.catalog()),
                                examine(diagnosis.machine, diagnosis.goal, surveyor.catalog()))
                     .differences;
-  const auto steps = steps_towards(*shell, diagnosis.machine, differences);
+  const auto actions = actions_towards(*shell, diagnosis.machine, differences);
   for (auto& finding : diagnosis.findings) {
     if (finding.severity == Severity::note) continue;
     const auto cure = subject->viewpoint.has_own_root
                           ? std::vector<Action>()
-                          : curing_steps(surveyor, *subject, steps, finding, diagnosis);
-    if (!cure.empty()) finding.fix = fix_from(cure, diagnosis.machine);
-    point_at_context(finding, diagnosis.machine.context, diagnosis.goal);
+                          : curing_actions(surveyor, *subject, actions, finding, diagnosis);
+    if (!cure.empty()) finding.remedy = remedy_from(cure, diagnosis.machine);
+    point_at_context(finding, {diagnosis.machine, diagnosis.goal, surveyor.catalog()});
   }
   note_missing_frameworks(*shell, diagnosis);
 }

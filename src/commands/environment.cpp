@@ -23,7 +23,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
   const bool is_for_here = surveyor.reader().is_live() && use.dialect != Dialect::dockerfile;
   const auto cuda = read_cuda_option(cuda_option);
   if (!cuda) return fail(cuda.error());
-  const EnvironmentWish wish{
+  const EnvironmentRequest wish{
       .cuda = *cuda,
       .links_home = is_for_here ? links_home(environment) : "",
       .stands_alone = use.dialect >= Dialect::dockerfile,
@@ -37,9 +37,8 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
   if (!plan && wish.may_only_run && use.only_runs)
     plan = plan_environment(machine, Goal(), catalog, wish);
   if (!plan) {
-    reporter.failure_reason("no environment fits: " +
-                            std::string(before(plan.error().message, "\n")));
-    reporter.environment_refused(plan.error().message);
+    reporter.failure_reason("no environment fits: " + plan.error().message.text());
+    reporter.environment_refused(refusal_text(plan.error()));
     return std::nullopt;
   }
   if (const auto created = create_link_trees(*plan, surveyor.reader()); !created)

@@ -82,8 +82,8 @@ Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& repo
   if (!*is_clear)
     return report_repair({}, {.remaining = before}, root, options.consent, options.is_strict,
                          reporter);
-  auto plan = plan_repairs(machine, before, options.ids, host.environment, surveyor->reader(),
-                           changes.writer());
+  auto plan = plan_repairs(machine, before, options.ids, host.catalog, host.environment,
+                           surveyor->reader(), changes.writer());
   for (const auto& id : options.ids) {
     if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
       plan.notes.push_back("doctor finds no " + id +

@@ -23,17 +23,15 @@ Result<std::map<std::string, DataFile>> read_user_data(const Environment& enviro
         (settings.empty() ? environment.get("HOME") + "/.config" : settings) + "/cudamedic/data";
   }
   std::map<std::string, DataFile> files;
-  auto paths = reader.glob(folder, "[!.]*.toml");
-  append(paths, reader.glob(folder, std::string(kSignatureFolder) + "[!.]*.toml"));
-  for (const auto& path : paths) {
-    const auto text = reader.whole_text(path, kLongestDataFile);
-    if (!text) return fail(path + ": " + text.error().message);
-    const bool holds_signatures = parent_path(path).ends_with("/signatures");
-    const auto name = std::string(holds_signatures ? kSignatureFolder : "")
-                          .append(before(file_name(path), ".toml"));
-    if (!holds_signatures && !built_in_data().contains(name))
-      return fail(path + ": cudamedic has no table of this name");
-    files[name] = {.origin = path, .text = *text};
+  for (const auto subfolder : {std::string_view(), kSignatureFolder, kComponentFolder}) {
+    for (const auto& path : reader.glob(folder, std::string(subfolder) + "[!.]*.toml")) {
+      const auto text = reader.whole_text(path, kLongestDataFile);
+      if (!text) return fail(path + ": " + text.error().message);
+      const auto name = std::string(subfolder).append(before(file_name(path), ".toml"));
+      if (subfolder.empty() && !built_in_data().contains(name))
+        return fail(path + ": cudamedic has no table of this name");
+      files[name] = {.origin = path, .text = *text};
+    }
   }
   return files;
 }

@@ -4,18 +4,18 @@
 
 #include "commands/change_runner.hpp"
 #include "commands/plan.hpp"
-#include "store/resolver.hpp"
+#include "store/part_finder.hpp"
 
 namespace cudamedic {
 
 struct InstallResult {
   Exit exit = Exit::done;
-  StackPlan plan;
+  Resolution plan;
   Installation installation;
 };
 
 Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
-                                         Supplier supplier, Surveyor& surveyor,
+                                         SourceContext supplier, Surveyor& surveyor,
                                          ChangeRunner& changes, Reporter& reporter);
 // `base` is the address of NVIDIA's compute folder, or of its mirror.
 Result<InstallResult> install_into_system(const InstallOptions& options, const PlanInput& input,
@@ -23,15 +23,15 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
                                           ChangeRunner& changes, Reporter& reporter);
 
 // The plan and the parts that the project's lock pins, once their origin has been checked.
-Result<Resolution> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
-                                     Supplier& supplier);
+Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+                                       SourceContext& supplier);
 
 // Writes the project's lock if it needs one, and for --save the project's file.
 Result<void> write_project(const RequestOptions& options, const InstallRequest& request,
-                           const Resolution& resolution, const Catalog& catalog);
+                           const LocatedStack& located, const Catalog& catalog);
 
-inline Stack stack_of(const Resolution& resolution) {
-  return stack_of(resolution.parts, resolution.plan.piece("cuda")->version);
+inline Stack stack_of(const LocatedStack& located) {
+  return stack_of(located.parts, located.plan.component("cuda")->version);
 }
 
 struct InstallChecks {
@@ -41,7 +41,7 @@ struct InstallChecks {
 };
 
 // Diagnoses and verifies a new stack. `python_folder` is the environment made with it, if any.
-Result<InstallChecks> check_installation(const Resolution& resolution, const PlanInput& input,
+Result<InstallChecks> check_installation(const LocatedStack& located, const PlanInput& input,
                                          const std::string& python_folder, Surveyor& surveyor,
                                          Reporter& reporter);
 

@@ -5,6 +5,7 @@
 #include "commands/install.hpp"
 #include "commands/verify.hpp"
 #include "diagnose/diagnose.hpp"
+#include "util/path.hpp"
 #include "verify/layers.hpp"
 
 namespace cudamedic {
@@ -12,9 +13,9 @@ namespace {
 
 // The layers of `verify` that this installation has provided.
 Strings installed_layers(const std::vector<Part>& parts, const Machine& machine,
-                         bool has_made_python) {
+                         bool has_made_python, const Catalog& catalog) {
   Strings layers;
-  for (const auto& layer : known_layers()) {
+  for (const auto& layer : known_layers(catalog)) {
     const bool is_in_toolkit = layer.name == "cublas";
     const bool is_stored = any(parts, [&](const Part& part) {
       return part.name == (is_in_toolkit ? "cuda" : layer.component) &&
@@ -27,22 +28,21 @@ Strings installed_layers(const std::vector<Part>& parts, const Machine& machine,
   return layers;
 }
 
-bool blames_store(const Finding& finding, const Store& store) {
-  if (finding.severity == Severity::error &&
-      matches_any(finding.id, {"toolkit-missing", "cuda-home-wrong"}))
-    return true;
-  return matches_any(finding.id, {"library-not-found", "libstdcxx-*", "*-version-mismatch",
-                                  "toolkit-mi[sx]*"}) &&
-         any(finding.evidence,
-             [&](const std::string& line) { return contains(line, store.path + "/parts/"); });
+bool blames_store(const Finding& finding, const Store& store, const Catalog& catalog) {
+  const auto& traits = catalog.traits(finding.id);
+  const auto is_in_store = [&](const Fact& fact) {
+    return is_within(fact.value, store.path + "/parts");
+  };
+  return (finding.severity == Severity::error && traits.hides_toolkit()) ||
+         (traits.blames_files && any(finding.facts(), is_in_store));
 }
 
 }  // namespace
 
-Result<InstallChecks> check_installation(const Resolution& resolution, const PlanInput& input,
+Result<InstallChecks> check_installation(const LocatedStack& located, const PlanInput& input,
                                          const std::string& python_folder, Surveyor& surveyor,
                                          Reporter& reporter) {
-  const auto& parts = resolution.parts;
+  const auto& parts = located.parts;
   surveyor.refresh();
   auto machine = surveyor.survey({.python = python_folder});
   if (!machine) return fail(machine.error());
@@ -54,7 +54,7 @@ Result<InstallChecks> check_installation(const Resolution& resolution, const Pla
                                            machine->platform)
                              : Goal();
   const auto environment =
-      stack_environment(surveyor.host(), *machine, goal, stack_of(resolution).name);
+      stack_environment(surveyor.host(), *machine, goal, stack_of(located).name);
   machine = surveyor.survey_with(environment, {.python = python_folder});
   if (!machine) return fail(machine.error());
 
@@ -63,9 +63,9 @@ Result<InstallChecks> check_installation(const Resolution& resolution, const Pla
                 [](const Finding& finding) { return finding.severity == Severity::note; });
   reporter.findings(result.findings);
   result.is_stack_broken = any(result.findings, [&](const Finding& finding) {
-    return blames_store(finding, input.machine.store);
+    return blames_store(finding, input.machine.store, surveyor.catalog());
   });
-  const auto layers = installed_layers(parts, *machine, !python_folder.empty());
+  const auto layers = installed_layers(parts, *machine, !python_folder.empty(), surveyor.catalog());
   if (result.is_stack_broken || layers.empty()) return result;
 
   auto verification =
@@ -73,8 +73,7 @@ Result<InstallChecks> check_installation(const Resolution& resolution, const Pla
   if (!verification) return fail(verification.error());
   for (auto& check : verification->checks) {
     std::erase_if(check.findings, [&](const Finding& finding) {
-      return any(result.findings,
-                 [&](const Finding& shown) { return shown.message == finding.message; });
+      return any(result.findings, [&](const Finding& shown) { return shown.is_same_as(finding); });
     });
   }
   reporter.stack_verified(*verification);

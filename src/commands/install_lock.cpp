@@ -6,10 +6,10 @@
 #include "catalog/publishers.hpp"
 #include "commands/install.hpp"
 #include "os/files.hpp"
+#include "packaging/plan_commands.hpp"
 #include "project/project.hpp"
 #include "project/project_file.hpp"
 #include "records/store_json.hpp"
-#include "resolve/stack_plan.hpp"
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
 
@@ -17,12 +17,13 @@ namespace cudamedic {
 namespace {
 
 // The specs that resolve to this plan on any machine.
-Strings exact_specs(const StackPlan& plan, const std::vector<Part>& parts, const Catalog& catalog) {
+Strings exact_specs(const Resolution& plan, const std::vector<Part>& parts,
+                    const Catalog& catalog) {
   Strings specs;
-  for (const auto& piece : plan.pieces) {
+  for (const auto& piece : plan.components) {
     const bool is_stored = any(parts, [&](const Part& part) { return part.name == piece.name; });
     const bool is_package =
-        is_framework(catalog, piece.name) && piece.provider == Piece::Provider::python;
+        is_framework(catalog, piece.name) && piece.provider == ResolvedComponent::Provider::python;
     if (!is_stored && !is_package) continue;
     specs.push_back(fmt::format("{}@{}", piece.name, piece.version));
     if (is_package && piece.cuda.size() > 1) specs.back() += "+" + cuda_tag(piece.cuda);
@@ -51,7 +52,7 @@ Result<void> check_given_files(Part& part, const GivenFiles& files, const Catalo
 
 // Gives false when a dry run could not reach the publisher's index to check the part.
 Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions& options,
-                          const PlanInput& input, Supplier& supplier) {
+                          const PlanInput& input, SourceContext& supplier) {
   const auto locked = part;
   part.selection.is_runtime_only =
       part.selection.is_runtime_only || options.request.is_runtime_only;
@@ -78,13 +79,13 @@ Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions&
 
 }  // namespace
 
-Result<Resolution> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
-                                     Supplier& supplier) {
+Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+                                       SourceContext& supplier) {
   const auto& project = *input.request.project;
-  Resolution resolution{plan_stack(input.request.stack, input.machine, *supplier.catalog)};
-  if (resolution.plan.pieces.empty()) return resolution;
+  LocatedStack located{plan_stack(input.request.stack, input.machine, *supplier.catalog)};
+  if (located.plan.components.empty()) return located;
   const auto& source = options.request.source;
-  auto& parts = resolution.parts;
+  auto& parts = located.parts;
   parts = project.lock->parts;
   if (options.request.is_runtime_only)
     std::erase_if(parts, [](const Part& part) { return part.name == "gcc"; });
@@ -104,19 +105,19 @@ Result<Resolution> resolve_from_lock(const InstallOptions& options, const PlanIn
                  .path = lock_path(project)});
   for (auto& part : parts) {
     auto is_checked =
-        check_origin(part, resolution.plan.piece("cuda")->version, options, input, supplier);
+        check_origin(part, located.plan.component("cuda")->version, options, input, supplier);
     if (!is_checked) {
       if (is_checked.error().path.empty()) is_checked.error().path = lock_path(project);
       return fail(is_checked.error());
     }
     if (!*is_checked)
-      add_once(resolution.plan.notes, "the lock is not checked yet against its publisher's index");
+      add_once(located.plan.notes, "the lock is not checked yet against its publisher's index");
   }
-  return resolution;
+  return located;
 }
 
 Result<void> write_project(const RequestOptions& options, const InstallRequest& request,
-                           const Resolution& resolution, const Catalog& catalog) {
+                           const LocatedStack& located, const Catalog& catalog) {
   const auto& project = request.project;
   if ((!project && !options.saves_project) || options.is_runtime_only ||
       (project && (project->lock || project->has_foreign_lock)))
@@ -124,14 +125,14 @@ Result<void> write_project(const RequestOptions& options, const InstallRequest& 
   auto written =
       project.value_or(Project{join_path(current_folder(), kProjectFile), {}, options.source});
   if (options.saves_project) {
-    for (const auto& wish : request.stack.wishes) add_once(written.needs, spec_text(wish));
+    for (const auto& wish : request.stack.requirements) add_once(written.needs, spec_text(wish));
   }
-  auto specs = exact_specs(resolution.plan, resolution.parts, catalog);
-  if (const auto* python = request.stack.wish("python")) specs.push_back(spec_text(*python));
+  auto specs = exact_specs(located.plan, located.parts, catalog);
+  if (const auto* python = request.stack.requirement("python")) specs.push_back(spec_text(*python));
   return (options.saves_project ? save_file(written.path, write_project_file(written))
                                 : Result<void>())
       .and_then([&] {
-        return save_file(lock_path(written), write_lock({written.needs, specs, resolution.parts}));
+        return save_file(lock_path(written), write_lock({written.needs, specs, located.parts}));
       });
 }
 

@@ -35,10 +35,10 @@ std::string new_python_folder(const InstallOptions& options) {
   return folder.empty() ? "" : absolute_path(folder);
 }
 
-Result<Resolution> choose_parts(const InstallOptions& options, const PlanInput& input,
-                                Supplier& supplier) {
+Result<LocatedStack> choose_parts(const InstallOptions& options, const PlanInput& input,
+                                  SourceContext& supplier) {
   const auto& request = input.request;
-  if (request.stack.wish("driver") != nullptr)
+  if (request.stack.requirement("driver") != nullptr)
     return fail("the driver comes only from the system's packages; add --system");
   if (options.request.saves_project && path_exists(std::string(kProjectFile)))
     return fail("--save: there is a cudamedic.toml already; edit it, and run `cudamedic install`");
@@ -46,14 +46,15 @@ Result<Resolution> choose_parts(const InstallOptions& options, const PlanInput& 
     if (const auto usable = check_environment_folder(folder); !usable) return fail(usable.error());
   }
   if (is_locked(request)) return resolve_from_lock(options, input, supplier);
-  return resolve(
+  return find_parts(
       request.stack, input.machine, request.files,
       {options.extras, supplier.base != supplier.catalog->sources().base, !options.only_downloads},
       supplier);
 }
 
 void report_costs(const InstallOptions& options, const PlanInput& input,
-                  const std::vector<Part>& parts, const Supplier& supplier, Reporter& reporter) {
+                  const std::vector<Part>& parts, const SourceContext& supplier,
+                  Reporter& reporter) {
   const auto& store = input.machine.store;
   std::vector<PartCost> costs;
   for (const auto& part : parts) {
@@ -69,21 +70,22 @@ void report_costs(const InstallOptions& options, const PlanInput& input,
 }
 
 bool changes_something(const InstallOptions& options, const PlanInput& input,
-                       const Resolution& resolution) {
+                       const LocatedStack& located) {
   const auto& store = input.machine.store;
-  const auto name = stack_of(resolution).name;
+  const auto name = stack_of(located).name;
   const bool is_in_place = is_for_project(options, input.request)
                                ? is_locked(input.request) && store.stack(name) != nullptr
-                               : resolution.parts.empty() || store.default_stack == name;
+                               : located.parts.empty() || store.default_stack == name;
   return !is_in_place ||
-         any(resolution.parts, [&](const Part& part) { return !is_intact(store, part); }) ||
+         any(located.parts, [&](const Part& part) { return !is_intact(store, part); }) ||
          options.only_downloads || !options.request.python_folder.empty();
 }
 
-// Gives the resolution with its parts as they were stored, since some are known fully only then.
-Result<Resolution> fill_store(Resolution resolution, const std::string& path, bool becomes_default,
-                              Supplier& supplier, ChangeRunner& changes, Reporter& reporter) {
-  auto& parts = resolution.parts;
+// Gives the stack with its parts as they were stored, since some are known fully only then.
+Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, bool becomes_default,
+                                SourceContext& supplier, ChangeRunner& changes,
+                                Reporter& reporter) {
+  auto& parts = located.parts;
   // Another machine that shares the store may have changed it since the survey.
   const auto old = read_store(path);
   auto fresh = parts;
@@ -104,7 +106,7 @@ Result<Resolution> fill_store(Resolution resolution, const std::string& path, bo
             [&](const Part& part) { return part.id == stored.id && !part.is_for_lock_only; }))
       stored.is_for_lock_only = false;
   }
-  const auto stack = stack_of(resolution);
+  const auto stack = stack_of(located);
   if (next.stack(stack.name) == nullptr) next.stacks.push_back(stack);
   if (becomes_default) next.default_stack = stack.name;
   return link_stack(next, stack, parts)
@@ -113,37 +115,37 @@ Result<Resolution> fill_store(Resolution resolution, const std::string& path, bo
         return changes.commit(
             {.title = "install " + stack_text(next, stack, *supplier.catalog), .changes = edits});
       })
-      .map([&] { return resolution; });
+      .map([&] { return located; });
 }
 
 // Runs `fill_store` under the store's lock, and clears away what it or an earlier run left over.
-Result<Resolution> place_stack(const InstallOptions& options, const PlanInput& input,
-                               const Resolution& resolution, Supplier& supplier,
-                               ChangeRunner& changes, Reporter& reporter) {
+Result<LocatedStack> place_stack(const InstallOptions& options, const PlanInput& input,
+                                 const LocatedStack& located, SourceContext& supplier,
+                                 ChangeRunner& changes, Reporter& reporter) {
   const auto& path = input.machine.store.path;
   const bool has_prefix = !options.machine.prefix.empty();
   const auto lock = open_store(path, has_prefix);
   if (!lock) return fail(lock.error());
   auto placed = sweep_store(path).and_then([&] {
-    return fill_store(resolution, path, has_prefix || !is_for_project(options, input.request),
+    return fill_store(located, path, has_prefix || !is_for_project(options, input.request),
                       supplier, changes, reporter);
   });
   std::ignore = sweep_store(path);
   if (options.skips_cache && placed) std::ignore = remove_tree(supplier.cache);
-  if (!placed && !contains(placed.error().message, "; "))
+  if (!placed && placed.error().code != Error::Code::journaled)
     placed.error().message += "; nothing was installed";
   return placed;
 }
 
 Result<void> make_python(const InstallOptions& options, const PlanInput& input,
-                         const Resolution& resolution, Supplier& supplier) {
+                         const LocatedStack& located, SourceContext& supplier) {
   const auto folder = new_python_folder(options);
   if (folder.empty()) return {};
   const auto* tensorrt =
-      first_where(resolution.parts, [](const Part& part) { return part.name == "tensorrt"; });
+      first_where(located.parts, [](const Part& part) { return part.name == "tensorrt"; });
   const bool wants_bindings =
-      tensorrt != nullptr && input.request.stack.wish("tensorrt") != nullptr;
-  return make_environment(folder, resolution.plan,
+      tensorrt != nullptr && input.request.stack.requirement("tensorrt") != nullptr;
+  return make_environment(folder, located.plan,
                           wants_bindings ? input.machine.store.folder_of(*tensorrt) : "", supplier,
                           !options.skips_cache)
       .map_error([](Error error) {
@@ -152,7 +154,7 @@ Result<void> make_python(const InstallOptions& options, const PlanInput& input,
       });
 }
 
-void report_usage(const InstallOptions& options, const PlanInput& input, const StackPlan& plan,
+void report_usage(const InstallOptions& options, const PlanInput& input, const Resolution& plan,
                   bool is_ready, const Catalog& catalog, Reporter& reporter) {
   const auto& store = input.machine.store;
   reporter.left_out(plan.left_out);
@@ -166,7 +168,7 @@ void report_usage(const InstallOptions& options, const PlanInput& input, const S
   reporter.suggest_command("eval \"$(cudamedic env" + prefix + ")\"");
   if (is_for_project(options, input.request)) return;
   const auto* old = store.stack(store.default_stack);
-  if (old != nullptr && old->cuda != plan.piece("cuda")->version.first(2))
+  if (old != nullptr && old->cuda != plan.component("cuda")->version.first(2))
     reporter.note(fmt::format("`cudamedic use cuda@{}` goes back to {}", old->cuda,
                               stack_text(store, *old, catalog)));
   if (input.machine.project)
@@ -174,13 +176,13 @@ void report_usage(const InstallOptions& options, const PlanInput& input, const S
 }
 
 Result<InstallResult> finish_install(const InstallOptions& options, const PlanInput& input,
-                                     const Resolution& resolution, Surveyor& surveyor,
+                                     const LocatedStack& located, Surveyor& surveyor,
                                      Reporter& reporter) {
-  const auto& [plan, parts] = resolution;
+  const auto& [plan, parts] = located;
   const auto checked =
       options.skips_checks || parts.empty() || !surveyor.reader().is_live()
           ? InstallChecks()
-          : check_installation(resolution, input, new_python_folder(options), surveyor, reporter);
+          : check_installation(located, input, new_python_folder(options), surveyor, reporter);
   const bool is_ready = checked && !checked->is_stack_broken &&
                         !fails_on(checked->findings, options.is_strict) &&
                         !any(checked->checks, &Check::has_failed);
@@ -192,7 +194,7 @@ Result<InstallResult> finish_install(const InstallOptions& options, const PlanIn
       exit_for(checked->is_stack_broken || (options.is_strict && !is_ready)),
       plan,
       {.is_applied = true,
-       .path = parts.empty() ? "" : input.machine.store.folder_of(stack_of(resolution)),
+       .path = parts.empty() ? "" : input.machine.store.folder_of(stack_of(located)),
        .parts = parts,
        .findings = checked->findings,
        .checks = checked->checks}};
@@ -201,29 +203,28 @@ Result<InstallResult> finish_install(const InstallOptions& options, const PlanIn
 }  // namespace
 
 Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
-                                         Supplier supplier, Surveyor& surveyor,
+                                         SourceContext supplier, Surveyor& surveyor,
                                          ChangeRunner& changes, Reporter& reporter) {
   const auto& consent = options.consent;
   const auto& catalog = surveyor.catalog();
   // A survey under --root leaves the store out.
   input.machine.store = read_store(store_path(options.machine.prefix, surveyor.host().environment));
   if (options.skips_cache) supplier.cache += "/passing";
-  auto resolution = choose_parts(options, input, supplier);
+  auto located = choose_parts(options, input, supplier);
   // Report missing consent before any network error.
-  if (!resolution && resolution.error().kind == Error::Kind::unavailable && !consent.is_dry_run &&
+  if (!located && located.error().kind == Error::Kind::unavailable && !consent.is_dry_run &&
       !consent.is_possible(reporter))
     return fail(consent.ask(reporter).error());
-  if (!resolution) return fail(resolution.error());
+  if (!located) return fail(located.error());
   const auto end_with = [&](Exit exit, bool is_applied) {
-    return InstallResult{
-        exit, resolution->plan, {.is_applied = is_applied, .parts = resolution->parts}};
+    return InstallResult{exit, located->plan, {.is_applied = is_applied, .parts = located->parts}};
   };
 
-  reporter.stack_proposed(resolution->plan, planning_flags(options));
-  if (!is_acceptable(resolution->plan, options.is_strict, reporter))
+  reporter.stack_proposed(located->plan, planning_flags(options));
+  if (!is_acceptable(located->plan, options.is_strict, reporter))
     return end_with(Exit::found_error, false);
-  report_costs(options, input, resolution->parts, supplier, reporter);
-  const bool is_change = changes_something(options, input, *resolution);
+  report_costs(options, input, located->parts, supplier, reporter);
+  const bool is_change = changes_something(options, input, *located);
   const auto agreed = is_change ? consent.ask(reporter) : !consent.is_dry_run;
   if (!agreed) return fail(agreed.error());
   if (!*agreed) return end_with(Exit::done, false);
@@ -231,23 +232,23 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
   umask(022);
   reporter.on_interrupt("the active stack is intact, and the same command resumes from here");
   const auto write_lock_file = [&] {
-    return write_project(options.request, input.request, *resolution, catalog);
+    return write_project(options.request, input.request, *located, catalog);
   };
   if (options.only_downloads) {
     const auto done =
-        acquire_parts(resolution->parts, nullptr, supplier, reporter).and_then(write_lock_file);
+        acquire_parts(located->parts, nullptr, supplier, reporter).and_then(write_lock_file);
     if (!done) return fail(done.error());
     reporter.headline(Level::success, "Downloaded",
                       "into " + supplier.cache +
                           ". With that folder, the same command with --offline installs it.");
     return end_with(Exit::done, true);
   }
-  if (is_change && !resolution->parts.empty())
-    resolution = place_stack(options, input, *resolution, supplier, changes, reporter);
-  if (!resolution) return fail(resolution.error());
+  if (is_change && !located->parts.empty())
+    located = place_stack(options, input, *located, supplier, changes, reporter);
+  if (!located) return fail(located.error());
   return write_lock_file()
-      .and_then([&] { return make_python(options, input, *resolution, supplier); })
-      .and_then([&] { return finish_install(options, input, *resolution, surveyor, reporter); });
+      .and_then([&] { return make_python(options, input, *located, supplier); })
+      .and_then([&] { return finish_install(options, input, *located, surveyor, reporter); });
 }
 
 }  // namespace cudamedic

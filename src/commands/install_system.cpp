@@ -5,11 +5,11 @@
 #include <span>
 
 #include "commands/install.hpp"
-#include "diagnose/driver_packages.hpp"
 #include "os/command.hpp"
+#include "packaging/plan_commands.hpp"
+#include "packaging/system_install.hpp"
 #include "repair/package_removals.hpp"
-#include "resolve/stack_plan.hpp"
-#include "resolve/system_install.hpp"
+#include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic {
@@ -135,7 +135,7 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   }
   reporter.message(
       "The package manager shows the sizes. Going ahead accepts NVIDIA's licences, at " +
-      catalog.sources().component("cuda")->licence);
+      catalog.planned_component("cuda")->licence);
   const auto agreed = options.consent.ask(reporter);
   if (!agreed) return fail(agreed.error());
   if (!*agreed) return result;

@@ -1,6 +1,6 @@
 #include "commands/plan.hpp"
 
-#include "resolve/stack_plan.hpp"
+#include "packaging/plan_commands.hpp"
 
 namespace cudamedic {
 
@@ -28,8 +28,8 @@ Strings planning_flags(const PlanOptions& options) {
   return flags;
 }
 
-bool is_acceptable(const StackPlan& plan, bool is_strict, Reporter& reporter) {
-  if (plan.pieces.empty()) {
+bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter) {
+  if (plan.components.empty()) {
     reporter.failure_reason("no stack meets this request: " + join(plan.reasons, ", and "));
     return false;
   }

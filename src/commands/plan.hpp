@@ -19,6 +19,6 @@ Strings planning_flags(const PlanOptions& options);
 
 // False for an impossible plan, and with `is_strict` for one that leaves something out. It then
 // reports the reason.
-bool is_acceptable(const StackPlan& plan, bool is_strict, Reporter& reporter);
+bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter);
 
 }  // namespace cudamedic

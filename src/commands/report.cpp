@@ -11,10 +11,12 @@ namespace {
 void anonymize(std::vector<Finding>& findings,
                const std::function<std::string(const std::string&)>& anonymous) {
   for (auto& finding : findings) {
-    for (auto* text : {&finding.message, &finding.fix.summary}) *text = anonymous(*text);
-    for (auto& item : finding.evidence) item = anonymous(item);
-    for (auto& step : finding.fix.commands)
-      step = Step(anonymous(step.text)).with_side_effect(anonymous(step.side_effect));
+    finding.message = anonymous(finding.message.text());
+    for (auto& item : finding.evidence) item = anonymous(item.text());
+    for (auto* text : {&finding.subject.name, &finding.remedy.summary, &finding.remedy.shortcut})
+      *text = anonymous(*text);
+    for (auto& step : finding.remedy.commands)
+      step = ShellLine(anonymous(step.text)).with_side_effect(anonymous(step.side_effect));
     if (!finding.log) continue;
     for (auto* text : {&finding.log->line.text, &finding.log->symptom, &finding.log->separate})
       *text = anonymous(*text);
@@ -49,8 +51,7 @@ Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter
   BugReport report{std::move(diagnosis->machine), anonymous(diagnosis->goal.name)};
   anonymous.apply(report.machine);
   anonymize(diagnosis->findings, anonymous);
-  report.stack = {examine(report.machine, diagnosis->goal, host.catalog).facts,
-                  diagnosis->findings};
+  report.stack = examine(report.machine, diagnosis->findings, host.catalog);
   if (!options.log.empty()) {
     const auto explanation =
         read_log(options.log, host.catalog, reporter).and_then([&](const LogVerdict& verdict) {

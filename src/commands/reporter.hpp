@@ -7,7 +7,7 @@
 #include "model/memory_use.hpp"
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "model/traced_target.hpp"
 
 namespace cudamedic {
@@ -59,7 +59,7 @@ class Reporter {
   virtual void repair_proposed(const RepairPlan& /*plan*/) {}
   virtual void undo_proposed(const JournalEntry& /*entry*/, const Strings& /*commands*/) {}
   // `flags` are those that a suggested command has to repeat.
-  virtual void stack_proposed(const StackPlan& /*plan*/, const Strings& /*flags*/) {}
+  virtual void stack_proposed(const Resolution& /*plan*/, const Strings& /*flags*/) {}
   virtual void system_install_proposed(const SystemPlan& /*plan*/) {}
   virtual void costs(const std::vector<PartCost>& /*costs*/) {}
   virtual void left_out(const std::vector<LeftOut>& /*items*/) {}
@@ -68,7 +68,7 @@ class Reporter {
   virtual void environment_chosen(const EnvironmentPlan& /*plan*/) {}
   virtual void environment_refused(const std::string& /*refusal*/) {}
   virtual void command_failed(const Explanation& /*explanation*/) {}
-  virtual void memory_used(const MemoryUse& /*use*/, const Fix& /*remedy*/) {}
+  virtual void memory_used(const MemoryUse& /*use*/, const Remedy& /*remedy*/) {}
 
   // Results: at most one for each workflow. Those that can go to a file may fail.
   virtual void diagnosis(const Diagnosis& /*diagnosis*/) {}
@@ -78,8 +78,8 @@ class Reporter {
   virtual void finding_page(const FindingPage& /*page*/) {}
   virtual void finding_pages(const std::vector<FindingPage>& /*pages*/) {}
   virtual void comparison(const Comparison& /*comparison*/) {}
-  virtual void plan(const StackPlan& /*plan*/, const Strings& /*flags*/) {}
-  virtual void installed(const StackPlan& /*plan*/, const Installation& /*installation*/) {}
+  virtual void plan(const Resolution& /*plan*/, const Strings& /*flags*/) {}
+  virtual void installed(const Resolution& /*plan*/, const Installation& /*installation*/) {}
   virtual void built(const BuildOutcome& /*outcome*/) {}
   virtual void repaired(const RepairPlan& /*plan*/, const RepairOutcome& /*outcome*/) {}
   virtual void history(const std::vector<JournalEntry>& /*entries*/) {}

@@ -7,6 +7,7 @@
 #include "commands/explain.hpp"
 #include "diagnose/memory_use.hpp"
 #include "explain/scanner.hpp"
+#include "os/interruption.hpp"
 #include "os/memory_sampler.hpp"
 #include "os/watched_command.hpp"
 #include "util/path.hpp"

@@ -6,9 +6,9 @@
 #include "catalog/compatibility.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
-#include "diagnose/stacks.hpp"
 #include "output/stack_text.hpp"
 #include "resolve/request.hpp"
+#include "resolve/stacks.hpp"
 #include "store/finishing.hpp"
 #include "store/store_folder.hpp"
 #include "util/ranges.hpp"
@@ -17,16 +17,16 @@ namespace cudamedic {
 namespace {
 
 // What the specs ask of parts. A bare version is CUDA's.
-Result<std::vector<VersionRule>> rules_of(const Strings& specs, const Catalog& catalog) {
+Result<std::vector<Requirement>> rules_of(const Strings& specs, const Catalog& catalog) {
   Request request;
   for (const auto& spec : specs) {
     const auto added =
         add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {}, catalog);
     if (!added) return fail(added.error());
   }
-  std::vector<VersionRule> rules;
-  for (const auto& wish : request.wishes) {
-    if (catalog.sources().component(wish.name)->licence.empty())
+  std::vector<Requirement> rules;
+  for (const auto& wish : request.requirements) {
+    if (catalog.planned_component(wish.name)->licence.empty())
       return fail(wish.name + " is never in the store");
     rules.push_back({wish.name, wish.versions});
   }
@@ -98,8 +98,8 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
     if (!rules) return fail(rules.error());
     auto named = store.parts;
     std::erase_if(named, [&](const Part& part) {
-      return !any(*rules, [&](const VersionRule& rule) {
-        return rule.component == part.name && meets_rule(part.version, rule);
+      return !any(*rules, [&](const Requirement& rule) {
+        return rule.name == part.name && meets_rule(part.version, rule);
       });
     });
     if (named.empty()) return not_stored(options, store, spec);

@@ -4,7 +4,7 @@
 
 #include "commands/host.hpp"
 #include "commands/reporter.hpp"
-#include "store/supplier.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic {
 
@@ -15,11 +15,11 @@ struct SourceOptions {
 };
 
 // Without `may_write`, the supplier leaves the cache as it is.
-Result<Supplier> make_supplier(const SourceOptions& options, const Host& host,
-                               const Platform& platform, bool may_write);
+Result<SourceContext> make_supplier(const SourceOptions& options, const Host& host,
+                                    const Platform& platform, bool may_write);
 
 // Locks the cache, checks the free space, and then runs `acquire` and reports its progress.
-Result<void> acquire_parts(std::vector<Part>& parts, const Store* store, Supplier& supplier,
+Result<void> acquire_parts(std::vector<Part>& parts, const Store* store, SourceContext& supplier,
                            Reporter& reporter);
 
 }  // namespace cudamedic

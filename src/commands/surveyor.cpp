@@ -95,7 +95,7 @@ Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) co
   for (const auto& name : named_files) {
     // A snapshot lists every library of the stack, so one that it does not list is absent.
     if (machine.named_file(name) == nullptr && matches(name, "lib*.so*") &&
-        family_of_file(catalog(), name) != nullptr) {
+        library_of_file(catalog(), name) != nullptr) {
       machine.named_files.push_back({name, {}, *machine.absent_library});
       machine.named_files.back().loading.name = name;
     }

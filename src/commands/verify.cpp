@@ -2,9 +2,9 @@
 
 #include "commands/commands.hpp"
 #include "commands/environment.hpp"
-#include "diagnose/stacks.hpp"
 #include "environment/environment.hpp"
 #include "output/stack_text.hpp"
+#include "resolve/stacks.hpp"
 #include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
@@ -37,9 +37,9 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
   const auto plan =
       plan_environment(machine, goal, surveyor.catalog(),
                        stack == nullptr || cuda->known()
-                           ? EnvironmentWish{.cuda = *cuda}
-                           : EnvironmentWish{.stack = stack->name, .may_only_run = true});
-  if (!plan) return fail(Error::Kind::refused, std::string(before(plan.error().message, "\n")));
+                           ? EnvironmentRequest{.cuda = *cuda}
+                           : EnvironmentRequest{.stack = stack->name, .may_only_run = true});
+  if (!plan) return fail(Error::Kind::refused, plan.error().message.text());
   if (const auto* entered = store.stack(plan->stack))
     reporter.headline(Level::info, "Stack:", stack_text(store, *entered, surveyor.catalog()));
   return *plan;
@@ -75,7 +75,8 @@ Result<Verification> run_checks(const Machine& machine, const Goal& goal,
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = Surveyor::open(options.machine, host);
   if (!surveyor) return fail(surveyor.error());
-  auto machine = check_layer_names(options.only).and_then([&] { return surveyor->survey(); });
+  auto machine =
+      check_layer_names(options.only, host.catalog).and_then([&] { return surveyor->survey(); });
   const auto goal =
       machine.and_then([&](const Machine& found) { return surveyor->goal(found.platform); });
   if (!goal) return fail(goal.error());

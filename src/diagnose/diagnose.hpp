@@ -13,6 +13,9 @@ namespace cudamedic {
 // What is wrong with `machine` for `goal`: errors first, and within a severity from the GPU up.
 std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Catalog& catalog);
 
+// The `cudamedic fix` command that carries out the finding's remedy; empty when it cannot.
+std::string fix_command(const Finding& finding, const Situation& c);
+
 // What one rule finds, even where another finding would account for it.
 std::vector<Finding> check_rule(std::string_view id, const Case& c);
 

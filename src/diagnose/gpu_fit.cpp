@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "diagnose/advice.hpp"
+#include "diagnose/needs.hpp"
+#include "packaging/python_packages.hpp"
+#include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 
@@ -20,29 +22,21 @@ PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu) {
   return best;
 }
 
-Fix get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
-  const bool is_torch_at_fault = c.torch == nullptr || &package == c.torch ||
-                                 package_fit(c, *c.torch, gpu).fit > CodeFit::compiled_at_start;
-  if (package.framework.starts_with("torch"))
-    return is_torch_at_fault ? install_torch(c) : install_companion(c, package);
-  const bool is_built_here = package.installer == "luarocks" ||
-                             any(package.binaries, &Binary::uses_torch) ||
-                             package.framework.empty();
-  if (!is_built_here) {
-    const bool is_dropped =
-        toolkit_support(c.catalog, package.cuda, gpu.sm) == TargetSupport::dropped;
-    if (is_dropped)
-      return {fmt::format("install a build for a CUDA before {}, which dropped this GPU",
-                          package.cuda[0])};
-    return {fmt::format("install a release that supports sm_{}", gpu.sm),
-            {pip(c, "install", "--upgrade " + shell_word(package.name))
-                 .with_side_effect("this replaces " + package_text(package) +
-                                   " by its newest release")}};
+Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
+  const auto* component = c.catalog.planned_component(package.framework);
+  if (component != nullptr && component->follows == "torch") {
+    const bool is_torch_at_fault =
+        c.torch == nullptr || package_fit(c, *c.torch, gpu).fit > CodeFit::compiled_at_start;
+    return meet(cuda_build_of(is_torch_at_fault ? "torch" : package.framework));
   }
-  auto fix = rebuild(c, package);
-  fix.commands.insert(fix.commands.begin(),
-                      export_step("TORCH_CUDA_ARCH_LIST", capability_text(gpu.sm)));
-  return fix;
+  const bool is_built_here = package.installer == "luarocks" || package.framework.empty() ||
+                             any(package.binaries, &Binary::uses_torch);
+  if (&package == c.torch || !is_built_here)
+    return meet(cuda_build_of(package.framework == "cumm" ? "spconv" : package.framework));
+  auto remedy = rebuild(c.machine, package);
+  remedy.commands.insert(remedy.commands.begin(),
+                         export_line("TORCH_CUDA_ARCH_LIST", capability_text(gpu.sm)));
+  return remedy;
 }
 
 }  // namespace cudamedic

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnose/case.hpp"
+#include "model/remedy.hpp"
 
 namespace cudamedic {
 
@@ -14,6 +15,6 @@ struct PackageFit {
 PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu);
 
 // Builds or installs `package` with code for `gpu`.
-Fix get_code_for(const Case& c, const Package& package, const Gpu& gpu);
+Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu);
 
 }  // namespace cudamedic

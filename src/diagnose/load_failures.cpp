@@ -21,7 +21,7 @@ class SymptomSorter {
         package_(&package),
         binary_(&binary),
         torch_(machine.framework("torch")),
-        is_framework_(any(catalog.frameworks().frameworks, [&](const Framework& framework) {
+        is_framework_(any(catalog.components(), [&](const Component& framework) {
           return framework.name == package.framework && !framework.loads.empty();
         })) {}
 
@@ -54,8 +54,9 @@ class SymptomSorter {
       return other.kind == kind && other.library == library;
     };
     if (any(failures_, is_same)) return;
-    const auto* family = library == nullptr ? nullptr : family_of_file(*catalog_, library->name);
-    failures_.push_back({kind, package_, binary_, library, family, wanted, needed_by});
+    const auto* component =
+        library == nullptr ? nullptr : library_of_file(*catalog_, library->name);
+    failures_.push_back({kind, package_, binary_, library, component, wanted, needed_by});
   }
 
   // An extension's trace leaves out what torch has already loaded.
@@ -71,8 +72,8 @@ class SymptomSorter {
   }
 
   void sort_missing(const LoadedLibrary& library) {
-    const auto* family = family_of_file(*catalog_, library.name);
-    if (library.is_optional || (family != nullptr && family->is_driver())) return;
+    const auto* component = library_of_file(*catalog_, library.name);
+    if (library.is_optional || (component != nullptr && component->is_driver())) return;
     if (is_runtime_library(library.name) && !machine_->platform.has_c_library) {
       lacks_runtime_ = true;
       return;
@@ -87,9 +88,9 @@ class SymptomSorter {
     }
     // Packages ship optional modules for codecs and the like that most machines lack.
     const bool is_vital =
-        is_framework_ || family_of_file(*catalog_, file_name(library.needed_by)) != nullptr;
+        is_framework_ || library_of_file(*catalog_, file_name(library.needed_by)) != nullptr;
     const bool is_sure = machine_->platform.has_c_library || is_torch_library(library.name);
-    if (family != nullptr || (is_vital && is_sure))
+    if (component != nullptr || (is_vital && is_sure))
       add(Kind::missing_library, &library, library.name, library.needed_by);
   }
 
@@ -99,20 +100,20 @@ class SymptomSorter {
     if (matches_any(missing.version, {"GLIBC*", "CXXABI*", "GCC_*"})) {
       add(Kind::old_runtime, library, missing.version, missing.needed_by);
     } else if (library != nullptr &&
-               (is_framework_ || family_of_file(*catalog_, library->name) != nullptr)) {
+               (is_framework_ || library_of_file(*catalog_, library->name) != nullptr)) {
       add(Kind::wrong_copy, library, missing.version, missing.needed_by);
     }
   }
 
-  void sort_stack_symbol(const UndefinedSymbol& undefined, const LibraryFamily& family) {
+  void sort_stack_symbol(const UndefinedSymbol& undefined, const Component& component) {
     const auto* library =
         find_library([&](const auto& item) { return item.name == undefined.library; });
     if (library == nullptr) {
       library = find_library(
-          [&](const auto& item) { return family_of_file(*catalog_, item.name) == &family; });
+          [&](const auto& item) { return library_of_file(*catalog_, item.name) == &component; });
     }
     if (library == nullptr || (lacks_other_ && undefined.library.empty())) return;
-    add(family.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
+    add(component.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
         undefined.needed_by);
   }
 
@@ -137,10 +138,10 @@ class SymptomSorter {
   void sort_symbol(const UndefinedSymbol& undefined) {
     const auto& symbol = undefined.symbol;
     if (matches_any(symbol, {"Py*", "_Py*", "lua*"})) return;
-    const auto* family = family_of_file(*catalog_, undefined.library);
-    if (family == nullptr) family = family_of_symbol(*catalog_, symbol);
-    if (family != nullptr) {
-      sort_stack_symbol(undefined, *family);
+    const auto* component = library_of_file(*catalog_, undefined.library);
+    if (component == nullptr) component = library_of_symbol(*catalog_, symbol);
+    if (component != nullptr) {
+      sort_stack_symbol(undefined, *component);
     } else if (is_torch_symbol(symbol)) {
       sort_torch_symbol(undefined);
     } else if (!lacks_other_ && (is_framework_ || binary_->uses_torch)) {
@@ -165,9 +166,8 @@ class SymptomSorter {
 
 }  // namespace
 
-std::string LoadFailure::text() const {
-  return fmt::format("{} needs {}", needed_by.empty() ? package->name : needed_by,
-                     demangle(wanted));
+Sentence LoadFailure::sentence() const {
+  return {"{path} needs {needed}", needed_by.empty() ? package->name : needed_by, demangle(wanted)};
 }
 
 std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalog& catalog) {

@@ -9,6 +9,7 @@
 
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
+#include "model/sentence.hpp"
 
 namespace cudamedic {
 
@@ -28,12 +29,15 @@ struct LoadFailure {
   const Package* package = nullptr;
   const Binary* binary = nullptr;
   const LoadedLibrary* library = nullptr;
-  const LibraryFamily* family = nullptr;  // Of `library`.
-  std::string wanted;                     // A library, a version or a symbol.
+  const Component* component = nullptr;  // Of `library`.
+  std::string wanted;                    // A library, a version or a symbol.
   std::string needed_by;
 
+  [[nodiscard]] bool is_wrong_copy_of(std::string_view name) const {
+    return kind == Kind::wrong_copy && component != nullptr && component->name == name;
+  }
   // "libfoo.so needs `c10::bar()`"
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] Sentence sentence() const;
 };
 
 // At most one failure for each binary, kind and library.

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "diagnose/steps.hpp"
+#include "packaging/shell_lines.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
@@ -88,7 +88,7 @@ MemoryUse use_of_gpu(std::vector<MemorySample> samples) {
   return use;
 }
 
-Fix remedy_for_growth(const Machine& machine, const std::string& settings) {
+Remedy remedy_for_growth(const Machine& machine, const std::string& settings) {
   const auto* torch = machine.framework("torch");
   const std::string keeping =
       "look for tensors that are kept from step to step, such as a loss that is summed without "
@@ -106,7 +106,7 @@ Fix remedy_for_growth(const Machine& machine, const std::string& settings) {
   return {fmt::format("batches of changing size fragment the cache of {}. Add --tune-allocator, or "
                       "set this. If it still grows, {}",
                       package_text(*torch), keeping),
-          {export_step(kAllocatorVariable, with_allocator_setting(settings, machine))}};
+          {export_line(kAllocatorVariable, with_allocator_setting(settings, machine))}};
 }
 
 }  // namespace
@@ -150,7 +150,7 @@ std::string with_allocator_setting(const std::string& settings, const Machine& m
   return join(kept, ",");
 }
 
-Fix memory_remedy(const MemoryUse& use, const Machine& machine, const std::string& settings) {
+Remedy memory_remedy(const MemoryUse& use, const Machine& machine, const std::string& settings) {
   if (use.shape == MemoryUse::Shape::growing) return remedy_for_growth(machine, settings);
   if (use.shape == MemoryUse::Shape::one_step)
     return {

@@ -16,6 +16,6 @@ std::string allocator_setting(const Machine& machine);
 std::string with_allocator_setting(const std::string& settings, const Machine& machine);
 
 // What to do about it; nothing for a level use. `settings` are those that the allocator ran with.
-Fix memory_remedy(const MemoryUse& use, const Machine& machine, const std::string& settings);
+Remedy memory_remedy(const MemoryUse& use, const Machine& machine, const std::string& settings);
 
 }  // namespace cudamedic

@@ -4,9 +4,20 @@
 
 #include <fmt/format.h>
 
-#include "diagnose/advice.hpp"
+#include "catalog/compatibility.hpp"
+#include "catalog/library_names.hpp"
 #include "diagnose/case.hpp"
+#include "diagnose/loader_remedies.hpp"
+#include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"
+#include "model/variable_origins.hpp"
+#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
+#include "packaging/remedies.hpp"
+#include "packaging/shell_lines.hpp"
+#include "packaging/system_packages.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "diagnose/compiler_fit.hpp"
+#include "catalog/compatibility.hpp"
+#include "diagnose/report.hpp"
 #include "environment/draft.hpp"
 #include "environment/environment.hpp"
+#include "packaging/remedies.hpp"
+#include "resolve/compiler_choice.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
@@ -16,8 +19,8 @@ void name_compiler(const Case& c, Draft& draft, const std::string& cxx, const st
     std::vector<LinkTree::Source> links;
     for (const auto* name : {"gcc", "g++"})
       links.push_back({"bin", parent_path(cxx), {replace_all(file_name(cxx), "g++", name)}, name});
-    const auto farm = draft.farm(file_name(cxx), links);
-    if (!farm.empty()) draft.put_first("PATH", farm + "/bin", "this torch leaves nvcc to find gcc");
+    const auto tree = draft.link_tree(file_name(cxx), links);
+    if (!tree.empty()) draft.put_first("PATH", tree + "/bin", "this torch leaves nvcc to find gcc");
   }
   // torch passes on CC, CMake CUDAHOSTCXX, and a bare nvcc reads only its own flags.
   draft.set("CC", cc_beside(cxx), reason);
@@ -101,7 +104,7 @@ std::string without_ccbin(const std::string& flags) {
   return join(kept, " ");
 }
 
-Result<void> plan_compiler(const Case& c, Draft& draft) {
+Planned<void> plan_compiler(const Case& c, Draft& draft) {
   const auto& store = c.machine.store;
   if (const auto* part = c.stack == nullptr ? nullptr : store.part_of(*c.stack, "gcc")) {
     name_compiler(c, draft, store.folder_of(*c.stack) + "/bin/g++",
@@ -112,23 +115,27 @@ Result<void> plan_compiler(const Case& c, Draft& draft) {
   const auto& own = c.build.compiler;
   if (c.machine.compilers.empty() && own.path.empty())
     draft.note("there is no C++ compiler for nvcc to call");
-  if (c.build.compiler_reason == "CC" && own.kind == "gcc" && compiler_objection(c, own).empty() &&
+  if (c.build.compiler_reason == "CC" && own.kind == "gcc" && compiler_conflict(c, own).empty() &&
       known_breakage(c, own) == nullptr)
     best = &own;
   const auto* unfit = first_where(c.machine.builds, [&](const BuildPrediction& build) {
     const auto& compiler = build.compiler;
     const bool is_doubtful = compiler.path.empty() || known_breakage(c, compiler) != nullptr;
-    return !compiler_objection(c, compiler).empty() || (is_doubtful && best != nullptr);
+    return !compiler_conflict(c, compiler).empty() || (is_doubtful && best != nullptr);
   });
   if (unfit == nullptr && has_cc_of_two_words(c))
     draft.set("CC", own.path, "torch hands CC to nvcc as one word");
   if (unfit == nullptr) return {};
-  auto reason = compiler_objection(c, unfit->compiler);
+  const auto conflict = compiler_conflict(c, unfit->compiler);
   if (best == nullptr)
-    return no_environment(fmt::format("{}, and there is only {}", reason, unfit->compiler.version),
-                          choose_compiler(c));
-  if (reason.empty())
-    reason = fmt::format("gcc {} works with CUDA {}", best->version, c.toolkit->version);
+    return tl::make_unexpected(
+        Finding{.id = "host-compiler-unsupported",
+                .subject = about_tool("compiler"),
+                .message = {"{}, and there is only {version}", conflict, unfit->compiler.version},
+                .remedy = compiler_remedy(c)});
+  const auto reason =
+      conflict.empty() ? fmt::format("gcc {} works with CUDA {}", best->version, c.toolkit->version)
+                       : conflict.text();
   name_compiler(c, draft, cxx_beside(best->path), reason);
   return {};
 }

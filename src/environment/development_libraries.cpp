@@ -10,9 +10,9 @@
 namespace cudamedic {
 namespace {
 
-const Library* choose_library(const Case& c, const Draft& draft, const LibraryFamily& family) {
-  const auto* rule = c.goal.requirement(family.name);
-  const auto wanted = family.name == "cudnn" && c.torch != nullptr ? c.torch->cudnn : Version();
+const Library* choose_library(const Case& c, const Draft& draft, const Component& component) {
+  const auto* rule = c.goal.requirement(component.name);
+  const auto wanted = component.name == "cudnn" && c.torch != nullptr ? c.torch->cudnn : Version();
   const auto merit = [&](const Library& library) {
     const auto is_named = [&](const std::string& name) {
       const auto value = draft.value(name);
@@ -21,7 +21,7 @@ const Library* choose_library(const Case& c, const Draft& draft, const LibraryFa
     };
     return std::tuple(
         rule == nullptr || satisfies(library.version(), rule->versions),
-        !library.version().differs(wanted, 1), any(family.variables, is_named),
+        !library.version().differs(wanted, 1), any(component.variables, is_named),
         !library.version().differs(wanted, 2), is_within(library.path, c.toolkit->path),
         other_toolkit_at(c, library.path) == nullptr, library.is_active, library.is_linkable);
   };
@@ -37,11 +37,11 @@ const Library* choose_library(const Case& c, const Draft& draft, const LibraryFa
     // A library serves one CUDA, which under a stack need not be the system's.
     const bool is_for_other_cuda =
         (c.stack != nullptr && c.machine.store.part_of(*c.stack, "cuda") != nullptr &&
-         !has(c.goal.libraries, family.name) && c.torch == nullptr) ||
+         !has(c.goal.libraries, component.name) && c.torch == nullptr) ||
         (home != nullptr && home->version.differs(c.toolkit->version, 1)) ||
         any(library.trace.libraries, needs_other_cuda);
     // A part of the store comes with its stack or not at all.
-    if (library.name == family.name && is_whole && !is_for_other_cuda &&
+    if (library.name == component.name && is_whole && !is_for_other_cuda &&
         !library.owner.is_store() && (best == nullptr || merit(library) > merit(*best)))
       best = &library;
   }
@@ -54,7 +54,7 @@ struct Folders {
 
 // A wheel has no plain .so names to link by, and a conda environment or another toolkit holds
 // much besides.
-Folders folders_of(const Case& c, const Library& library, const LibraryFamily& family,
+Folders folders_of(const Case& c, const Library& library, const Component& component,
                    Draft& draft) {
   Folders folders{std::string(before(library.header, "/include/")), parent_path(library.header),
                   parent_path(library.path)};
@@ -62,14 +62,14 @@ Folders folders_of(const Case& c, const Library& library, const LibraryFamily& f
       other_toolkit_at(c, library.path) == nullptr)
     return folders;
   Strings files;
-  for (const auto& stem : family.files) files.push_back(stem + ".so*");
-  const auto farm =
-      draft.farm(family.name + "-" + library.version().text(),
-                 {{"include",
-                   folders.include,
-                   {family.headers[1].substr(0, 2) + (family.name == "cudnn" ? "dnn*" : "*")}},
-                  {"lib64", folders.lib, files}});
-  return farm.empty() ? folders : Folders{farm, farm + "/include", farm + "/lib64"};
+  for (const auto& stem : component.files) files.push_back(stem + ".so*");
+  const auto tree = draft.link_tree(
+      component.name + "-" + library.version().text(),
+      {{"include",
+        folders.include,
+        {component.headers[1].substr(0, 2) + (component.name == "cudnn" ? "dnn*" : "*")}},
+       {"lib64", folders.lib, files}});
+  return tree.empty() ? folders : Folders{tree, tree + "/include", tree + "/lib64"};
 }
 
 bool is_found_anyway(const Case& c, const Library& library) {
@@ -83,11 +83,11 @@ void name_for_compilers(const Folders& folders, Draft& draft, const std::string&
   draft.add("LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_cudnn(const Case& c, Draft& draft, const LibraryFamily& family, bool is_another_toolkit) {
-  const auto* cudnn = choose_library(c, draft, family);
+void plan_cudnn(const Case& c, Draft& draft, const Component& component, bool is_another_toolkit) {
+  const auto* cudnn = choose_library(c, draft, component);
   const auto* build = c.machine.build(BuildSystem::torch_cmake);
   const bool is_for_torch = build != nullptr && build->needs_cudnn;
-  const bool is_for_goal = has(c.goal.libraries, family.name);
+  const bool is_for_goal = has(c.goal.libraries, component.name);
   if (cudnn == nullptr) {
     if (is_for_goal || (is_for_torch && c.builds_with_cmake()))
       draft.note("the build needs cuDNN, and none with its headers is installed");
@@ -98,7 +98,7 @@ void plan_cudnn(const Case& c, Draft& draft, const LibraryFamily& family, bool i
                         build->cudnn_library.version == cudnn->version();
   if (is_for_torch ? finds_it : is_found_anyway(c, *cudnn) || (!is_for_goal && c.torch != nullptr))
     return;
-  const auto folders = folders_of(c, *cudnn, family, draft);
+  const auto folders = folders_of(c, *cudnn, component, draft);
   const auto reason = fmt::format("cuDNN {} at {}", cudnn->version(), parent_path(cudnn->path));
   for (const auto& name : is_for_torch ? build->cudnn_variables
                                        : Strings{"CUDNN_ROOT", "CUDNN_ROOT_DIR",
@@ -112,19 +112,19 @@ void plan_cudnn(const Case& c, Draft& draft, const LibraryFamily& family, bool i
   if (!cudnn->is_active) draft.add("LD_LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_tensorrt(const Case& c, Draft& draft, const LibraryFamily& family) {
-  const auto* tensorrt = choose_library(c, draft, family);
-  if (tensorrt == nullptr && has(c.goal.libraries, family.name))
+void plan_tensorrt(const Case& c, Draft& draft, const Component& component) {
+  const auto* tensorrt = choose_library(c, draft, component);
+  if (tensorrt == nullptr && has(c.goal.libraries, component.name))
     draft.note("the build needs TensorRT, and none with its headers is installed");
   if (tensorrt == nullptr || is_found_anyway(c, *tensorrt)) return;
-  const auto folders = folders_of(c, *tensorrt, family, draft);
+  const auto folders = folders_of(c, *tensorrt, component, draft);
   const auto reason =
       fmt::format("TensorRT {} at {}", tensorrt->version(), parent_path(tensorrt->path));
   for (const auto* name : {"TENSORRT_ROOT", "TensorRT_ROOT"})
     draft.set(name, folders.prefix, reason);
   name_for_compilers(folders, draft, reason);
   const bool has_wheel = any(c.machine.libraries, [&](const Library& other) {
-    return other.name == family.name && is_in_wheel(other.path);
+    return other.name == component.name && is_in_wheel(other.path);
   });
   if (!tensorrt->is_active && !has_wheel) draft.add("LD_LIBRARY_PATH", folders.lib, reason);
 }
@@ -135,11 +135,11 @@ void plan_development_libraries(const Case& c, Draft& draft, bool is_another_too
   const auto unless_stacked = [&](const char* name) {
     const bool is_stacked =
         c.stack != nullptr && c.machine.store.part_of(*c.stack, name) != nullptr;
-    return is_stacked ? nullptr : family_named(c.catalog, name);
+    return is_stacked ? nullptr : library_named(c.catalog, name);
   };
-  if (const auto* family = unless_stacked("cudnn"))
-    plan_cudnn(c, draft, *family, is_another_toolkit);
-  if (const auto* family = unless_stacked("tensorrt")) plan_tensorrt(c, draft, *family);
+  if (const auto* component = unless_stacked("cudnn"))
+    plan_cudnn(c, draft, *component, is_another_toolkit);
+  if (const auto* component = unless_stacked("tensorrt")) plan_tensorrt(c, draft, *component);
 }
 
 }  // namespace cudamedic

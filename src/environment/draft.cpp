@@ -68,14 +68,14 @@ void Draft::restate(const std::string& home) {
     plan_.changes.push_back({{Action::Kind::prepend, {"PATH", home + "/bin"}}, "as it is here"});
 }
 
-bool Draft::is_in_a_farm(const std::string& path) const { return is_within(path, links_home_); }
+bool Draft::is_in_link_tree(const std::string& path) const { return is_within(path, links_home_); }
 
-std::string Draft::farm(const std::string& name, std::vector<LinkTree::Source> sources) {
+std::string Draft::link_tree(const std::string& name, std::vector<LinkTree::Source> sources) {
   if (links_home_.empty()) return "";
   std::string folders;
   for (const auto& source : sources) folders += source.folder + "\n";
   auto path = fmt::format("{}/{}-{:08x}", links_home_, name, stable_hash(folders) >> 32U);
-  plan_.farms.push_back({path, std::move(sources)});
+  plan_.link_trees.push_back({path, std::move(sources)});
   return path;
 }
 

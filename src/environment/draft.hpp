@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnose/case.hpp"
+#include "environment/environment.hpp"
 #include "model/environment_plan.hpp"
 #include "util/result.hpp"
 
@@ -9,7 +10,7 @@ namespace cudamedic {
 // A plan in the making. It records only what changes something, so that a second plan is empty.
 class Draft {
  public:
-  // With no `links_home`, there are no link farms.
+  // With no `links_home`, there are no link trees.
   Draft(const Machine& machine, std::string links_home)
       : machine_(&machine), links_home_(std::move(links_home)) {}
 
@@ -27,12 +28,12 @@ class Draft {
   void drop(const std::string& name, const std::string& entry, const std::string& reason);
   // Adds the build's settings that are right already.
   void restate(const std::string& home);
-  [[nodiscard]] bool is_in_a_farm(const std::string& path) const;
+  [[nodiscard]] bool is_in_link_tree(const std::string& path) const;
   void note(std::string text) { plan_.notes.push_back(std::move(text)); }
 
   void name_stack(std::string name) { plan_.stack = std::move(name); }
-  // The path of a farm of these sources; empty when there can be none.
-  std::string farm(const std::string& name, std::vector<LinkTree::Source> sources);
+  // The path of a link tree of these sources; empty when there can be none.
+  std::string link_tree(const std::string& name, std::vector<LinkTree::Source> sources);
 
   [[nodiscard]] const EnvironmentPlan& plan() const { return plan_; }
 
@@ -48,7 +49,7 @@ class Draft {
 
 // Returns what CUDA_HOME is to be.
 std::string plan_toolkit_variables(const Case& c, Draft& draft);
-Result<void> plan_compiler(const Case& c, Draft& draft);
+Planned<void> plan_compiler(const Case& c, Draft& draft);
 void plan_architectures(const Case& c, Draft& draft);
 void plan_jobs(const Case& c, Draft& draft);
 void plan_development_libraries(const Case& c, Draft& draft, bool is_another_toolkit);

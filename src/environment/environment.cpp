@@ -2,17 +2,24 @@
 
 #include <fmt/format.h>
 
-#include "diagnose/advice.hpp"
+#include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
-#include "diagnose/stacks.hpp"
-#include "diagnose/toolkit_choice.hpp"
+#include "diagnose/report.hpp"
 #include "environment/draft.hpp"
+#include "packaging/remedies.hpp"
+#include "resolve/stacks.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
 
-tl::unexpected<Error> no_toolkit(const Case& c, const std::string& wanted, const Version& cuda) {
+tl::unexpected<Finding> refuse(const Sentence& reason, const Remedy& remedy) {
+  return tl::make_unexpected(Finding{
+      .id = "toolkit-missing", .subject = about_toolkit(), .message = reason, .remedy = remedy});
+}
+
+tl::unexpected<Finding> no_toolkit(const Case& c, const Sentence& wanted, const Version& cuda) {
   Strings installed;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build()) add_once(installed, toolkit.version.text());
@@ -22,14 +29,14 @@ tl::unexpected<Error> no_toolkit(const Case& c, const std::string& wanted, const
     remedy.summary =
         fmt::format("see `module avail cuda` for something like `module load cuda/{}`, or {}", cuda,
                     remedy.summary);
-  return no_environment(
-      fmt::format("{}, and {}", wanted,
-                  installed.empty() ? "no toolkit is installed"
-                                    : "there is only " + join_as_prose(installed)),
+  return refuse(
+      {"{}, and {}", wanted,
+       installed.empty() ? "no toolkit is installed"
+                         : Sentence("there is only {installed}", join_as_prose(installed))},
       remedy);
 }
 
-Result<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
+Planned<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
   const Toolkit* found = nullptr;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build() && !toolkit.version.differs(cuda, 2) && toolkit.version.known() &&
@@ -42,12 +49,12 @@ Result<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
     if (release.version.starts_with(cuda)) newest = release.version;
   }
   if (cuda_release(c.catalog, newest) == nullptr)
-    return no_environment(fmt::format("no CUDA {} is installed, or known to cudamedic", cuda),
-                          {"see which toolkits there are", {"cudamedic list"}});
-  return no_toolkit(c, fmt::format("CUDA {} was asked for", cuda), newest);
+    return refuse({"no CUDA {cuda} is installed, or known to cudamedic", cuda},
+                  {"see which toolkits there are", {"cudamedic list"}});
+  return no_toolkit(c, {"CUDA {cuda} was asked for", cuda}, newest);
 }
 
-Result<const Toolkit*> fitting_toolkit(const Case& c) {
+Planned<const Toolkit*> fitting_toolkit(const Case& c) {
   const auto* best = toolkit_to_build_with(c);
   const auto is_dropped = [&](const Gpu* gpu) {
     return toolkit_support(c.catalog, best->version, gpu->sm) == TargetSupport::dropped;
@@ -56,8 +63,8 @@ Result<const Toolkit*> fitting_toolkit(const Case& c) {
   const auto who = c.builds_with_torch() && c.torch != nullptr && c.torch->cuda.known()
                        ? package_text(*c.torch)
                        : c.goal.title;
-  return no_toolkit(c, fmt::format("{} needs CUDA {} to build", who, c.wanted_cuda()),
-                    c.wanted_cuda());
+  const auto cuda = cuda_to_install(c);
+  return no_toolkit(c, {"{user} needs CUDA {cuda} to build", who, cuda}, cuda);
 }
 
 // The toolkit of the stack, if it has one that compiles.
@@ -68,15 +75,15 @@ const Toolkit* stacked_toolkit(const Case& c, const Stack* stack) {
   return toolkit == nullptr || toolkit->nvcc.empty() ? nullptr : toolkit;
 }
 
-const Stack* choose_stack(const Case& c, const EnvironmentWish& wish) {
+const Stack* choose_stack(const Case& c, const EnvironmentRequest& request) {
   const auto& store = c.machine.store;
-  if (!wish.stack.empty()) return store.stack(wish.stack);
+  if (!request.stack.empty()) return store.stack(request.stack);
   const auto* required = required_stack(c.machine, c.goal);
   const auto* usual = store.stack(store.default_stack);
   for (const auto* stack : {required, c.machine.project ? nullptr : usual}) {
-    if (stack == nullptr || stack->cuda.differs(wish.cuda, 2)) continue;
-    // The default gives way only to a toolkit that would build where it cannot.
-    const auto* better = c.goal.builds && !wish.cuda.known() && !c.suits_goal(stack->cuda)
+    if (stack == nullptr || stack->cuda.differs(request.cuda, 2)) continue;
+    // If the default stack does not suit the build and another toolkit does, that toolkit is used.
+    const auto* better = c.goal.builds && !request.cuda.known() && !c.suits_goal(stack->cuda)
                              ? best_toolkit(c)
                              : nullptr;
     if (stack == required || better == nullptr) return stack;
@@ -84,42 +91,43 @@ const Stack* choose_stack(const Case& c, const EnvironmentWish& wish) {
   return nullptr;
 }
 
-Result<const Toolkit*> choose_toolkit(const Case& c, const EnvironmentWish& wish) {
+Planned<const Toolkit*> choose_toolkit(const Case& c, const EnvironmentRequest& request) {
   if (const auto* stacked = stacked_toolkit(c, c.stack)) return stacked;
   if (c.stack != nullptr) {
     auto same = named_toolkit(c, c.stack->cuda);
     return same || c.stack->cuda[0] < 11
                ? same
-               : named_toolkit(c, c.stack->cuda.first(1)).or_else([&](const Error&) {
+               : named_toolkit(c, c.stack->cuda.first(1)).or_else([&](const Finding&) {
                    return same;
                  });
   }
-  if (wish.cuda.known()) return named_toolkit(c, wish.cuda);
+  if (request.cuda.known()) return named_toolkit(c, request.cuda);
   const auto* rule =
       !c.machine.project
           ? nullptr
-          : first_where(c.machine.project->requirements, [](const VersionRule& item) {
-              return item.component == "cuda" && item.versions.starts_with("==");
+          : first_where(c.machine.project->requirements, [](const Requirement& item) {
+              return item.name == "cuda" && item.versions.starts_with("==");
             });
   return rule == nullptr ? fitting_toolkit(c)
                          : named_toolkit(c, find_version(rule->versions, 1).first(2));
 }
 
-Result<EnvironmentPlan> plan_for_building(Case c, const EnvironmentWish& wish) {
-  const auto toolkit = choose_toolkit(c, wish);
-  if (!toolkit) return fail(toolkit.error());
+Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& request) {
+  const auto toolkit = choose_toolkit(c, request);
+  if (!toolkit) return tl::make_unexpected(toolkit.error());
   if (c.stack == nullptr) c.stack = stack_around(c.machine.store, **toolkit);
   const auto* usual = c.machine.store.stack(c.machine.store.default_stack);
   const auto* by_cmake = c.machine.build(BuildSystem::torch_cmake);
   const bool is_another_toolkit = by_cmake != nullptr && by_cmake->toolkit != (*toolkit)->path;
   c.toolkit = *toolkit;
-  Draft draft(c.machine, wish.links_home);
+  Draft draft(c.machine, request.links_home);
   const auto& cuda = c.toolkit->version;
   if (!c.suits_goal(cuda))
-    draft.note(fmt::format("CUDA {} is as asked, but this build wants {}", cuda, c.wanted_cuda()));
+    draft.note(
+        fmt::format("CUDA {} is as asked, but this build wants {}", cuda, cuda_to_install(c)));
   if (is_driver_too_old(c.catalog, c.machine.driver.effective_version(), cuda))
     draft.note(fmt::format("this driver is too old to run what CUDA {} builds", cuda));
-  if (usual != nullptr && usual != c.stack && !wish.cuda.known() && wish.stack.empty() &&
+  if (usual != nullptr && usual != c.stack && !request.cuda.known() && request.stack.empty() &&
       required_stack(c.machine, c.goal) == nullptr && !c.machine.project)
     draft.note(fmt::format(
         "the default stack's CUDA {} does not suit this build; --cuda {} takes it anyway",
@@ -128,52 +136,62 @@ Result<EnvironmentPlan> plan_for_building(Case c, const EnvironmentWish& wish) {
   const auto home = plan_toolkit_variables(c, draft);
   if (const auto compiler = plan_compiler(c, draft); !compiler) {
     // A stack is chosen to be run as well.
-    if (c.stack == nullptr) return fail(compiler.error());
+    if (c.stack == nullptr) return tl::make_unexpected(compiler.error());
     draft.note(fmt::format("{}; `cudamedic install gcc` adds one to the stack",
-                           before(compiler.error().message, "\n")));
+                           compiler.error().message.text()));
   }
   plan_architectures(c, draft);
   plan_jobs(c, draft);
   plan_loader_path(c, draft, home);
   plan_development_libraries(c, draft, is_another_toolkit);
-  for (const auto& finding : check_rule("requirement-unmet", c)) draft.note(finding.message);
-  if (wish.stands_alone) draft.restate(home);
+  for (const auto& finding : check_rule("requirement-unmet", c)) draft.note(finding.message.text());
+  if (request.stands_alone) draft.restate(home);
   return draft.plan();
 }
 
 }  // namespace
 
-tl::unexpected<Error> no_environment(const std::string& reason, const Fix& remedy) {
-  auto message = reason + "\n" + remedy.summary;
-  for (const auto& step : remedy.commands) {
-    if (!step.text.empty() && !step.text.starts_with("export ")) message += "\n" + step.text;
+std::string refusal_text(const Finding& finding) {
+  const auto& remedy = finding.remedy;
+  Strings lines = {finding.message.text(), remedy.summary};
+  if (!remedy.shortcut.empty())
+    lines.push_back(remedy.shortcut + (remedy.commands.empty() ? "" : "\nor, by hand:"));
+  for (const auto& command : remedy.commands) {
+    // `env` sets the variables itself, once the rest is there.
+    if (!command.text.empty() && !any(command.actions, &Action::is_variable))
+      lines.push_back(command.text);
   }
-  return fail(message);
+  return join(lines, "\n");
 }
 
-Result<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
-                                         const Catalog& catalog, const EnvironmentWish& wish) {
+Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
+                                          const Catalog& catalog,
+                                          const EnvironmentRequest& request) {
   Case c(machine, goal, catalog);
-  c.stack = choose_stack(c, wish);
-  if (machine.project && c.stack == nullptr && !wish.cuda.known()) {
-    for (const auto& finding : check_rule("requirement-unmet", c)) {
-      if (has(finding.fix.commands, Step("cudamedic install")))
-        return no_environment(finding.message + ": " + finding.evidence.at(0), finding.fix);
+  c.stack = choose_stack(c, request);
+  if (machine.project && c.stack == nullptr && !request.cuda.known()) {
+    for (auto& finding : check_rule("requirement-unmet", c)) {
+      if (finding.subject != about_project("stack")) continue;
+      finding.message = {"{}: {}", finding.message, finding.evidence.at(0)};
+      return tl::make_unexpected(finding);
     }
   }
-  const bool builds = goal.builds || wish.cuda.known();
-  auto plan = builds ? plan_for_building(c, wish) : fail("");
-  if (plan || (builds && !wish.may_only_run)) return plan;
+  const bool builds = goal.builds || request.cuda.known();
+  auto plan = builds ? plan_for_building(c, request) : tl::make_unexpected(Finding());
+  if (plan || (builds && !request.may_only_run)) return plan;
+
   c.toolkit = nullptr;
-  Draft draft(machine, wish.links_home);
+  Draft draft(machine, request.links_home);
   plan_stack_variables(c, draft);
   plan_loader_path(c, draft, "");
   if (!builds) return draft.plan();
   const bool has_only_wheels =
       any(machine.packages, &Package::uses_cuda) && !any(machine.toolkits, &Toolkit::can_build);
   if (draft.plan().changes.empty() && !has_only_wheels && c.stack == nullptr) return plan;
-  const auto why = lines(plan.error().message);
-  draft.note(fmt::format("this is only for running, since {}. To build, {}", why.at(0), why.at(1)));
+  const auto& why = plan.error();
+  draft.note(fmt::format("this is only for running, since {}. To build, {}{}", why.message.text(),
+                         why.remedy.summary,
+                         why.remedy.shortcut.empty() ? "" : ": `" + why.remedy.shortcut + "`"));
   return draft.plan();
 }
 

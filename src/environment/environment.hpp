@@ -2,13 +2,14 @@
 
 #include "catalog/catalog.hpp"
 #include "model/environment_plan.hpp"
+#include "model/finding.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic {
 
-struct EnvironmentWish {
+struct EnvironmentRequest {
   Version cuda;
   std::string stack;          // By name, in place of the one that it would choose.
   std::string links_home;     // Empty where the result is for another machine.
@@ -16,11 +17,16 @@ struct EnvironmentWish {
   bool may_only_run = false;  // No goal was named, so the command may need no compiler at all.
 };
 
-// One coherent environment from what is installed. An error says what would make one.
-Result<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
-                                         const Catalog& catalog, const EnvironmentWish& wish);
+// A value, or the finding that stands in its way.
+template <typename T>
+using Planned = tl::expected<T, Finding>;
 
-// That error: the reason, the remedy, and its commands, a line each.
-tl::unexpected<Error> no_environment(const std::string& reason, const Fix& remedy);
+// One coherent environment from what is installed.
+Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
+                                          const Catalog& catalog,
+                                          const EnvironmentRequest& request);
+
+// The reason, the remedy and its commands, a line each.
+std::string refusal_text(const Finding& finding);
 
 }  // namespace cudamedic

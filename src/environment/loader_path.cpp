@@ -5,6 +5,7 @@
 #include "catalog/library_names.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "environment/draft.hpp"
+#include "model/variable_origins.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
@@ -29,9 +30,9 @@ std::vector<Load> stack_loads(const Case& c) {
   for (const auto& package : c.machine.packages) {
     for (const auto& binary : package.binaries) {
       for (const auto& library : binary.trace.libraries) {
-        const auto* family = family_of_file(c.catalog, library.name);
+        const auto* component = library_of_file(c.catalog, library.name);
         const bool counts =
-            family == nullptr ? is_torch_library(library.name) : !family->is_driver();
+            component == nullptr ? is_torch_library(library.name) : !component->is_driver();
         if (counts && !package.is_hidden) loads.push_back({&package, &library});
       }
     }
@@ -55,7 +56,7 @@ void clear_entry(const Case& c, Draft& draft, const std::vector<Load>& loads,
   const auto real = draft.real_path(kPathName, entry);
   const auto comes_from_it = [&](const LoadedLibrary& library) {
     return library.via == via::kLibraryPath &&
-           has(c.entries_for(kPathName, parent_path(library.path)), entry);
+           has(entries_for(c.machine, kPathName, parent_path(library.path)), entry);
   };
   const auto has_no_other = [&](const Load& load) {
     const auto is_reached = [](const OtherCopy& copy) {
@@ -123,11 +124,11 @@ void add_stack_libraries(const Case& c, Draft& draft, const std::vector<Load>& l
   if (draft.lists(kPathName, folder) || draft.lists(kPathName, folder + "64")) return;
   draft.put_first(kPathName, folder + "64", "for the stack's libraries");
   for (const auto& [package, library] : loads) {
-    const auto* family = family_of_file(c.catalog, library->name);
-    if (family == nullptr || !library->loads() || !contains(library->path, "-packages/nvidia/"))
+    const auto* component = library_of_file(c.catalog, library->name);
+    if (component == nullptr || !library->loads() || !contains(library->path, "-packages/nvidia/"))
       continue;
     const auto* part =
-        c.machine.store.part_of(*c.stack, family->stands_alone() ? family->name : "cuda");
+        c.machine.store.part_of(*c.stack, component->stands_alone() ? component->name : "cuda");
     if (part != nullptr)
       draft.put_first(kPathName, parent_path(library->path),
                       "so that " + package->name + " keeps its own libraries");

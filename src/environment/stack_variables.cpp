@@ -22,7 +22,7 @@ void drop_other_stacks(const Case& c, Draft& draft, const std::string& home) {
     }
   }
   Strings settings = {"CC", "CXX", "CUDAHOSTCXX"};
-  for (const auto& family : c.catalog.libraries().families) append(settings, family.variables);
+  for (const auto& component : c.catalog.components()) append(settings, component.variables);
   for (const auto& name : settings) {
     if (is_foreign(draft.value(name))) draft.unset(name, "it belongs to another stack");
   }
@@ -31,10 +31,10 @@ void drop_other_stacks(const Case& c, Draft& draft, const std::string& home) {
               "it belongs to another stack");
 }
 
-void name_stack_library(const LibraryFamily& family, const Part& part, const std::string& home,
+void name_stack_library(const Component& component, const Part& part, const std::string& home,
                         Draft& draft) {
-  const auto reason = fmt::format("the stack's {} {}", family.title, part.version);
-  for (const auto& name : family.variables) {
+  const auto reason = fmt::format("the stack's {} {}", component.title, part.version);
+  for (const auto& name : component.variables) {
     if (name.starts_with("EB") ||
         (draft.value(name).empty() && !matches_any(name, {"*T_ROOT", "NCCL_ROOT", "CUDNN_ROOT*"})))
       continue;
@@ -57,8 +57,8 @@ void plan_stack_variables(const Case& c, Draft& draft) {
   if (c.stack == nullptr) return;
   draft.name_stack(c.stack->name);
   for (const auto& part : store.parts_of(*c.stack)) {
-    if (const auto* family = family_named(c.catalog, part.name))
-      name_stack_library(*family, part, home, draft);
+    if (const auto* component = library_named(c.catalog, part.name))
+      name_stack_library(*component, part, home, draft);
     if (part.name == "tensorrt") draft.add("PATH", home + "/bin", "for trtexec");
   }
 }

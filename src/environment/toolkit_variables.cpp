@@ -17,7 +17,7 @@ const Toolkit* wheels_beside(const Case& c) {
   });
 }
 
-void add_farm_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sources) {
+void add_tree_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sources) {
   static const Strings headers = {"cu*",
                                   "nv*",
                                   "npp*",
@@ -51,7 +51,7 @@ void add_farm_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sou
 }
 
 // Putting /usr/bin or an environment's bin first on PATH would also change Python and the rest.
-std::string toolkit_farm(const Case& c, Draft& draft) {
+std::string toolkit_link_tree(const Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   std::vector<LinkTree::Source> sources = {
       {"bin",
@@ -59,14 +59,14 @@ std::string toolkit_farm(const Case& c, Draft& draft) {
        {"nvcc", "nvcc.profile", "ptxas", "nvlink", "fatbinary", "bin2c", "crt", "cudafe++",
         "cuobjdump", "nvdisasm", "nvprune", "cu++filt", "compute-sanitizer", "__nvcc_*"}},
       {"", toolkit.layout == "debian" ? "/usr/lib/cuda" : toolkit.path, {"nvvm", "version.*"}}};
-  add_farm_sources(toolkit, sources);
-  if (const auto* wheels = wheels_beside(c)) add_farm_sources(*wheels, sources);
-  return draft.farm("cuda-" + toolkit.version.text(), std::move(sources));
+  add_tree_sources(toolkit, sources);
+  if (const auto* wheels = wheels_beside(c)) add_tree_sources(*wheels, sources);
+  return draft.link_tree("cuda-" + toolkit.version.text(), std::move(sources));
 }
 
 std::string toolkit_home(const Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
-  auto home = toolkit.layout == "nvidia" ? "" : toolkit_farm(c, draft);
+  auto home = toolkit.layout == "nvidia" ? "" : toolkit_link_tree(c, draft);
   if (!home.empty()) return home;
   home = draft.value("CUDA_HOME");
   return !home.empty() && draft.real_path("CUDA_HOME", home) == toolkit.path ? home : toolkit.path;
@@ -77,12 +77,12 @@ void drop_other_toolkits(const Case& c, Draft& draft, const std::string& home) {
        {"PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
         "CMAKE_PREFIX_PATH", "CUDA_INC_PATH", "CUDA_LIB_PATH", "LD_LIBRARY_PATH"}) {
     for (const auto& entry : to_strings(words(draft.value(name), ":"))) {
-      const bool is_other_farm =
-          draft.is_in_a_farm(entry) && matches(entry, "*/links/cuda-*") && !is_within(entry, home);
+      const bool is_other_tree = draft.is_in_link_tree(entry) && matches(entry, "*/links/cuda-*") &&
+                                 !is_within(entry, home);
       // What the loader needs of other toolkits is weighed with the rest of its path.
       const auto* other =
           name == "LD_LIBRARY_PATH" ? nullptr : other_toolkit_at(c, draft.real_path(name, entry));
-      if (other == nullptr && !is_other_farm) continue;
+      if (other == nullptr && !is_other_tree) continue;
       draft.drop(name, entry,
                  other == nullptr ? "it belongs to another toolkit"
                                   : fmt::format("it belongs to CUDA {}", other->version));
@@ -92,7 +92,7 @@ void drop_other_toolkits(const Case& c, Draft& draft, const std::string& home) {
   }
 }
 
-// Where no farm gathers the headers, the compiler has to be told of each folder.
+// Where no link tree gathers the headers, the compiler has to be told of each folder.
 void name_scattered_folders(const Case& c, Draft& draft, const std::string& home) {
   const auto& toolkit = *c.toolkit;
   const auto* wheels = wheels_beside(c);

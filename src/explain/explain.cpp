@@ -14,13 +14,11 @@ Severity severity_from_log(const Symptom& symptom, const std::string& cause) {
   return symptom.rank == Rank::warning ? Severity::warning : Severity::error;
 }
 
-std::string quote_line(const LogLine& line) {
-  return fmt::format("line {}: {}", line.number, line.text);
-}
+Sentence quote_line(const LogLine& line) { return {"line {line}: {text}", line.number, line.text}; }
 
 Finding with_basis(Finding finding, const Symptom& symptom, Confidence confidence) {
-  Strings evidence = {quote_line(symptom.line)};
-  append(evidence, symptom.evidence);
+  Sentences evidence = {quote_line(symptom.line)};
+  evidence.insert(evidence.end(), symptom.evidence.begin(), symptom.evidence.end());
   for (const auto& line : symptom.support) evidence.push_back(quote_line(line));
   append(evidence, std::move(finding.evidence));
   finding.evidence = std::move(evidence);
@@ -37,13 +35,13 @@ Finding candidate(const Symptom& symptom, const std::string& cause, bool is_alon
                   const Catalog& catalog) {
   const auto* page = catalog.page(cause);
   if (page == nullptr) throw DataError("no finding is called " + cause);
-  const bool has_own_fix = cause == symptom.causes[0] && !symptom.fix.summary.empty();
+  const bool has_own_remedy = cause == symptom.causes[0] && !symptom.remedy.summary.empty();
   Finding finding{.id = cause,
                   .severity = Severity::note,
                   .message = is_alone && cause == symptom.causes[0] && !symptom.message.empty()
                                  ? symptom.message
                                  : page->cause,
-                  .fix = has_own_fix ? symptom.fix : Fix{single_spaced(page->remedy)}};
+                  .remedy = has_own_remedy ? symptom.remedy : Remedy{single_spaced(page->remedy)}};
   finding =
       with_basis(std::move(finding), symptom, is_alone ? Confidence::likely : Confidence::possible);
   if (is_alone) return finding;
@@ -73,12 +71,13 @@ std::vector<Finding> weigh(const Symptom& symptom, const Case& c) {
   if (!findings.empty()) return findings;
   auto causes = symptom.causes;
   std::erase_if(causes,
-                [&](const auto& cause) { return !objection_to(cause, symptom, c).empty(); });
+                [&](const auto& cause) { return !counter_evidence(cause, symptom, c).empty(); });
   findings = candidates(symptom, causes.empty() ? Strings{symptom.causes[0]} : causes, c.catalog);
   for (auto& finding : findings) {
     if (causes.empty())
-      finding.evidence.push_back("it has been mended since, or the log is from elsewhere: here " +
-                                 objection_to(finding.id, symptom, c));
+      finding.evidence.push_back(
+          {"it has been fixed since, or the log is from another machine: here {counter_evidence}",
+           counter_evidence(finding.id, symptom, c)});
     add_machine_hints(finding, symptom, c);
   }
   const auto likely = std::ranges::find(
@@ -111,9 +110,7 @@ Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goa
   for (const auto& symptom : verdict.symptoms) {
     for (auto& finding :
          here ? weigh(symptom, *here) : candidates(symptom, symptom.causes, catalog)) {
-      const auto is_same = [&](const Finding& other) {
-        return other.id == finding.id && other.message == finding.message;
-      };
+      const auto is_same = [&](const Finding& other) { return other.is_same_as(finding); };
       if (!any(findings, is_same)) findings.push_back(std::move(finding));
     }
   }

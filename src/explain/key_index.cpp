@@ -64,7 +64,7 @@ std::optional<Iterator> follow_key(Iterator key, const Iterator& key_end, Iterat
 }  // namespace
 
 KeyIndex::KeyIndex(const std::vector<Strings>& keys) : first_piece_(kBuckets + 1), used_(kBuckets) {
-  std::vector<Piece> pieces;
+  std::vector<ResolvedComponent> pieces;
   for (std::size_t signature = 0; signature < keys.size(); ++signature) {
     for (const auto& key : keys[signature]) {
       const bool is_long = key.size() >= kLongWindow;

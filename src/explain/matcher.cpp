@@ -94,12 +94,13 @@ Symptom symptom_of(const Signature& signature, Facts facts) {
                   .has_reader = signature.reading != Reading::plain,
                   .causes = signature.causes,
                   .message = filled_text(signature.message, facts),
-                  .fix = {filled_text(signature.fix.summary, facts)},
+                  .remedy = {filled_text(signature.remedy.summary, facts)},
+                  .framework = signature.framework,
                   .separate = filled_command(signature.separate, facts)};
-  for (const auto& command : signature.fix.commands)
-    symptom.fix.commands.push_back(
-        Step(filled_command(command.text, facts)).with_side_effect(command.side_effect));
-  std::erase(symptom.fix.commands, "");
+  for (const auto& command : signature.remedy.commands)
+    symptom.remedy.commands.push_back(
+        ShellLine(filled_command(command.text, facts)).with_side_effect(command.side_effect));
+  std::erase(symptom.remedy.commands, "");
   symptom.facts = std::move(facts);
   return symptom;
 }

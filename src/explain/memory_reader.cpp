@@ -89,7 +89,7 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
   symptom.causes = {"gpu-out-of-memory"};
   // A message with sizes says more than an earlier one without.
   if (sizes.total < 0) symptom.rank = std::max(symptom.rank, Rank::generic);
-  if (sizes.total < 0 && !symptom.message.empty() && !symptom.fix.summary.empty()) return;
+  if (sizes.total < 0 && !symptom.message.empty() && !symptom.remedy.summary.empty()) return;
   const auto others = held_by_others(sizes, message);
   const auto lacking = sizes.requested - std::max<std::int64_t>(sizes.free, 0);
   const bool is_held = others > sizes.total / 10 && others >= lacking;
@@ -101,7 +101,7 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
     symptom.message =
         fmt::format("{} could not be allocated although {} is free, so some limit applies",
                     size_text(sizes.requested), size_text(sizes.free));
-    symptom.fix = {
+    symptom.remedy = {
         "look for set_per_process_memory_fraction in the program, and for a limit on this "
         "process's memory",
         {"ulimit -v"}};
@@ -109,7 +109,7 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
     symptom.facts["kind"] = "other-process";
     symptom.message = fmt::format("another process holds about {} of the GPU's {}",
                                   size_text(others), size_text(sizes.total));
-    symptom.fix = {
+    symptom.remedy = {
         "find the other process and end it, or pick a free GPU with CUDA_VISIBLE_DEVICES",
         {"nvidia-smi --query-compute-apps=pid,name,used_memory --format=csv"}};
   } else if (is_fragmented) {
@@ -119,7 +119,7 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
         size_text(sizes.unused), size_text(sizes.requested));
     // The setting came with PyTorch 2.1, as did this wording.
     const bool can_expand = contains(message, "but unallocated");
-    symptom.fix = {
+    symptom.remedy = {
         "tensors of changing sizes do this; change the allocator's setting, or call "
         "torch.cuda.empty_cache() at intervals",
         {std::string("export PYTORCH_CUDA_ALLOC_CONF=") +
@@ -128,14 +128,14 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
     symptom.facts["kind"] = "too-large";
     symptom.message = fmt::format("one tensor of {} is too large for a GPU of {}",
                                   size_text(sizes.requested), size_text(sizes.total));
-    symptom.fix = {
+    symptom.remedy = {
         "check that step's shapes for an unwanted broadcast, or use a smaller batch or input"};
   } else {
     symptom.facts["kind"] = "too-large";
     symptom.message = sizes.total < 0 ? "the GPU's memory ran out"
                                       : fmt::format("the work is too large for the GPU's {}",
                                                     size_text(sizes.total));
-    symptom.fix = {
+    symptom.remedy = {
         "use a smaller batch or input, mixed precision or gradient checkpointing, and no gradients "
         "for inference"};
   }

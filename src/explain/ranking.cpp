@@ -48,8 +48,8 @@ bool are_apart(const Symptom& kept, const Symptom& other, const Catalog& catalog
   if (apart_by == ApartBy::library)
     return differ(product(kept), product(other)) && !other.signature.starts_with("tf-");
   if (apart_by == ApartBy::package) return differ(kept.fact("package"), other.fact("package"));
-  return apart_by == ApartBy::fix && !other.fix.commands.empty() && !kept.fix.commands.empty() &&
-         other.fix.commands != kept.fix.commands;
+  return apart_by == ApartBy::remedy && !other.remedy.commands.empty() &&
+         !kept.remedy.commands.empty() && other.remedy.commands != kept.remedy.commands;
 }
 
 bool accounts_for(const Symptom& kept, const Symptom& other, const Catalog& catalog) {

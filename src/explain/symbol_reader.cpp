@@ -21,12 +21,12 @@ std::string importing_module(const std::string& importer) {
   return std::string(below.substr(0, below.find_first_of("/.-")));
 }
 
-Fix rebuild_extension() {
+Remedy rebuild_extension() {
   return {
       "build the extension again in this environment, with no old build/ folder, or install its "
       "wheel for exactly this torch; in its source folder",
       {"mv build build.old",
-       Step(std::string(kRebuildCommand) + ".")
+       ShellLine(std::string(kRebuildCommand) + ".")
            .with_side_effect("this replaces the installed extension, and no other package")}};
 }
 
@@ -35,11 +35,11 @@ void blame_torch(Symptom& symptom, const std::string& module) {
   if (module == "torch") {
     symptom.causes = {"library-shadowed", "package-conflict"};
     symptom.message = "torch's own libraries come from two installations";
-    symptom.fix = {"take the other libtorch out of LD_LIBRARY_PATH", {"cudamedic trace torch"}};
+    symptom.remedy = {"take the other libtorch out of LD_LIBRARY_PATH", {"cudamedic trace torch"}};
   } else if (module == "torchvision" || module == "torchaudio" || module == "torchtext") {
     symptom.causes = {"package-conflict"};
     symptom.message = module + " is the build for another torch";
-    symptom.fix = {
+    symptom.remedy = {
         "install its release for the installed torch; this names the version and the index",
         {"cudamedic doctor"}};
   } else {
@@ -48,11 +48,11 @@ void blame_torch(Symptom& symptom, const std::string& module) {
     symptom.message = fmt::format("{} was built against another torch{}",
                                   module.empty() ? "the extension" : module,
                                   has_string ? ", or with the other C++ string ABI" : "");
-    symptom.fix = rebuild_extension();
+    symptom.remedy = rebuild_extension();
   }
 }
 
-void blame_family(Symptom& symptom, const LibraryFamily& family, const std::string& module) {
+void blame_family(Symptom& symptom, const Component& family, const std::string& module) {
   symptom.facts["owner"] = family.name;
   const auto importer = symptom.fact("importer");
   const auto trace =
@@ -61,12 +61,12 @@ void blame_family(Symptom& symptom, const LibraryFamily& family, const std::stri
   symptom.message =
       fmt::format("the copy of {} that loads is not the one that {} was built with", family.title,
                   importer.empty() ? "the program" : file_name(importer));
-  symptom.fix = {"see which copy wins, and take its folder out of LD_LIBRARY_PATH", {trace}};
+  symptom.remedy = {"see which copy wins, and take its folder out of LD_LIBRARY_PATH", {trace}};
   symptom.separate = trace;
   if (family.is_driver()) {
     symptom.causes = {"driver-too-old"};
     symptom.message = "the program calls a function that this driver does not have";
-    symptom.fix = {"update the driver, or use a build for an older CUDA"};
+    symptom.remedy = {"update the driver, or use a build for an older CUDA"};
   } else if (family.name == "cudnn" || family.name == "tensorrt") {
     symptom.causes = {family.name + "-version-mismatch"};
   } else if (family.name == "nccl") {
@@ -75,7 +75,7 @@ void blame_family(Symptom& symptom, const LibraryFamily& family, const std::stri
   } else if (family.name == "cudart" && module != "torch" &&
              (!module.empty() || contains(importer, ".cpython-"))) {
     symptom.causes.insert(symptom.causes.begin(), "toolkit-framework-mismatch");
-    symptom.fix = {"build the extension again, with the toolkit that torch was built with"};
+    symptom.remedy = {"build the extension again, with the toolkit that torch was built with"};
   }
 }
 
@@ -91,8 +91,8 @@ void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
     symptom.facts["demangled"] = readable;
     symptom.evidence.push_back("that symbol is " + readable);
   }
-  const auto* family = family_of_file(catalog, symptom.fact("version"));
-  if (family == nullptr) family = family_of_symbol(catalog, symbol);
+  const auto* family = library_of_file(catalog, symptom.fact("version"));
+  if (family == nullptr) family = library_of_symbol(catalog, symbol);
   const bool is_module =
       matches_any(importer, {"*.cpython-*", "*.abi3.so", "*/torch_extensions/*"});
   if (matches_any(symbol,
@@ -100,7 +100,7 @@ void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
     symptom.causes = {"not-environment"};
     symptom.message =
         "every version has " + symbol + ", so a step is missing where this file was linked";
-    symptom.fix = {
+    symptom.remedy = {
         "link it with its library (-lcuda, -lcudart, -lcublas), and run nvcc -dlink on relocatable "
         "device code"};
   } else if (family != nullptr) {
@@ -112,19 +112,20 @@ void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
     symptom.facts["owner"] = "libstdc++";
     symptom.causes = {"libstdcxx-too-old"};
     symptom.message = "the libstdc++ that loads is older than the compiler that built this file";
-    symptom.fix = {"load a newer libstdc++, or build with an older compiler; in conda",
-                   {"conda install -c conda-forge libstdcxx-ng"}};
+    symptom.remedy = {
+        "load a newer libstdc++ (in a conda environment, update libstdcxx-ng), or build with an "
+        "older compiler"};
   } else if (matches_any(symbol, {"Py*", "_Py*"}) && !importer.empty()) {
     symptom.facts["owner"] = "python";
     symptom.causes = {"extension-abi-mismatch"};
     symptom.message = "the module was built for another version of Python";
-    symptom.fix = {"install or build it again with this Python"};
+    symptom.remedy = {"install or build it again with this Python"};
   } else if (matches_any(readable, {"*tensorflow::*", "*tsl::*"})) {
     symptom.facts["owner"] = "tensorflow";
     symptom.causes = {"extension-abi-mismatch"};
     symptom.message =
         "the operator library was built against another TensorFlow, or with another C++ ABI";
-    symptom.fix = {
+    symptom.remedy = {
         "install its release for this TensorFlow, or build it with the flags that tf.sysconfig "
         "gives"};
   } else if (symbol.starts_with("_Z") && (is_module || is_in_wheel(importer))) {
@@ -132,7 +133,7 @@ void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
     symptom.message =
         "the extension lacks a piece of its own code: its objects are stale, or were built with "
         "other settings";
-    symptom.fix = rebuild_extension();
+    symptom.remedy = rebuild_extension();
   } else {
     symptom.rank = Rank::unknown;
   }

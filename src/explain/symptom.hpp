@@ -16,7 +16,8 @@ struct Symptom {
   Facts facts;
   Strings causes;
   std::string message;
-  Fix fix;  // For the first cause.
+  Remedy remedy;          // For the first cause.
+  std::string framework;  // With a machine, the remedy is a fitting CUDA build of this instead.
   std::string separate;
   Strings evidence;
   std::vector<LogLine> support;  // Other lines that say more of the same.

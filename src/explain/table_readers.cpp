@@ -28,13 +28,13 @@ bool read_changed_api(Symptom& symptom, const Catalog& catalog) {
   if (!is_removed) {
     symptom.message =
         fmt::format("the source uses {}, which came with {} {}", name, component, change->first);
-    symptom.fix = {fmt::format("use {} {} or newer, or an older release of the source", component,
-                               change->first)};
+    symptom.remedy = {fmt::format("use {} {} or newer, or an older release of the source",
+                                  component, change->first)};
     return true;
   }
   symptom.message = fmt::format("the source uses {}, and {} {} was the last to have it", name,
                                 component, change->last);
-  symptom.fix = {
+  symptom.remedy = {
       fmt::format("use a newer release of the source, or {} {} or older{}", component, change->last,
                   change->instead.empty() ? "" : "; to port it, use " + change->instead)};
   return true;

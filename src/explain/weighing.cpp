@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "catalog/library_names.hpp"
-#include "diagnose/advice.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/missing_libraries.hpp"
-#include "diagnose/toolkit_choice.hpp"
+#include "diagnose/needs.hpp"
 #include "explain/ranking.hpp"
 #include "explain/subject.hpp"
+#include "packaging/remedies.hpp"
+#include "packaging/shell_lines.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
@@ -29,13 +31,11 @@ bool is_vague(const Symptom& symptom) {
 bool looks_the_same(const Finding& finding, const Symptom& symptom, const Catalog& catalog) {
   const auto& cause = symptom.causes[0];
   if (finding.severity != Severity::error) return false;
-  const auto said = catalog.traits(cause);
-  const auto found = catalog.traits(finding.id);
+  const auto& said = catalog.traits(cause);
+  const auto& found = catalog.traits(finding.id);
   if (said.hides_toolkit()) return found.hides_toolkit() && is_vague(symptom);
   if (is_below_cuda(symptom)) return said.stops_module() && found.stops_module();
-  const bool says_no_gpu =
-      matches_any(cause, {"driver-missing", "driver-not-loaded", "gpu-not-visible"});
-  return said.stops_cuda() && found.stops_cuda() && (is_vague(symptom) || says_no_gpu);
+  return said.stops_cuda() && found.stops_cuda() && (is_vague(symptom) || said.hides_gpu);
 }
 
 Goal goal_behind(const Symptom& symptom, const Case& c) {
@@ -60,27 +60,29 @@ std::vector<Finding> confirm_missing_library(const Symptom& symptom, const Case&
   if (symptom.causes[0] != "library-not-found" || file == nullptr || file->loading.loads() ||
       !contains(file->name, ".so."))
     return {};
-  const auto* family = family_of_file(c.catalog, file->name);
+  const auto* family = library_of_file(c.catalog, file->name);
   if (family == nullptr || family->is_driver()) return {};
   Report report("library-not-found");
   const auto* user = first_where(c.machine.packages, [&](const Package& package) {
     return contains(symptom.line.text, package.name);
   });
   report_missing_libraries(c, report, Severity::note,
-                           user == nullptr ? "the program" : package_text(*user), user,
-                           {&file->loading});
-  return report.findings();
+                           user == nullptr ? about_machine() : about(*user),
+                           user == nullptr ? "the program" : package_text(*user), {&file->loading});
+  auto findings = report.findings();
+  resolve_remedies(findings, c);
+  return findings;
 }
 
-std::string objection_from_driver(const std::string& cause, const Case& c) {
+std::string driver_counter_evidence(const std::string& cause, const Case& c) {
   const auto& machine = c.machine;
   const auto& driver = machine.driver;
   if (driver.is_assumed)
     return c.catalog.traits(cause).stops_module() ? "a working driver is assumed" : "";
   if (machine.gpus.empty()) return "";
-  const bool is_about_module = matches_any(
-      cause, {"driver-not-loaded", "driver-blocked-*", "driver-module-*", "driver-gpu-*"});
-  if (driver.is_loaded && (is_about_module || (cause == "driver-missing" && driver.cuda)))
+  const auto& traits = c.catalog.traits(cause);
+  if (driver.is_loaded && traits.stops_module() && traits.layer == "Driver" &&
+      (cause != "driver-missing" || driver.cuda))
     return "the driver is installed and loaded";
   if (cause == "driver-blocked-by-secure-boot" && machine.platform.secure_boot == false)
     return "Secure Boot is off";
@@ -110,25 +112,29 @@ std::vector<Finding> confirmations(const Symptom& symptom, const Case& c) {
     findings = check_rule(symptom.causes[0], Case(c.machine, goal, c.catalog));
   std::erase_if(findings, [&](const Finding& finding) {
     if (!has(symptom.causes, finding.id)) return !looks_the_same(finding, symptom, c.catalog);
-    if (is_below_cuda(symptom) && finding.message.starts_with("CUDA_VISIBLE_DEVICES")) return true;
+    if (is_below_cuda(symptom) && finding.subject == about_variable("CUDA_VISIBLE_DEVICES"))
+      return true;
     // A note is about something that nobody had asked for, and now the log has.
     const bool counts = finding.severity != Severity::note || finding.id == "driver-missing" ||
                         finding.id == "library-not-found";
     return !counts || !shares_subject(finding, symptom, c);
   });
   for (auto& finding : findings) {
+    // `fix` cannot be asked for a goal that only this log implies.
+    if (goal.libraries != c.goal.libraries && !finding.remedy.actions().empty())
+      finding.remedy.shortcut.clear();
     if (finding.id != "driver-missing" || finding.severity != Severity::note ||
         c.machine.platform.is_wsl)
       continue;
     finding.message = "there is no NVIDIA GPU or driver here";
-    finding.fix = {c.machine.platform.container.empty()
-                       ? "run the program on a machine that has one, or choose its CPU mode"
-                       : "start the container on a machine that has one, with --gpus all"};
+    finding.remedy = {c.machine.platform.container.empty()
+                          ? "run the program on a machine that has one, or choose its CPU mode"
+                          : "start the container on a machine that has one, with --gpus all"};
   }
   return findings.empty() ? confirm_missing_library(symptom, c) : findings;
 }
 
-std::string objection_to(const std::string& cause, const Symptom& symptom, const Case& c) {
+std::string counter_evidence(const std::string& cause, const Symptom& symptom, const Case& c) {
   const auto* header = c.machine.named_file(symptom.fact("header"));
   const auto* toolkit = first_where(c.machine.toolkits, [&](const Toolkit& item) {
     const auto holds_header = [&](const std::string& folder) {
@@ -140,27 +146,30 @@ std::string objection_to(const std::string& cause, const Symptom& symptom, const
     return fmt::format("CUDA {} is installed at {}", toolkit->version, toolkit->path);
   if (cause == "toolkit-not-on-path" && toolkit == nullptr)
     return "no toolkit that would do is installed";
-  return objection_from_driver(cause, c);
+  return driver_counter_evidence(cause, c);
 }
 
 void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c) {
   const auto* library = named_library(symptom, c);
   if (const auto* header = c.machine.named_file(symptom.fact("header"));
       header != nullptr && !header->paths.empty()) {
-    finding.evidence.push_back("this machine has " + header->paths[0]);
+    finding.evidence.push_back({"this machine has {path}", header->paths[0]});
   }
   if (finding.id == "library-not-found" && library != nullptr && library->loading.loads()) {
     const auto& path = library->loading.path;
     finding.evidence.push_back(
-        fmt::format("this shell finds {} through {}, so the program had another environment", path,
-                    library->loading.via));
-    finding.fix = {
+        {"this shell finds {path} through {via}, so the program had another environment", path,
+         library->loading.via});
+    finding.remedy = {
         "set the path where the program is started: its service, notebook kernel or job script",
-        {prepend_step("LD_LIBRARY_PATH", parent_path(path))}};
+        {prepend_line("LD_LIBRARY_PATH", parent_path(path))}};
   } else if (finding.id == "toolkit-not-on-path" && best_toolkit(c) != nullptr) {
     finding.evidence.emplace_back(
         "this shell finds a toolkit, so the build had another environment, as under sudo");
-    finding.fix = use_toolkit(c, *best_toolkit(c));
+    finding.remedy = use_toolkit(c, *best_toolkit(c));
+  } else if (const auto* framework = c.machine.framework(symptom.framework);
+             framework != nullptr && finding.id == symptom.causes[0]) {
+    finding.remedy = resolve_remedy(meet(cuda_build_of(framework->framework)), c);
   } else if (finding.id == "driver-uvm-unavailable" && c.machine.kernel.suspends > 0) {
     finding.evidence.emplace_back(
         "this machine has been suspended since it booted, which often wedges nvidia-uvm");

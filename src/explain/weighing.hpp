@@ -12,7 +12,7 @@ std::vector<Finding> confirmations(const Symptom& symptom, const Case& c);
 
 // Why the machine cannot have this cause; empty when it can. What depends on a process's own
 // variables is never ruled out, since the log's process may have had others.
-std::string objection_to(const std::string& cause, const Symptom& symptom, const Case& c);
+std::string counter_evidence(const std::string& cause, const Symptom& symptom, const Case& c);
 
 // What the machine adds to a cause that it neither confirms nor rules out.
 void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c);

@@ -14,7 +14,7 @@ std::vector<Finding> findings_beyond(const std::vector<Finding>& findings,
                            std::ranges::count(others, finding.id, &Finding::id);
     return any(others, [&](const Finding& other) {
       return other.id == finding.id && other.severity == finding.severity &&
-             (!has_grown || other.message == finding.message);
+             (!has_grown || other.is_same_as(finding));
     });
   });
   return beyond;
@@ -29,11 +29,9 @@ bool steers(const std::string& variable, std::string_view layer) {
 }
 
 // How much a difference bears on a finding: 0 not at all, 1 by its layer, 2 or 3 by name.
-int bearing(const Difference& difference, const Finding& finding) {
-  const auto layer = layer_of_finding(finding.id);
-  const auto text = finding.message + " " + join(finding.evidence, " ");
+int bearing(const Difference& difference, const Finding& finding, const std::string& layer) {
   const auto names = [&](std::string_view word) {
-    return word.size() > 2 && any(words(text, " ,=:()"), [&](auto said) { return said == word; });
+    return word.size() > 2 && (finding.subject.name == word || finding.mentions(word));
   };
   if (difference.layer == "Environment")
     return names(difference.name) || steers(difference.name, layer) ? 3 : 0;
@@ -54,7 +52,9 @@ Comparison compare_stacks(const Examined& before, const Examined& after) {
     Difference difference{fact.layer, fact.name, was, is};
     int best = 0;
     for (const auto& finding : comparison.new_findings) {
-      const int weight = finding.severity == Severity::note ? 0 : bearing(difference, finding);
+      const int weight = finding.severity == Severity::note
+                             ? 0
+                             : bearing(difference, finding, after.layers.at(finding.id));
       if (weight > 0) add_once(difference.explains, finding.id);
       best = std::max(best, weight);
     }

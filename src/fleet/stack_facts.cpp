@@ -84,7 +84,7 @@ class FactList {
 
   void add_libraries() {
     layer_ = "Libraries";
-    for (const auto& family : catalog_->libraries().families) {
+    for (const auto& family : catalog_->components()) {
       Strings versions;
       Strings active;
       Strings paths;
@@ -105,7 +105,7 @@ class FactList {
   void add_loaded(const Package& package) {
     Strings seen;
     for (const auto& library : package.binaries[0].trace.libraries) {
-      const auto* family = family_of_file(*catalog_, library.name);
+      const auto* family = library_of_file(*catalog_, library.name);
       if (family == nullptr || family->is_driver() || library.is_optional ||
           has(seen, library.name))
         continue;
@@ -161,7 +161,14 @@ class FactList {
 }  // namespace
 
 Examined examine(const Machine& machine, const Goal& goal, const Catalog& catalog) {
-  return {FactList(machine, catalog).gather(), diagnose(machine, goal, catalog)};
+  return examine(machine, diagnose(machine, goal, catalog), catalog);
+}
+
+Examined examine(const Machine& machine, std::vector<Finding> findings, const Catalog& catalog) {
+  Examined stack{FactList(machine, catalog).gather(), std::move(findings)};
+  for (const auto& finding : stack.findings)
+    stack.layers[finding.id] = catalog.traits(finding.id).layer;
+  return stack;
 }
 
 }  // namespace cudamedic

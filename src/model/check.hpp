@@ -16,6 +16,7 @@ struct Check {
   std::string title;
   Status status = Status::skipped;
   std::string detail;
+  std::string fault;  // As its program classes a failure: wrong-numbers, header-mismatch or empty.
   bool is_absent = false;  // Its layer is not installed.
   bool lacks_gpu = false;  // It was skipped because there is none to use.
   double seconds = 0;

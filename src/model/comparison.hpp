@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "model/explanation.hpp"
@@ -19,12 +20,10 @@ struct StackFact {
 inline constexpr std::array<std::string_view, 6> kStackLayers = {
     "GPU", "Driver", "Toolkit", "Libraries", "Frameworks", "Extensions"};
 
-// The layer at which a finding breaks the stack.
-std::string_view layer_of_finding(std::string_view id);
-
 struct Examined {
   std::vector<StackFact> facts;
   std::vector<Finding> findings;
+  std::map<std::string, std::string> layers;  // Where each finding's id breaks the stack.
 };
 
 struct Difference {

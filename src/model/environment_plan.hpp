@@ -16,7 +16,7 @@ struct VariableChange {
 // A folder of links that gathers scattered files into the layout that tools expect.
 struct LinkTree {
   struct Source {
-    std::string into;  // A folder of the farm.
+    std::string into;  // A folder of the tree.
     std::string folder;
     Strings patterns;
     std::string new_name;  // For the one file that they match; else each keeps its own.
@@ -31,7 +31,7 @@ struct EnvironmentPlan {
   std::vector<VariableChange> changes;
   std::map<std::string, std::optional<std::string>>
       values;  // Of the variables that change; none is unset.
-  std::vector<LinkTree> farms;
+  std::vector<LinkTree> link_trees;
   Strings notes;
   std::string stack;  // The name of the store's stack that it uses, if any.
 };

@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/action.hpp"
+#include "model/remedy.hpp"
+#include "model/sentence.hpp"
 #include "util/text.hpp"
 
 namespace cudamedic {
@@ -18,11 +19,6 @@ constexpr std::string_view severity_name(Severity severity) {
   if (severity == Severity::error) return "error";
   return severity == Severity::warning ? "warning" : "note";
 }
-
-struct Fix {
-  std::string summary;
-  Steps commands;
-};
 
 enum class Confidence : std::uint8_t { confirmed, likely, possible };
 
@@ -49,30 +45,68 @@ struct LogBasis {
   std::string separate;  // The command that decides among possible causes.
 };
 
-struct Finding {
-  std::string id;
-  Severity severity = Severity::error;
-  std::string message;
-  Strings evidence;
-  Fix fix;
-  std::optional<LogBasis> log;
+// What a finding is about.
+struct FindingSubject {
+  enum class Kind : std::uint8_t {
+    machine,
+    gpu,
+    driver,
+    toolkit,
+    library,
+    package,
+    tool,
+    variable,
+    project
+  };
+
+  Kind kind = Kind::machine;
+  std::string name;
+  std::string component;  // In the catalog; empty when it is none of those.
+
+  bool operator==(const FindingSubject&) const = default;
 };
 
-// How one finding id is weighed. data/findings.toml describes the fields.
+struct Finding {
+  std::string id;
+  FindingSubject subject;
+  Severity severity = Severity::error;
+  Sentence message;
+  Sentences evidence;
+  Remedy remedy;
+  std::optional<LogBasis> log;
+
+  // Those of its message and its evidence.
+  [[nodiscard]] std::vector<Fact> facts() const;
+  // Whether a fact is this name, version or path, or lists it.
+  [[nodiscard]] bool mentions(std::string_view value) const;
+  [[nodiscard]] bool is_same_as(const Finding& other) const {
+    return id == other.id && subject == other.subject && message == other.message;
+  }
+};
+
+// How the commands treat one finding id. data/findings.toml describes the fields.
 struct FindingTraits {
   enum class Stage : std::uint8_t { installing, building, starting, running };
-  enum class Stops : std::uint8_t { nothing, module, cuda, toolkit };
-  enum class ApartBy : std::uint8_t { nothing, library, package, fix };
+  enum class Stops : std::uint8_t { nothing, module, cuda, kernels, toolkit, nvcc, build };
+  enum class ApartBy : std::uint8_t { nothing, library, package, remedy };
+  enum class Repair : std::uint8_t { errors, warnings, when_named };
 
+  std::string layer = "Frameworks";
+  Strings explained_by;
   Stage stage = Stage::running;
   Stops stops = Stops::nothing;
-  bool has_subject = false;
   ApartBy apart_by = ApartBy::nothing;
+  Repair repair = Repair::errors;
+  bool runs_installer = false;
+  bool has_subject = false;
+  bool hides_gpu = false;
+  bool blames_files = false;
 
   [[nodiscard]] bool is_about_building() const { return stage == Stage::building; }
   [[nodiscard]] bool stops_module() const { return stops == Stops::module; }
   [[nodiscard]] bool stops_cuda() const { return stops_module() || stops == Stops::cuda; }
   [[nodiscard]] bool hides_toolkit() const { return stops == Stops::toolkit; }
+  [[nodiscard]] bool needs_gpu() const { return stops_cuda() || stops == Stops::kernels; }
 };
 
 // The long description of one finding id.

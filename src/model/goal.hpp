@@ -6,22 +6,17 @@
 
 #include "model/build_prediction.hpp"
 #include "model/finding.hpp"
+#include "model/requirement.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
 
-// A version range of cuda, cudnn, tensorrt, torch, python, gcc or cmake.
-struct VersionRule {
-  std::string component;
-  std::string versions;
-};
-
 // A stack on which a goal's source does not compile as published.
 struct Breakage {
-  VersionRule when;
+  Requirement when;
   bool is_certain = true;
   std::string why;
-  Fix fix;
+  Remedy remedy;
   bool is_mended = false;  // By `cudamedic build`.
 };
 
@@ -46,7 +41,8 @@ struct Goal {
   Strings markers;                    // Files that identify its source folder.
   Strings tools;
   Strings libraries;
-  std::vector<VersionRule> requirements;
+  std::vector<Requirement> requirements;
+  std::vector<Requirement> tested_with;  // What a default plan takes, where that runs.
   Version min_cuda;
   std::vector<Breakage> breakages;
   std::string distribution;  // "ubuntu 18.04"
@@ -56,9 +52,9 @@ struct Goal {
   std::optional<SourceFolder> folder;
 
   // The first about this component, or null.
-  [[nodiscard]] const VersionRule* requirement(std::string_view component) const {
+  [[nodiscard]] const Requirement* requirement(std::string_view component) const {
     return first_where(requirements,
-                       [&](const VersionRule& rule) { return rule.component == component; });
+                       [&](const Requirement& rule) { return rule.name == component; });
   }
 };
 

@@ -40,6 +40,7 @@ struct OtherCopy {
   Version version;
 };
 
+inline constexpr std::string_view kPermissionDenied = "permission denied";
 inline constexpr std::string_view kExecutableStack =
     "it asks for an executable stack, which glibc 2.41 and later refuse";
 

@@ -87,8 +87,9 @@ const Toolkit* Machine::active_toolkit() const {
 }
 
 const Package* Machine::framework(std::string_view name) const {
-  return first_where(packages,
-                     [&](const auto& item) { return item.framework == name && !item.is_hidden; });
+  return first_where(packages, [&](const auto& item) {
+    return item.framework == name && !name.empty() && !item.is_hidden;
+  });
 }
 
 const BuildPrediction* Machine::build(BuildSystem system) const {

@@ -20,6 +20,7 @@ struct Python {
   std::string base_prefix;  // Of the interpreter behind a virtual environment.
   Strings search_path;      // Beyond the standard library.
   bool has_standard_library = false;
+  std::string uv_project;  // The folder whose uv.lock decides what is installed here.
 };
 
 // A compiled module, with what loading it adds to the process.
@@ -39,7 +40,7 @@ struct Dependency {
 struct Package {
   std::string name;
   std::string version;
-  std::string framework;  // Its name in data/frameworks.toml; empty for others.
+  std::string framework;  // Its name in data/components/; empty for others.
   std::string path;
   std::string installer;    // pip, uv, conda, luarocks, or empty
   std::string source;       // The folder or repository that it was installed from, if not an index.

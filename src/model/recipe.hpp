@@ -15,7 +15,7 @@ struct Recipe {
     std::string file, old_text, new_text;
   };
   struct Adjustment {
-    std::vector<VersionRule> when;
+    std::vector<Requirement> when;
     std::string why;
     std::map<std::string, std::string> set, add;
     Strings options;
@@ -28,7 +28,7 @@ struct Recipe {
   bool has_wheels = false;
   std::string wheel_component, follows;
   Strings replaces, tools;
-  std::vector<VersionRule> requirements;
+  std::vector<Requirement> requirements;
   Version min_cuda;
   int lowest_sm = 0;
   std::vector<Adjustment> adjustments;

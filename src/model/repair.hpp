@@ -45,7 +45,7 @@ struct RepairPlan {
   Strings ids;  // Of the findings that it takes on.
   std::vector<Change> changes;
   bool refreshes_cache = false;
-  Steps delegated;
+  ShellLines delegated;
   Strings side_effects;
   std::vector<Action> variables;   // What a new shell will have, once `changes` are made.
   std::vector<Action> privileged;  // What this user may not do.

@@ -115,7 +115,7 @@ struct Project {
   std::string path;
   Strings needs;
   std::string source;
-  std::vector<VersionRule> requirements;  // The needs, with profiles spelt out.
+  std::vector<Requirement> requirements;  // The needs, with profiles spelt out.
   std::optional<Lock> lock;
   bool has_foreign_lock = false;  // It is for another architecture.
 };

@@ -2,12 +2,9 @@
 
 // Running other tools, such as pip, conda, git and apt.
 
-#include "os/interruption.hpp"  // LEAD: for callers of die_by and *_when_interrupted in cli/.
 #include "os/process.hpp"
 
 namespace cudamedic {
-
-using Captured = ProcessResult;  // LEAD: for repair/package_removals.cpp and cli/build.cpp.
 
 // The first program of that name on PATH, ignoring the working folder; empty when there is none.
 std::string find_program(const std::string& name, const Environment& environment);

@@ -68,13 +68,13 @@ void render_causes(Terminal& out, const std::vector<Check>& checks) {
   Strings told;
   for (const auto& check : checks) {
     for (const auto& finding : check.findings) {
-      if (!has(told, finding.message)) render_finding(out, finding);
-      told.push_back(finding.message);
+      if (!has(told, finding.message.text())) render_finding(out, finding);
+      told.push_back(finding.message.text());
     }
     auto printed = words(check.output, "\r\n");
     std::erase_if(printed, [](std::string_view line) { return line.starts_with("failed: "); });
     if (!check.has_failed() || !check.findings.empty()) continue;
-    if (contains(check.detail, "wrong numbers")) {
+    if (check.fault == "wrong-numbers") {
       out.blank_line();
       out.paragraph(
           "Trust no result from this GPU. ",

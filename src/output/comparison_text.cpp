@@ -56,10 +56,10 @@ void render_comparison(Terminal& out, const Comparison& comparison) {
   for (const auto& finding : comparison.new_findings) render_finding(out, finding);
   out.blank_line();
   for (const auto& finding : comparison.gone_findings)
-    out.paragraph(
-        "Only in A: ",
-        fmt::format("{}[{}]: {}", severity_name(finding.severity), finding.id, finding.message), 4,
-        Tone::strong);
+    out.paragraph("Only in A: ",
+                  fmt::format("{}[{}]: {}", severity_name(finding.severity), finding.id,
+                              finding.message.text()),
+                  4, Tone::strong);
 }
 
 std::string hosts_text(std::size_t count) {

@@ -14,18 +14,18 @@ namespace {
 void render_candidates(Terminal& out, std::span<const Finding> group) {
   const auto& log = *group[0].log;
   auto shared = group[0].evidence;
-  std::erase_if(shared, [&](const std::string& item) { return !has(group.back().evidence, item); });
+  std::erase_if(shared, [&](const Sentence& item) { return !has(group.back().evidence, item); });
   out.blank_line();
   out.paragraph(fmt::format("{} possible causes: ", group.size()), log.symptom, 4, Tone::strong);
   for (const auto& item : shared)
-    out.row(&item == shared.data() ? "  because" : "", item, kDetailIndent);
+    out.row(&item == shared.data() ? "  because" : "", item.text(), kDetailIndent);
   out.row("  decide", "run this where the program failed, in the same environment", kDetailIndent);
   out.command(log.separate, kDetailIndent);
   for (auto finding : group) {
-    std::erase_if(finding.evidence, [&](const std::string& item) { return has(shared, item); });
+    std::erase_if(finding.evidence, [&](const Sentence& item) { return has(shared, item); });
     out.blank_line();
     out.paragraph(fmt::format("{}[{}]: ", confidence_name(finding.log->confidence), finding.id),
-                  finding.message, 4, Tone::doubtful);
+                  finding.message.text(), 4, Tone::doubtful);
     render_details(out, finding);
   }
 }

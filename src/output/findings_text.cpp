@@ -28,16 +28,20 @@ void render_finding(Terminal& out, const Finding& finding) {
       finding.log ? fmt::format(" ({})", confidence_name(finding.log->confidence)) : "";
   out.blank_line();
   out.paragraph(fmt::format("{}[{}]: ", severity_name(finding.severity), finding.id),
-                finding.message + remark, 4, tone_of(finding.severity));
+                finding.message.text() + remark, 4, tone_of(finding.severity));
   render_details(out, finding);
 }
 
 void render_details(Terminal& out, const Finding& finding) {
   for (const auto& line : finding.evidence)
-    out.row(&line == &finding.evidence.front() ? "  because" : "", line, kDetailIndent);
-  out.row("  fix", finding.fix.summary, kDetailIndent);
-  for (const auto& command : finding.fix.commands) out.command(command.text, kDetailIndent);
-  if (const auto effects = side_effects(finding.fix.commands); !effects.empty())
+    out.row(&line == &finding.evidence.front() ? "  because" : "", line.text(), kDetailIndent);
+  const auto& remedy = finding.remedy;
+  out.row("  fix", remedy.summary, kDetailIndent);
+  if (!remedy.shortcut.empty()) out.command(remedy.shortcut, kDetailIndent);
+  if (!remedy.shortcut.empty() && !remedy.commands.empty())
+    out.row("  or", "by hand:", kDetailIndent);
+  for (const auto& command : remedy.commands) out.command(command.text, kDetailIndent);
+  if (const auto effects = side_effects(finding.remedy.commands); !effects.empty())
     out.row("  note", join(effects, "; "), kDetailIndent);
 }
 
@@ -54,7 +58,8 @@ std::string findings_tally(const std::vector<Finding>& findings) {
 
 void render_tally(Terminal& out, const std::vector<Finding>& findings, std::size_t unchecked) {
   Strings counts = {findings_tally(findings)};
-  const bool is_healthy = counts[0] == findings_tally({});
+  const bool is_healthy =
+      !any(findings, [](const Finding& finding) { return finding.severity != Severity::note; });
   if (unchecked > 0) counts.push_back(fmt::format("{} unchecked", unchecked));
   out.blank_line();
   if (is_healthy) {

@@ -58,17 +58,18 @@ std::string html_findings(const std::vector<Finding>& findings, const std::strin
   std::string html;
   for (const auto& finding : findings) {
     const auto severity = severity_name(finding.severity);
-    auto inside = html_element("h3", html_text("b", fmt::format("{}[{}]", severity, finding.id)) +
-                                         " " + markup_text(without_credentials(finding.message)));
+    auto inside =
+        html_element("h3", html_text("b", fmt::format("{}[{}]", severity, finding.id)) + " " +
+                               markup_text(without_credentials(finding.message.text())));
     std::string evidence;
-    for (const auto& item : finding.evidence) evidence += html_text("li", item);
+    for (const auto& item : finding.evidence) evidence += html_text("li", item.text());
     if (!evidence.empty()) inside += html_element("ul", evidence);
     inside += html_element(
-        "p", "<strong>Fix:</strong> " + markup_text(without_credentials(finding.fix.summary)));
+        "p", "<strong>Fix:</strong> " + markup_text(without_credentials(finding.remedy.summary)));
     Strings commands;
-    for (const auto& step : finding.fix.commands) commands.push_back(printable(step.text));
+    for (const auto& line : finding.remedy.lines()) commands.push_back(printable(line));
     if (!commands.empty()) inside += html_block(join(commands, "\n"));
-    for (const auto& effect : side_effects(finding.fix.commands))
+    for (const auto& effect : side_effects(finding.remedy.commands))
       inside += html_text("p", "Note: " + effect);
     const auto id = anchor.empty() ? ""
                                    : fmt::format(R"( id="{}{}" tabindex="-1")", anchor,

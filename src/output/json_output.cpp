@@ -28,15 +28,22 @@ std::string document(Json fields, const Json& exact = Json::object()) {
 }
 
 Json finding_json(const Finding& finding) {
+  const auto& remedy = finding.remedy;
   Strings commands;
-  for (const auto& step : finding.fix.commands) commands.push_back(step.text);
-  auto fix = commands;
-  const auto effects = side_effects(finding.fix.commands);
-  fix.insert(fix.begin(),
-             finding.fix.summary + (effects.empty() ? "" : " (" + join(effects, "; ") + ")"));
-  Json object = {{"id", finding.id},           {"severity", severity_name(finding.severity)},
-                 {"message", finding.message}, {"evidence", finding.evidence},
-                 {"fix", join(fix, "\n")},     {"commands", commands},
+  for (const auto& command : remedy.commands) commands.push_back(command.text);
+  if (commands.empty()) commands = remedy.lines();
+  const auto effects = side_effects(remedy.commands);
+  Strings fix = {remedy.summary + (effects.empty() ? "" : " (" + join(effects, "; ") + ")")};
+  append(fix, remedy.lines());
+  Json object = {{"id", finding.id},
+                 {"severity", severity_name(finding.severity)},
+                 {"subject", or_null(finding.subject.name)},
+                 {"message", finding.message.text()},
+                 {"evidence", texts_of(finding.evidence)},
+                 {"fix", join(fix, "\n")},
+                 {"shortcut", or_null(remedy.shortcut)},
+                 {"commands", commands},
+                 {"specs", remedy.specs},
                  {"side_effects", effects}};
   if (const auto& log = finding.log) {
     object.update({{"confidence", confidence_name(log->confidence)},
@@ -154,7 +161,7 @@ std::string environment_json(const EnvironmentPlan& plan, const std::string& ref
 }
 
 std::string repair_json(const RepairPlan& plan, const RepairOutcome& outcome) {
-  const auto text_of = [](const Step& step) { return step.text; };
+  const auto text_of = [](const ShellLine& step) { return step.text; };
   return document({{"applied", outcome.is_applied},
                    {"changes", array_of(plan.changes, change_json)},
                    {"refreshes_cache", plan.refreshes_cache},
@@ -176,10 +183,10 @@ std::string history_json(const std::vector<JournalEntry>& entries) {
                     })}});
 }
 
-std::string stack_plan_json(const StackPlan& plan, const Installation* installation) {
+std::string stack_plan_json(const Resolution& plan, const Installation* installation) {
   constexpr std::array kProviders = {"store", "machine", "python", "system"};
   Json stack;
-  for (const auto& piece : plan.pieces) {
+  for (const auto& piece : plan.components) {
     stack[piece.name] = {{"version", piece.version.text()},
                          {"cuda", or_null(piece.cuda)},
                          {"from", kProviders.at(static_cast<std::size_t>(piece.provider))},

@@ -12,7 +12,7 @@
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "model/traced_target.hpp"
 
 namespace cudamedic {
@@ -27,7 +27,7 @@ std::string environment_json(const EnvironmentPlan& plan, const std::string& ref
 std::string repair_json(const RepairPlan& plan, const RepairOutcome& outcome);
 std::string history_json(const std::vector<JournalEntry>& entries);
 // `installation` is null for `plan`.
-std::string stack_plan_json(const StackPlan& plan, const Installation* installation);
+std::string stack_plan_json(const Resolution& plan, const Installation* installation);
 // For `use`, `remove` and `clean`.
 std::string store_change_json(const Store& store, bool is_applied, std::int64_t freed);
 std::string build_outcome_json(const BuildOutcome& outcome);

@@ -16,7 +16,8 @@ std::string testcase_xml(const Check& check) {
   if (check.has_failed()) {
     std::string causes;
     for (const auto& finding : check.findings)
-      causes += fmt::format("{}: {}\nfix: {}\n", finding.id, finding.message, finding.fix.summary);
+      causes += fmt::format("{}: {}\nfix: {}\n", finding.id, finding.message.text(),
+                            finding.remedy.summary);
     body = fmt::format(R"(<failure message="{}">{}</failure>)", detail,
                        markup_lines(without_credentials(causes + check.output)));
   } else {

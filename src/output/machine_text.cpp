@@ -89,7 +89,7 @@ Strings toolkit_rows(const Machine& machine, bool is_detailed) {
 
 void render_libraries(Terminal& out, const Machine& machine, const Catalog& catalog,
                       bool is_detailed) {
-  for (const auto& family : catalog.libraries().families) {
+  for (const auto& family : catalog.components()) {
     Strings rows;
     for (const auto& library : machine.libraries) {
       if (library.name != family.name || (!is_detailed && contains(library.path, "-packages/")))

@@ -48,7 +48,7 @@ std::string shape_text(const MemoryUse& use) {
 
 }  // namespace
 
-void render_memory_use(Terminal& out, const MemoryUse& use, const Fix& remedy, bool is_utf8) {
+void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy, bool is_utf8) {
   const auto label = fmt::format("GPU {}", use.gpu);
   const auto of_total = use.total > 0 ? " of " + size_text(use.total) : "";
   out.blank_line();
@@ -79,7 +79,7 @@ void render_memory_use(Terminal& out, const MemoryUse& use, const Fix& remedy, b
             kDetailIndent);
     out.command("nvidia-smi --query-compute-apps=pid,name,used_memory --format=csv", kDetailIndent);
   }
-  if (!remedy.summary.empty()) render_details(out, {.fix = remedy});
+  if (!remedy.summary.empty()) render_details(out, {.remedy = remedy});
 }
 
 }  // namespace cudamedic

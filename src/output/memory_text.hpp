@@ -5,6 +5,6 @@
 
 namespace cudamedic {
 
-void render_memory_use(Terminal& out, const MemoryUse& use, const Fix& remedy, bool is_utf8);
+void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy, bool is_utf8);
 
 }  // namespace cudamedic

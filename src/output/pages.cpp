@@ -27,7 +27,7 @@ std::string layer_html(std::string_view layer, const Examined& stack) {
   Strings breaks;
   std::string_view tone = "whole";
   for (const auto& finding : stack.findings) {
-    if (finding.severity == Severity::note || layer_of_finding(finding.id) != layer) continue;
+    if (finding.severity == Severity::note || stack.layers.at(finding.id) != layer) continue;
     if (breaks.empty()) tone = severity_name(finding.severity);
     breaks.push_back(html_text(
         "a", finding.id, fmt::format("href=\"#finding{}\"", &finding - stack.findings.data())));
@@ -90,7 +90,7 @@ std::string group_html(const FleetGroup& group, std::size_t number) {
 }  // namespace
 
 std::string report_page(const BugReport& report, const Catalog& catalog) {
-  const auto& [facts, findings] = report.stack;
+  const auto& findings = report.stack.findings;
   const auto& platform = report.machine.platform;
   auto body =
       html_text("p",
@@ -99,9 +99,9 @@ std::string report_page(const BugReport& report, const Catalog& catalog) {
                             report.goal.empty() ? "" : ", for " + report.goal),
                 "class=\"faint\"") +
       verdict_html(findings);
-  std::string layers;
-  for (const auto layer : kStackLayers) layers += layer_html(layer, report.stack);
-  body += "<h2>The stack</h2>" + html_element("ol", layers, "class=\"stack\"");
+  std::string rows;
+  for (const auto layer : kStackLayers) rows += layer_html(layer, report.stack);
+  body += "<h2>The stack</h2>" + html_element("ol", rows, "class=\"stack\"");
   if (!findings.empty()) body += "<h2>Findings</h2>" + html_findings(findings, "finding");
   if (const auto& log = report.log) {
     body += "<h2>The log</h2>" +

@@ -27,9 +27,9 @@ std::string cost_text(const PartCost& cost) {
 
 }  // namespace
 
-void render_stack_plan(Terminal& out, const StackPlan& plan, const Catalog& catalog,
+void render_stack_plan(Terminal& out, const Resolution& plan, const Catalog& catalog,
                        const Strings& flags) {
-  if (plan.pieces.empty()) {
+  if (plan.components.empty()) {
     out.paragraph("error: ", "no stack meets this request", 2, Tone::bad);
     for (const auto& reason : plan.reasons)
       out.row(&reason == plan.reasons.data() ? "  because" : "  and", reason, 11);
@@ -39,7 +39,7 @@ void render_stack_plan(Terminal& out, const StackPlan& plan, const Catalog& cata
                       shell_words(flags),
                   11);
   }
-  for (const auto& piece : plan.pieces)
+  for (const auto& piece : plan.components)
     out.row(fmt::format("{} {}", component_title(catalog, piece.name), piece.version), piece.why,
             kPieceWidth, Tone::strong);
   if (!plan.commands.empty()) out.blank_line();
@@ -63,7 +63,7 @@ void render_costs(Terminal& out, const std::vector<PartCost>& costs, const Catal
   out.blank_line();
   std::int64_t total = 0;
   for (const auto& cost : costs) {
-    const auto* component = catalog.sources().component(cost.part.name);
+    const auto* component = catalog.planned_component(cost.part.name);
     out.row(fmt::format("{} {}", component->title, cost.part.version), cost_text(cost), kPieceWidth,
             Tone::strong);
     if (!cost.is_installed) out.row("  licence", component->licence, 11);

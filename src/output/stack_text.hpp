@@ -1,14 +1,14 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "output/terminal.hpp"
 
 namespace cudamedic {
 
 // Each version with its reason, or why there is no stack.
 // `flags` are those that a suggested command has to repeat.
-void render_stack_plan(Terminal& out, const StackPlan& plan, const Catalog& catalog,
+void render_stack_plan(Terminal& out, const Resolution& plan, const Catalog& catalog,
                        const Strings& flags);
 
 struct PartCost {

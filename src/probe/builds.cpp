@@ -1,5 +1,6 @@
 // The toolkit and host compiler that each build system would pick.
 
+#include "catalog/compatibility.hpp"
 #include "probe/compilers.hpp"
 #include "probe/probes.hpp"
 #include "probe/toolkit_folder.hpp"
@@ -91,7 +92,7 @@ Choice compiler_setting(SurveyContext& context, const BuildPrediction& build) {
   if (build.system != BuildSystem::torch_extension) {
     add("CUDAHOSTCXX");
   } else if (torch == nullptr ||
-             !(Version(torch->version) < context.catalog.frameworks().torch_ccbin_since)) {
+             !(Version(torch->version) < torch_extensions(context.catalog).ccbin_since)) {
     add("CC");
   }
   if (build.system == BuildSystem::cmake_find_cuda) {

@@ -66,7 +66,7 @@ std::string SurveyContext::first_existing(const Strings& folders, const Strings&
 Process SurveyContext::start_process(const std::string& program) {
   return {loader, program, [this](std::string_view name) {
             return lists_every_copy || name.starts_with("libstdc++") ||
-                   family_of_file(catalog, name) != nullptr;
+                   library_of_file(catalog, name) != nullptr;
           }};
 }
 

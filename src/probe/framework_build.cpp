@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "catalog/compatibility.hpp"
 #include "formats/fields.hpp"
 #include "probe/gpu_code_file.hpp"
 #include "probe/owners.hpp"
@@ -46,7 +47,8 @@ void apply_requirements(const std::vector<PackageRequirement>& requirements, Pac
     if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow")) {
       package.cuda = lowest_allowed(specifiers).first(2);
     }
-    if (!is_extra && !specifiers.empty() && matches_any(name, {"torch", "cumm*", "nvidia-*"})) {
+    if (!is_extra && !specifiers.empty() &&
+        matches_any(name, {"torch", "cumm*", "nvidia-*", "cuda-toolkit"})) {
       package.dependencies.push_back({name, specifiers});
     }
   }
@@ -91,7 +93,7 @@ void describe_tensorflow(std::string_view settings, Package& package) {
   if (value("is_cuda_build") == "False" || package.name == "tensorflow-cpu")
     package.accelerator = "cpu";
   if (value("is_rocm_build") == "True") package.accelerator = "rocm";
-  package.cuda = Version(value("cuda_version")).or_else(package.cuda).first(2);
+
   const Version cudnn(value("cudnn_version"));
   if (!package.cudnn.known() || cudnn.differs(package.cudnn, 1)) package.cudnn = cudnn;
 }
@@ -107,29 +109,27 @@ void describe_jax(SurveyContext& context, const std::string& site, Package& pack
   if (package.accelerator.empty()) package.accelerator = "cpu";
 }
 
-void describe_onnxruntime(SurveyContext& context, const std::string& site,
-                          std::string_view settings, Package& package) {
+void describe_onnxruntime(SurveyContext& context, const std::string& site, Package& package) {
   const bool has_provider =
       context.reader.exists(site + "/onnxruntime/capi/libonnxruntime_providers_cuda.so");
   package.accelerator = has_provider || package.name.ends_with("-gpu") ? "cuda" : "cpu";
-  package.cuda = Version(python_value(settings, "cuda_version").value_or("")).first(2);
+
   // Its cuDNN extra states only the major version that it links.
   package.cudnn = {};
 }
 
-void apply_known_builds(const Catalog& catalog, Package& package) {
-  const Version version(package.version);
-  for (const auto& build : catalog.frameworks().builds) {
-    if (build.framework != package.framework || !version.known() ||
-        !satisfies(version, build.versions))
-      continue;
-    package.cuda = package.cuda.or_else(build.cuda);
-    // The table describes the official build only.
-    const bool is_official = !package.cuda.differs(build.cuda, 2) && package.installer != "conda";
-    if (package.cudnn.size() < 2 && is_official && !package.cudnn.differs(build.cudnn, 1)) {
-      package.cudnn = build.cudnn;
-    }
-  }
+// For a framework whose older releases do not record what they were built with.
+void apply_known_build(const Catalog& catalog, Package& package) {
+  if (package.cuda.known() && package.cudnn.size() > 1) return;
+  const auto* release = find_release(catalog, package.framework, Version(package.version));
+  if (release == nullptr) return;
+  const auto cudnn = release->preferred("cudnn");
+  package.cuda = package.cuda.or_else(release->preferred("cuda"));
+  // The table describes the official build only.
+  const bool is_official =
+      !package.cuda.differs(release->preferred("cuda"), 2) && package.installer != "conda";
+  if (package.cudnn.size() < 2 && is_official && !package.cudnn.differs(cudnn, 1))
+    package.cudnn = cudnn;
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ Package describe_distribution(SurveyContext& context, const Distribution& distri
   return package;
 }
 
-void describe_framework_build(SurveyContext& context, const Framework& framework,
+void describe_framework_build(SurveyContext& context, const Component& framework,
                               const std::string& site, Package& package) {
   const auto settings =
       framework.version_file.empty()
@@ -172,20 +172,25 @@ void describe_framework_build(SurveyContext& context, const Framework& framework
     if (Version(stated) != Version(package.version)) package.version = stated;
     apply_tags(stated, package);
   }
+  if (!framework.cuda_variable.empty()) {
+    const Version cuda(python_value(settings, framework.cuda_variable).value_or(""));
+    package.cuda = cuda.or_else(package.cuda).first(2);
+    if (cuda.known()) package.accelerator = "cuda";
+  }
   if (framework.name == "torch") describe_torch(context, settings, package);
   if (framework.name == "tensorflow") describe_tensorflow(settings, package);
   if (framework.name == "jax") describe_jax(context, site, package);
-  if (framework.name == "onnxruntime") describe_onnxruntime(context, site, settings, package);
-  if (framework.name == "cupy" || framework.name == "tensorrt") package.accelerator = "cuda";
+  if (framework.name == "onnxruntime") describe_onnxruntime(context, site, package);
+  if (framework.is_always_cuda) package.accelerator = "cuda";
   if (package.accelerator == "cuda") {
-    apply_known_builds(context.catalog, package);
+    if (framework.takes_build_from_releases) apply_known_build(context.catalog, package);
   } else {
     package.cuda = {};
     package.cudnn = {};
   }
 }
 
-GpuCode framework_gpu_code(SurveyContext& context, const Framework& framework,
+GpuCode framework_gpu_code(SurveyContext& context, const Component& framework,
                            const std::string& site, const Package& package) {
   auto& reader = context.reader;
   if (framework.name == "tensorflow") {

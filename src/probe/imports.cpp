@@ -70,10 +70,10 @@ std::string search_beyond_loader(SurveyContext& context, const Process& process,
   return name;
 }
 
-void open_framework_libraries(SurveyContext& context, Process& process, const Framework& framework,
+void open_framework_libraries(SurveyContext& context, Process& process, const Component& framework,
                               const Package& package) {
   for (const auto& family_name : framework.opens) {
-    const auto* family = family_named(context.catalog, family_name);
+    const auto* family = library_named(context.catalog, family_name);
     if (family == nullptr) continue;
     auto name = soname_in(*family, package.cuda);
     if (family_name == "cudnn" && package.cudnn.known())
@@ -114,7 +114,9 @@ Strings copies_off_the_path(SurveyContext& context, const std::string& name) {
 }  // namespace
 
 void open_run_time_libraries(SurveyContext& context, Process& process) {
-  for (const auto& rule : context.catalog.libraries().opens) {
+  std::vector<Component::Plugins> rules;
+  for (const auto& component : context.catalog.components()) append(rules, component.plugins);
+  for (const auto& rule : rules) {
     const auto* opener = process.loaded(rule.by);
     if (opener == nullptr) continue;
     const auto version =
@@ -127,7 +129,7 @@ void open_run_time_libraries(SurveyContext& context, Process& process) {
   }
 }
 
-std::string import_framework(SurveyContext& context, Process& process, const Framework& framework,
+std::string import_framework(SurveyContext& context, Process& process, const Component& framework,
                              const std::string& site, const Package& package) {
   auto& reader = context.reader;
   const auto script = framework.preload_script.empty()
@@ -205,7 +207,7 @@ LoadTrace finished_trace(SurveyContext& context, const Process& process) {
   auto trace = process.trace();
   for (auto& library : trace.libraries) {
     if (!library.defect.empty()) context.note_unchecked(library.real_path, library.defect);
-    const auto* family = family_of_file(context.catalog, library.name);
+    const auto* family = library_of_file(context.catalog, library.name);
     if (family == nullptr || family->is_driver() || library.via == via::kLoaded) continue;
     Strings known = {library.real_path};
     for (const auto& other : library.others) known.push_back(context.reader.real_path(other.path));

@@ -17,7 +17,7 @@ inline constexpr std::array kWheelLibraryFolders = {"nvidia/*/lib", "cusparselt/
 void open_run_time_libraries(SurveyContext& context, Process& process);
 
 // Loads the framework installed in `site`, in its own order. Returns its main file, if any.
-std::string import_framework(SurveyContext& context, Process& process, const Framework& framework,
+std::string import_framework(SurveyContext& context, Process& process, const Component& framework,
                              const std::string& site, const Package& package);
 
 // Loads an extension. Packages load their own `bundled` libraries first, with ctypes.

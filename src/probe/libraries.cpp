@@ -13,7 +13,7 @@ namespace cudamedic {
 namespace {
 
 // Folders that a user may have unpacked an archive into.
-Strings unpacked_prefixes(SurveyContext& context, const LibraryFamily& family) {
+Strings unpacked_prefixes(SurveyContext& context, const Component& family) {
   Strings prefixes;
   for (const auto& variable : family.variables) {
     for (const auto& entry : context.environment.entries(variable)) {
@@ -35,7 +35,7 @@ Strings library_folders(SurveyContext& context) {
   auto folders = context.environment.entries("LD_LIBRARY_PATH");
   append(folders, machine.ldconfig_folders);
   for (const auto& entry : context.loader.cache()) {
-    if (family_of_file(context.catalog, entry.name) != nullptr)
+    if (library_of_file(context.catalog, entry.name) != nullptr)
       add_once(folders, parent_path(entry.path));
   }
   for (const auto& toolkit : machine.toolkits) append(folders, toolkit.library_folders);
@@ -43,7 +43,7 @@ Strings library_folders(SurveyContext& context) {
   for (const auto& part : usable_parts(machine)) {
     if (part.name != "gcc") prefixes.push_back(machine.store.folder_of(part));
   }
-  for (const auto& family : context.catalog.libraries().families) {
+  for (const auto& family : context.catalog.components()) {
     append(prefixes, unpacked_prefixes(context, family));
   }
   if (context.environment.has("CONDA_PREFIX"))
@@ -79,7 +79,7 @@ Strings header_folders(SurveyContext& context, const std::string& library_folder
 }
 
 // One entry for each distinct version: `cp` leaves three files of one library.
-std::vector<Library> libraries_in(SurveyContext& context, const LibraryFamily& family,
+std::vector<Library> libraries_in(SurveyContext& context, const Component& family,
                                   const std::string& folder) {
   auto& reader = context.reader;
   const auto linked = join_path(folder, family.files[0] + ".so");
@@ -106,7 +106,7 @@ std::vector<Library> libraries_in(SurveyContext& context, const LibraryFamily& f
   return found;
 }
 
-void attach_headers(SurveyContext& context, const LibraryFamily& family, const std::string& folder,
+void attach_headers(SurveyContext& context, const Component& family, const std::string& folder,
                     std::vector<Library>& libraries) {
   const bool has_linked = any(libraries, &Library::is_linkable);
   for (auto& library : libraries) {
@@ -126,7 +126,7 @@ void attach_headers(SurveyContext& context, const LibraryFamily& family, const s
 }
 
 // Files that are copied together share a mode, so one that cannot be read is rarely alone.
-void add_unreadable_parts(SurveyContext& context, const LibraryFamily& family, Library& library) {
+void add_unreadable_parts(SurveyContext& context, const Component& family, Library& library) {
   auto& reader = context.reader;
   const bool is_for_all = context.environment.is_superuser &&
                           (library.path.starts_with("/usr/") || library.path.starts_with("/opt/"));
@@ -149,7 +149,7 @@ void add_unreadable_parts(SurveyContext& context, const LibraryFamily& family, L
   }
 }
 
-void add_lone_headers(SurveyContext& context, const LibraryFamily& family, const Strings& folders) {
+void add_lone_headers(SurveyContext& context, const Component& family, const Strings& folders) {
   auto& libraries = context.machine.libraries;
   Strings includes = {"/usr/include"};
   for (const auto& folder : folders) append(includes, header_folders(context, folder));
@@ -192,7 +192,7 @@ void trace_system_choice(SurveyContext& context, Library& library) {
     process.open(library.path);
     open_run_time_libraries(context, process);
     library.finds_its_needs = !any(process.trace().libraries, [&](const LoadedLibrary& need) {
-      const auto* family = family_of_file(context.catalog, need.name);
+      const auto* family = library_of_file(context.catalog, need.name);
       return need.fails() && family != nullptr && !family->is_driver() &&
              family->name != library.name;
     });
@@ -213,7 +213,7 @@ void find_copied_links(SurveyContext& context, const std::string& folder) {
   };
   for (const auto& name : reader.list(folder)) {
     const auto path = join_path(folder, name);
-    if (family_of_file(context.catalog, name) == nullptr || !contains(name, ".so.")) continue;
+    if (library_of_file(context.catalog, name) == nullptr || !contains(name, ".so.")) continue;
     auto originals = reader.glob(folder, name + ".[0-9]*");
     std::erase_if(originals, [&](const auto& other) { return !is_plain_file(other); });
     if (originals.empty() || !is_plain_file(path)) continue;
@@ -253,7 +253,7 @@ void probe_libraries(SurveyContext& context) {
   machine.ldconfig_folders = context.loader.configured_folders();
   append(machine.ldconfig_folders, context.loader.default_folders());
   const auto folders = library_folders(context);
-  for (const auto& family : context.catalog.libraries().families) {
+  for (const auto& family : context.catalog.components()) {
     if (!family.stands_alone()) continue;
     for (const auto& folder : folders) {
       auto found = libraries_in(context, family, folder);

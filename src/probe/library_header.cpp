@@ -4,7 +4,7 @@
 
 namespace cudamedic {
 
-Choice find_library_header(SurveyContext& context, const LibraryFamily& family,
+Choice find_library_header(SurveyContext& context, const Component& family,
                            const std::string& folder, const Version& preferred) {
   Choice best;
   for (const auto& pattern : family.headers) {

@@ -29,8 +29,7 @@ Version cudnn_part_version(const ObjectFile& object, const std::string& name) {
   return {};
 }
 
-Version version_in_code(SurveyContext& context, const LibraryFamily& family,
-                        const std::string& path) {
+Version version_in_code(SurveyContext& context, const Component& family, const std::string& path) {
   const auto* object = context.files.probe(path).object;
   if (object == nullptr || !family.stands_alone()) return {};
   if (const auto number = function_constant(context, path, family.version_function)) {
@@ -53,7 +52,7 @@ Version version_of_original(Reader& reader, const Reader::Found& copy) {
 }
 
 // From cuDNN 8 on, most files only pass calls to a part that was installed with them.
-Version version_of_cudnn_sibling(SurveyContext& context, const LibraryFamily& family,
+Version version_of_cudnn_sibling(SurveyContext& context, const Component& family,
                                  const std::string& path) {
   const auto major_part = version_in_name(path).first(1).text();
   for (const std::string part : {"libcudnn_graph.so.", "libcudnn_ops_infer.so."}) {
@@ -78,7 +77,7 @@ Version library_version(SurveyContext& context, const std::string& path) {
   const auto file = context.reader.resolve(path);
   if (!file) return {};
   auto named = version_in_name(file->path);
-  const auto* family = family_of_file(context.catalog, file_name(file->path));
+  const auto* family = library_of_file(context.catalog, file_name(file->path));
   if (named.size() >= 3 || family == nullptr) return named;
   auto found = version_in_code(context, *family, file->path);
   // A function that happens to return a small number is no version.
@@ -96,7 +95,7 @@ Version library_version(SurveyContext& context, const std::string& path) {
 
 void add_versions(SurveyContext& context, LoadTrace& trace) {
   for (auto& library : trace.libraries) {
-    if (family_of_file(context.catalog, library.name) == nullptr) continue;
+    if (library_of_file(context.catalog, library.name) == nullptr) continue;
     library.version = library_version(context, library.real_path);
     for (auto& other : library.others) other.version = library_version(context, other.path);
   }

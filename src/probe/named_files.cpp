@@ -77,7 +77,7 @@ void probe_library_index(SurveyContext& context) {
   }
   auto names = to_strings(words(kCommonHeaders));
   const auto consider = [&](const std::string& name) {
-    if (matches(name, "lib*.so*") && family_of_file(context.catalog, name) != nullptr)
+    if (matches(name, "lib*.so*") && library_of_file(context.catalog, name) != nullptr)
       add_once(names, name);
   };
   for (const auto& entry : context.loader.cache()) consider(std::string(entry.name));

@@ -46,7 +46,7 @@ class PackageScan {
   }
 
   void run() {
-    for (const auto& framework : context_->catalog.frameworks().frameworks) {
+    for (const auto& framework : context_->catalog.components()) {
       if (auto installed = find_framework(*context_, framework.name)) add_framework(*installed);
     }
     for (const auto& distribution : context_->distributions) {
@@ -60,7 +60,7 @@ class PackageScan {
     auto& package = installed.package;
     if (!framework.loads.empty()) {
       import_as_framework(installed);
-    } else if (framework.name != "numba") {
+    } else if (!framework.is_pure_python) {
       add_extensions(*installed.distribution, package, true);
     }
     infer_build(context_->catalog, package);
@@ -99,8 +99,11 @@ class PackageScan {
   }
 
   void add_other(const Distribution& distribution) {
-    const auto& listed = context_->catalog.frameworks().listed_packages;
-    const bool is_listed = matches_any(distribution.name, listed) && !distribution.version.empty();
+    const auto lists_it = [&](const Component& item) {
+      return matches_any(distribution.name, item.listed);
+    };
+    const bool is_listed =
+        any(context_->catalog.components(), lists_it) && !distribution.version.empty();
     // These hold libraries and plug-ins that only their frameworks load.
     const bool is_library =
         is_listed || matches_any(distribution.name, {"nvidia", "tensorrt*", "jax*"});
@@ -126,7 +129,7 @@ class PackageScan {
       if (object == nullptr) continue;
       const bool needs_torch = uses_torch(*object);
       const auto is_cuda = [&](std::string_view name) {
-        return family_of_file(context_->catalog, name) != nullptr;
+        return library_of_file(context_->catalog, name) != nullptr;
       };
       const bool is_extension =
           is_python_module(*object, path) &&
@@ -151,9 +154,8 @@ class PackageScan {
 }  // namespace
 
 std::optional<InstalledFramework> find_framework(SurveyContext& context, std::string_view name) {
-  const auto* framework = first_where(context.catalog.frameworks().frameworks,
-                                      [&](const auto& item) { return item.name == name; });
-  if (framework == nullptr) return std::nullopt;
+  const auto* framework = context.catalog.component(name);
+  if (framework == nullptr || framework->folder.empty()) return std::nullopt;
   const auto is_named = [&](const Distribution& item) {
     return matches_any(item.name, framework->distributions);
   };
@@ -197,7 +199,8 @@ Binary describe_binary(SurveyContext& context, Process process, const ObjectFile
                 .trace = finished_trace(context, process)};
   drop_foreign_detail(context.catalog, binary.trace);
   for (const auto name : object.elf.needed) {
-    const bool is_cuda = family_of_file(context.catalog, name) != nullptr || contains(name, "cuda");
+    const bool is_cuda =
+        library_of_file(context.catalog, name) != nullptr || contains(name, "cuda");
     if (is_cuda) binary.needs.emplace_back(name);
   }
   return binary;
@@ -215,7 +218,7 @@ void infer_build(const Catalog& catalog, Package& package) {
 }
 
 void probe_framework_versions(SurveyContext& context) {
-  for (const auto& framework : context.catalog.frameworks().frameworks) {
+  for (const auto& framework : context.catalog.components()) {
     if (auto installed = find_framework(context, framework.name))
       context.machine.packages.push_back(std::move(installed->package));
   }

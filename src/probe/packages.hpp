@@ -9,7 +9,7 @@ namespace cudamedic {
 
 // The copy of a framework that `import` would find.
 struct InstalledFramework {
-  const Framework* framework = nullptr;
+  const Component* framework = nullptr;
   const Distribution* distribution = nullptr;
   std::string site;
   Package package;  // Without its binaries.

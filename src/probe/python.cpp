@@ -177,6 +177,10 @@ Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
   } else {
     python.prefix = parent_path(folder);
     python.kind = field(settings, "uv", '=').empty() ? "venv" : "uv";
+    const auto project = parent_path(python.prefix);
+    if (file_name(python.prefix) == ".venv" && reader.is_file(project + "/uv.lock") &&
+        reader.is_file(project + "/pyproject.toml"))
+      python.uv_project = project;
     // With --copies the program is not a link, and only `home` leads to the base.
     if (is_within(python.real_path, reader.real_path(python.prefix))) {
       python.base_prefix = parent_path(field(settings, "home", '='));

@@ -46,7 +46,7 @@ Strings mapped_libraries(std::string_view maps, const Catalog& catalog) {
   for (const auto line : lines(maps)) {
     const auto path = "/" + std::string(after(line, " /"));
     const auto name = file_name(before(path, " (deleted)"));
-    if (contains(name, ".so") && (family_of_file(catalog, name) != nullptr ||
+    if (contains(name, ".so") && (library_of_file(catalog, name) != nullptr ||
                                   is_torch_library(name) || name.starts_with("libstdc++")))
       add_once(paths, path);
   }

@@ -64,7 +64,8 @@ std::vector<ToolkitPlace> toolkit_places(SurveyContext& context) {
     for (const auto& nvcc : context.programs(name)) add({toolkit_root_of_nvcc(context, nvcc)});
   }
   if (const auto& python = context.machine.python) {
-    if (python->kind == "conda") add({python->prefix});
+    // A virtual environment sees the toolkit of the conda environment that it was made from.
+    if (reader.is_folder(python->base_prefix + "/conda-meta")) add({python->base_prefix});
     for (const auto& site : python->search_path) {
       add(reader.glob(site, "nvidia/cu[0-9]*"));
       if (reader.is_folder(site + "/nvidia/cuda_runtime/include")) add({site + "/nvidia"});

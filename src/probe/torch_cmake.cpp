@@ -129,7 +129,7 @@ void predict_torch_cmake(SurveyContext& context, const Package& torch, BuildPred
   build.needs_cudnn = setting == "ON" || setting == "1" ||
                       (setting.empty() && Version(torch.version) < Version("2"));
   build.hardcoded = hardcoded_paths(context, torch);
-  const auto* cudnn = family_named(context.catalog, "cudnn");
+  const auto* cudnn = library_named(context.catalog, "cudnn");
   if (!build.needs_cudnn || cudnn == nullptr) return;
   build.cudnn_variables =
       cudnn_variables(caffe2_file(context, torch, "public/cuda.cmake") +

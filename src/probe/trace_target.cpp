@@ -18,7 +18,7 @@ namespace {
 TracedTarget finish_tracing(SurveyContext& context, const Process& process, TracedTarget target) {
   // Only a failure is worth the search for copies that lie off the path.
   const auto is_lost = [&](const LoadedLibrary& library) {
-    return library.fails() && family_of_file(context.catalog, library.name) != nullptr;
+    return library.fails() && library_of_file(context.catalog, library.name) != nullptr;
   };
   if (any(process.trace().libraries, is_lost)) {
     if (context.machine.toolkits.empty()) probe_toolkits(context);
@@ -132,7 +132,7 @@ Result<TracedTarget> trace_name(SurveyContext& context, const std::string& name,
                                 const std::string& python) {
   if (const auto found = probe_python(context, python); !found) return fail(found.error());
   probe_distributions(context);
-  for (const auto& framework : context.catalog.frameworks().frameworks) {
+  for (const auto& framework : context.catalog.components()) {
     const bool is_named =
         name == framework.name || name == framework.folder || name == framework.folder + "._C";
     if (!is_named || framework.loads.empty()) continue;

@@ -108,7 +108,7 @@ class OriginFinder {
 void probe_variables(SurveyContext& context) {
   auto names = to_strings(words(kPathLists));
   append(names, to_strings(words(kSettings)));
-  for (const auto& family : context.catalog.libraries().families) append(names, family.variables);
+  for (const auto& family : context.catalog.components()) append(names, family.variables);
   for (const auto& name : names) {
     if (!context.environment.has(name)) continue;
     Variable variable{.name = name, .value = context.environment.get(name)};

@@ -77,7 +77,7 @@ Result<GatheredPins> gather_pins(Reader& reader, const std::string& first) {
 // the plan keeps that.
 Version python_for_pins(const Request& request, const std::vector<Pin>& pins,
                         const Machine& machine) {
-  const auto* wish = request.wish("python");
+  const auto* wish = request.requirement("python");
   const auto* pin = first_where(pins, [](const Pin& item) { return item.name == "python"; });
   if (wish != nullptr || pin != nullptr) {
     const auto& versions = wish != nullptr ? wish->versions : pin->specifiers;
@@ -99,13 +99,13 @@ Result<std::vector<IncludedPinFile>> add_gathered_pins(Request& request, Reader&
   append(request.left_out, all->left_out);
   // The stack's own pins decide which Python's markers count.
   const auto others = std::ranges::stable_partition(
-      all->pins, [&](const Pin& pin) { return catalog.sources().component(pin.name) != nullptr; });
+      all->pins, [&](const Pin& pin) { return catalog.planned_component(pin.name) != nullptr; });
   for (const auto& group :
        {std::vector(all->pins.begin(), others.begin()), std::vector(others.begin(), others.end())})
     add_pins(request, pins_that_apply(group, python, machine.platform.architecture), origin,
              catalog);
   if (request.left_out.size() == left_before &&
-      !any(request.wishes, [&](const Wish& wish) { return wish.origin == origin; }))
+      !any(request.requirements, [&](const Requirement& wish) { return wish.origin == origin; }))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
   return all->files;
 }

@@ -21,9 +21,9 @@ Result<Request> expand_needs(Project& project, const Platform& platform, const C
     const auto added = add_spec(request, spec, "", platform, catalog);
     if (!added) return fail(project.path + ": " + added.error().message);
   }
-  for (const auto& wish : request.wishes)
+  for (const auto& wish : request.requirements)
     project.requirements.push_back({wish.name, wish.versions});
-  if (request.wish("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
+  if (request.requirement("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
   return request;
 }
 

@@ -42,8 +42,8 @@ Result<void> add_project(InstallRequest& full, const Machine& machine, const Cat
   request.extends_default = false;
   auto added = add_specs(request, project.lock ? project.lock->specs : project.needs,
                          std::string(project.lock ? kLockFile : kProjectFile), machine, catalog);
-  for (auto& wish : request.wishes) wish.is_real = project.lock.has_value();
-  if (request.wish("cuda") == nullptr) request.wishes.push_back({"cuda"});
+  for (auto& wish : request.requirements) wish.is_real = project.lock.has_value();
+  if (request.requirement("cuda") == nullptr) request.requirements.push_back({"cuda"});
   if (project.has_foreign_lock)
     request.notes.emplace_back(
         "the lock file is for another architecture, so it is neither used nor changed");
@@ -60,7 +60,7 @@ Result<void> add_given_files(InstallRequest& full, const Strings& paths, const C
     return fail("--file: these hold only headers; add the package with the library itself");
   for (const auto& part : parts) {
     if (part.is_extra || (full.project && full.project->lock)) continue;
-    full.stack.wishes.push_back(
+    full.stack.requirements.push_back(
         {part.name, "==" + part.version.text() + ".*", "--file", part.cuda, true});
   }
   return {};
@@ -97,10 +97,12 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
       result = add_folder_pins(request, "", machine, catalog);
   }
   result = result.and_then([&] { return add_given_files(full, options.archives, catalog); });
-  const bool names_nothing =
-      std::ranges::all_of(request.wishes, [](const Wish& wish) { return wish.name == "python"; });
-  if (names_nothing && request.jetpack == nullptr) append(request.wishes, {{"cuda"}, {"cudnn"}});
-  if (options.saves_project && request.wish("cuda") == nullptr) request.wishes.push_back({"cuda"});
+  const bool names_nothing = std::ranges::all_of(
+      request.requirements, [](const Requirement& wish) { return wish.name == "python"; });
+  if (names_nothing && request.jetpack == nullptr)
+    append(request.requirements, {{"cuda"}, {"cudnn"}});
+  if (options.saves_project && request.requirement("cuda") == nullptr)
+    request.requirements.push_back({"cuda"});
   return result.and_then([&] { return check_versions(request, catalog); }).map([&] {
     return std::move(full);
   });

@@ -73,7 +73,7 @@ RECORD(WheelRival, entry, wheel_library);
 RECORD(Compiler, path, kind, version, has_own_sysroot);
 RECORD(BuildTool, name, path, version);
 RECORD(Python, path, real_path, found_by, kind, version, prefix, base_prefix, search_path,
-       has_standard_library);
+       has_standard_library, uv_project);
 RECORD(GpuTarget, sm, suffix, ptx_isa);
 RECORD(GpuCode, cubin, ptx);
 RECORD(Binary, path, uses_torch, needs, gpu_code, trace);
@@ -96,7 +96,11 @@ RECORD(Part, id, name, version, cuda, architecture, source, selection, archives,
        is_for_lock_only);
 RECORD(Stack, name, cuda, parts);
 RECORD(Store, path, parts, stacks, default_stack);
-RECORD(VersionRule, component, versions);
+inline void describe(Fields<SnapshotFormat>& fields, Requirement& whole) {
+  fields.title = "VersionRule";
+  fields.optional("component", whole.name);
+  OPTIONAL_FIELDS(versions);
+}
 RECORD(Lock, needs, specs, parts);
 RECORD(Project, path, needs, source, requirements, lock, has_foreign_lock);
 RECORD(Unchecked, what, reason);

@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "diagnose/steps.hpp"
+#include "diagnose/loader_remedies.hpp"
 #include "os/identity.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

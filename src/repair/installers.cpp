@@ -6,15 +6,13 @@
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/reader.hpp"
+#include "packaging/installer_lines.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic {
 namespace {
-
-constexpr const char* kCondaProgram =
-    R"x("${MAMBA_EXE:-${CONDA_EXE:-$(command -v micromamba || command -v mamba || echo conda)}}")x";
 
 std::map<std::string, std::string> installed_versions(const PackageRecord& record) {
   Reader reader(live_tree(), "/");
@@ -46,39 +44,8 @@ Strings differing(const PackageRecord& record, const std::map<std::string, std::
   return names;
 }
 
-std::string pip_line(const PackageRecord& record, const std::string& verb,
-                     const std::string& arguments) {
-  const auto python = shell_word(record.python);
-  if (record.kind == "uv") return fmt::format("uv pip {} --python {} {}", verb, python, arguments);
-  return fmt::format("{} -m pip {} {}{}", python, verb, verb == "uninstall" ? "--yes " : "",
-                     arguments);
-}
-
-std::string conda_line(const PackageRecord& record, const std::string& verb,
-                       const std::string& arguments) {
-  return fmt::format("{} {} --yes -p {} {}", kCondaProgram, verb, shell_word(record.prefix),
-                     arguments);
-}
-
-// conda fetches before it removes by itself, and uv keeps what it has fetched in its cache.
-std::string fetching_line(const PackageRecord& record, const Action& action) {
-  if (action.kind == Action::Kind::conda)
-    return conda_line(record, "install", "--dry-run --quiet -c conda-forge " + action.arguments[0]);
-  if (action.kind != Action::Kind::pip || action.arguments[0] != "install") return "";
-  const auto wanted =
-      replace_all(replace_all(action.arguments[1], "--force-reinstall ", ""), "--upgrade ", "");
-  return record.kind == "uv" ? pip_line(record, "install", "--target \"$fetched\" " + wanted)
-                             : pip_line(record, "download", "--dest \"$fetched\" " + wanted);
-}
-
-std::string changing_line(const PackageRecord& record, const Step& step) {
-  const auto& action = step.actions[0];
-  if (action.kind == Action::Kind::conda)
-    return conda_line(record, "install", "-c conda-forge " + action.arguments[0]);
-  if (action.kind != Action::Kind::pip) return step.text;
-  const bool uses_downloads = action.arguments[0] == "install" && record.kind != "uv";
-  return pip_line(record, action.arguments[0],
-                  (uses_downloads ? "--find-links \"$fetched\" " : "") + action.arguments[1]);
+Python python_of(const PackageRecord& record) {
+  return {.path = record.python, .kind = record.kind, .prefix = record.prefix};
 }
 
 }  // namespace
@@ -98,7 +65,8 @@ void note_changed_packages(PackageRecord& record, const Strings& except) {
                 [&](const std::string& name) { return has(except, after(name, " ")); });
 }
 
-void record_before_delegating(JournalEntry& entry, const Steps& steps, const Machine& machine) {
+void record_before_delegating(JournalEntry& entry, const ShellLines& steps,
+                              const Machine& machine) {
   for (const auto& step : steps) {
     if (step.actions[0].kind == Action::Kind::alternative) {
       Reader reader(live_tree(), "/");
@@ -115,20 +83,27 @@ void record_before_delegating(JournalEntry& entry, const Steps& steps, const Mac
     } else if (const auto& python = machine.python; python && !entry.packages) {
       entry.packages = record_packages(*python);
     }
-    for (const auto word :
-         entry.packages ? words(step.actions[0].arguments.back(), " '=<>[") : Pieces()) {
-      append(entry.packages->touched,
-             {"pip " + normal_distribution_name(word), "conda " + std::string(word)});
-    }
+    if (!entry.packages) continue;
+    for (const auto& name : step.actions[0].package_names())
+      append(entry.packages->touched, {"pip " + normal_distribution_name(name), "conda " + name});
   }
 }
 
-Result<void> run_delegated(JournalEntry& entry, const Steps& steps) {
+Result<void> run_delegated(JournalEntry& entry, const ShellLines& steps) {
   if (steps.empty()) return {};
-  const auto record = entry.packages.value_or(PackageRecord());
+  const auto python = python_of(entry.packages.value_or(PackageRecord()));
   Strings script = {"set -e", "fetched=$(mktemp -d)", R"(trap 'rm -rf "$fetched"' EXIT)"};
-  for (const auto& step : steps) script.push_back(fetching_line(record, step.actions[0]));
-  for (const auto& step : steps) script.push_back(changing_line(record, step));
+  for (const auto& step : steps)
+    script.push_back(download_line(python, step.actions[0], "\"$fetched\""));
+  for (const auto& step : steps) {
+    const auto& action = step.actions[0];
+    const bool uses_downloads = python.kind != "uv" && (action.kind == Action::Kind::pip_install ||
+                                                        action.kind == Action::Kind::pip_reinstall);
+    script.push_back(action.changes_packages()
+                         ? unattended_line(python, action) +
+                               (uses_downloads ? " --find-links \"$fetched\"" : "")
+                         : step.text);
+  }
   const auto result = run_shell_line(join(script, "\n"));
   if (entry.packages) note_changed_packages(*entry.packages);
   return result.map_error([](Error error) {
@@ -141,31 +116,26 @@ Strings restoring_commands(const JournalEntry& entry) {
   auto commands = entry.undo_commands;
   if (!entry.packages) return commands;
   const auto& record = *entry.packages;
-  std::map<std::string, std::string> removed;
-  std::map<std::string, std::string> restored;
+  Action pip_removal{Action::Kind::pip_uninstall};
+  Action conda_removal{Action::Kind::conda_remove};
+  Action conda_install{Action::Kind::conda_install, {}, {"--no-deps"}};
+  Action pip_install{Action::Kind::pip_reinstall};
   for (const auto& name : differing(record, installed_versions(record))) {
     if (!has(record.touched, name)) continue;
-    const std::string installer(before(name, " "));
+    const bool is_pips = name.starts_with("pip ");
     if (!record.versions.contains(name)) {
-      removed[installer] += " " + shell_word(after(name, " "));
+      (is_pips ? pip_removal : conda_removal).arguments.emplace_back(after(name, " "));
       continue;
     }
     const auto& version = record.versions.at(name);
-    restored[installer] += " " + shell_word(version);
+    (is_pips ? pip_install : conda_install).arguments.push_back(version);
     // PyPI holds no versions such as 2.4.0+cpu.
-    if (matches(version, "torch*+*"))
-      restored[installer] += " --extra-index-url " + shell_word(torch_index(after(version, "+")));
+    if (is_pips && matches(version, "torch*+*"))
+      append(pip_install.options, {"--extra-index-url", torch_index(after(version, "+"))});
   }
-  if (removed.contains("pip"))
-    commands.push_back(pip_line(record, "uninstall", removed["pip"].substr(1)));
-  if (removed.contains("conda"))
-    commands.push_back(conda_line(record, "remove", "--force" + removed["conda"]));
-  if (restored.contains("conda"))
-    commands.push_back(
-        conda_line(record, "install", "-c conda-forge --no-deps" + restored["conda"]));
-  if (restored.contains("pip"))
-    commands.push_back(
-        pip_line(record, "install", "--no-deps --force-reinstall" + restored["pip"]));
+  for (const auto& action : {pip_removal, conda_removal, conda_install, pip_install}) {
+    if (!action.arguments.empty()) commands.push_back(unattended_line(python_of(record), action));
+  }
   return commands;
 }
 

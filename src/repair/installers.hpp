@@ -9,7 +9,7 @@
 namespace cudamedic {
 
 // Notes in the entry what `steps` are about to change.
-void record_before_delegating(JournalEntry& entry, const Steps& steps, const Machine& machine);
+void record_before_delegating(JournalEntry& entry, const ShellLines& steps, const Machine& machine);
 
 // The Python's packages as they are now.
 PackageRecord record_packages(const Python& python);
@@ -17,7 +17,7 @@ PackageRecord record_packages(const Python& python);
 void note_changed_packages(PackageRecord& record, const Strings& except = {});
 
 // Fetches every replacement, and only then runs the steps.
-Result<void> run_delegated(JournalEntry& entry, const Steps& steps);
+Result<void> run_delegated(JournalEntry& entry, const ShellLines& steps);
 
 // The shell lines that put the recorded versions back, as far as their installers still can.
 Strings restoring_commands(const JournalEntry& entry);

@@ -46,12 +46,13 @@ Result<Strings> simulate_removals(const Strings& packages, const Platform& platf
     if (!platform.is_superuser) command.insert(command.begin(), "sudo");
   }
   append(command, packages);
-  return run_captured(command, environment).and_then([&](const Captured& end) -> Result<Strings> {
-    // dnf exits 1 when it is told no.
-    if (end.status != 0 && !contains(end.output, "Transaction Summary"))
-      return tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
-    return uses_apt ? read_apt_removals(end.output) : read_dnf_removals(end.output);
-  });
+  return run_captured(command, environment)
+      .and_then([&](const ProcessResult& end) -> Result<Strings> {
+        // dnf exits 1 when it is told no.
+        if (end.status != 0 && !contains(end.output, "Transaction Summary"))
+          return tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
+        return uses_apt ? read_apt_removals(end.output) : read_dnf_removals(end.output);
+      });
 }
 
 }  // namespace cudamedic

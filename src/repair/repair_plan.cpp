@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "os/identity.hpp"
+#include "packaging/installer_lines.hpp"
 #include "repair/context_variables.hpp"
 #include "repair/startup_block.hpp"
 #include "util/escape.hpp"
@@ -16,28 +17,14 @@ constexpr const char* kDefaultLink = "/usr/local/cuda";
 
 using Actions = std::vector<Action>;
 
-Actions actions_of(const Fix& fix) {
-  Actions actions;
-  for (const auto& step : fix.commands) {
-    if (step.actions.empty()) return {};
-    for (const auto& action : step.actions) add_once(actions, action);
-  }
-  return actions;
-}
-
-// The rest may be the user's own choice: a CPU-only torch, a hidden GPU, a library put first.
-bool is_plainly_broken(const Finding& finding) {
-  if (matches_any(finding.id, {"framework-cpu-only", "gpu-not-visible"})) return false;
-  const auto is_delegated = [](const Action& action) { return action.is_delegated(); };
-  const auto actions = actions_of(finding.fix);
-  if (any(actions, is_delegated))
-    return finding.severity == Severity::error &&
-           matches_any(finding.id, {"package-conflict", "library-not-found", "*-version-mismatch"});
-  return finding.severity == Severity::error ||
-         (finding.severity == Severity::warning &&
-          matches_any(finding.id,
-                      {"library-not-*", "cuda-home-wrong", "toolkit-not-on-path", "toolkit-mixed",
-                       "extension-abi-mismatch", "cudnn-not-found-by-build"}));
+// What a bare `fix` takes on. The rest may be the user's own choice.
+bool is_plainly_broken(const Finding& finding, const FindingTraits& traits) {
+  using Repair = FindingTraits::Repair;
+  if (traits.repair == Repair::when_named) return false;
+  if (any(finding.remedy.actions(), &Action::is_delegated))
+    return finding.severity == Severity::error && traits.runs_installer;
+  return finding.severity <=
+         (traits.repair == Repair::warnings ? Severity::warning : Severity::error);
 }
 
 class RepairPlanner {
@@ -51,7 +38,7 @@ class RepairPlanner {
         changes_(reader, writer) {}
 
   // Takes all of `actions` or none. An error of the kind `denied` means that root could.
-  Result<void> take(const Actions& actions, const Steps& steps = {}) {
+  Result<void> take(const Actions& actions, const ShellLines& steps = {}) {
     auto trial = changes_;
     auto plan = plan_;
     for (const auto& action : actions) {
@@ -102,7 +89,7 @@ class RepairPlanner {
   }
 
   void take_finding(const Finding& finding, bool is_named) {
-    auto actions = actions_of(finding.fix);
+    auto actions = finding.remedy.actions();
     if (actions.empty()) return;
     // The link serves every user, so a bare `fix` changes it only when it leads nowhere.
     const auto link = relinking(actions);
@@ -111,12 +98,11 @@ class RepairPlanner {
     if (taken && machine_->first_nvcc.empty() &&
         !contains(machine_->value_of("PATH"), "/usr/local/cuda/bin"))
       std::ignore = take({{Action::Kind::prepend, {"PATH", "/usr/local/cuda/bin"}}});
-    if (!taken) taken = take(actions, finding.fix.commands);
+    if (!taken) taken = take(actions, finding.remedy.commands);
     if (!taken && !link.empty()) taken = take(actions = link);
     const bool is_for_root = !taken && taken.error().kind == Error::Kind::denied &&
                              std::ranges::none_of(actions, [](const Action& action) {
-                               return action.is_variable() || action.kind == Action::Kind::pip ||
-                                      action.kind == Action::Kind::conda;
+                               return action.is_variable() || action.changes_packages();
                              });
     if (taken) {
       add_once(plan_.ids, finding.id);
@@ -169,15 +155,6 @@ class RepairPlanner {
     return changes.add(action);
   }
 
-  // An installed package that pip's action names, and that no index would give again.
-  [[nodiscard]] const Package* irreplaceable_package(const Action& action) const {
-    if (action.kind != Action::Kind::pip) return nullptr;
-    const auto named = words(action.arguments[1], " '=<>[");
-    return first_where(machine_->packages, [&](const Package& package) {
-      return has(named, package.name) && !is_from_index(package);
-    });
-  }
-
   Result<void> add_delegated(const Action& action, RepairPlan& plan) {
     const bool is_alternative = action.kind == Action::Kind::alternative;
     const auto command = "update-alternatives --set cuda " + shell_word(action.arguments[0]);
@@ -188,11 +165,9 @@ class RepairPlanner {
                                      reader_->text("/var/lib/alternatives/cuda")),
                                action.arguments[0]))
       return fail("update-alternatives does not know " + action.arguments[0]);
-    if (!is_alternative && (!machine_->python || machine_->python->kind == "system"))
-      return fail("the system's own Python is not changed");
-    if (const auto* unique = irreplaceable_package(action))
-      return fail("no index is known to have this " + package_text(*unique) +
-                  ", so `undo` could not bring it back");
+    if (const auto reason = is_alternative ? "" : reason_not_to_install(*machine_, action);
+        !reason.empty())
+      return fail(reason);
     const auto folder =
         reader_->real_path(is_alternative ? "/etc/alternatives" : machine_->python->prefix);
     if (!writer_->may_write_in(folder))
@@ -212,11 +187,11 @@ class RepairPlanner {
 }  // namespace
 
 RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& findings,
-                        const Strings& ids, const Environment& environment, Reader& reader,
-                        const Writer& writer) {
+                        const Strings& ids, const Catalog& catalog, const Environment& environment,
+                        Reader& reader, const Writer& writer) {
   RepairPlanner planner(machine, environment, reader, writer);
   for (const auto& finding : findings) {
-    if (ids.empty() ? is_plainly_broken(finding) : has(ids, finding.id))
+    if (ids.empty() ? is_plainly_broken(finding, catalog.traits(finding.id)) : has(ids, finding.id))
       planner.take_finding(finding, !ids.empty());
   }
   return std::move(planner).finish();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "model/repair.hpp"
 #include "os/environment.hpp"
@@ -10,8 +11,8 @@ namespace cudamedic {
 
 // The repairs for the findings with these ids. With no ids, for those that show something broken.
 RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& findings,
-                        const Strings& ids, const Environment& environment, Reader& reader,
-                        const Writer& writer);
+                        const Strings& ids, const Catalog& catalog, const Environment& environment,
+                        Reader& reader, const Writer& writer);
 
 // The same for actions that were chosen already.
 Result<RepairPlan> plan_actions(const std::vector<Action>& actions, const Machine& machine,

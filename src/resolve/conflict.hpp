@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "resolve/search.hpp"
 
 namespace cudamedic {
 
-// Gives `plan` the reasons why the problem has no solution, and the nearest change that has one.
-void explain_conflict(Search& search, const Problem& problem, StackPlan& plan);
+// Gives `plan` the reasons why the constraints has no chosen, and the nearest change that has one.
+void explain_conflict(Search& search, const Constraints& constraints, Resolution& plan);
 
 }  // namespace cudamedic

@@ -1,11 +1,14 @@
 #pragma once
 
-// What rules an option out.
+// What rules a candidate out.
 
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "resolve/options.hpp"
-#include "resolve/request.hpp"
+#include "model/machine.hpp"
+#include "resolve/candidates.hpp"
 
 namespace cudamedic {
 
@@ -15,20 +18,36 @@ struct Target {
   Version driver;
   Version glibc;
   bool is_arm = false;
+  bool needs_machine_code = false;  // PTX that the driver has to compile is not enough.
   const DriverTable::JetPack* jetpack = nullptr;
 };
 
-// Why `option` cannot run there; empty when it can.
-std::string objection(const Option& option, const Target& target, const Catalog& catalog);
+// The machine's GPUs, C library and processor, under this driver.
+Target target_of(const Machine& machine, const Version& driver);
 
-// Whether two options can be in one stack.
-bool agree(const Option& one, const Option& other);
+// Why a candidate is ruled out.
+struct Conflict {
+  enum class Kind : std::uint8_t { old_gpu, new_gpu, driver, glibc, processor };
+
+  Kind kind = Kind::driver;
+  int sm = 0;      // The lowest or highest that the candidate supports; zero for a toolkit.
+  Version needed;  // The oldest driver or glibc that it supports.
+  const Gpu* gpu = nullptr;
+};
+
+// None when `candidate` can run there.
+std::optional<Conflict> find_conflict(const Candidate& candidate, const Target& target,
+                                      const Catalog& catalog);
+
+// That conflict in words; empty when there is none.
+std::string conflict_text(const Candidate& candidate, const Target& target, const Catalog& catalog);
+
+// Whether two candidates can be in one stack.
+bool agree(const Candidate& one, const Candidate& other);
 // Why they cannot.
-std::string disagreement(const Option& one, const Option& other, const Catalog& catalog);
+std::string disagreement(const Candidate& one, const Candidate& other, const Catalog& catalog);
 
 // "torch 2.4.0 for CUDA 12.1"
-std::string option_text(const Option& option, const Catalog& catalog);
-// "==12.*" as "12", ">=9.1,<10" as "9.1 or later but before 10".
-std::string clauses_text(const std::string& clauses);
+std::string candidate_text(const Candidate& candidate, const Catalog& catalog);
 
 }  // namespace cudamedic

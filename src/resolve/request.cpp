@@ -4,20 +4,20 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/goals.hpp"
-#include "resolve/options.hpp"
+#include "resolve/candidates.hpp"
 
 namespace cudamedic {
 namespace {
 
-void add_wish(Request& request, Wish wish) {
-  auto* earlier =
-      first_where(request.wishes, [&](const Wish& item) { return item.name == wish.name; });
+void add_requirement(Request& request, Requirement requirement) {
+  auto* earlier = first_where(
+      request.requirements, [&](const Requirement& item) { return item.name == requirement.name; });
   // Two that disagree both stay, so that the refusal can name them.
-  if (earlier == nullptr || (!earlier->versions.empty() && !wish.versions.empty() &&
-                             earlier->versions != wish.versions)) {
-    request.wishes.push_back(std::move(wish));
+  if (earlier == nullptr || (!earlier->versions.empty() && !requirement.versions.empty() &&
+                             earlier->versions != requirement.versions)) {
+    request.requirements.push_back(std::move(requirement));
   } else if (earlier->versions.empty()) {
-    *earlier = std::move(wish);
+    *earlier = std::move(requirement);
   }
 }
 
@@ -36,28 +36,12 @@ Result<void> add_jetpack(Request& request, const Version& version, const Catalog
   return fail(fmt::format("no JetPack {} is known; there are {}", version, join(known, ", ")));
 }
 
-void add_profile(Request& request, const Goal& goal, const Catalog& catalog) {
-  const auto add = [&](const std::string& name, const std::string& versions) {
-    if (name != "gcc" && catalog.sources().component(name) != nullptr)
-      add_wish(request, {.name = name, .versions = versions, .origin = goal.title});
-  };
-  request.profile = goal.name;
-  add("cuda", goal.min_cuda.known() ? ">=" + goal.min_cuda.text() : "");
-  for (const auto& rule : goal.requirements) add(rule.component, rule.versions);
-  for (const auto& name : goal.libraries) add(name, "");
-  for (const auto& breakage : goal.breakages) {
-    if (breakage.is_certain && !breakage.is_mended && breakage.when.versions.starts_with(">="))
-      request.wishes.push_back({.name = breakage.when.component,
-                                .versions = "<" + find_version(breakage.when.versions, 1).text(),
-                                .origin = goal.title + " compiles with",
-                                .is_fixed = true});
-  }
-}
-
 tl::unexpected<Error> unknown_name(const std::string& spec, const std::string& name,
                                    const Catalog& catalog) {
   Strings names;
-  for (const auto& component : catalog.sources().components) names.push_back(component.name);
+  for (const auto& component : catalog.components()) {
+    if (component.is_planned()) names.push_back(component.name);
+  }
   for (const auto& entry : catalog.goals().goals) {
     if (!entry.goal.requirements.empty()) add_once(names, entry.goal.name);
   }
@@ -65,7 +49,7 @@ tl::unexpected<Error> unknown_name(const std::string& spec, const std::string& n
   const auto* longer = first_where(
       names, [&](const std::string& other) { return name.size() > 3 && other.starts_with(name); });
   auto meant = longer == nullptr ? nearest(name, names) : *longer;
-  for (const auto& component : catalog.sources().components) {
+  for (const auto& component : catalog.components()) {
     if (meant.empty() && !nearest(name, component.aliases).empty()) meant = component.name;
   }
   return fail(fmt::format(
@@ -83,12 +67,12 @@ bool is_range(std::string_view text) {
   });
 }
 
-std::string pinned_versions(const Pin& pin, const SourceTable::Component& component) {
+std::string pinned_versions(const Pin& pin, const Component& component) {
   const auto version = find_version(pin.specifiers, 1);
   if (!names_one_version(pin.specifiers) || !version.known()) return pin.specifiers;
   // conda numbers CUDA and Python by builds that nothing else has.
   const bool is_series = component.name == "cuda" || component.name == "python";
-  const bool is_prefix = is_series || pin.specifiers.ends_with('*') || !component.is_framework;
+  const bool is_prefix = is_series || pin.specifiers.ends_with('*') || !component.is_framework();
   return "==" + version.first(is_series ? 2 : 3).text() + (is_prefix ? ".*" : "");
 }
 
@@ -116,6 +100,26 @@ void note_unplanned(Request& request, const Pin& pin, const Catalog& catalog) {
 
 }  // namespace
 
+void add_goal(Request& request, const Goal& goal, const Catalog& catalog) {
+  const auto add = [&](const std::string& name, const std::string& versions) {
+    if (name != "gcc" && catalog.planned_component(name) != nullptr)
+      add_requirement(request, {.name = name, .versions = versions, .origin = goal.title});
+  };
+  request.profile = goal.name;
+  add("cuda", goal.min_cuda.known() ? ">=" + goal.min_cuda.text() : "");
+  for (const auto& rule : goal.requirements) add(rule.name, rule.versions);
+  for (const auto& name : goal.libraries) add(name, "");
+  for (const auto& breakage : goal.breakages) {
+    if (breakage.is_mended || !breakage.when.versions.starts_with(">=")) continue;
+    (breakage.is_certain ? request.requirements : request.preferences)
+        .push_back({.name = breakage.when.name,
+                    .versions = "<" + find_version(breakage.when.versions, 1).text(),
+                    .origin = goal.title + " compiles with",
+                    .is_fixed = true});
+  }
+  append(request.preferences, goal.tested_with);
+}
+
 Result<void> add_spec(Request& request, const std::string& spec, const std::string& origin,
                       const Platform& platform, const Catalog& catalog) {
   const auto text = lower_case(trim(spec));
@@ -127,7 +131,7 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
         request, Version(trim(text.substr(7), "@-=")).or_else(Version(own ? own->jetpack : "")),
         catalog);
   }
-  const auto* component = catalog.sources().component(name);
+  const auto* component = catalog.planned_component(name);
   // spconv 1 is built from source, so it is a profile.
   const bool is_old_spconv = name == "spconv" && find_version(text.substr(name_end), 1)[0] == 1;
   if (component == nullptr || is_old_spconv) {
@@ -135,32 +139,32 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
     if (request.jetpack != nullptr) target.jetson = Jetson();
     const auto goal =
         named_goal(catalog, is_old_spconv ? name : replace_all(text, "@", "-"), target);
-    if (goal) add_profile(request, *goal, catalog);
+    if (goal) add_goal(request, *goal, catalog);
     if (goal) return {};
     // "cuda-12.4" and "cuda12.4" lack only their @.
     const auto digit = std::min(text.find_first_of("0123456789"), text.size());
     const auto stem = trim(std::string_view(text).substr(0, digit), "-_: ");
-    if (catalog.sources().component(stem) == nullptr) return unknown_name(spec, name, catalog);
+    if (catalog.planned_component(stem) == nullptr) return unknown_name(spec, name, catalog);
     return fail(fmt::format("{}: did you mean {}@{}?", spec, stem, text.substr(digit)));
   }
   const std::string rest(before(text.substr(name_end), "+"));
-  Wish wish{.name = component->name, .versions = rest, .origin = origin};
+  Requirement requirement{.name = component->name, .versions = rest, .origin = origin};
   if (matches_any(rest, {"@*", "=[0-9]*", "==[0-9]*"}) && !contains(rest, ","))
-    wish.versions = rest == "@latest" ? "" : "==" + std::string(trim(rest, "@=.*")) + ".*";
+    requirement.versions = rest == "@latest" ? "" : "==" + std::string(trim(rest, "@=.*")) + ".*";
   if (contains(text, "+"))
-    wish.cuda =
+    requirement.cuda =
         read_requirements_text(name + "==0+" + std::string(after(text, "+"))).pins.at(0).cuda;
-  if ((!wish.versions.empty() && !is_range(wish.versions)) ||
-      (contains(text, "+") && !wish.cuda.known()))
+  if ((!requirement.versions.empty() && !is_range(requirement.versions)) ||
+      (contains(text, "+") && !requirement.cuda.known()))
     return fail(fmt::format("{}: expected a version such as cuda@12.4", spec));
-  add_wish(request, std::move(wish));
+  add_requirement(request, std::move(requirement));
   return {};
 }
 
 void add_pins(Request& request, const std::vector<Pin>& pins, const std::string& origin,
               const Catalog& catalog) {
   for (const auto& pin : pins) {
-    const auto* component = catalog.sources().component(pin.name);
+    const auto* component = catalog.planned_component(pin.name);
     // PyPI's plain onnxruntime is for the CPU.
     if (component == nullptr || has(Pieces{"gcc", "driver"}, component->name) ||
         pin.name == "onnxruntime") {
@@ -171,58 +175,64 @@ void add_pins(Request& request, const std::vector<Pin>& pins, const std::string&
     if (pin.is_without_cuda && pin.name == "torch")
       request.notes.push_back(origin +
                               " pins a torch without CUDA; this is the same version with it");
-    Wish wish{component->name, pinned_versions(pin, *component), origin, pin.cuda, true};
-    if (!wish.versions.empty() && !is_range(wish.versions)) {
+    Requirement requirement{component->name, pinned_versions(pin, *component), origin, pin.cuda,
+                            true};
+    if (!requirement.versions.empty() && !is_range(requirement.versions)) {
       request.left_out.push_back(
           {pin.name, fmt::format("the pin {} is not understood", pin.specifiers)});
-      wish.versions.clear();
+      requirement.versions.clear();
     }
     // cupy-cuda11x and spconv-cu118 name their CUDA.
     const Version tag(after(pin.name, contains(pin.name, "-cuda") ? "-cuda" : "-cu"));
-    if (component->is_framework && tag.known())
-      wish.cuda = tag[0] < 80 ? tag : Version::of({tag[0] / 10, tag[0] % 10});
-    add_wish(request, std::move(wish));
+    if (component->is_framework() && tag.known())
+      requirement.cuda = tag[0] < 80 ? tag : Version::of({tag[0] / 10, tag[0] % 10});
+    add_requirement(request, std::move(requirement));
   }
   // Beside torch, conda's cudatoolkit names torch's build, and says nothing of the compiler.
-  auto* torch = first_where(request.wishes, [&](const Wish& wish) {
-    return wish.name == "torch" && wish.origin == origin;
+  auto* torch = first_where(request.requirements, [&](const Requirement& requirement) {
+    return requirement.name == "torch" && requirement.origin == origin;
   });
-  const auto* cuda = request.wish("cuda");
+  const auto* cuda = request.requirement("cuda");
   if (torch == nullptr || cuda == nullptr || cuda->origin != origin ||
       !cuda->versions.starts_with("=="))
     return;
   auto narrowed = *torch;
   narrowed.cuda = find_version(cuda->versions, 1);
-  Catalogue catalogue(catalog);
-  const auto options = catalogue.options("torch", {narrowed});
-  if (!any(options, [&](const Option& option) { return meets(option, narrowed); })) return;
+  CandidateSource source(catalog);
+  const auto candidates = source.candidates("torch", {narrowed});
+  if (!any(candidates, [&](const Candidate& candidate) { return meets(candidate, narrowed); }))
+    return;
   *torch = narrowed;
-  std::erase_if(request.wishes,
-                [&](const Wish& wish) { return wish.name == "cuda" && wish.origin == origin; });
+  std::erase_if(request.requirements, [&](const Requirement& requirement) {
+    return requirement.name == "cuda" && requirement.origin == origin;
+  });
 }
 
 Result<void> check_versions(const Request& request, const Catalog& catalog) {
   if (request.jetpack != nullptr) return {};
-  Catalogue catalogue(catalog);
-  for (const auto& wish : request.wishes) {
-    if (wish.name == "gcc" || wish.name == "driver") continue;
-    const auto options = catalogue.options(wish.name, {wish});
-    if (any(options,
-            [&](const Option& option) { return meets(option, {wish.name, wish.versions}); }))
+  CandidateSource source(catalog);
+  for (const auto& requirement : request.requirements) {
+    if (requirement.name == "gcc" || requirement.name == "driver") continue;
+    const auto candidates = source.candidates(requirement.name, {requirement});
+    if (any(candidates, [&](const Candidate& candidate) {
+          return meets(candidate, {requirement.name, requirement.versions});
+        }))
       continue;
     std::vector<Version> versions;
-    for (const auto& option : catalogue.options(wish.name, {})) add_once(versions, option.version);
+    for (const auto& candidate : source.candidates(requirement.name, {}))
+      add_once(versions, candidate.version);
     std::ranges::sort(versions, sorts_before);
     const auto above =
-        std::ranges::lower_bound(versions, find_version(wish.versions, 1), sorts_before) -
+        std::ranges::lower_bound(versions, find_version(requirement.versions, 1), sorts_before) -
         versions.begin();
     Strings near;
     for (auto at = std::max<std::ptrdiff_t>(above - 2, 0);
          at < std::min(above + 2, std::ssize(versions)); ++at)
-      near.push_back(wish.name + "@" + versions[static_cast<std::size_t>(at)].text());
+      near.push_back(requirement.name + "@" + versions[static_cast<std::size_t>(at)].text());
     return fail(fmt::format("{}{}: no such release of {} is known; the nearest are {}",
-                            wish.origin.empty() ? "" : wish.origin + ": ", spec_text(wish),
-                            component_title(catalog, wish.name), join_as_prose(near)));
+                            requirement.origin.empty() ? "" : requirement.origin + ": ",
+                            spec_text(requirement), component_title(catalog, requirement.name),
+                            join_as_prose(near)));
   }
   return {};
 }

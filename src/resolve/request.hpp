@@ -7,7 +7,7 @@
 #include "catalog/catalog.hpp"
 #include "formats/pins.hpp"
 #include "model/machine.hpp"
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic {
@@ -20,7 +20,8 @@ struct Exclusion {
 };
 
 struct Request {
-  std::vector<Wish> wishes;
+  std::vector<Requirement> requirements;
+  std::vector<Requirement> preferences;  // Each holds only if a stack remains.
   const DriverTable::JetPack* jetpack = nullptr;
   std::string profile;
   Strings notes;
@@ -32,10 +33,13 @@ struct Request {
   bool extends_default = false;  // What is in the default stack stays, as far as it fits.
   std::vector<Exclusion> excluded;
 
-  [[nodiscard]] const Wish* wish(std::string_view name) const {
-    return first_where(wishes, [&](const Wish& item) { return item.name == name; });
+  [[nodiscard]] const Requirement* requirement(std::string_view name) const {
+    return first_where(requirements, [&](const Requirement& item) { return item.name == name; });
   }
 };
+
+// Adds what a goal requires, and keeps away from the versions with which its source may not build.
+void add_goal(Request& request, const Goal& goal, const Catalog& catalog);
 
 // Adds a name with an optional version, or a profile. An unknown one fails, with the near ones.
 Result<void> add_spec(Request& request, const std::string& spec, const std::string& origin,

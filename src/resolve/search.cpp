@@ -24,152 +24,167 @@ Version drivers_cuda(const Target& target, const Catalog& catalog) {
   return release == nullptr ? Version() : release->version;
 }
 
-// How far the options that are chosen already call for this one.
-auto merit_after(const Option& option, const Solution& solution, const Problem& problem,
-                 const Catalog& catalog) {
+// How far the candidates that are chosen already call for this one.
+auto merit_after(const Candidate& candidate, const Candidates& chosen,
+                 const Constraints& constraints, const Catalog& catalog) {
   int for_frameworks = 0;
   int for_libraries = 0;
-  for (const auto& other : solution) {
-    const auto preferred = other.release->preferred(option.name);
-    if (preferred.size() < 2 || option.version.differs(preferred, 2)) continue;
+  for (const auto& other : chosen) {
+    const auto preferred = other.release->preferred(candidate.name);
+    if (preferred.size() < 2 || candidate.version.differs(preferred, 2)) continue;
     const int weight = other.name == "torch" ? 10 : 1;
     (is_framework(catalog, other.name) ? for_frameworks : for_libraries) += weight;
   }
-  const bool is_cuda = option.name == "cuda";
-  const auto at = std::ranges::find(problem.toolkits, option.version);
-  const auto presence = is_cuda ? problem.toolkits.end() - at : 0;
+  const bool is_cuda = candidate.name == "cuda";
+  const auto at = std::ranges::find(constraints.toolkits, candidate.version);
+  const auto presence = is_cuda ? constraints.toolkits.end() - at : 0;
   const bool is_within_driver =
-      !is_cuda || !(option.version > drivers_cuda(problem.target, catalog));
+      !is_cuda || !(candidate.version > drivers_cuda(constraints.target, catalog));
   return std::tuple(for_frameworks, presence, is_within_driver, for_libraries);
 }
 
-bool asks_for(const Problem& problem, const std::string& name) {
-  return any(problem.wishes, [&](const Wish& wish) { return wish.name == name && !wish.is_fixed; });
+bool asks_for(const Constraints& constraints, const std::string& name) {
+  return any(constraints.requirements, [&](const Requirement& requirement) {
+    return requirement.name == name && !requirement.is_fixed;
+  });
 }
 
-bool is_excluded(const Problem& problem, const Solution& solution) {
-  const auto* cuda = chosen(solution, "cuda");
-  return cuda != nullptr && any(problem.excluded, [&](const Exclusion& exclusion) {
-           const auto* option = chosen(solution, exclusion.name);
-           return option != nullptr && !option->version.differs(exclusion.version, 2) &&
+bool is_excluded(const Constraints& constraints, const Candidates& chosen) {
+  const auto* cuda = find_candidate(chosen, "cuda");
+  return cuda != nullptr && any(constraints.excluded, [&](const Exclusion& exclusion) {
+           const auto* candidate = find_candidate(chosen, exclusion.name);
+           return candidate != nullptr && !candidate->version.differs(exclusion.version, 2) &&
                   cuda->version == exclusion.cuda;
          });
 }
 
 }  // namespace
 
-const Option* chosen(const Solution& solution, std::string_view name) {
-  return first_where(solution, [&](const Option& option) { return option.name == name; });
+const Candidate* find_candidate(const Candidates& chosen, std::string_view name) {
+  return first_where(chosen, [&](const Candidate& candidate) { return candidate.name == name; });
 }
 
-Strings Search::components(const Problem& problem) const {
+Strings Search::components(const Constraints& constraints) const {
   Strings names;
-  for (const auto& component : catalog_->sources().components) {
+  for (const auto& component : catalog_->components()) {
     const auto is_it = [&](const auto& item) { return item.name == component.name; };
-    const bool leads = any(problem.wishes, [&](const Wish& wish) {
-      return catalog_->sources().component(wish.name)->follows == component.name;
+    const bool leads = any(constraints.requirements, [&](const Requirement& requirement) {
+      return catalog_->planned_component(requirement.name)->follows == component.name;
     });
-    if (component.is_framework &&
-        (any(problem.wishes, is_it) || any(problem.installed, is_it) || leads))
+    if (component.is_framework() &&
+        (any(constraints.requirements, is_it) || any(constraints.installed, is_it) || leads))
       names.push_back(component.name);
   }
   const bool has_frameworks = !names.empty();
-  const auto is_wished = [&](const std::string& name) { return asks_for(problem, name); };
-  if (is_wished("tensorrt")) names.emplace_back("tensorrt");
+  const auto is_required = [&](const std::string& name) { return asks_for(constraints, name); };
+  // TensorRT limits CUDA and cuDNN the most, so it is chosen before them.
+  if (is_required("tensorrt")) names.emplace_back("tensorrt");
   names.emplace_back("cuda");
-  if (is_wished("cudnn") || is_wished("tensorrt") || has_frameworks) names.emplace_back("cudnn");
-  if (is_wished("nccl")) names.emplace_back("nccl");
-  if (is_wished("python") || has_frameworks) names.emplace_back("python");
+  for (const auto& library : catalog_->components()) {
+    const bool may_be_needed =
+        library.name == "cudnn" && (is_required("tensorrt") || has_frameworks);
+    if (library.stands_alone() && (is_required(library.name) || may_be_needed))
+      add_once(names, library.name);
+  }
+  if (is_required("python") || has_frameworks) names.emplace_back("python");
   return names;
 }
 
-std::vector<Option> Search::wished(const Problem& problem, const std::string& name) {
-  if (const auto* installed = chosen(problem.installed, name)) return {*installed};
-  const auto* jetpack = problem.target.jetpack;
-  auto options = jetpack == nullptr ? catalogue_.options(name, problem.wishes)
-                                    : catalogue_.jetson_options(name, *jetpack, problem.wishes);
-  std::erase_if(options, [&](const Option& option) {
-    return any(problem.wishes,
-               [&](const Wish& wish) { return wish.name == name && !meets(option, wish); });
+std::vector<Candidate> Search::allowed(const Constraints& constraints, const std::string& name) {
+  if (const auto* installed = find_candidate(constraints.installed, name)) return {*installed};
+  const auto* jetpack = constraints.target.jetpack;
+  auto candidates = jetpack == nullptr
+                        ? source_.candidates(name, constraints.requirements)
+                        : source_.jetson_candidates(name, *jetpack, constraints.requirements);
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    return any(constraints.requirements, [&](const Requirement& requirement) {
+      return requirement.name == name && !meets(candidate, requirement);
+    });
   });
-  const auto drivers_own = drivers_cuda(problem.target, *catalog_);
-  const auto merit = [&](const Option& option) {
-    const auto cuda = name == "cuda" ? option.version : option.built_with();
+  const auto drivers_own = drivers_cuda(constraints.target, *catalog_);
+  const auto merit = [&](const Candidate& candidate) {
+    const auto cuda = name == "cuda" ? candidate.version : candidate.built_with();
     // torch warns of a toolkit that is not its own, so the named one comes before a newer torch.
-    const bool fits_named = !any(problem.wishes, [&](const Wish& wish) {
-      return wish.name == "cuda" && !meets({"cuda", cuda, option.release}, wish);
+    const bool fits_named = !any(constraints.requirements, [&](const Requirement& requirement) {
+      return requirement.name == "cuda" && !meets({"cuda", cuda, candidate.release}, requirement);
     });
     const auto fit = cuda_merit(cuda, drivers_own);
     return std::tuple(fits_named || name != "torch",
-                      rank_of(name == "cuda" ? Version() : option.version), fits_named,
-                      std::get<0>(fit) && option.release->is_default, fit);
+                      rank_of(name == "cuda" ? Version() : candidate.version), fits_named,
+                      std::get<0>(fit) && candidate.release->is_default, fit);
   };
-  std::vector<std::pair<decltype(merit(options[0])), std::size_t>> order;
-  order.reserve(options.size());
-  for (std::size_t index = 0; index < options.size(); ++index)
-    order.emplace_back(merit(options[index]), index);
+  std::vector<std::pair<decltype(merit(candidates[0])), std::size_t>> order;
+  order.reserve(candidates.size());
+  for (std::size_t index = 0; index < candidates.size(); ++index)
+    order.emplace_back(merit(candidates[index]), index);
   std::ranges::sort(order, std::greater());
-  std::vector<Option> sorted;
+  std::vector<Candidate> sorted;
   sorted.reserve(order.size());
-  for (const auto& [unused, index] : order) sorted.push_back(std::move(options[index]));
+  for (const auto& [unused, index] : order) sorted.push_back(std::move(candidates[index]));
   return sorted;
 }
 
-std::optional<Solution> Search::solve(const Problem& problem) {
-  std::vector<std::vector<Option>> options;
+std::optional<Candidates> Search::solve(const Constraints& constraints) {
+  std::vector<std::vector<Candidate>> candidates;
   Domains domains;
-  for (const auto& name : components(problem)) {
+  for (const auto& name : components(constraints)) {
     auto& domain = domains.emplace_back();
-    const bool may_be_bundled = name == "cudnn" && !asks_for(problem, name);
-    // The driver that a cuDNN needs rests on one report, too little to hold a framework back.
-    auto target = problem.target;
-    if (may_be_bundled) target.driver = {};
-    for (const auto& option : options.emplace_back(wished(problem, name))) {
-      if (objection(option, target, *catalog_).empty()) domain.push_back(&option);
+    const bool may_be_bundled = name == "cudnn" && !asks_for(constraints, name);
+    for (const auto& candidate : candidates.emplace_back(allowed(constraints, name))) {
+      if (!find_conflict(candidate, constraints.target, *catalog_)) domain.push_back(&candidate);
     }
 
     // Null stands for doing without: cuDNN is only for what needs one and brings none.
     if (may_be_bundled) domain.insert(domain.begin(), nullptr);
   }
-  Solution solution;
-  return extend(problem, domains, solution) ? std::optional(solution) : std::nullopt;
+  Candidates chosen;
+  return extend(constraints, domains, chosen) ? std::optional(chosen) : std::nullopt;
+}
+
+std::optional<Candidates> Search::narrow(Constraints& constraints,
+                                         const std::vector<Requirement>& preferred) {
+  auto narrower = constraints;
+  append(narrower.requirements, preferred);
+  auto chosen = solve(narrower);
+  if (chosen) constraints = std::move(narrower);
+  return chosen;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each component.
-bool Search::extend(const Problem& problem, const Domains& domains, Solution& solution) const {
+bool Search::extend(const Constraints& constraints, const Domains& domains,
+                    Candidates& chosen) const {
   if (domains.empty()) return true;
   if (any(domains, [](const auto& domain) { return domain.empty(); })) return false;
   auto domain = domains.front();
   if (domain.front() == nullptr) {
-    const bool is_needed = any(solution, [](const Option& option) {
-      return option.release->needs.contains("cudnn") && !option.release->brings_cudnn &&
-             !option.is_installed;
+    const bool is_needed = any(chosen, [](const Candidate& candidate) {
+      return candidate.release->needs.contains("cudnn") && !candidate.release->brings_cudnn &&
+             !candidate.is_installed;
     });
     // Frameworks that bring their own still have to agree on one, which the GPU can run.
-    const bool is_brought = any(solution, [](const Option& option) {
-      return option.release->brings_cudnn && !option.is_installed;
+    const bool is_brought = any(chosen, [](const Candidate& candidate) {
+      return candidate.release->brings_cudnn && !candidate.is_installed;
     });
     if (!is_needed)
       return (domain.size() > 1 || !is_brought) &&
-             extend(problem, {domains.begin() + 1, domains.end()}, solution);
-    std::erase_if(domain, [&](const Option* option) {
-      return option == nullptr || !objection(*option, problem.target, *catalog_).empty();
-    });
+             extend(constraints, {domains.begin() + 1, domains.end()}, chosen);
+    domain.erase(domain.begin());
   }
   if (!domain.empty() && (domain[0]->name == "cuda" || domain[0]->name == "cudnn")) {
-    std::ranges::stable_sort(domain, std::greater(), [&](const Option* option) {
-      return merit_after(*option, solution, problem, *catalog_);
+    std::ranges::stable_sort(domain, std::greater(), [&](const Candidate* candidate) {
+      return merit_after(*candidate, chosen, constraints, *catalog_);
     });
   }
-  for (const auto* option : domain) {
+  for (const auto* candidate : domain) {
     Domains rest(domains.begin() + 1, domains.end());
     for (auto& later : rest) {
-      std::erase_if(
-          later, [&](const Option* other) { return other != nullptr && !agree(*option, *other); });
+      std::erase_if(later, [&](const Candidate* other) {
+        return other != nullptr && !agree(*candidate, *other);
+      });
     }
-    solution.push_back(*option);
-    if (!is_excluded(problem, solution) && extend(problem, rest, solution)) return true;
-    solution.pop_back();
+    chosen.push_back(*candidate);
+    if (!is_excluded(constraints, chosen) && extend(constraints, rest, chosen)) return true;
+    chosen.pop_back();
   }
   return false;
 }

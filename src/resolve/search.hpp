@@ -9,9 +9,9 @@
 
 namespace cudamedic {
 
-struct Problem {
-  std::vector<Wish> wishes;
-  std::vector<Option> installed;  // Frameworks that the stack has to go with.
+struct Constraints {
+  std::vector<Requirement> requirements;
+  std::vector<Candidate> installed;  // Frameworks that the stack has to go with.
   Target target;
   std::vector<Exclusion> excluded;
   // Toolkits that are on the machine already, the one in use first. They count when no CUDA is
@@ -19,31 +19,33 @@ struct Problem {
   std::vector<Version> toolkits;
 };
 
-using Solution = std::vector<Option>;
+const Candidate* find_candidate(const Candidates& chosen, std::string_view name);
 
-const Option* chosen(const Solution& solution, std::string_view name);
-
-// Backtracks over the components, frameworks first, trying each one's options best first.
+// Backtracks over the components, frameworks first, trying each one's candidates best first.
 class Search {
  public:
-  explicit Search(const Catalog& catalog) : catalog_(&catalog), catalogue_(catalog) {}
+  explicit Search(const Catalog& catalog) : catalog_(&catalog), source_(catalog) {}
 
-  std::optional<Solution> solve(const Problem& problem);
-  // The options that the wishes leave, best first, whether or not they can run.
-  std::vector<Option> wished(const Problem& problem, const std::string& name);
-  // The components that the problem involves, in the order that they are chosen.
-  [[nodiscard]] Strings components(const Problem& problem) const;
+  std::optional<Candidates> solve(const Constraints& constraints);
+  // Adds `preferred` to the constraints, and gives the new stack, if one remains.
+  std::optional<Candidates> narrow(Constraints& constraints,
+                                   const std::vector<Requirement>& preferred);
+
+  // The candidates that the requirements leave, best first, whether or not they can run.
+  std::vector<Candidate> allowed(const Constraints& constraints, const std::string& name);
+  // The components that the constraints involves, in the order that they are chosen.
+  [[nodiscard]] Strings components(const Constraints& constraints) const;
 
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
-  Catalogue& catalogue() { return catalogue_; }
+  CandidateSource& source() { return source_; }
 
  private:
-  using Domains = std::vector<std::vector<const Option*>>;
+  using Domains = std::vector<std::vector<const Candidate*>>;
 
-  bool extend(const Problem& problem, const Domains& domains, Solution& solution) const;
+  bool extend(const Constraints& constraints, const Domains& domains, Candidates& chosen) const;
 
   const Catalog* catalog_;
-  Catalogue catalogue_;
+  CandidateSource source_;
 };
 
 }  // namespace cudamedic

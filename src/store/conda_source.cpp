@@ -169,7 +169,7 @@ class CondaForgeSource final : public PackageSource {
   [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
                                   const Catalog& catalog) const override {
     return matches_any(read_conda_file_name(archive.path + ".json").name,
-                       catalog.sources().component(part.name)->conda_packages);
+                       catalog.planned_component(part.name)->conda_packages);
   }
 };
 

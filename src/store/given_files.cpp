@@ -53,7 +53,7 @@ Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
   GivenPart part{.cuda = cuda_in_name(std::string(before(trim(first.path, "./"), "/")))};
   const auto look = [&](const ArchiveEntry& entry) {
     const auto name = file_name(entry.path);
-    for (const auto& family : catalog.libraries().families) {
+    for (const auto& family : catalog.components()) {
       if (!family.stands_alone() || entry.kind != ArchiveEntry::Kind::file ||
           contains(entry.path, "/samples/"))
         continue;
@@ -86,7 +86,7 @@ Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
       append(debs_, *offers);
       const auto is_ours = [&](const Offer& offer) {
         return offer.name.starts_with("cuda-") ||
-               any(catalog.sources().components, [&](const auto& component) {
+               any(catalog.components(), [&](const auto& component) {
                  return matches_any(offer.name, component.debs) ||
                         matches_any(offer.name, component.development_debs);
                });
@@ -111,7 +111,7 @@ std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
   found.reserve(tarballs_.size());
   for (const auto& tarball : tarballs_) found.push_back(tarball.part);
   for (const auto& deb : debs_) {
-    const auto* component = first_where(catalog.sources().components, [&](const auto& item) {
+    const auto* component = first_where(catalog.components(), [&](const auto& item) {
       return deb.name.starts_with("lib") && matches_any(deb.name, item.debs);
     });
     GivenPart part{.name = "cuda",

@@ -31,7 +31,7 @@ Result<void> create_link_tree(const LinkTree& farm, Reader& reader) {
 }  // namespace
 
 Result<void> create_link_trees(const EnvironmentPlan& plan, Reader& reader) {
-  for (const auto& farm : plan.farms) {
+  for (const auto& farm : plan.link_trees) {
     if (auto grown = create_link_tree(farm, reader); !grown) return grown;
   }
   return {};

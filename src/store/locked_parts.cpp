@@ -22,8 +22,7 @@ bool has_consistent_version(const Part& part) {
 }
 
 Result<void> check_locked_part(const Part& part, const Catalog& catalog) {
-  const auto& sources = catalog.sources();
-  const auto* component = sources.component(part.name);
+  const auto* component = catalog.planned_component(part.name);
   if (component == nullptr || component->name != part.name || component->licence.empty())
     return fail(part.name + " is nothing that can be installed");
   const auto* source = package_source(part.source);

@@ -164,7 +164,7 @@ Result<Part> verify_in_repository(const Part& part, const PartRequest& want,
 Result<Part> verify_at_nvidia(const Part& part, const Version& cuda, SourceContext& context) {
   const auto& sources = context.catalog->sources();
   // A toolkit's packages have patch levels of their own.
-  const PartRequest want{sources.component(part.name), part.version,
+  const PartRequest want{context.catalog->planned_component(part.name), part.version,
                          part.name == "cuda" ? "" : fmt::format("=={}.*", part.version),
                          cuda.first(2), part.selection};
   if (const auto* direct = direct_archive_of(part, *context.catalog)) {
@@ -207,17 +207,16 @@ class NvidiaSource final : public PackageSource {
 
   [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
                                   const Catalog& catalog) const override {
-    const auto& sources = catalog.sources();
-    const auto& manifests = sources.component(part.name)->manifests;
+    const auto& manifests = catalog.planned_component(part.name)->manifests;
     if (const auto* direct = direct_archive_of(part, catalog))
       return direct->path == archive.path && direct->name == part.name;
     // Only the repository's index can confirm a name, so this rules out just the driver's packages.
-    if (repository_of(archive, sources) != nullptr)
+    if (repository_of(archive, catalog.sources()) != nullptr)
       return !matches_any(file_name(archive.path),
                           {"nvidia[-_]*", "libnvidia*", "cuda[-_]compat*", "cuda-drivers*"});
     if (manifests.empty() || !is_within(archive.path, manifests)) return false;
     const auto package = before(after(archive.path, manifests + "/"), "/");
-    return part.name == "cuda" ? is_selected(sources.toolkit, package, part.selection)
+    return part.name == "cuda" ? is_selected(catalog.sources().toolkit, package, part.selection)
                                : package == part.name;
   }
 

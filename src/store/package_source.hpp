@@ -17,7 +17,7 @@ namespace cudamedic {
 
 // A part that a plan calls for.
 struct PartRequest {
-  const SourceTable::Component* component = nullptr;
+  const Component* component = nullptr;
   Version version;
   std::string versions;
   Version cuda;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "catalog/compatibility.hpp"
-#include "resolve/stack_plan.hpp"
+#include "packaging/plan_commands.hpp"
 #include "store/download.hpp"
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
@@ -26,12 +26,12 @@ class PartFinder {
 
   // A source may lack what the tables know, so each miss is ruled out and the plan made again.
   Result<LocatedStack> run() {
-    const bool has_frameworks = any(request_.wishes, [&](const Wish& wish) {
+    const bool has_frameworks = any(request_.requirements, [&](const Requirement& wish) {
       return is_framework(*context_->catalog, wish.name);
     });
-    const bool names_toolkit = request_.wish("cuda") != nullptr;
-    const bool has_only_files =
-        !has_frameworks && !names_toolkit && std::ranges::all_of(request_.wishes, &Wish::is_real);
+    const bool names_toolkit = request_.requirement("cuda") != nullptr;
+    const bool has_only_files = !has_frameworks && !names_toolkit &&
+                                std::ranges::all_of(request_.requirements, &Requirement::is_real);
     auto located = attempt(!has_only_files);
     if (located || names_toolkit || has_only_files || first_miss_.component->name != "cuda")
       return located;
@@ -39,9 +39,9 @@ class PartFinder {
     // frameworks bring their own runtime.
     request_.excluded.clear();
     auto without = attempt(false);
-    const auto* cudnn = without ? without->plan.piece("cudnn") : nullptr;
+    const auto* cudnn = without ? without->plan.component("cudnn") : nullptr;
     const bool stands_alone = request_.makes_environment && cudnn != nullptr &&
-                              cudnn->provider == Piece::Provider::python;
+                              cudnn->provider == ResolvedComponent::Provider::python;
     return without && (has_frameworks ? stands_alone : !outage_) ? without : located;
   }
 
@@ -50,7 +50,7 @@ class PartFinder {
     while (true) {
       LocatedStack located{plan_stack(request_, *machine_, *context_->catalog)};
       auto& plan = located.plan;
-      if (plan.pieces.empty())
+      if (plan.components.empty())
         return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
       const auto is_whole = gather(located, fetches_toolkit);
       if (!is_whole) return fail(is_whole.error());
@@ -64,19 +64,20 @@ class PartFinder {
 
   Result<bool> gather(LocatedStack& located, bool fetches_toolkit) {
     auto& plan = located.plan;
-    const auto cuda = plan.piece("cuda")->version.first(2);
+    const auto cuda = plan.component("cuda")->version.first(2);
     bool is_whole = true;
-    for (auto& piece : plan.pieces) {
-      if (piece.provider != Piece::Provider::store) continue;
+    for (auto& piece : plan.components) {
+      if (piece.provider != ResolvedComponent::Provider::store) continue;
       const bool is_toolkit = piece.name == "cuda";
-      const PartRequest want{context_->catalog->sources().component(piece.name),
+      const PartRequest want{context_->catalog->planned_component(piece.name),
                              piece.version,
                              piece.versions,
                              cuda,
                              {request_.is_runtime_only && piece.name != "gcc",
                               is_toolkit ? options_->extras : Strings()}};
-      const bool is_optional =
-          is_toolkit ? !fetches_toolkit : piece.name == "gcc" && request_.wish("gcc") == nullptr;
+      const bool is_optional = is_toolkit
+                                   ? !fetches_toolkit
+                                   : piece.name == "gcc" && request_.requirement("gcc") == nullptr;
       auto part =
           find(want, is_optional, !located.parts.empty() && located.parts[0].name == "cuda");
       if (part) {
@@ -111,7 +112,7 @@ class PartFinder {
   Result<Part> find(const PartRequest& want, bool is_optional, bool has_toolkit) {
     if (auto part = files_->find(want, *context_)) return part;
     const bool is_compiler = want.component->name == "gcc";
-    const auto* wish = request_.wish(want.component->name);
+    const auto* wish = request_.requirement(want.component->name);
     const auto fits = [&](const Part& part) {
       return part.name == want.component->name && want.accepts(part.version) &&
              !part.is_for_lock_only && has_consistent_version(part) &&

@@ -6,7 +6,7 @@
 namespace cudamedic {
 
 struct LocatedStack {
-  StackPlan plan;  // Without pieces when the request is impossible.
+  Resolution plan;  // Without pieces when the request is impossible.
   std::vector<Part> parts;
 };
 

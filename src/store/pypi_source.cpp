@@ -30,7 +30,7 @@ Result<Strings> pip_command(Environment& environment) {
 }
 
 // Only wheels, since anything else would have its setup.py run.
-Result<Strings> pip_call(SourceContext& context, const SourceTable::Component& component,
+Result<Strings> pip_call(SourceContext& context, const Component& component,
                          const Strings& arguments) {
   return pip_command(context.environment).map([&](Strings command) {
     append(command, arguments);
@@ -41,7 +41,7 @@ Result<Strings> pip_call(SourceContext& context, const SourceTable::Component& c
   });
 }
 
-std::string wheel_name(const SourceTable::Component& component, const Version& cuda) {
+std::string wheel_name(const Component& component, const Version& cuda) {
   return replace_all(component.wheel, "{major}", std::to_string(cuda[0]));
 }
 
@@ -78,14 +78,14 @@ Strings wheel_requests(const Part& part, const SourceContext& context) {
       requests.push_back(fmt::format("{}=={}", fields[0], fields[1]));
   }
   if (!part.archives.empty()) return requests.size() > 1 ? requests : Strings();
-  const auto name = wheel_name(*sources.component(part.name), part.cuda);
+  const auto name = wheel_name(*context.catalog->planned_component(part.name), part.cuda);
   if (part.name != "cuda") return {"--no-deps", fmt::format("{}=={}", name, part.version)};
   auto extras = sources.toolkit.wheel_runtime;
   if (!part.selection.is_runtime_only) append(extras, sources.toolkit.wheel_extras);
   return {fmt::format("{}[{}]=={}", name, join(extras, ","), part.version)};
 }
 
-Strings wheel_patterns(const SourceTable::Component& component, const SourceTable& sources) {
+Strings wheel_patterns(const Component& component, const SourceTable& sources) {
   Strings wheels = {replace_all(component.wheel, "{major}", "1[0-9]")};
   for (const auto& names : {sources.toolkit.wheel_extras, sources.toolkit.wheel_runtime}) {
     for (const auto& name : component.name == "cuda" ? names : Strings()) {
@@ -138,7 +138,7 @@ class PypiSource final : public PackageSource {
     auto result =
         make_folders(folder)
             .and_then([&] {
-              return pip_call(context, *context.catalog->sources().component(part.name), arguments);
+              return pip_call(context, *context.catalog->planned_component(part.name), arguments);
             })
             .and_then([&](const Strings& command) { return run_shown(command, environment); });
     if (!result) return result;
@@ -158,7 +158,7 @@ class PypiSource final : public PackageSource {
                                   const Catalog& catalog) const override {
     const auto& sources = catalog.sources();
     return matches_any(normal_distribution_name(before(archive.path, "-")),
-                       wheel_patterns(*sources.component(part.name), sources));
+                       wheel_patterns(*catalog.planned_component(part.name), sources));
   }
 };
 

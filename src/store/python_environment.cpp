@@ -22,9 +22,9 @@ std::string local_python(const Version& version, const Environment& environment)
   return "";
 }
 
-Result<Strings> creating_command(const std::string& folder, const StackPlan& plan,
+Result<Strings> creating_command(const std::string& folder, const Resolution& plan,
                                  const SourceContext& context) {
-  const auto& version = plan.piece("python")->version;
+  const auto& version = plan.component("python")->version;
   const auto python = plan.conda_packages.empty() ? local_python(version, context.environment) : "";
   if (!python.empty()) return Strings{python, "-I", "-m", "venv", folder};
   Strings command = {conda_program(context.environment),
@@ -58,10 +58,10 @@ Result<Strings> creating_command(const std::string& folder, const StackPlan& pla
 }
 
 // The part's own bindings are sure to match it. Without those, PyPI has them from 8.6 on.
-Result<Strings> tensorrt_bindings(const std::string& folder, const StackPlan& plan,
+Result<Strings> tensorrt_bindings(const std::string& folder, const Resolution& plan,
                                   const std::string& tensorrt) {
-  const auto python = plan.piece("python")->version.first(2);
-  const auto& version = plan.piece("tensorrt")->version;
+  const auto python = plan.component("python")->version.first(2);
+  const auto& version = plan.component("tensorrt")->version;
   for (const auto& name : names_in(tensorrt + "/python")) {
     const auto path = join_path(tensorrt + "/python", name);
     if (matches(name, fmt::format("tensorrt-*-cp{}{}-*.whl", python[0], python[1])))
@@ -72,7 +72,7 @@ Result<Strings> tensorrt_bindings(const std::string& folder, const StackPlan& pl
           .map([] { return Strings(); });
   }
   if (version >= Version("10"))
-    return Strings{fmt::format("tensorrt-cu{}=={}.*", plan.piece("cuda")->version[0], version)};
+    return Strings{fmt::format("tensorrt-cu{}=={}.*", plan.component("cuda")->version[0], version)};
   if (version >= Version("8.6")) return Strings{fmt::format("tensorrt=={}.*", version)};
   return fail(
       Error::Kind::refused,
@@ -80,11 +80,11 @@ Result<Strings> tensorrt_bindings(const std::string& folder, const StackPlan& pl
                   version, python, tensorrt));
 }
 
-Result<void> fill_environment(const std::string& folder, const StackPlan& plan,
+Result<void> fill_environment(const std::string& folder, const Resolution& plan,
                               const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches) {
   auto environment = context.environment;
-  environment.assign("CONDA_OVERRIDE_CUDA", plan.piece("cuda")->version.first(2).text());
+  environment.assign("CONDA_OVERRIDE_CUDA", plan.component("cuda")->version.first(2).text());
   // These would send packages elsewhere.
   for (const auto* name : {"PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_REQUIRE_VIRTUALENV"})
     environment.assign(name, std::nullopt);
@@ -95,7 +95,8 @@ Result<void> fill_environment(const std::string& folder, const StackPlan& plan,
     result = creating_command(folder, plan, context)
                  .and_then([&](const Strings& command) { return run_shown(command, environment); })
                  .and_then([&] { return save_file(mark, ""); });
-  } else if (!path_exists(folder + "/lib/python" + plan.piece("python")->version.first(2).text())) {
+  } else if (!path_exists(folder + "/lib/python" +
+                          plan.component("python")->version.first(2).text())) {
     return fail({.message = "it was begun for another Python; delete it first", .path = folder});
   }
   if (result && !tensorrt.empty())
@@ -122,7 +123,7 @@ Result<void> check_environment_folder(const std::string& folder) {
       {.message = "--env makes a fresh environment, and this is not empty", .path = folder});
 }
 
-Result<void> make_environment(const std::string& folder, const StackPlan& plan,
+Result<void> make_environment(const std::string& folder, const Resolution& plan,
                               const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches) {
   const bool is_new = !path_exists(folder);

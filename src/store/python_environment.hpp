@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/machine.hpp"
-#include "model/stack_plan.hpp"
+#include "model/resolution.hpp"
 #include "store/package_source.hpp"
 
 namespace cudamedic {
@@ -11,7 +11,7 @@ Result<void> check_environment_folder(const std::string& folder);
 
 // Makes a fresh Python environment with the plan's frameworks, or on a failure none at all.
 // `tensorrt` is the folder of the stack's part, if it has one.
-Result<void> make_environment(const std::string& folder, const StackPlan& plan,
+Result<void> make_environment(const std::string& folder, const Resolution& plan,
                               const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches);
 

@@ -12,7 +12,7 @@ struct Error {
   // "Absent" is an answer about the machine; the other kinds mean that there is no answer.
   enum class Kind : std::uint8_t { absent, denied, loop, invalid, unavailable, refused };
   // A particular cause that some caller handles. Callers test this, never the message.
-  enum class Code : std::uint8_t { other, locked, damaged_archive, bad_range };
+  enum class Code : std::uint8_t { other, locked, damaged_archive, bad_range, journaled };
 
   Kind kind = Kind::invalid;
   std::string message;

@@ -1,6 +1,8 @@
 #include "verify/causes.hpp"
 
+#include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/report.hpp"
 #include "explain/explain.hpp"
 #include "explain/scanner.hpp"
 #include "util/path.hpp"
@@ -23,51 +25,51 @@ std::vector<Finding> read_from_output(const Check& check, const Case& c, const G
   // The fault is never in the user's code, as none has run.
   std::erase_if(findings, [](const Finding& finding) { return finding.id == "not-environment"; });
   for (auto& finding : findings) {
-    std::erase_if(finding.evidence, [](const std::string& item) {
-      return matches_any(item, {"line [0-9]*", "it has been mended since*"});
+    std::erase_if(finding.evidence, [](const Sentence& item) {
+      return item.has_fact("line") || item.has_fact("counter_evidence");
     });
     finding.log->line = {};
   }
   return findings;
 }
 
-bool concerns(const Finding& finding, const Check& check, const Layer& layer) {
-  if (layer.kind == Layer::Kind::driver)
-    return matches_any(finding.id, {"driver-*", "gpu-*", "fabric-*"}) &&
-           finding.id != "driver-too-old";
+bool concerns(const Finding& finding, const Check& check, const Layer& layer,
+              const Catalog& catalog) {
+  const auto& traits = catalog.traits(finding.id);
+  if (layer.kind == Layer::Kind::driver) return traits.stops_cuda();
   if (layer.kind == Layer::Kind::toolkit) {
-    if (check.is_absent) return matches_any(finding.id, {"toolkit-missing", "cuda-home-wrong"});
+    if (check.is_absent) return traits.hides_toolkit();
     return check.needs_gpu()
-               ? finding.id == "driver-too-old"
-               : matches_any(finding.id, {"toolkit-mixed", "host-*", "arch-unsupported-*"});
+               ? traits.stops == FindingTraits::Stops::kernels && traits.layer == "Driver"
+               : traits.stops == FindingTraits::Stops::nvcc;
   }
-  const auto said = lower_case(finding.message);
-  const auto has_word = [&](const std::string& name) {
-    return any(words(said, " ,'."),
-               [&](auto word) { return word == name || word == "lib" + name; });
-  };
-  const auto is_about_gpu = matches_any(finding.id, {"arch-*", "ptx-*", "driver-*"});
-  return (check.needs_gpu() || !is_about_gpu) && !finding.id.starts_with("toolkit-") &&
-         has_word(layer.package == nullptr ? layer.component : layer.package->name);
+  const bool is_about_it =
+      finding.subject.component == layer.component ||
+      (layer.package == nullptr && finding.mentions(component_title(catalog, layer.component)));
+  return is_about_it && (check.needs_gpu() || !traits.needs_gpu()) && traits.layer != "Toolkit";
 }
 
 // Faults that only starting the program shows.
 std::optional<Finding> proved_by(const Check& check, const Layer& layer, const Case& c) {
   const auto& cuda = c.machine.driver.cuda;
   if (layer.kind == Layer::Kind::driver && check.needs_gpu() && has_only_compat(c.machine)) {
-    return Finding{"driver-missing",
-                   Severity::error,
-                   "there is only the forward-compatibility libcuda, and no driver below it",
-                   {"libcuda.so.1 is " + cuda->real_path, "no nvidia kernel module is loaded"},
-                   {"cuda-compat only extends an older driver: install one, or start the container "
-                    "on a machine that has one, with --gpus all"}};
+    return Finding{
+        "driver-missing",
+        about_driver(),
+        Severity::error,
+        "there is only the forward-compatibility libcuda, and no driver below it",
+        {{"libcuda.so.1 is {path}", cuda->real_path}, "no nvidia kernel module is loaded"},
+        {"cuda-compat only extends an older driver: install one, or start the container "
+         "on a machine that has one, with --gpus all"}};
   }
-  if (!contains(check.detail, "'s header is ")) return std::nullopt;
+  if (check.fault != "header-mismatch") return std::nullopt;
   return Finding{
       layer.name + "-version-mismatch",
+      about_library(layer.name),
       Severity::error,
-      layer.title + "'s header and the library that loads are of different versions",
-      {"the header is " + layer.library.header, "the build linked " + layer.library.path},
+      {"{library}'s header and the library that loads are of different versions", layer.title},
+      {{"the header is {path}", layer.library.header},
+       {"the build linked {path}", layer.library.path}},
       {"take both from one copy; see what CPATH, LD_LIBRARY_PATH and the library's own "
        "variables name",
        {"cudamedic list"}}};
@@ -92,11 +94,11 @@ std::vector<Finding> causes_of(const Check& check, const Layer& layer, const Cas
     return finding.log->confidence != Confidence::confirmed;
   });
   // Wrong numbers are no fault of an installation that doctor could see.
-  if (findings.empty() && !contains(check.detail, "wrong numbers")) {
+  if (findings.empty() && check.fault != "wrong-numbers") {
     const bool names_one_cause = !read.empty() && read[0].log->confidence == Confidence::likely;
     findings = diagnose(c.machine, goal, c.catalog);
     std::erase_if(findings, [&](const Finding& finding) {
-      return finding.severity == Severity::note || !concerns(finding, check, layer) ||
+      return finding.severity == Severity::note || !concerns(finding, check, layer, c.catalog) ||
              (names_one_cause && finding.id != read[0].id);
     });
   }
@@ -128,9 +130,9 @@ std::vector<Finding> later_load_failures(const Layer& layer, const Case& c,
     if (finding.severity != Severity::error) return true;
     if (layer.package == nullptr)
       return active == nullptr || finding.id != layer.name + "-version-mismatch" ||
-             !contains(finding.message, "parts");
+             !finding.message.has_fact("other_part");
     return !matches_any(finding.id, {"library-not-found", "framework-cpu-only"}) ||
-           !finding.message.starts_with(package_text(*layer.package));
+           finding.subject != about(*layer.package);
   });
   return findings;
 }
@@ -138,8 +140,7 @@ std::vector<Finding> later_load_failures(const Layer& layer, const Case& c,
 std::vector<Finding> cpu_only_findings(const Layer& layer, const Case& c) {
   auto findings = check_rule("framework-cpu-only", c);
   std::erase_if(findings, [&](const Finding& finding) {
-    return finding.severity == Severity::note ||
-           !finding.message.starts_with(package_text(*layer.package));
+    return finding.severity == Severity::note || finding.subject != about(*layer.package);
   });
   return findings;
 }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "catalog/library_names.hpp"
-#include "diagnose/toolkit_choice.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 #include "verify/programs.hpp"
@@ -20,7 +20,7 @@ const Toolkit* toolkit_to_check(const Case& c) {
 }
 
 bool is_needed_by_goal(const Case& c, const Layer& layer) {
-  const auto names_it = [&](const VersionRule& rule) { return rule.component == layer.component; };
+  const auto names_it = [&](const Requirement& rule) { return rule.name == layer.component; };
   if (layer.kind == Layer::Kind::framework && layer.name != layer.component) return false;
   return (layer.kind == Layer::Kind::toolkit && c.goal.builds) || c.goal.name == layer.name ||
          has(c.goal.libraries, layer.name) || any(c.goal.requirements, names_it) ||
@@ -41,7 +41,7 @@ void find_toolkit_layer(const Case& c, Layer& layer) {
 
 void find_library_layer(const Case& c, Layer& layer, const Environment& environment,
                         Reader& reader) {
-  if (const auto* family = family_named(c.catalog, layer.name))
+  if (const auto* family = library_named(c.catalog, layer.name))
     layer.library = find_library_copy(c, layer.toolkit, *family, environment, reader);
   auto libraries = layer.library.companions;
   libraries.push_back(layer.library.path);
@@ -74,30 +74,19 @@ void find_framework_layer(const Case& c, Layer& layer, Reader& reader, const std
 
 }  // namespace
 
-std::vector<Layer> known_layers() {
-  using enum Layer::Kind;
-  const Strings loads = {"load", "run"};
-  const Strings builds = {"build", "load", "run"};
-  return {{"driver", "Driver", driver, loads, "driver"},
-          {"toolkit", "Toolkit", toolkit, {"build", "run"}, "cuda"},
-          {"cublas", "cuBLAS", library, builds, "cublas"},
-          {"cudnn", "cuDNN", library, builds, "cudnn"},
-          {"tensorrt", "TensorRT", library, builds, "tensorrt"},
-          {"nccl", "NCCL", library, loads, "nccl"},
-          {"torch", "PyTorch", framework, loads, "torch"},
-          {"tensorflow", "TensorFlow", framework, loads, "tensorflow"},
-          {"jax", "JAX", framework, loads, "jax"},
-          {"cupy", "CuPy", framework, loads, "cupy"},
-          {"onnxruntime", "ONNX Runtime", framework, loads, "onnxruntime"},
-          {"tensorrt-python", "TensorRT for Python", framework, loads, "tensorrt"},
-          {"cutorch", "Lua Torch", framework, loads, "cutorch"},
-          {"spconv", "spconv", framework, loads, "spconv"},
-          {"minkowskiengine", "MinkowskiEngine", framework, loads, "minkowskiengine"}};
+std::vector<Layer> known_layers(const Catalog& catalog) {
+  std::vector<Layer> layers;
+  for (const auto& component : catalog.components()) {
+    for (const auto& check : component.checks)
+      layers.push_back({check.name, check.title, check.kind, check.steps, component.name});
+  }
+  std::ranges::stable_sort(layers, {}, &Layer::kind);
+  return layers;
 }
 
 std::vector<Layer> find_layers(const Case& c, const Environment& environment, Reader& reader,
                                const std::string& folder) {
-  auto layers = known_layers();
+  auto layers = known_layers(c.catalog);
   for (auto& layer : layers) {
     layer.toolkit = toolkit_to_check(c);
     layer.is_needed = is_needed_by_goal(c, layer);
@@ -119,10 +108,10 @@ std::vector<Layer> find_layers(const Case& c, const Environment& environment, Re
   return layers;
 }
 
-Result<void> check_layer_names(const Strings& only) {
+Result<void> check_layer_names(const Strings& only, const Catalog& catalog) {
   Strings layers;
   Strings names;
-  for (const auto& layer : known_layers()) {
+  for (const auto& layer : known_layers(catalog)) {
     layers.push_back(layer.name);
     for (const auto& rung : layer.rungs) names.push_back(layer.name + "." + rung);
   }

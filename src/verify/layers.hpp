@@ -9,7 +9,7 @@ namespace cudamedic {
 
 // One level of the stack, as it is installed here.
 struct Layer {
-  enum class Kind : std::uint8_t { driver, toolkit, library, framework };
+  using Kind = Component::Check::Kind;
 
   std::string name, title;
   Kind kind = Kind::framework;
@@ -24,13 +24,13 @@ struct Layer {
 };
 
 // Every layer by name and rungs, from the driver up.
-std::vector<Layer> known_layers();
+std::vector<Layer> known_layers(const Catalog& catalog);
 
 // The same, with what is installed. `folder` holds the programs.
 std::vector<Layer> find_layers(const Case& c, const Environment& environment, Reader& reader,
                                const std::string& folder);
 
 // Fails for a name in `only` that is neither a layer nor a check.
-Result<void> check_layer_names(const Strings& only);
+Result<void> check_layer_names(const Strings& only, const Catalog& catalog);
 
 }  // namespace cudamedic

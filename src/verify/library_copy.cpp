@@ -9,7 +9,7 @@ namespace {
 
 class CopySearch {
  public:
-  CopySearch(const Case& c, const Toolkit* toolkit, const LibraryFamily& family,
+  CopySearch(const Case& c, const Toolkit* toolkit, const Component& family,
              const Environment& environment, Reader& reader)
       : machine_(&c.machine),
         toolkit_(toolkit),
@@ -152,14 +152,14 @@ class CopySearch {
 
   const Machine* machine_;
   const Toolkit* toolkit_;
-  const LibraryFamily* family_;
+  const Component* family_;
   const Environment* environment_;
   Reader* reader_;
 };
 
 }  // namespace
 
-LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const LibraryFamily& family,
+LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const Component& family,
                               const Environment& environment, Reader& reader) {
   return CopySearch(c, toolkit, family, environment, reader).run();
 }

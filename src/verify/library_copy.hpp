@@ -14,7 +14,7 @@ struct LibraryCopy {
 };
 
 // `toolkit` may be null.
-LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const LibraryFamily& family,
+LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const Component& family,
                               const Environment& environment, Reader& reader);
 
 }  // namespace cudamedic

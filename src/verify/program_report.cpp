@@ -26,7 +26,7 @@ std::string foreign_output(std::string_view output) {
   std::string text;
   for (const auto line : lines(output)) {
     if (!matches_any(line, {"mapped: *", "pixels: *", "scores: *", "gpu: *", "on: *", "ok: *",
-                            "unloadable: *"}))
+                            "unloadable: *", "fault: *", "status: *"}))
       text.append(line).append("\n");
   }
   return text;
@@ -89,6 +89,7 @@ void record_program(Check& check, const ProcessResult& end) {
     check.detail = last("skipped");
   } else {
     record_failure(check, end, end.status == 1 ? last("failed") : "");
+    check.fault = last("fault");
     if (!last("on").empty()) check.detail = fmt::format("on {}, {}", last("on"), check.detail);
   }
 }
@@ -112,7 +113,7 @@ void compare_with_trace(Check& check, std::string_view output, const Package& pa
     for (const auto& library : binary.trace.libraries) {
       // Python's own modules load the system's libraries first, by their own rules.
       const auto name = file_name(library.path);
-      if (library.loads() && (is_torch_library(name) || family_of_file(catalog, name) != nullptr))
+      if (library.loads() && (is_torch_library(name) || library_of_file(catalog, name) != nullptr))
         foreseen.insert(library.real_path);
     }
   }

@@ -27,6 +27,7 @@ Environment without_working_folder(Environment environment) {
   return environment;
 }
 
+constexpr std::string_view kNoDeviceStatus = "100";  // CUDA_ERROR_NO_DEVICE
 constexpr const char* kNoGpu = "there is no GPU";
 
 // Runs the checks: the driver's first, then in parallel all that need no GPU, then the rest one at
@@ -157,7 +158,7 @@ class Verifier {
       leave_out(values_in(end.output, "busy"));
       check.lacks_gpu = check.has_failed() && !c_->machine.sees_gpu() &&
                         !has_only_compat(c_->machine) &&
-                        matches_any(check.detail, {"*NO_DEVICE*", "cuInit returned 100 *"});
+                        has(values_in(end.output, "status"), kNoDeviceStatus);
       if (check.lacks_gpu) check.status = Check::Status::skipped;
       if (!check.lacks_gpu) no_gpu_ = check.has_passed() ? "" : "the driver does not work";
     });
@@ -245,7 +246,7 @@ class Verifier {
       if (check.has_passed()) check.findings = later_load_failures(layer, *c_, diagnosed_);
       if (check.findings.empty()) return;
       check.status = Check::Status::failed;
-      check.detail += ", but " + check.findings[0].message;
+      check.detail += ", but " + check.findings[0].message.text();
     });
   }
 
@@ -292,7 +293,7 @@ class Verifier {
     for (const auto& finding : check_rule("requirement-unmet", *c_)) {
       if (finding.severity != Severity::error) continue;
       check.status = Check::Status::failed;
-      check.detail = finding.message;
+      check.detail = finding.message.text();
       check.findings.push_back(finding);
     }
     result_.checks.push_back(std::move(check));

@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "catalog/goals.hpp"
-#include "catalog/project_file.hpp"
 #include "diagnose/diagnose.hpp"
 #include "explain/explain.hpp"
 #include "explain/matcher.hpp"
@@ -31,6 +30,8 @@
 #include "output/machine_text.hpp"
 #include "output/pages.hpp"
 #include "output/report_markdown.hpp"
+#include "packaging/plan_commands.hpp"
+#include "project/project_file.hpp"
 #include "records/action_words.hpp"
 #include "records/journal_json.hpp"
 #include "records/privacy.hpp"
@@ -39,7 +40,6 @@
 #include "redact/addresses.hpp"
 #include "redact/credentials.hpp"
 #include "resolve/pin_choice.hpp"
-#include "resolve/stack_plan.hpp"
 #include "util/decoding.hpp"
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"
@@ -213,7 +213,7 @@ void fuzz_snapshots(std::string_view bytes) {
   require_plain_text(out);
   std::ignore = doctor_json(machine, goal.name, examined.findings, {});
   if (bytes.size() % 3 == 0)
-    std::ignore = plan_stack({.wishes = {{"cuda"}, {"cudnn"}}}, machine, tables());
+    std::ignore = plan_stack({.requirements = {{"cuda"}, {"cudnn"}}}, machine, tables());
   if (bytes.size() % 3 != 1) return;
   Anonymizer(machine).apply(machine);
   const BugReport report{.machine = machine, .stack = examined};

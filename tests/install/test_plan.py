@@ -23,7 +23,7 @@ def refusal(m, *arguments):
         ("--gpu sm_61 --driver 580.95.05", {"cuda": "12.9", "cudnn": "9.10.2"}),
         ("--gpu sm_61,sm_86", {"cuda": "12.9", "cudnn": "9.10.2"}),
         ("--gpu sm_86 --driver 535.104.05", {"cuda": "12.2"}),
-        ("--gpu sm_86 --driver 580.95.05", {"cuda": "13.0", "cudnn": "9.25.1"}),
+        ("--gpu sm_86 --driver 580.95.05", {"cuda": "13.0", "cudnn": "9.29.0"}),
         ("--gpu sm_35", {"cuda": "11.4", "cudnn": "8.7.0"}),
         ("--gpu sm_120 --driver 570.86", {"cuda": "12.8"}),
         ("cuda@12.6 --driver 535", {"cuda": "12.6"}),
@@ -121,8 +121,8 @@ def test_commands(m, arguments, command):
         ("jetpack@4.6 cuda@12", "JetPack 4.6 has CUDA 10.2", None),
         ("cuda@12.4 cuda@11.8", "one version of each", None),
         ("cuda@11.8 gcc@13", "gcc 13 needs CUDA 12.4 or later", ["cuda@12.4"]),
-        ("--gpu sm_120 --driver 535", "needs driver 570", None),
-        ("--gpu sm_61 --driver 595", "driver 580 is the last", None),
+        ("--gpu sm_120 --driver 535", "need driver 570", None),
+        ("--gpu sm_61 --driver 595", "ended with driver 580", None),
         ("torch@2.1 tensorflow@2.18", "needs cuDNN", None),
         ("tensorflow@2.15 --gpu sm_120", "cuDNN", ["tensorflow@2.18.0"]),
         ("cutorch --gpu sm_86", "cutorch compiles with CUDA 10.2 or earlier", []),
@@ -224,7 +224,7 @@ def test_a_papers_pins(m, tmp_path, name, text, encoding):
         ),
         ("jax[cuda11_pip]==0.4.23", {"cuda": "11.8"}),
         ("cudatoolkit=11.3.1=cuda11.3_0\npython=3.9.1=cu113", {"cuda": "11.3", "python": "3.9"}),
-        ("torch==0.4.1", {"cuda": "9.0"}),
+        ("torch==0.4.1", {"cuda": "9.0", "python": "3.7"}),
     ],
 )
 def test_other_ways_to_pin(m, tmp_path, text, wanted):
@@ -283,5 +283,7 @@ def test_a_companion_that_needs_pytorchs_own_build(m):
 
 def test_a_patch_release_without_a_row_is_said_to_be_unknown(m):
     plan = m.ask("plan", "jax@0.4.16")
-    assert "jax[cuda12_pip]==0.4.16" in plan["commands"][0]
+    assert plan["commands"] == []
+    assert "cudnn" not in plan["stack"]
+    assert plan["stack"]["cuda"]["version"].startswith("12.")
     assert any("not in cudamedic's tables" in note for note in plan["notes"])

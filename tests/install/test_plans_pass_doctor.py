@@ -4,10 +4,10 @@ import os
 import random
 
 import pytest
-import tomllib
 
-from support.command import PROJECT, ids
+from support.command import ids
 from support.machine import PCI_IDS
+from support.tables import torch_code
 
 DRIVERS = {
     "Tesla K80": ["418.87.00", "470.256.02"],
@@ -25,17 +25,6 @@ SPECS = {
     "torch": ["", "", "@1.7", "@1.13", "@2.1", "@2.6", "@2.8"],
     "tensorflow": ["", "@2.4", "@2.10", "@2.16"],
 }
-TORCH = tomllib.loads((PROJECT / "data/framework_releases.toml").read_text())["torch"]
-
-
-def torch_code(version, cuda):
-    row = next(
-        row for row in TORCH if version in row["versions"] and row["prefers"]["cuda"] == cuda
-    )
-    low, high = row["sm"]
-    return [
-        f"sm_{sm}" for sm in (35, 37, 50, 60, 70, 75, 80, 86, 90, 100, 120) if low <= sm <= high
-    ]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PLAN_CASES", "120"))))

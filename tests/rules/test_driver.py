@@ -14,7 +14,7 @@ def installed_driver(m, loaded, **modules):
         m.load_driver()
 
 
-@rule("driver-missing", "RTX 3090", "ubuntu-drivers install")
+@rule("driver-missing", "RTX 3090", "apt install nvidia-driver-595-open")
 def test_gpu_without_driver(m, broken):
     if broken:
         m.gpu()
@@ -25,7 +25,7 @@ def test_kepler_gets_its_last_branch(m, broken):
     m.gpu("Tesla K80") if broken else m.workstation("Tesla K80", "470.256.02")
 
 
-@rule("driver-missing", "dnf module install nvidia-driver:open-dkms", never=["apt"])
+@rule("driver-missing", "dnf module install nvidia-driver:595-open", never=["apt"])
 def test_advice_suits_distribution_and_gpu(m, broken):
     m.distribution("rocky", "9.4", "rhel centos fedora")
     m.gpu("GeForce RTX 5090") if broken else m.workstation("GeForce RTX 5090", is_open=True)

@@ -215,11 +215,11 @@ def test_a_file_with_other_repositories_is_not_disabled(m):
 
 
 def test_replacing_torch_names_what_is_compiled_against_it(m):
-    m.workstation()
+    m.workstation("GeForce RTX 5090", is_open=True)
     python = m.python()
-    python.torch(cuda=None)
+    python.torch()
     python.extension("fused")
-    assert "built again: fused" in only_finding(m)["fix"]
+    assert "built again: fused" in m.ask("doctor")["findings"][0]["fix"]
 
 
 def test_a_companions_fault_leaves_torch_alone(m):
@@ -227,8 +227,9 @@ def test_a_companions_fault_leaves_torch_alone(m):
     python = m.python()
     python.torch()
     python.package("torchvision", "0.19.0+cpu", "torchvision", {"version.py": "cuda = None\n"})
-    [command] = only_finding(m)["commands"]
-    assert "--no-deps 'torchvision==0.19.*' --index-url" in command
+    forced, completed = only_finding(m)["commands"]
+    assert forced.endswith("--force-reinstall --no-deps torchvision==0.19.0")
+    assert completed.endswith("pip install torchvision==0.19.0")
 
 
 @pytest.mark.parametrize("version", ["2.4.0+cu118", "2.4.0a0+f70bd71a48.nv24.06"])

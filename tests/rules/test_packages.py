@@ -36,7 +36,7 @@ def cuda_11_libraries(m, folder):
         m.library(f"{folder}/lib{name}")
 
 
-@rule("arch-not-in-binary", "no code for", "sm_120", "whl/cu130")
+@rule("arch-not-in-binary", "no code for", "sm_120", "torch==2.7.1+cu128")
 def test_torch_predates_the_gpu(m, broken):
     m.workstation("GeForce RTX 5090", is_open=True)
     m.python().torch(cuda="12.8", code=["sm_80", "sm_90", "sm_90a" if broken else "sm_120"])
@@ -96,7 +96,7 @@ def test_cudnn_header_of_another_version(m, broken):
     m.cudnn_header("8.2.1" if broken else "8.9.7")
 
 
-@rule("library-not-found", "libcudnn.so.9", "nvidia-cudnn-cu12==9.1.0.*")
+@rule("library-not-found", "libcudnn.so.9", "nvidia-cudnn-cu12==9.1.0.70")
 def test_wheel_removed(m, broken):
     python = torch_with_cudnn(m)
     m.cudnn("8.9.7")
@@ -132,7 +132,7 @@ def test_stale_loader_cache(m, broken):
         m.ldconfig()
 
 
-@rule("library-not-found", " nvidia-cublas-cu12 nvidia-cufft-cu12\n", "LD_LIBRARY_PATH")
+@rule("library-not-found", " 'nvidia-cublas-cu12==12.*' 'nvidia-cufft-cu12==11.*'", "LD_LIBRARY_PATH")
 def test_missing_wheels_come_in_one_command(m, broken):
     m.workstation()
     python = m.python()
@@ -204,7 +204,7 @@ def test_cuda_extension_on_cpu_torch(m, broken):
     python.extension(needs=["libtorch_cuda.so"])
 
 
-@rule("package-conflict", "built for torch 2.3", "torchvision==0.19.*")
+@rule("package-conflict", "built for torch 2.3", "torchvision==0.19.0")
 def test_torchvision_of_another_torch(m, broken):
     version, torch = ("0.18.1", "2.3.1") if broken else ("0.19.0", "2.4.0")
     python = m.builder()

@@ -55,7 +55,7 @@ def test_entry_through_a_link(m, broken):
     m.env["LD_LIBRARY_PATH"] = "/usr/local/cuda/lib64:/other" if broken else "/other"
 
 
-@rule("requirement-unmet", "but 8.2.1", "'libcudnn8=8.0.3*'", goal="isaac-2020.2")
+@rule("requirement-unmet", "but 8.2.1", "'libcudnn8=8.0.3[.-]*cuda10.2'", goal="isaac-2020.2")
 def test_fitting_copy_that_loses_does_not_count(m, broken):
     m.distribution("ubuntu", "18.04", "debian")
     m.workstation("GeForce RTX 2070", "460.32.03")

@@ -27,17 +27,21 @@ header_clash = [{ function = "cospi", cuda = "<13.0" }]
   { names = ["cudaMallocAsync", "cublasGemmEx"], component = "CUDA", first = "11.2" },
   { names = ["enqueueV3", "num_io_tensors"], component = "TensorRT", first = "8.5" },
 ]""",
-    "framework_releases": """
-torchvision = [{ versions = ["0.20.0"], needs = { torch = "==2.5.0" } }]
-[[torch]]
+    "components/torch": """kind = "framework"
+[[releases.rows]]
 versions = ["2.5.0"]
 needs = { cuda = "==12.*", cudnn = ">=9.1,<10", python = ">=3.11,<3.13" }
 prefers = { cuda = "12.4", cudnn = "9.1" }
 default = true
 """,
-    "library_releases": """
-cudnn = [{ versions = ["9.1.0"], needs = { cuda = "==12.*" } }]
-tensorrt = [{ versions = ["10.3.0"], needs = { cuda = "==12.*" } }]
+    "components/torchvision": """kind = "framework"
+releases.rows = [{ versions = ["0.20.0"], needs = { torch = "==2.5.0" } }]
+""",
+    "components/cudnn": """kind = "library"
+releases.rows = [{ versions = ["9.1.0"], needs = { cuda = "==12.*" } }]
+""",
+    "components/tensorrt": """kind = "library"
+releases.rows = [{ versions = ["10.3.0"], needs = { cuda = "==12.*" } }]
 """,
 }
 TORCH_NEEDS = ["nvidia-cuda-runtime-cu12==12.4.127", "nvidia-cudnn-cu12 (==9.1.0.70) ; os_name"]

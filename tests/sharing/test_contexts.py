@@ -57,7 +57,7 @@ def test_a_kernel_that_sets_its_own_path(m):
         "after": "/opt/wrong:/home/ada/lib",
         "explains": ["library-not-found"],
     }
-    assert "cudamedic fix --kernel lab" in told(report["findings"][0])
+    assert report["findings"][0]["shortcut"] == "cudamedic fix library-not-found --kernel lab"
     spec = json.loads(cure(m, "--kernel", "lab")["kernel.json"])
     assert (spec["env"], spec["display_name"]) == (
         {"LD_LIBRARY_PATH": "/opt/odd $$place%:/opt/wrong:${HOME}/lib"},

@@ -17,6 +17,7 @@ DESTRUCTIVE = re.compile(
 def check_advice(finding):
     """The fix is valid shell, and says what else goes with a destructive command."""
     subprocess.run(["bash", "-n", "-c", "\n".join(finding["commands"])], check=True)
+    assert not re.search(r"(?<!\$)\{\w+\}", told(finding)), "a sentence lacks its values"
     if any(DESTRUCTIVE.search(command) for command in finding["commands"]):
         assert finding["side_effects"], finding["commands"]
     for command in finding["commands"]:

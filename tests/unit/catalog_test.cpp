@@ -32,16 +32,24 @@ TEST(Toolkit, KnowsItsTargets) {
   EXPECT_EQ(toolkit_support(catalog, Version("19.0"), 61), TargetSupport::unknown);
 }
 
-TEST(Releases, AreTheSameFromTheirOwnLinesAsFromTheWholeFile) {
-  std::map<std::string, DataFile> files;
-  for (const auto* name : {"framework_releases", "library_releases"})
-    files[name] = {name, std::string(built_in_data().at(name))};
-  const Catalog whole(files);
-  const Catalog parts;
-  EXPECT_FALSE(parts.releases("torch").empty());
-  for (const auto& component : parts.sources().components)
-    EXPECT_EQ(parts.releases(component.name).size(), whole.releases(component.name).size())
-        << component.name;
+TEST(Components, EachThatIsPlannedFromReleasesHasSome) {
+  const Catalog catalog;
+  for (const auto& component : catalog.components()) {
+    const bool lists_releases =
+        component.is_framework() || component.stands_alone() || component.name == "python";
+    EXPECT_EQ(!catalog.releases(component.name).empty(), lists_releases) << component.name;
+  }
+}
+
+TEST(Components, AMisspeltKeyIsAnErrorThatNamesIt) {
+  const DataFile file{"mine.toml",
+                      "title = 'Mine'\nkind = 'extension'\n[detect]\nfoldr = 'mine'\n"};
+  try {
+    const Catalog catalog({{"components/mine", file}});
+    FAIL() << "it was accepted";
+  } catch (const DataError& error) {
+    EXPECT_STREQ(error.what(), "mine.toml: line 4: unknown key 'foldr'");
+  }
 }
 
 TEST(Soname, ImpliesACudaVersionOnlyWhereItIsUnique) {

@@ -20,7 +20,7 @@ class RecordingReporter : public Reporter {
   void failure_reason(const std::string& reason) override { failure = reason; }
   void diagnosis(const Diagnosis& diagnosis) override { diagnosed = diagnosis; }
   void comparison(const Comparison& comparison) override { compared = comparison; }
-  void plan(const StackPlan& plan, const Strings& /*flags*/) override { planned = plan; }
+  void plan(const Resolution& plan, const Strings& /*flags*/) override { planned = plan; }
   void store_changed(const Store& /*store*/, bool /*is_applied*/, std::int64_t freed) override {
     freed_bytes = freed;
   }
@@ -34,7 +34,7 @@ class RecordingReporter : public Reporter {
   std::string failure;
   std::optional<Diagnosis> diagnosed;
   Comparison compared;
-  StackPlan planned;
+  Resolution planned;
   Snapshot taken;
   std::int64_t freed_bytes = -1;
 };
@@ -75,15 +75,15 @@ class Workflows : public testing::Test {
 
 TEST_F(Workflows, PlanGivesTheRequestedCuda) {
   EXPECT_EQ(run_plan({machine("550.54.15"), {.specs = {"cuda@12.4"}}}, host, reporter), Exit::done);
-  ASSERT_NE(reporter.planned.piece("cuda"), nullptr);
-  EXPECT_EQ(reporter.planned.piece("cuda")->version.first(2).text(), "12.4");
+  ASSERT_NE(reporter.planned.component("cuda"), nullptr);
+  EXPECT_EQ(reporter.planned.component("cuda")->version.first(2).text(), "12.4");
   EXPECT_EQ(reporter.failure, "");
 }
 
 TEST_F(Workflows, PlanRefusesACudaThatTheDriverCannotRun) {
   EXPECT_EQ(run_plan({machine("470.82.01"), {.specs = {"cuda@12.4"}}}, host, reporter),
             Exit::found_error);
-  EXPECT_EQ(reporter.planned.piece("cuda"), nullptr);
+  EXPECT_EQ(reporter.planned.component("cuda"), nullptr);
   EXPECT_THAT(reporter.failure, testing::HasSubstr("470"));
 }
 

@@ -16,7 +16,7 @@ Result<InstallRequest> request_for(const RequestOptions& options,
 
 Strings requested_specs(const InstallRequest& request) {
   Strings specs;
-  for (const auto& wish : request.stack.wishes) specs.push_back(spec_text(wish));
+  for (const auto& wish : request.stack.requirements) specs.push_back(spec_text(wish));
   return specs;
 }
 

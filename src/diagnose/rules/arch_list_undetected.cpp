@@ -17,13 +17,14 @@ void check_arch_list_undetected(const Case& c, Report& report) {
   }
   if (targets.empty()) targets.emplace_back("8.0");
   // torch's CMake files fall back on a long list of common GPUs.
-  report.add(error_if(!c.builds_with_cmake()),
-             "there is no GPU to take the architecture from, and " + name + " does not give one",
-             {c.builds_with_cmake()
-                  ? "CMake then compiles for every common GPU"
-                  : "torch's build then stops with \"IndexError: list index out of range\""},
-             {"name the GPUs that the result will run on; each adds to the build time",
-              {export_step(name, join(targets, ";") + "+PTX")}});
+  report.add(
+      about_variable(name), error_if(!c.builds_with_cmake()),
+      {"there is no GPU to take the architecture from, and {variable} does not give one", name},
+      {c.builds_with_cmake()
+           ? "CMake then compiles for every common GPU"
+           : "torch's build then stops with \"IndexError: list index out of range\""},
+      {"name the GPUs that the result will run on; each adds to the build time",
+       {export_line(name, join(targets, ";") + "+PTX")}});
 }
 
 }  // namespace cudamedic

@@ -1,13 +1,15 @@
-#include "catalog/library_names.hpp"
+#include <algorithm>
+
 #include "diagnose/gpu_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
 namespace {
 
-// These compile what they lack at run time, so their own code is no limit upward.
-bool compiles_at_run_time(const Package& package) {
-  return has(Strings{"spconv", "cumm", "jax", "cupy"}, package.framework) &&
+// These compile what they lack at run time, so a newer GPU is no problem for them.
+bool compiles_at_run_time(const Case& c, const Package& package) {
+  const auto* component = c.catalog.component(package.framework);
+  return component != nullptr && component->compiles_at_run_time &&
          !any(package.binaries, &Binary::uses_torch);
 }
 
@@ -16,26 +18,24 @@ bool check_package_code(const Case& c, Report& report, const Package& package, c
                         Severity severity) {
   const auto [fit, binary] = package_fit(c, package, gpu);
   const auto support = toolkit_support(c.catalog, package.cuda, gpu.sm);
-  const bool has_own_code = binary != nullptr && !compiles_at_run_time(package);
-  std::string evidence;
+  const bool has_own_code = binary != nullptr && !compiles_at_run_time(c, package);
+  Sentences evidence;
   if (has_own_code && (fit == CodeFit::none || fit == CodeFit::unpromised)) {
-    evidence = "it holds " + join(binary->gpu_code.names(), " ");
+    evidence = {{"it holds {targets}", join(binary->gpu_code.names(), " ")},
+                {"read from {path}", package.framework.empty() ? binary->path : package.path}};
   } else if (!has_own_code && !package.framework.empty() && support == TargetSupport::dropped) {
-    evidence = fmt::format("it is built with CUDA {}, which dropped this GPU", package.cuda);
+    evidence = {{"it is built with CUDA {cuda}, which dropped this GPU", package.cuda}};
   } else if (!has_own_code && package.framework == "torch" && support == TargetSupport::too_new &&
              cuda_release(c.catalog, package.cuda)->targets.highest / 10 < gpu.sm / 10) {
-    evidence = fmt::format("it is built with CUDA {}, which predates this GPU", package.cuda);
+    evidence = {{"it is built with CUDA {cuda}, which predates this GPU", package.cuda}};
   } else {
     return false;
   }
   const bool is_unpromised = has_own_code && fit == CodeFit::unpromised;
-  report.add(is_unpromised ? Severity::warning : severity,
-             fmt::format("{} has no code {}for {}", package_text(package),
-                         is_unpromised ? "made " : "", gpu_text(gpu)),
-             {evidence, has_own_code ? "read from " +
-                                           (package.framework.empty() ? binary->path : package.path)
-                                     : ""},
-             get_code_for(c, package, gpu),
+  report.add(about(package), is_unpromised ? Severity::warning : severity,
+             {"{package} has no code {}for {gpu}", package_text(package),
+              is_unpromised ? "made " : "", gpu_text(gpu)},
+             evidence, get_code_for(c, package, gpu),
              package.framework.starts_with("torch") ? "torch" : package.name);
   return true;
 }
@@ -49,29 +49,58 @@ void check_framework_age(const Case& c, Report& report, const Package& package, 
   if (!predates || !has(Strings{"torch", "tensorflow"}, package.framework) ||
       package_fit(c, package, gpu).fit != CodeFit::compiled_at_start)
     return;
-  report.add(Severity::warning,
-             fmt::format("{} has only PTX for {}", package_text(package), gpu_text(gpu)),
-             {fmt::format("CUDA {} predates this GPU, so the driver compiles every kernel at first "
-                          "use, which can take half an hour",
-                          package.cuda)},
+  report.add(about(package), Severity::warning,
+             {"{package} has only PTX for {gpu}", package_text(package), gpu_text(gpu)},
+             {{"CUDA {cuda} predates this GPU, so the driver compiles every kernel at first use, "
+               "which can take half an hour",
+               package.cuda}},
              get_code_for(c, package, gpu), package.framework);
 }
 
-void check_library_floor(const Case& c, Report& report, const std::string& name,
-                         const Version& version, const Package* user, const Gpu& gpu) {
-  const auto* family = family_of_file(c.catalog, name);
-  if (family == nullptr || version.size() < 2 || gpu.sm == 0 || c.machine.platform.jetson) return;
-  const auto* limit = first_where(
-      family->lowest_sm, [&](const auto& row) { return satisfies(version, row.versions); });
-  if (limit == nullptr || gpu.sm >= limit->sm) return;
-  const auto last = family->name == "cudnn" && gpu.sm >= 50 ? Version("9.10.2") : Version("8.5");
+// The builds of this series, or of the last listed one before it: support never comes back.
+std::vector<const Release*> builds_up_to(const Case& c, const std::string& name,
+                                         const Version& version) {
+  std::vector<const Release*> builds;
+  Version last;
+  for (const auto& release : c.catalog.releases(name)) {
+    for (const auto& listed : release.versions) {
+      const auto series = listed.first(2);
+      if (series > version.first(2) || series < last) continue;
+      if (series != last) builds.clear();
+      last = series;
+      builds.push_back(&release);
+    }
+  }
+  return builds;
+}
+
+void check_library_targets(const Case& c, Report& report, const std::string& soname,
+                           const Version& version, const Package* user, const Gpu& gpu) {
+  const auto* component = library_of_file(c.catalog, soname);
+  if (component == nullptr || !component->stands_alone() || version.size() < 2 || gpu.sm == 0 ||
+      c.machine.platform.jetson)
+    return;
+  const auto builds = builds_up_to(c, component->name, version);
+  if (builds.empty()) return;
+  const auto* widest =
+      std::ranges::min(builds, {}, [](const Release* build) { return build->targets.lowest; });
+  const auto* latest =
+      std::ranges::max(builds, {}, [](const Release* build) { return build->targets.highest; });
+  const bool is_listed =
+      any(latest->versions, [&](const Version& listed) { return !listed.differs(version, 2); });
+  const bool is_too_old = component->has_exact_targets && is_listed &&
+                          gpu.sm > latest->targets.highest && latest->targets.highest < 120;
+  if (gpu.sm >= widest->targets.lowest && !is_too_old) return;
   report.add(
-      error_if(!limit->is_disputed && (user != nullptr || has(c.goal.libraries, family->name))),
-      fmt::format("{} {} has no code for {}", family->title, version, gpu_text(gpu)),
-      {fmt::format("it starts at sm_{}", limit->sm),
-       user == nullptr ? "" : package_text(*user) + " loads it"},
-      install_library(c, *family, user, user == nullptr ? c.wanted_cuda() : user->cuda, last),
-      family->name);
+      user == nullptr ? about_library(component->name) : about(*user),
+      error_if(!widest->are_targets_disputed &&
+               (user != nullptr || has(c.goal.libraries, component->name))),
+      {"{library} {version} has no code for {gpu}", component->title, version, gpu_text(gpu)},
+      {is_too_old ? Sentence("it ends at sm_{highest}", latest->targets.highest)
+                  : Sentence("it starts at sm_{lowest}", widest->targets.lowest),
+       user == nullptr ? Sentence() : Sentence("{package} loads it", package_text(*user))},
+      meet(library_for(user, component->name, user == nullptr ? Version() : version.first(1))),
+      component->name);
 }
 
 }  // namespace
@@ -82,20 +111,19 @@ void check_arch_not_in_binary(const Case& c, Report& report) {
       if (!package.uses_cuda() || gpu->sm == 0) continue;
       // With another GPU that it runs on, the user may never mean it for this one.
       const bool runs_elsewhere = any(c.gpus, [&](const Gpu* other) {
-        const auto fit = package_fit(c, package, *other);
-        return fit.fit <= CodeFit::compiled_at_start && other->sm > gpu->sm;
+        return package_fit(c, package, *other).fit <= CodeFit::compiled_at_start &&
+               other->sm > gpu->sm;
       });
       if (check_package_code(c, report, package, *gpu, error_if(!runs_elsewhere)) ||
           package.binaries.empty())
         continue;
       check_framework_age(c, report, package, *gpu);
-      for (const auto& library : package.binaries[0].trace.libraries) {
-        check_library_floor(c, report, library.name, library.version, &package, *gpu);
-      }
+      for (const auto& library : package.binaries[0].trace.libraries)
+        check_library_targets(c, report, library.name, library.version, &package, *gpu);
     }
     for (const auto& library : c.machine.libraries) {
       if (library.is_active)
-        check_library_floor(c, report, library.soname, library.version(), nullptr, *gpu);
+        check_library_targets(c, report, library.soname, library.version(), nullptr, *gpu);
     }
   }
 }

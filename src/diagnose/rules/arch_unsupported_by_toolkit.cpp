@@ -1,48 +1,48 @@
+#include <algorithm>
+
 #include "diagnose/rules.hpp"
-#include "diagnose/toolkit_choice.hpp"
 
 namespace cudamedic {
 namespace {
 
-std::string support_text(const Case& c, const Version& cuda, int sm) {
-  const auto support = toolkit_support(c.catalog, cuda, sm);
-  if (support == TargetSupport::dropped)
-    return fmt::format("CUDA {} no longer compiles for sm_{}", cuda, sm);
-  return support == TargetSupport::too_new ? fmt::format("CUDA {} does not know sm_{}", cuda, sm)
-                                           : "";
+Sentence target_conflict(const Case& c, int sm) {
+  const auto support = toolkit_support(c.catalog, c.toolkit->version, sm);
+  return only_if(support == TargetSupport::dropped || support == TargetSupport::too_new,
+                 {"CUDA {cuda} {} {target}", c.toolkit->version,
+                  support == TargetSupport::dropped ? "no longer compiles for" : "does not know",
+                  fmt::format("sm_{}", sm)});
 }
 
 // Whether the variable decides the targets, in place of the GPUs.
 bool check_named_targets(const Case& c, Report& report) {
-  const std::string name =
-      c.builds_with_torch() || c.goal.name == "cutorch" ? "TORCH_CUDA_ARCH_LIST" : "CUDAARCHS";
+  const bool is_torch = c.builds_with_torch() || c.goal.name == "cutorch";
+  const std::string name = is_torch ? "TORCH_CUDA_ARCH_LIST" : "CUDAARCHS";
   const auto value = c.machine.value_of(name);
-  const bool is_torch = name.starts_with("TORCH");
-  // cpp_extension takes what stands between two separators for an entry, even when that is nothing.
+  // cpp_extension takes whatever is between two separators for an entry, even an empty one.
   const bool has_bad_separator = value.find_first_of(is_torch ? "," : ", ") != std::string::npos ||
                                  (has(split(value, "; "), "") && !c.torch_reads(""));
   Strings kept;
-  Strings objections;
+  Sentences conflicts;
   for (const auto entry : words(value, "; ,")) {
     const auto target = parse_gpu_target(entry);
-    auto objection = target ? support_text(c, c.toolkit->version, target->sm) : "";
+    auto conflict = target ? target_conflict(c, target->sm) : Sentence();
     auto spelt = std::string(entry);
     if (target && contains(entry, ".") != is_torch)
       spelt = is_torch ? capability_text(target->sm) : replace_all(before(entry, "+"), ".", "");
-    if (objection.empty() && !c.torch_reads(spelt))
-      objection = fmt::format("{} does not know {}", package_text(*c.torch), spelt);
-    if (objection.empty()) kept.push_back(spelt);
-    if (objection.empty() && target && (spelt != entry || has_bad_separator))
-      objection = is_torch ? "torch reads only forms such as 8.6, with one ; between them"
-                           : "CMake reads only forms such as 86, with ; between them";
-    if (!objection.empty()) add_once(objections, objection);
+    if (conflict.empty() && !c.torch_reads(spelt))
+      conflict = {"{package} does not know {entry}", package_text(*c.torch), spelt};
+    if (conflict.empty()) kept.push_back(spelt);
+    if (conflict.empty() && target && (spelt != entry || has_bad_separator))
+      conflict = is_torch ? "torch reads only forms such as 8.6, with one ; between them"
+                          : "CMake reads only forms such as 86, with ; between them";
+    if (!conflict.empty()) add_once(conflicts, conflict);
   }
-  if (!objections.empty()) {
-    objections.push_back(c.setting(name));
-    report.add(Severity::error, name + " asks for an architecture that the build rejects",
-               objections,
-               {"list only what it knows" + and_correct(c, name),
-                {kept.empty() ? unset_step(name) : export_step(name, join(kept, ";"))}});
+  if (!conflicts.empty()) {
+    conflicts.push_back(c.setting(name));
+    report.add(about_variable(name), Severity::error,
+               {"{variable} asks for an architecture that the build rejects", name}, conflicts,
+               {"list only what it knows" + and_correct(c.machine, name),
+                {kept.empty() ? unset_line(name) : export_line(name, join(kept, ";"))}});
   }
   return !value.empty() && value != "native";
 }
@@ -57,17 +57,13 @@ int requested_target(const Case& c, const Gpu& gpu) {
   return newest == 0 ? gpu.sm : std::min(gpu.sm, newest);
 }
 
-Fix toolkit_for_gpu(const Case& c, const Gpu& gpu) {
-  const auto fits = [&](const Version& cuda) {
-    return toolkit_support(c.catalog, cuda, gpu.sm) == TargetSupport::supported;
-  };
-  if (const auto* best = best_toolkit(c); best != nullptr && fits(best->version))
-    return use_toolkit(c, *best);
-  if (fits(c.wanted_cuda())) return install_toolkit(c, c.wanted_cuda());
-  if (c.torch == nullptr) return {"use a toolkit that supports this GPU"};
-  auto fix = install_torch(c);
-  fix.summary += ", then the toolkit of that version";
-  return fix;
+Remedy toolkit_for_gpu(const Case& c, const Gpu& gpu) {
+  const bool holds_it_back =
+      c.torch != nullptr &&
+      toolkit_support(c.catalog, cuda_to_install(c), gpu.sm) != TargetSupport::supported;
+  auto remedy = meet(suitable_toolkit());
+  if (holds_it_back) remedy.needs.insert(remedy.needs.begin(), cuda_build_of("torch"));
+  return remedy;
 }
 
 }  // namespace
@@ -77,14 +73,14 @@ void check_arch_unsupported_by_toolkit(const Case& c, Report& report) {
       (c.goal.builds && (!c.keeps_toolkit() || check_named_targets(c, report))))
     return;
   for (const auto* gpu : c.gpus) {
-    const auto objection = support_text(c, c.toolkit->version, requested_target(c, *gpu));
+    const auto conflict = target_conflict(c, requested_target(c, *gpu));
     // An older toolkit's PTX still runs on a newer GPU; a dropped GPU gets nothing at all.
     const bool is_dropped =
         toolkit_support(c.catalog, c.toolkit->version, gpu->sm) == TargetSupport::dropped;
-    if (objection.empty() || (!c.goal.builds && !is_dropped)) continue;
-    report.add(error_if(c.goal.builds),
-               fmt::format("nvcc {} cannot compile for {}", c.toolkit->version, gpu_text(*gpu)),
-               {objection, c.toolkit_reason(c.build)}, toolkit_for_gpu(c, *gpu), objection);
+    if (conflict.empty() || (!c.goal.builds && !is_dropped)) continue;
+    report.add(about_toolkit(), error_if(c.goal.builds),
+               {"nvcc {nvcc} cannot compile for {gpu}", c.toolkit->version, gpu_text(*gpu)},
+               {conflict, c.toolkit_reason(c.build)}, toolkit_for_gpu(c, *gpu), conflict.text());
   }
 }
 

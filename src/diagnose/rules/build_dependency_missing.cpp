@@ -1,27 +1,33 @@
-#include "diagnose/compiler_fit.hpp"
+
 #include "diagnose/rules.hpp"
+#include "resolve/compiler_choice.hpp"
 
 namespace cudamedic {
 namespace {
 
-Fix install_tool(const Case& c, const GoalTable::Tool& tool) {
+// `versions` is a range that the distribution's package is known to miss, or empty.
+Remedy install_tool(const Case& c, const GoalTable::Tool& tool, const std::string& versions = "") {
+  if (tool.packages.empty()) return tool.remedy;
   const auto package = [&](const std::string& source) {
     return tool.packages.contains(source) ? tool.packages.at(source) : "";
   };
-  if (tool.packages.empty()) return tool.advice;
-  Fix fix{"install it"};
   const auto& python = c.machine.python;
+  const auto* summary = versions.empty() ? "install it" : "install a newer one";
+  const auto replaced =
+      versions.empty() ? ""
+                       : "this replaces the environment's own " + tool.title + ", if it has one";
+  if (uses_conda(c.machine) && !package("conda").empty())
+    return {summary, installer_lines(c.machine,
+                                     {{Action::Kind::conda_install, {package("conda") + versions}}},
+                                     replaced)};
+  if (((python && python->kind != "system") || !versions.empty()) && !package("pip").empty())
+    return {summary,
+            installer_lines(c.machine, {{Action::Kind::pip_install, {package("pip") + versions}}},
+                            replaced)};
   auto name = package(c.machine.platform.family);
   if (tool.name == "python-headers" && python && c.machine.platform.family == "debian")
     name = fmt::format("python{}-dev", python->version);
-  if (uses_conda(c) && !package("conda").empty()) {
-    fix.commands = {conda_install(c, package("conda"))};
-  } else if (python && python->kind != "system" && !package("pip").empty()) {
-    fix.commands = {pip(c, "install", package("pip"))};
-  } else if (!name.empty()) {
-    fix.commands = {install_system(c, name)};
-  }
-  return fix;
+  return {summary, {name.empty() ? "" : install_system(c.machine, name)}};
 }
 
 void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
@@ -34,13 +40,10 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
   if (const auto* found = machine.build_tool(tool.name)) {
     const auto* rule = c.goal.requirement(tool.name);
     if (rule == nullptr || satisfies(found->version, rule->versions)) return;
-    report.add(Severity::error,
-               fmt::format("{} needs {} {}", c.goal.title, tool.title, rule->versions),
-               {fmt::format("{} is {}", found->path, found->version)},
-               {"install a newer one",
-                {pip(c, "install", "--upgrade " + tool.name)
-                     .with_side_effect("this replaces the environment's own " + tool.title +
-                                       ", if it has one")}});
+    report.add(about_tool(tool.name), Severity::error,
+               {"{goal} needs {tool} {versions}", c.goal.title, tool.title, rule->versions},
+               {{"{path} is {version}", found->path, found->version}},
+               install_tool(c, tool, rule->versions));
     return;
   }
   // In a tree that is only part of a system, absence proves little. Without ninja, torch falls
@@ -48,13 +51,14 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
   bool is_sure = tool.name != "ninja";
   if (is_compiler) is_sure = machine.platform.has_c_library;
   if (is_python) is_sure = machine.python->has_standard_library;
-  std::string evidence = tool.headers.empty()
-                             ? "it is not on PATH"
-                             : tool.headers[0] + " is in none of the compiler's include folders";
-  if (is_python) evidence = "it is not under " + machine.python->base_prefix + "/include";
+  Sentence evidence = "it is not on PATH";
+  if (!tool.headers.empty())
+    evidence = {"{header} is in none of the compiler's include folders", tool.headers[0]};
+  if (is_python) evidence = {"it is not under {path}/include", machine.python->base_prefix};
   if (is_compiler && machine.variable("CXX") != nullptr) evidence = c.setting("CXX");
-  report.add(error_if(is_sure), fmt::format("building {} needs {}", c.goal.title, tool.title),
-             {evidence}, install_tool(c, tool));
+  report.add(about_tool(tool.name), error_if(is_sure),
+             {"building {goal} needs {tool}", c.goal.title, tool.title}, {evidence},
+             install_tool(c, tool));
 }
 
 }  // namespace
@@ -62,23 +66,26 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
 void check_build_dependency_missing(const Case& c, Report& report) {
   if (!c.goal.builds) return;
   for (const auto& tool : c.catalog.goals().tools) check_tool(c, report, tool);
+  const auto compiler = about_tool("compiler");
   if (has_cc_of_two_words(c))
-    report.add(Severity::error, "torch hands CC to nvcc as one word, and no program has that name",
+    report.add(compiler, Severity::error,
+               "torch hands CC to nvcc as one word, and no program has that name",
                {c.setting("CC")},
-               {"name the compiler alone" + and_correct(c, "CC"),
-                {export_step("CC", c.build.compiler.path)}});
+               {"name the compiler alone" + and_correct(c.machine, "CC"),
+                {export_line("CC", c.build.compiler.path)}});
+  if (c.toolkit == nullptr || !c.build.compiler.path.empty()) return;
   const auto& reason = c.build.compiler_reason;
-  if (c.toolkit != nullptr && c.build.compiler.path.empty() && reason != "PATH" &&
-      c.machine.variable(reason) != nullptr) {
-    report.add(Severity::error, reason + " names a compiler that is not installed",
-               {c.setting(reason)},
-               {"name one that is, or unset it" + and_correct(c, reason), {unset_step(reason)}});
-  } else if (c.toolkit != nullptr && c.build.compiler.path.empty() &&
-             c.machine.build_tool("compiler") != nullptr) {
-    report.add(error_if(c.machine.platform.has_c_library), "nvcc calls gcc, which is not on PATH",
-               {c.machine.build_tool("compiler")->path + " is the only C++ compiler"},
-               {"install it",
-                {install_system(c, c.machine.platform.family == "debian" ? "g++" : "gcc-c++")}});
+  if (reason != "PATH" && c.machine.variable(reason) != nullptr) {
+    report.add(
+        compiler, Severity::error, {"{variable} names a compiler that is not installed", reason},
+        {c.setting(reason)},
+        {"name one that is, or unset it" + and_correct(c.machine, reason), {unset_line(reason)}});
+  } else if (const auto* other = c.machine.build_tool("compiler")) {
+    report.add(
+        compiler, error_if(c.machine.platform.has_c_library),
+        "nvcc calls gcc, which is not on PATH", {{"{path} is the only C++ compiler", other->path}},
+        {"install it",
+         {install_system(c.machine, c.machine.platform.family == "debian" ? "g++" : "gcc-c++")}});
   }
 }
 

@@ -9,23 +9,26 @@ void check_container_runtime_missing(const Case& c, Report& report) {
     return;
   const bool is_configured = !tools.configured_in.empty();
   if (tools.engines.empty() && !is_configured) return;
-  Fix fix{"install NVIDIA's Container Toolkit, from its own repository or CUDA's",
-          {install_system(c, "nvidia-container-toolkit")}};
+  Remedy remedy{"install NVIDIA's Container Toolkit, from its own repository or CUDA's",
+                {install_system(c.machine, "nvidia-container-toolkit")}};
+  const auto add = [&](const char* command, const char* side_effect) {
+    remedy.commands.push_back(ShellLine(as_root(c.machine, command)).with_side_effect(side_effect));
+  };
   if (has(tools.engines, "docker") || is_configured) {
-    append(fix.commands, {Step(as_root(c, "nvidia-ctk runtime configure --runtime=docker"))
-                              .with_side_effect("this adds a runtime to /etc/docker/daemon.json"),
-                          Step(as_root(c, "systemctl restart docker"))
-                              .with_side_effect("restarting Docker stops the running containers")});
+    add("nvidia-ctk runtime configure --runtime=docker",
+        "this adds a runtime to /etc/docker/daemon.json");
+    add("systemctl restart docker", "restarting Docker stops the running containers");
   }
   if (has(tools.engines, "podman"))
-    fix.commands.push_back(Step(as_root(c, "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml"))
-                               .with_side_effect("this overwrites any earlier nvidia.yaml"));
+    add("nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml",
+        "this overwrites any earlier nvidia.yaml");
   // Plenty of machines run containers that never want the GPU.
-  report.add(error_if(is_configured), "containers cannot be given the GPU",
-             {is_configured ? tools.configured_in + " names nvidia-container-runtime"
-                            : join_as_prose(tools.engines) + " is installed",
+  report.add(about_tool("nvidia-container-toolkit"), error_if(is_configured),
+             "containers cannot be given the GPU",
+             {is_configured ? Sentence("{path} names nvidia-container-runtime", tools.configured_in)
+                            : Sentence("{engines} is installed", join_as_prose(tools.engines)),
               "NVIDIA's Container Toolkit is not installed"},
-             fix);
+             remedy);
 }
 
 }  // namespace cudamedic

@@ -1,3 +1,4 @@
+
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
@@ -11,7 +12,7 @@ void check_cuda_path_hardcoded(const Case& c, Report& report) {
   if (wrong == nullptr) return;
   const auto file = c.torch->path + "/share/cmake/Caffe2/Caffe2Targets.cmake";
   const auto home = "/usr/local/" + std::string(before(after(wrong->path, "/usr/local/"), "/"));
-  // The replacement is sed's, where these three are special.
+  // These three characters are special in sed's replacement.
   const auto replace = [&](const std::string& folder, const std::string& with) {
     return fmt::format(
         "s|{}/|{}/|g", folder,
@@ -22,16 +23,15 @@ void check_cuda_path_hardcoded(const Case& c, Report& report) {
   if (toolkit != nullptr && toolkit->layout != "nvidia" && !toolkit->library_folders.empty())
     script = replace(home + "/lib64", toolkit->library_folders[0]) + "; " + script;
   report.add(
-      error_if(c.builds_with_cmake()),
-      "torch's CMake files name " + home + ", which is not the toolkit that the build uses",
-      {fmt::format("{} names {}, which {}", file, wrong->path,
-                   wrong->exists ? fmt::format("is CUDA {}", wrong->cuda) : "does not exist"),
+      about(*c.torch), error_if(c.builds_with_cmake()),
+      {"torch's CMake files name {path}, which is not the toolkit that the build uses", home},
+      {{"{file} names {path}, which {}", file, wrong->path,
+        wrong->exists ? Sentence("is CUDA {cuda}", wrong->cuda) : "does not exist"},
        c.toolkit_reason(*build)},
       {"write the right toolkit into that file",
-       {Step(fmt::format("sed -i.orig {} {}", shell_word(script), shell_word(file)))
-            .with_side_effect(
-                "every CMake build against this torch then uses that toolkit; the old "
-                "file stays as .orig")}});
+       {ShellLine(shell_words({"sed", "-i.orig", script, file}))
+            .with_side_effect("every CMake build against this torch then uses that toolkit; the "
+                              "old file stays as .orig")}});
 }
 
 }  // namespace cudamedic

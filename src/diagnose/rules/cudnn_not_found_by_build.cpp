@@ -17,27 +17,25 @@ void check_cudnn_not_found_by_build(const Case& c, Report& report) {
 
   const auto& cudnn = *buildable_library(c, "cudnn");
   const auto prefix = parent_path(parent_path(cudnn.header));
-  Strings evidence = {fmt::format("cuDNN {} is under {}, where they do not look for {}",
-                                  cudnn.version(), prefix, has_header ? "libcudnn.so" : "cudnn.h")};
+  Sentences evidence = {{"cuDNN {version} is under {path}, where they do not look for {file}",
+                         cudnn.version(), prefix, has_header ? "libcudnn.so" : "cudnn.h"}};
   for (const auto& variable : c.machine.variables) {
-    if (variable.name.starts_with("CUDNN") && !has(build->cudnn_variables, variable.name)) {
-      evidence.push_back("they do not read " + c.setting(variable.name));
-    }
+    if (variable.name.starts_with("CUDNN") && !has(build->cudnn_variables, variable.name))
+      evidence.push_back({"they do not read {}", c.setting(variable.name)});
   }
-  Fix fix{"name it in a variable that this torch reads"};
+  Remedy remedy{"name it in a variable that this torch reads"};
   // CMake ignores the first in a project that asks for a version before 3.12.
   for (const std::string name : {"CUDNN_ROOT", "CUDNN_ROOT_DIR"}) {
-    if (has(build->cudnn_variables, name)) fix.commands.push_back(export_step(name, prefix));
+    if (has(build->cudnn_variables, name)) remedy.commands.push_back(export_line(name, prefix));
   }
-  if (fix.commands.empty()) {
-    fix = {fix.summary + ", and build in a clean folder",
-           {export_step("CUDNN_INCLUDE_DIR", parent_path(cudnn.header)),
-            export_step("CUDNN_LIBRARY", parent_path(cudnn.path))}};
-  }
+  if (remedy.commands.empty())
+    remedy = {remedy.summary + ", and build in a clean folder",
+              {export_line("CUDNN_INCLUDE_DIR", parent_path(cudnn.header)),
+               export_line("CUDNN_LIBRARY", parent_path(cudnn.path))}};
   report.add(
-      severity,
-      fmt::format("the CMake files of {} need cuDNN, and will not find it", package_text(*c.torch)),
-      evidence, fix);
+      about_library("cudnn"), severity,
+      {"the CMake files of {package} need cuDNN, and will not find it", package_text(*c.torch)},
+      evidence, remedy);
 }
 
 }  // namespace cudamedic

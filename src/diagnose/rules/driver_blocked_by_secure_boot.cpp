@@ -1,6 +1,44 @@
+
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
+namespace {
+
+Remedy sign_and_enrol(const Case& c, const KernelModule& module) {
+  const auto& kernel = c.machine.kernel;
+  Remedy remedy{
+      "sign the module, and enrol the key by choosing \"Enroll MOK\" during the reboot; or turn "
+      "Secure Boot off in the firmware"};
+  const auto add = [&](const std::string& command) {
+    remedy.commands.emplace_back(as_root(c.machine, command));
+  };
+  auto key = kernel.signing_key;
+  if (c.machine.platform.distribution == "fedora") {
+    if (key.empty()) key = "/etc/pki/akmods/certs/public_key.der";
+    add("kmodgenca -a");
+    add("akmods --force --rebuild");
+  } else {
+    const bool is_ubuntu = is_ubuntu_like(c.machine.platform);
+    if (key.empty() && is_ubuntu) add("update-secureboot-policy --new-key");
+    if (key.empty()) key = is_ubuntu ? "/var/lib/shim-signed/mok/MOK.der" : "/var/lib/dkms/mok.pub";
+    if (module.is_signed == false && !kernel.dkms.empty()) {
+      const auto name = shell_word(kernel.dkms.back().name + "/" + kernel.dkms.back().version);
+      add("dkms build --force " + name);
+      add("dkms install --force " + name);
+    } else if (module.is_signed == false) {
+      const auto secret = key.substr(0, key.rfind('.')) + (is_ubuntu ? ".priv" : ".key");
+      add(
+          fmt::format("find {} -name 'nvidia*.ko' -exec /lib/modules/\"$(uname "
+                      "-r)\"/build/scripts/sign-file sha256 {} {} {{}} ';'",
+                      shell_word(parent_path(module.path)), shell_word(secret), shell_word(key)));
+    }
+  }
+  add("mokutil --import " + shell_word(key));
+  add("reboot");
+  return remedy;
+}
+
+}  // namespace
 
 void check_driver_blocked_by_secure_boot(const Case& c, Report& report) {
   const auto& kernel = c.machine.kernel;
@@ -10,48 +48,19 @@ void check_driver_blocked_by_secure_boot(const Case& c, Report& report) {
   if (kernel.graphics_switch ||
       any(kernel.rules, [](const auto& rule) { return rule.module == "nvidia"; }))
     return;
-
   const bool is_unsigned = module->is_signed == false;
   const bool is_built_here = !contains(module->path, "/kernel/nvidia");
   const bool lacks_key =
       kernel.is_key_enrolled == false || (!kernel.is_key_enrolled && !module->is_signed);
   if (!is_unsigned && !(is_built_here && lacks_key)) return;
-
-  std::string reason = module->path + " is not signed";
-  if (!is_unsigned) {
-    reason = module->path + " was built here, and " +
-             (kernel.is_key_enrolled ? kernel.signing_key + " is not enrolled"
-                                     : "no enrolled key for it was found");
-  }
-  const auto& platform = c.machine.platform;
-  Fix fix{
-      "sign the module, and enrol the key by choosing \"Enroll MOK\" during the reboot; or turn "
-      "Secure Boot off in the firmware"};
-  auto key = kernel.signing_key;
-  if (platform.distribution == "fedora") {
-    if (key.empty()) key = "/etc/pki/akmods/certs/public_key.der";
-    fix.commands = {as_root(c, "kmodgenca -a"), as_root(c, "akmods --force --rebuild")};
-  } else {
-    const bool is_ubuntu = platform.family == "debian" && platform.distribution != "debian";
-    if (key.empty() && is_ubuntu)
-      fix.commands.emplace_back(as_root(c, "update-secureboot-policy --new-key"));
-    if (key.empty()) key = is_ubuntu ? "/var/lib/shim-signed/mok/MOK.der" : "/var/lib/dkms/mok.pub";
-    if (is_unsigned && !kernel.dkms.empty()) {
-      const auto name = shell_word(kernel.dkms.back().name + "/" + kernel.dkms.back().version);
-      append(fix.commands, {as_root(c, "dkms build --force " + name),
-                            as_root(c, "dkms install --force " + name)});
-    } else if (is_unsigned) {
-      const auto secret = key.substr(0, key.rfind('.')) + (is_ubuntu ? ".priv" : ".key");
-      fix.commands.emplace_back(as_root(
-          c,
-          fmt::format("find {} -name 'nvidia*.ko' -exec /lib/modules/\"$(uname "
-                      "-r)\"/build/scripts/sign-file sha256 {} {} {{}} ';'",
-                      shell_word(parent_path(module->path)), shell_word(secret), shell_word(key))));
-    }
-  }
-  append(fix.commands, {as_root(c, "mokutil --import " + shell_word(key)), as_root(c, "reboot")});
-  report.add(Severity::error, "Secure Boot keeps the driver's kernel module from loading",
-             {"the kernel loads only signed modules", reason}, fix);
+  const auto key = kernel.is_key_enrolled ? Sentence("{key} is not enrolled", kernel.signing_key)
+                                          : "no enrolled key for it was found";
+  report.add(about_driver(), Severity::error,
+             "Secure Boot keeps the driver's kernel module from loading",
+             {"the kernel loads only signed modules",
+              is_unsigned ? Sentence("{path} is not signed", module->path)
+                          : Sentence("{path} was built here, and {}", module->path, key)},
+             sign_and_enrol(c, *module));
 }
 
 }  // namespace cudamedic

@@ -1,7 +1,10 @@
+
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
 namespace {
+
+constexpr const char* kNoWindowsDriver = "Windows provides no /usr/lib/wsl/lib/libcuda.so.1";
 
 void check_driver_library(const Case& c, Report& report) {
   const auto& machine = c.machine;
@@ -10,61 +13,59 @@ void check_driver_library(const Case& c, Report& report) {
     return library.kind != DriverLibrary::Kind::stub;
   };
   if (driver.cuda || any(driver.other_cuda, is_real) || c.gpus.empty()) return;
-  auto fix = install_driver(c);
+  auto remedy = meet(working_driver(driver.kernel_version));
   if (c.manages_kernel_module() && machine.platform.family == "debian" &&
-      driver.kernel_version.known()) {
-    const auto package = machine.platform.distribution == "debian"
-                             ? "libcuda1"
-                             : fmt::format("libnvidia-compute-{}", driver.kernel_version[0]);
-    fix = {"install the driver's libraries", {install_system(c, package)}};
-  }
+      driver.kernel_version.known())
+    remedy = {"install the driver's libraries",
+              {install_system(c.machine,
+                              is_ubuntu_like(machine.platform)
+                                  ? fmt::format("libnvidia-compute-{}", driver.kernel_version[0])
+                                  : "libcuda1")}};
   // In a tree that is only part of a system, absence proves little.
   const auto in_part = machine.platform.jetson ? Severity::note : Severity::warning;
-  report.add(machine.platform.has_c_library ? Severity::error : in_part,
+  report.add(about_driver(), machine.platform.has_c_library ? Severity::error : in_part,
              "the driver's CUDA library is not installed",
-             {driver.kernel_version.known()
-                  ? fmt::format("kernel module {} is loaded", driver.kernel_version)
-                  : "",
+             {only_if(driver.kernel_version.known(),
+                      {"kernel module {module} is loaded", driver.kernel_version}),
               "the loader finds no libcuda.so.1"},
-             fix);
+             remedy);
+}
+
+void check_without_gpu(const Case& c, Report& report) {
+  const auto& machine = c.machine;
+  const auto& platform = machine.platform;
+  if (platform.is_wsl && machine.driver.cuda &&
+      machine.driver.cuda->kind == DriverLibrary::Kind::driver)
+    report.add(about_driver(), Severity::error,
+               "only a Linux driver is installed, which cannot work in WSL2", {kNoWindowsDriver},
+               meet(working_driver()));
+  if (machine.has_driver()) return;
+  const Remedy assume{
+      "nothing, if this machine only builds; to check it for a GPU elsewhere, name that GPU and "
+      "driver",
+      {"cudamedic doctor --gpu sm_86 --driver 580.95.05"}};
+  report.add(about_driver(), Severity::note,
+             "no NVIDIA GPU or driver here: CUDA code can be built, but not run",
+             {platform.is_wsl ? kNoWindowsDriver : "no NVIDIA GPU is on the PCI bus"},
+             platform.is_wsl && platform.container.empty() ? meet(working_driver()) : assume);
 }
 
 }  // namespace
 
 void check_driver_missing(const Case& c, Report& report) {
   const auto& machine = c.machine;
-  const auto& platform = machine.platform;
   if (machine.driver.is_assumed) return;
-  if (machine.gpus.empty()) {
-    if (platform.is_wsl && machine.driver.cuda &&
-        machine.driver.cuda->kind == DriverLibrary::Kind::driver) {
-      report.add(Severity::error, "only a Linux driver is installed, which cannot work in WSL2",
-                 {"Windows provides no /usr/lib/wsl/lib/libcuda.so.1"}, install_driver(c));
-    }
-    if (machine.has_driver()) return;
-    const Fix assume{
-        "nothing, if this machine only builds; to check it for a GPU elsewhere, name that GPU and "
-        "driver",
-        {"cudamedic doctor --gpu sm_86 --driver 580.95.05"}};
-    report.add(Severity::note, "no NVIDIA GPU or driver here: CUDA code can be built, but not run",
-               {platform.is_wsl ? "Windows provides no /usr/lib/wsl/lib/libcuda.so.1"
-                                : "no NVIDIA GPU is on the PCI bus"},
-               platform.is_wsl && platform.container.empty() ? install_driver(c) : assume);
-    return;
-  }
-  // A container's driver comes from its host, which is gpu-not-visible's business.
-  if (!platform.container.empty()) return;
-  if (machine.driver.is_loaded) {
-    check_driver_library(c, report);
-    return;
-  }
+  if (machine.gpus.empty()) return check_without_gpu(c, report);
+  // A container's driver comes from its host, and gpu-not-visible reports its absence.
+  if (!machine.platform.container.empty()) return;
+  if (machine.driver.is_loaded) return check_driver_library(c, report);
   if (machine.has_driver() || !c.lacks_kernel_module()) return;
   const auto& gpu = machine.gpus[0];
   report.add(
-      Severity::error, gpu_text(gpu) + " has no NVIDIA driver",
+      about_driver(), Severity::error, {"{gpu} has no NVIDIA driver", gpu_text(gpu)},
       {"there is no nvidia kernel module and no libcuda.so.1",
-       gpu.bound_driver == "nouveau" ? "nouveau drives the GPU, and it cannot run CUDA" : ""},
-      install_driver(c));
+       only_if(gpu.bound_driver == "nouveau", "nouveau drives the GPU, and it cannot run CUDA")},
+      meet(working_driver()));
 }
 
 }  // namespace cudamedic

@@ -12,18 +12,17 @@ void check_driver_module_build_failed(const Case& c, Report& report) {
     return !item.log.empty() && item.failed_kernel == running;
   });
   if (build == nullptr) return;
-  auto fix = install_driver(c);
-  fix.summary = "boot the previous kernel, or move to a driver that knows this one: " + fix.summary;
-  if (matches_any(build->first_error, {"*unrecognized command*line option*", "*gcc*not found*"})) {
-    fix = {
+  auto remedy =
+      meet(working_driver(), "boot the previous kernel, or move to a driver that knows this one: ");
+  if (matches_any(build->first_error, {"*unrecognized command*line option*", "*gcc*not found*"}))
+    remedy = {
         "install the gcc that built this kernel, which /proc/version names, then build the module "
         "again",
-        {"cat /proc/version", as_root(c, "dkms autoinstall")}};
-  }
-  report.add(Severity::error,
-             fmt::format("the kernel module of driver {} did not compile for kernel {}",
-                         build->version, running),
-             {build->log + ": " + build->first_error}, fix);
+        {"cat /proc/version", as_root(c.machine, "dkms autoinstall")}};
+  report.add(about_driver(), Severity::error,
+             {"the kernel module of driver {driver} did not compile for kernel {kernel}",
+              build->version, running},
+             {{"{path}: {error}", build->log, build->first_error}}, remedy);
 }
 
 }  // namespace cudamedic

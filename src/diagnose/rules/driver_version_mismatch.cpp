@@ -4,7 +4,7 @@ namespace cudamedic {
 
 void check_driver_version_mismatch(const Case& c, Report& report) {
   const auto& driver = c.machine.driver;
-  // The driver that is mounted into an image takes over all but this variable.
+  // The driver that is mounted into an image takes over, except where this variable comes first.
   const bool is_baked_in =
       c.machine.context.kind == "image" && driver.cuda && driver.cuda->via == via::kLibraryPath;
   if ((driver.is_assumed && !is_baked_in) || c.machine.platform.is_wsl) return;
@@ -19,23 +19,24 @@ void check_driver_version_mismatch(const Case& c, Report& report) {
   const auto* matching = first_where(driver.other_cuda, [&](const DriverLibrary& other) {
     return other.version == driver.kernel_version && !other.via.empty();
   });
-  Fix fix{"reboot, so that the kernel loads the module that was installed with the libraries",
-          {as_root(c, "reboot")}};
-  // A package's libraries are no strays: after an upgrade, it is the loaded module that is old.
+  Remedy remedy{"reboot, so that the kernel loads the module that was installed with the libraries",
+                {as_root(c.machine, "reboot")}};
+  // A package's libraries are not strays: after an upgrade, it is the loaded module that is old.
   if ((matching != nullptr && library->package.empty()) || library->via == via::kLibraryPath) {
-    fix = stop_loading(c, library->path, library->via);
+    remedy = stop_loading(c, library->path, library->via);
   } else if (!c.machine.platform.container.empty()) {
-    fix = {"remove the driver's packages from the image; the host mounts its own libraries in"};
+    remedy = {"remove the driver's packages from the image; the host mounts its own libraries in"};
   } else if (library->version < driver.kernel_version) {
-    fix = install_driver(c, driver.kernel_version[0]);
+    remedy = meet(working_driver(driver.kernel_version));
   }
-  report.add(Severity::error,
-             fmt::format("the loaded kernel module is {}, but the driver's libraries are {}",
-                         driver.kernel_version, library->version),
-             {fmt::format("/proc/driver/nvidia/version says {}", driver.kernel_version),
-              fmt::format("{} is {}", file_name(library->path), library->real_path),
-              matching == nullptr ? "" : "it hides the matching " + matching->real_path},
-             fix);
+  report.add(about_driver(), Severity::error,
+             {"the loaded kernel module is {module}, but the driver's libraries are {libraries}",
+              driver.kernel_version, library->version},
+             {{"/proc/driver/nvidia/version says {module}", driver.kernel_version},
+              {"{library} is {path}", file_name(library->path), library->real_path},
+              matching == nullptr ? Sentence()
+                                  : Sentence("it hides the matching {path}", matching->real_path)},
+             remedy);
 }
 
 }  // namespace cudamedic

@@ -10,11 +10,12 @@ void check_old_objects(const Case& c, Report& report) {
   if (!folder || folder->objects.empty() || c.torch == nullptr || !c.builds_with_torch()) return;
   const bool is_other = !folder->objects_torch.empty() && folder->objects_torch != c.torch->path;
   if (!is_other && folder->objects_written >= c.torch->installed) return;
-  report.add(Severity::warning,
-             "this folder holds objects that were compiled against another torch",
-             {folder->objects + (is_other ? " was built against " + folder->objects_torch
-                                          : " is older than " + c.torch->path)},
-             start_clean(parent_path(folder->objects)));
+  report.add(
+      about_project(folder->path), Severity::warning,
+      "this folder holds objects that were compiled against another torch",
+      {{"{path} {} {torch}", folder->objects, is_other ? "was built against" : "is older than",
+        is_other ? folder->objects_torch : c.torch->path}},
+      start_clean(parent_path(folder->objects)));
 }
 
 }  // namespace
@@ -26,24 +27,24 @@ void check_extension_abi_mismatch(const Case& c, Report& report) {
     const bool is_stale = failure.kind == LoadFailure::Kind::stale_objects;
     if (!is_stale && failure.kind != LoadFailure::Kind::other_torch) continue;
     if (!failure.binary->uses_torch || c.torch == nullptr ||
-        !companion_objection(c, package).empty())
+        !companion_conflict(c, package).empty())
       continue;
     // std::string is mangled differently on the two sides of _GLIBCXX_USE_CXX11_ABI.
     const bool names_string =
         contains(failure.wanted, "__cxx11") || matches(failure.wanted, "_Z*[KER]Ss*");
     report.add(
-        Severity::error,
-        is_stale ? package_text(package) + " was linked from stale or missing objects"
-                 : fmt::format("{} was built against another torch than {}", package_text(package),
-                               c.torch->version),
-        {failure.text() +
-             (is_stale ? ", which nothing defines" : ", which this torch does not have"),
-         failure.wanted.starts_with("_Z")
-             ? "the import fails with \"undefined symbol: " + failure.wanted + "\""
-             : "",
-         names_string && !is_stale ? "the two may also differ in _GLIBCXX_USE_CXX11_ABI" : ""},
+        about(package), Severity::error,
+        is_stale
+            ? Sentence("{package} was linked from stale or missing objects", package_text(package))
+            : Sentence("{package} was built against another torch than {torch}",
+                       package_text(package), c.torch->version),
+        {{"{}, which {}", failure.sentence(),
+          is_stale ? "nothing defines" : "this torch does not have"},
+         only_if(failure.wanted.starts_with("_Z"),
+                 {"the import fails with \"undefined symbol: {symbol}\"", failure.wanted}),
+         only_if(names_string && !is_stale, "the two may also differ in _GLIBCXX_USE_CXX11_ABI")},
         c.goal.folder && is_within(failure.binary->path, build) ? start_clean(build)
-                                                                : rebuild(c, package),
+                                                                : rebuild(c.machine, package),
         package.name);
   }
   if (report.findings().empty()) check_old_objects(c, report);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
@@ -7,30 +9,32 @@ bool check_container_grant(const Case& c, Report& report) {
   const auto& machine = c.machine;
   const auto& kind = machine.platform.container;
   if (kind.empty()) return false;
-  Fix fix{"start the container with the GPUs; the host needs NVIDIA's Container Toolkit",
-          {"docker run --gpus all IMAGE"}};
-  if (kind == "podman") fix.commands = {"podman run --device nvidia.com/gpu=all IMAGE"};
+  Remedy remedy{"start the container with the GPUs; the host needs NVIDIA's Container Toolkit",
+                {"docker run --gpus all IMAGE"}};
+  if (kind == "podman") remedy.commands = {"podman run --device nvidia.com/gpu=all IMAGE"};
   if (kind == "apptainer")
-    fix = {"start the container with the GPUs", {"apptainer run --nv IMAGE"}};
-  if (kind == "kubernetes") fix = {"ask for nvidia.com/gpu under the container's resources.limits"};
-  if (machine.platform.jetson) fix.commands = {"docker run --runtime nvidia IMAGE"};
+    remedy = {"start the container with the GPUs", {"apptainer run --nv IMAGE"}};
+  if (kind == "kubernetes")
+    remedy = {"ask for nvidia.com/gpu under the container's resources.limits"};
+  if (machine.platform.jetson) remedy.commands = {"docker run --runtime nvidia IMAGE"};
 
   if (!any(machine.gpus, &Gpu::is_granted)) {
-    report.add(Severity::error, "this container was started without access to the GPU",
-               {"the host has " +
-                (machine.gpus.empty() ? "NVIDIA's driver loaded" : gpu_text(machine.gpus[0])) +
-                ", but its device nodes are not in /dev"},
-               fix);
+    report.add(about_machine(), Severity::error,
+               "this container was started without access to the GPU",
+               {{"the host has {gpu}, but its device nodes are not in /dev",
+                 machine.gpus.empty() ? "NVIDIA's driver loaded" : gpu_text(machine.gpus[0])}},
+               remedy);
     return true;
   }
   if (machine.driver.cuda || !machine.driver.other_cuda.empty()) return false;
   const bool is_limited = machine.variable("NVIDIA_DRIVER_CAPABILITIES") != nullptr;
   if (is_limited)
-    fix.commands = {"docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE"};
-  report.add(Severity::error, "this container was not given the driver's CUDA library",
+    remedy.commands = {"docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE"};
+  report.add(about_machine(), Severity::error,
+             "this container was not given the driver's CUDA library",
              {"the loader finds no libcuda.so.1",
-              is_limited ? c.setting("NVIDIA_DRIVER_CAPABILITIES") : ""},
-             fix);
+              only_if(is_limited, c.setting("NVIDIA_DRIVER_CAPABILITIES"))},
+             remedy);
   return true;
 }
 
@@ -39,68 +43,38 @@ void check_selection(const Case& c, Report& report) {
   const auto& machine = c.machine;
   const auto& invalid = machine.invalid_selectors;
   const bool is_job = machine.variable("SLURM_JOB_ID") != nullptr;
-  const Fix ask_slurm{"ask Slurm for a GPU", {"srun --gres=gpu:1 --pty bash"}};
+  const Remedy ask_slurm{"ask Slurm for a GPU", {"srun --gres=gpu:1 --pty bash"}};
   if (machine.variable(name) == nullptr) {
     if (is_job && machine.variable("SLURM_JOB_GPUS") == nullptr &&
-        machine.variable("SLURM_STEP_GPUS") == nullptr) {
-      report.add(Severity::warning,
-                 "this Slurm job was given no GPU, and most clusters then bar it from them",
-                 {c.setting("SLURM_JOB_ID"), "neither SLURM_JOB_GPUS nor " + name + " is set"},
-                 ask_slurm);
-    }
+        machine.variable("SLURM_STEP_GPUS") == nullptr)
+      report.add(
+          about_machine(), Severity::warning,
+          "this Slurm job was given no GPU, and most clusters then bar it from them",
+          {c.setting("SLURM_JOB_ID"), {"neither SLURM_JOB_GPUS nor {variable} is set", name}},
+          ask_slurm);
     return;
   }
   // A final -1 is the documented way to end the list.
   if (!c.gpus.empty() && (invalid.empty() || invalid[0] == "-1")) return;
   const auto count = std::ranges::count_if(machine.gpus, &Gpu::is_granted);
-  const auto reason =
-      invalid.empty() ? ""
-                      : fmt::format("'{}' is repeated or names no GPU: there {} {}, counted from 0",
-                                    invalid[0], count == 1 ? "is" : "are", count);
   report.add(
-      error_if(c.gpus.empty()),
-      name + (c.gpus.empty()
-                  ? " hides every GPU"
-                  : " lists a GPU that is not here, and CUDA ignores the rest of the list"),
-      {c.setting(name), reason},
+      about_variable(name), error_if(c.gpus.empty()),
+      {"{variable} {}", name,
+       c.gpus.empty() ? "hides every GPU"
+                      : "lists a GPU that is not here, and CUDA ignores the rest of the list"},
+      {c.setting(name),
+       invalid.empty()
+           ? Sentence()
+           : Sentence("'{entry}' is repeated or names no GPU: there {} {count}, counted from 0",
+                      invalid[0], count == 1 ? "is" : "are", count)},
       is_job && c.gpus.empty()
           ? ask_slurm
-          : Fix{"unset it, or list GPUs that exist" + and_correct(c, name), {unset_step(name)}});
+          : Remedy{"unset it, or list GPUs that exist" + and_correct(c.machine, name),
+                   {unset_line(name)}});
 }
 
-}  // namespace
-
-void check_gpu_not_visible(const Case& c, Report& report) {
+bool check_device_nodes(const Case& c, Report& report) {
   const auto& machine = c.machine;
-  const auto powers = machine.value_of("NVIDIA_DRIVER_CAPABILITIES");
-  if (machine.context.kind == "image" && !powers.empty() &&
-      !matches_any(powers, {"*compute*", "all"})) {
-    report.add(Severity::warning, "this image does not ask for the driver's CUDA library",
-               {c.setting("NVIDIA_DRIVER_CAPABILITIES")}, {"add compute to that variable"});
-  }
-  if (machine.driver.is_assumed) return;
-  if (machine.gpus.empty()) {
-    if (machine.driver.is_loaded && machine.kernel.nodes.empty()) check_container_grant(c, report);
-    return;
-  }
-  if (std::ranges::all_of(machine.gpus, &Gpu::is_passed_through)) {
-    report.add(
-        error_if(any(machine.packages, &Package::uses_cuda)),
-        "every GPU is reserved for virtual machines",
-        {fmt::format("{} is bound to {}", machine.gpus[0].bus_id, machine.gpus[0].bound_driver)},
-        {"run CUDA in the virtual machine, or remove the vfio rule that this finds and reboot",
-         {"grep -r vfio /etc/modprobe.d /proc/cmdline"}});
-    return;
-  }
-  if (check_container_grant(c, report)) return;
-  if (!machine.context.device_bar.empty()) {
-    report.add(Severity::error, machine.context.name + " is barred from the GPU's device nodes",
-               {machine.context.device_bar},
-               {"if the service may use the GPU, set PrivateDevices=no and DevicePolicy=auto, and "
-                "clear DeviceAllow; or allow each /dev/nvidia* node",
-                {as_root(c, "systemctl edit " + shell_word(machine.context.name))}});
-    return;
-  }
   const auto is_gpu_node = [](const DeviceNode& node) {
     return matches(node.path, "/dev/nvidia[0-9]*");
   };
@@ -112,18 +86,49 @@ void check_gpu_not_visible(const Case& c, Report& report) {
     if (!node.is_usable && node.path != "/dev/nvidia-uvm" && !(is_gpu_node(node) && has_open_gpu))
       barred.push_back(&node);
   }
-  if (!barred.empty()) {
-    const bool is_other = !machine.context.is_shell() && !machine.context.user.empty();
-    const auto user = is_other ? shell_word(machine.context.user) : "\"$USER\"";
-    report.add(
-        Severity::error,
-        (is_other ? machine.context.user : "this user") + " may not open the GPU's device nodes",
-        {fmt::format("{} has mode {:04o}, and belongs to the group {}", barred[0]->path,
-                     barred[0]->mode, barred[0]->group)},
-        grant_device_access(c, barred, user));
+  if (barred.empty()) return false;
+  const bool is_other = !machine.context.is_shell() && !machine.context.user.empty();
+  report.add(
+      about_machine(), Severity::error,
+      {"{user} may not open the GPU's device nodes", is_other ? machine.context.user : "this user"},
+      {{"{path} has mode {mode}, and belongs to the group {group}", barred[0]->path,
+        fmt::format("{:04o}", barred[0]->mode), barred[0]->group}},
+      grant_device_access(c, barred, is_other ? shell_word(machine.context.user) : "\"$USER\""));
+  return true;
+}
+
+}  // namespace
+
+void check_gpu_not_visible(const Case& c, Report& report) {
+  const auto& machine = c.machine;
+  const std::string name = "NVIDIA_DRIVER_CAPABILITIES";
+  const auto capabilities = machine.value_of(name);
+  if (machine.context.kind == "image" && !capabilities.empty() &&
+      !matches_any(capabilities, {"*compute*", "all"}))
+    report.add(about_variable(name), Severity::warning,
+               "this image does not ask for the driver's CUDA library", {c.setting(name)},
+               {"add compute to that variable"});
+  if (machine.driver.is_assumed) return;
+  if (machine.gpus.empty()) {
+    if (machine.driver.is_loaded && machine.kernel.nodes.empty()) check_container_grant(c, report);
     return;
   }
-  check_selection(c, report);
+  if (std::ranges::all_of(machine.gpus, &Gpu::is_passed_through))
+    return report.add(
+        about(machine.gpus[0]), error_if(any(machine.packages, &Package::uses_cuda)),
+        "every GPU is reserved for virtual machines",
+        {{"{bus_id} is bound to {module}", machine.gpus[0].bus_id, machine.gpus[0].bound_driver}},
+        {"run CUDA in the virtual machine, or remove the vfio rule that this finds and reboot",
+         {"grep -r vfio /etc/modprobe.d /proc/cmdline"}});
+  if (check_container_grant(c, report)) return;
+  if (!machine.context.device_bar.empty())
+    return report.add(about_machine(), Severity::error,
+                      {"{unit} is barred from the GPU's device nodes", machine.context.name},
+                      {machine.context.device_bar},
+                      {"if the service may use the GPU, set PrivateDevices=no and "
+                       "DevicePolicy=auto, and clear DeviceAllow; or allow each /dev/nvidia* node",
+                       {as_root(c.machine, "systemctl edit " + shell_word(machine.context.name))}});
+  if (!check_device_nodes(c, report)) check_selection(c, report);
 }
 
 }  // namespace cudamedic

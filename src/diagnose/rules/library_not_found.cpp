@@ -1,4 +1,6 @@
-#include "catalog/library_names.hpp"
+#include <algorithm>
+#include <utility>
+
 #include "diagnose/companions.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/rules.hpp"
@@ -8,10 +10,10 @@ namespace {
 
 // Some packages ship one module for each CUDA version, and load the one that fits.
 bool has_working_twin(const Case& c, const LoadFailure& failure) {
-  return failure.family != nullptr && any(failure.package->binaries, [&](const Binary& other) {
+  return failure.component != nullptr && any(failure.package->binaries, [&](const Binary& other) {
            const auto fails = [&](const LoadFailure& item) { return item.binary == &other; };
            const auto is_twin = [&](const std::string& name) {
-             return name != failure.wanted && family_of_file(c.catalog, name) == failure.family;
+             return name != failure.wanted && library_of_file(c.catalog, name) == failure.component;
            };
            return any(other.needs, is_twin) && !any(c.load_failures, fails);
          });
@@ -41,21 +43,21 @@ void check_package_libraries(const Case& c, Report& report, const Package& packa
   for (const auto& failure : c.load_failures) {
     if (failure.package != &package) continue;
     if (failure.kind == LoadFailure::Kind::missing_torch &&
-        failure.binary == package.binaries.data()) {
-      report.add(Severity::warning, package_text(package) + " needs torch, which is not installed",
-                 {failure.text()}, install_torch(c), "torch");
-    }
+        failure.binary == package.binaries.data())
+      report.add(about(package), Severity::warning,
+                 {"{package} needs torch, which is not installed", package_text(package)},
+                 {failure.sentence()}, meet(cuda_build_of("torch")), "torch");
     if (failure.kind != LoadFailure::Kind::missing_library || has_working_twin(c, failure))
       continue;
     missing.push_back(failure.library);
     if (std::exchange(last, failure.binary) != failure.binary) ++failing;
   }
-  if (last == nullptr || !companion_objection(c, package).empty()) return;
+  if (last == nullptr || !companion_conflict(c, package).empty()) return;
   auto severity = missing_severity(c, package, missing);
   // One module of many that does not load is usually an optional one.
   const bool is_partial = failing * 2 < package.binaries.size() && !last->uses_torch;
   if (is_partial && severity == Severity::error) severity = Severity::warning;
-  report_missing_libraries(c, report, severity, package_text(package), &package, missing);
+  report_missing_libraries(c, report, severity, about(package), package_text(package), missing);
 }
 
 void check_driver_reachable(const Case& c, Report& report) {
@@ -65,25 +67,47 @@ void check_driver_reachable(const Case& c, Report& report) {
     return;
   const auto& copy = driver.other_cuda[0];
   const auto folder = parent_path(copy.path);
-  // Jetson and WSL2 list these folders themselves, in a tree that may be only a sketch of them.
+  // Jetson and WSL2 list these folders themselves, and this tree may be only a part of them.
   if (!c.machine.platform.has_c_library && copy.kind != DriverLibrary::Kind::driver) return;
-  if (!driver.defect.empty()) {
-    report.add(Severity::error, "the driver's libcuda.so.1 is damaged", {driver.defect},
-               install_driver(c, driver.kernel_version[0]));
-    return;
+  if (!driver.defect.empty())
+    return report.add(about_driver(), Severity::error,
+                      {"the driver's {library} is damaged", "libcuda.so.1"}, {driver.defect},
+                      meet(working_driver(driver.kernel_version)));
+  const ShellLine list("echo " + shell_word(folder) + " | " +
+                           as_root(c.machine, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf"),
+                       {{Action::Kind::list, {folder}}});
+  report.add(about_driver(), Severity::error,
+             {"the driver is installed, but the loader cannot find {library}", "libcuda.so.1"},
+             {{"{path} is not on its path", copy.real_path}},
+             {"let ldconfig link and list it",
+              {has(c.machine.ldconfig_folders, folder) ? "" : list,
+               file_name(copy.path) == "libcuda.so.1"
+                   ? ""
+                   : link_line(c.machine, folder + "/libcuda.so.1", file_name(copy.path)),
+               refresh_line(c.machine)}});
+}
+
+void check_installed_library(const Case& c, Report& report, const Library& library) {
+  const auto title = component_title(c.catalog, library.name);
+  const auto report_private = [&](const char* who, const Strings& paths) {
+    report.add(about_library(library.name), Severity::warning, {"{} read {library}", who, title},
+               {paths.begin(), paths.end()}, let_everyone_read(c, paths), library.soname);
+  };
+  if (!library.unreadable.empty() && !library.header.empty() && !c.goal.builds)
+    report_private("this user cannot", library.unreadable);
+  if (library.unreadable.empty() && !library.private_files.empty())
+    report_private("only root can", library.private_files);
+
+  MissingLibraries missing;
+  for (const auto& part : library.trace.libraries) {
+    const auto* component = library_of_file(c.catalog, part.name);
+    if (part.path.empty() && !part.is_optional && component != nullptr && !component->is_driver())
+      missing.push_back(&part);
   }
-  const auto listed = "echo " + shell_word(folder) + " | " +
-                      as_root(c, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf");
-  report.add(
-      Severity::error, "the driver is installed, but the loader cannot find libcuda.so.1",
-      {copy.real_path + " is not on its path"},
-      {"let ldconfig link and list it",
-       {has(c.machine.ldconfig_folders, folder) ? Step("")
-                                                : Step(listed, {{Action::Kind::list, {folder}}}),
-        file_name(copy.path) == "libcuda.so.1"
-            ? Step("")
-            : link_step(c, folder + "/libcuda.so.1", file_name(copy.path)),
-        refresh_step(c)}});
+  if (missing.empty()) return;
+  report_missing_libraries(
+      c, report, error_if(has(c.goal.libraries, library.name) && c.machine.platform.has_c_library),
+      about_library(library.name), fmt::format("{} {}", title, library.version()), missing);
 }
 
 }  // namespace
@@ -91,28 +115,7 @@ void check_driver_reachable(const Case& c, Report& report) {
 void check_library_not_found(const Case& c, Report& report) {
   check_driver_reachable(c, report);
   for (const auto& package : c.machine.packages) check_package_libraries(c, report, package);
-  for (const auto& library : c.machine.libraries) {
-    const auto title = family_title(c.catalog, library.name);
-    if (!library.unreadable.empty() && !library.header.empty() && !c.goal.builds) {
-      report.add(Severity::warning, fmt::format("this user cannot read {}", title),
-                 library.unreadable, let_everyone_read(c, library.unreadable), library.soname);
-    } else if (library.unreadable.empty() && !library.private_files.empty()) {
-      report.add(Severity::warning, fmt::format("only root can read {}", title),
-                 library.private_files, let_everyone_read(c, library.private_files),
-                 library.soname);
-    }
-    MissingLibraries missing;
-    for (const auto& part : library.trace.libraries) {
-      const auto* family = family_of_file(c.catalog, part.name);
-      if (part.path.empty() && !part.is_optional && family != nullptr && !family->is_driver())
-        missing.push_back(&part);
-    }
-    if (missing.empty()) continue;
-    report_missing_libraries(
-        c, report,
-        error_if(has(c.goal.libraries, library.name) && c.machine.platform.has_c_library),
-        fmt::format("{} {}", title, library.version()), nullptr, missing);
-  }
+  for (const auto& library : c.machine.libraries) check_installed_library(c, report, library);
 }
 
 }  // namespace cudamedic

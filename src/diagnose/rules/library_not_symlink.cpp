@@ -25,22 +25,23 @@ const Library* hidden_by(const Case& c, const CopiedLink& copy) {
   });
 }
 
-Steps relink(const Case& c, const CopiedLink& copy) {
-  Steps steps;
+ShellLines relink(const Case& c, const CopiedLink& copy) {
+  ShellLines commands;
   auto original = copy.original;
   // The copy may be the only file of a newer version.
   if (copy.version.first(3) > version_in_name(original).first(3) && copy.version.size() > 2) {
     original = fmt::format("{}.so.{}", before(copy.path, ".so."), copy.version);
-    steps.push_back(move_step(c, copy.path, original));
+    commands.push_back(move_line(c.machine, copy.path, original));
   }
   const auto replace_copy = [&](const std::string& path, const std::string& target) {
-    steps.push_back(link_step(c, path, file_name(target))
-                        .with_side_effect("ln deletes the copies; `cudamedic fix` keeps them in " +
-                                          std::string(kAsideFolder) + "/"));
+    commands.push_back(
+        link_line(c.machine, path, file_name(target))
+            .with_side_effect("ln deletes the copies; `cudamedic fix` keeps them in " +
+                              std::string(kAsideFolder) + "/"));
   };
   replace_copy(copy.path, original);
   for (const auto& other : copy.other_copies) replace_copy(other, copy.path);
-  return steps;
+  return commands;
 }
 
 }  // namespace
@@ -51,33 +52,34 @@ void check_library_not_symlink(const Case& c, Report& report) {
   for (const auto& folder : folders) {
     // Wheels cannot hold links at all.
     if (is_in_wheel(folder + "/")) continue;
-    Fix fix{"turn the copies back into links"};
-    Strings evidence;
+    Remedy remedy{"turn the copies back into links"};
+    Sentences evidence;
     bool is_seen = false;
     const CopiedLink* hiding = nullptr;
     for (const auto& copy : c.machine.copied_links) {
       if (parent_path(copy.path) != folder) continue;
       evidence.push_back(
-          fmt::format("{} should be a link to {}", copy.path, file_name(copy.original)));
+          {"{path} should be a link to {library}", copy.path, file_name(copy.original)});
       is_seen = is_seen || copy.is_seen_by_ldconfig;
-      append(fix.commands, relink(c, copy));
+      append(remedy.commands, relink(c, copy));
       if (hidden_by(c, copy) != nullptr) hiding = &copy;
     }
-    fix.commands.push_back(refresh_step(c));
+    remedy.commands.push_back(refresh_line(c.machine));
     if (hiding != nullptr) {
       evidence.emplace_back(
           "relinking would silence ldconfig, but this old copy would still hide the newer one");
-      fix = stop_loading(c, hiding->path, std::string(via::kCache));
+      remedy = stop_loading(c, hiding->path, std::string(via::kCache));
       const auto& newer = *hidden_by(c, *hiding);
       if (newer.via.empty() && file_name(newer.path) != newer.soname)
-        fix.commands.insert(
-            fix.commands.begin(),
-            link_step(c, join_path(parent_path(newer.path), newer.soname), file_name(newer.path)));
+        remedy.commands.insert(
+            remedy.commands.begin(),
+            link_line(c.machine, join_path(parent_path(newer.path), newer.soname),
+                      file_name(newer.path)));
     }
     // Outside ldconfig's folders, copies only waste space.
-    report.add(is_seen ? Severity::warning : Severity::note,
-               "libraries in " + folder + " were copied with their links turned into files",
-               evidence, fix);
+    report.add(about_machine(), is_seen ? Severity::warning : Severity::note,
+               {"libraries in {path} were copied with their links turned into files", folder},
+               evidence, remedy);
   }
 }
 

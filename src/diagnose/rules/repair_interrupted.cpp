@@ -4,9 +4,10 @@ namespace cudamedic {
 
 void check_repair_interrupted(const Case& c, Report& report) {
   if (c.machine.interrupted_repair.empty()) return;
-  report.add(Severity::warning, "an earlier repair was interrupted, and may be half done",
-             {c.machine.interrupted_repair + " is unfinished"},
-             {"take it back, with the same --root if it had one", {"cudamedic undo"}});
+  report.add(about_machine(), Severity::warning,
+             "an earlier repair was interrupted, and may be half done",
+             {{"{path} is unfinished", c.machine.interrupted_repair}},
+             {"undo it, with the same --root if it had one", {"cudamedic undo"}});
 }
 
 }  // namespace cudamedic

@@ -1,16 +1,21 @@
-#include "catalog/publishers.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
 namespace {
 
-// A file that lists other repositories is left to a person's editor.
-Step disable_repository(const Case& c, const Repository& repository, bool shares_file) {
+// A file that lists other repositories is left to the user's editor.
+ShellLine disable_repository(const Case& c, const Repository& repository, bool shares_file) {
   if (shares_file || repository.shares_file || repository.file.ends_with("/sources.list"))
     return "sudoedit " + shell_word(repository.file);
-  return Step(as_root(c, fmt::format("mv {} {} --backup=numbered", shell_word(repository.file),
-                                     shell_word(repository.file + ".disabled"))))
+  return ShellLine(
+             as_root(c.machine, shell_words({"mv", repository.file, repository.file + ".disabled",
+                                             "--backup=numbered"})))
       .with_side_effect("that file lists no other repository, and stays as .disabled");
+}
+
+Sentence named_key(const Repository& repository) {
+  return {"{path} names {key}", repository.file,
+          repository.signed_by.empty() ? "no key" : repository.signed_by};
 }
 
 }  // namespace
@@ -24,35 +29,29 @@ void check_repository_key_invalid(const Case& c, Report& report) {
     };
     // apt adopts the first key that is named, so only what follows that can conflict.
     if (repository.signed_by.empty() && any(repositories, has_other_key)) continue;
-    const auto* rival = first_where(repositories, [&](const Repository& other) {
-      return &other > &repository && has_other_key(other);
-    });
-    if (rival != nullptr) {
+    if (const auto* twin = first_where(repositories, [&](const Repository& other) {
+          return &other > &repository && has_other_key(other);
+        })) {
       const auto& extra =
-          rival->signed_by.empty() || repository.key_problem.empty() ? *rival : repository;
-      const auto key_text = [](const Repository& item) {
-        return item.file + (item.signed_by.empty() ? " names no key" : " names " + item.signed_by);
-      };
+          twin->signed_by.empty() || repository.key_problem.empty() ? *twin : repository;
       report.add(
-          Severity::error,
+          about_machine(), Severity::error,
           "NVIDIA's repository is listed twice with different keys, which stops every apt command",
-          {repository.url, key_text(repository), key_text(*rival)},
+          {repository.url, named_key(repository), named_key(*twin)},
           {"switch the extra entry off",
-           {disable_repository(c, extra, repository.file == rival->file)}},
+           {disable_repository(c, extra, repository.file == twin->file)}},
           repository.url);
     } else if (!repository.key_problem.empty()) {
-      Fix fix{"install the repository's key again, as its set-up guide says"};
+      Remedy remedy{"install the repository's key again, as its set-up guide says"};
       if (contains(repository.url, "/compute/cuda/repos")) {
-        const std::string keyring = kKeyringPackage;
-        fix = {"replace the entry with NVIDIA's keyring package, which brings its own",
-               {disable_repository(c, repository, false),
-                "wget " + shell_word(repository.url + "/" + keyring),
-                as_root(c, "dpkg -i --force-confmiss " + keyring), as_root(c, "apt update")}};
+        remedy = {"replace the entry with NVIDIA's keyring package, which brings its own",
+                  {disable_repository(c, repository, false)}};
+        append(remedy.commands, install_keyring(c.machine, repository.url + "/"));
       }
-      report.add(Severity::warning,
-                 "apt cannot verify NVIDIA's repository: " + repository.key_problem,
-                 {repository.file + " lists " + repository.url, repository.signed_by}, fix,
-                 repository.url);
+      report.add(about_machine(), Severity::warning,
+                 {"apt cannot verify NVIDIA's repository: {problem}", repository.key_problem},
+                 {{"{path} lists {url}", repository.file, repository.url}, repository.signed_by},
+                 remedy, repository.url);
     }
   }
 }

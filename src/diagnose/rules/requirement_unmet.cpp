@@ -1,94 +1,130 @@
-#include "catalog/library_names.hpp"
+
 #include "diagnose/rules.hpp"
-#include "diagnose/stacks.hpp"
+#include "resolve/stacks.hpp"
 
 namespace cudamedic {
 namespace {
 
-// "==10.2.*" as "10.2", ">=1.7" as "1.7 or later".
-std::string range_text(const std::string& versions) {
-  const auto bound = find_version(versions, 1).text();
-  if (contains(versions, ",") || bound.empty()) return versions;
-  return versions.starts_with(">=") ? bound + " or later" : bound;
+bool is_met_outside_store(const Machine& machine, const Requirement& rule) {
+  if (rule.name == "cuda")
+    return any(machine.toolkits, [&](const Toolkit& toolkit) {
+      return toolkit.can_build() && !toolkit.owner.is_store() && meets_rule(toolkit.version, rule);
+    });
+  return any(machine.libraries, [&](const Library& library) {
+    return library.name == rule.name && !library.owner.is_store() &&
+           meets_rule(library.version(), rule);
+  });
 }
 
-void check_library_requirement(const Case& c, Report& report, const VersionRule& rule,
-                               const LibraryFamily& family) {
+void check_project(const Case& c, Report& report, const Project& project) {
+  const bool has_stack = required_stack(c.machine, c.goal) != nullptr;
+  Strings lacking;
+  Strings lacking_in_python;
+  for (const auto& rule : project.requirements) {
+    const auto spec = spec_text(rule);
+    if (is_stored_kind(rule.name)) {
+      if (!has_stack && (project.lock || !is_met_outside_store(c.machine, rule)))
+        lacking.push_back(spec);
+    } else if (const auto version = c.component_version(rule.name);
+               rule.name != "gcc" && rule.name != "driver" && !meets_rule(version, rule)) {
+      lacking_in_python.push_back(version.known() ? fmt::format("{}, not {}", spec, version)
+                                                  : spec);
+    }
+  }
+  if (!lacking.empty() || (project.lock && !has_stack))
+    report.add(about_project("stack"), Severity::error, "this project's stack is not installed",
+               {{"{path} needs {specs}", project.path,
+                 join_as_prose(lacking.empty() ? project.needs : lacking)},
+                only_if(project.lock.has_value(),
+                        "the store does not have the versions of its lock file")},
+               {"install it", {"cudamedic install"}});
+  if (!lacking_in_python.empty())
+    report.add(
+        about_project("python"), Severity::error,
+        {"this project needs {specs}", join(lacking_in_python, "; ")},
+        {project.path, c.machine.python ? Sentence("the Python is {path}", c.machine.python->path)
+                                        : "no Python is on PATH"},
+        {"activate the project's environment, or make one", {"cudamedic install --env .venv"}});
+}
+
+void check_library_requirement(const Case& c, Report& report, const Requirement& rule,
+                               const Component& component) {
   const Library* used = nullptr;
   for (const auto& library : c.machine.libraries) {
     const auto hides_it = [&](const Library& other) {
       return other.is_active && other.soname == library.soname && &other != &library;
     };
-    if (library.name != family.name || is_in_wheel(library.path) ||
+    if (library.name != component.name || is_in_wheel(library.path) ||
         any(c.machine.libraries, hides_it))
       continue;
     const auto version = library.version();
     // Only as many parts as the copy shows can disagree.
-    const bool fits = version.size() < 3 ? !version.differs(find_version(rule.versions, 1), 3)
-                                         : satisfies(version, rule.versions);
-    if (fits) return;
+    if (version.size() < 3 ? !version.differs(find_version(rule.versions, 1), 3)
+                           : satisfies(version, rule.versions))
+      return;
     if (used == nullptr || library.is_active) used = &library;
   }
   if (used == nullptr) return;
-  report.add(Severity::error,
-             fmt::format("{} needs {} {}, but {} is installed", c.goal.title, family.title,
-                         range_text(rule.versions), used->version()),
-             {used->path},
-             install_library(c, family, nullptr, c.wanted_cuda(), find_version(rule.versions, 1)));
+  report.add(about_library(rule.name), Severity::error,
+             {"{goal} needs {library} {versions}, but {version} is installed", c.goal.title,
+              component.title, range_text(rule.versions), used->version()},
+             {used->path}, meet({Need::Kind::headers, rule.name, find_version(rule.versions, 1)}));
 }
 
-Fix meet_requirement(const Case& c, const VersionRule& rule) {
-  if (rule.component == "cuda") return switch_toolkit(c);
-  if (rule.component == "torch") return install_torch(c);
-  if (rule.component == "python") {
-    return {
-        "make an environment with a newer Python",
-        {"conda create -n " + shell_word(file_name(c.goal.name)) + " -c conda-forge python=3.9"}};
-  }
-  return {fmt::format("install {} {}", rule.component, range_text(rule.versions))};
+Remedy meet_requirement(const Case& c, const Requirement& rule) {
+  if (rule.name == "cuda") return meet(suitable_toolkit());
+  if (rule.name == "torch") return meet(cuda_build_of("torch"));
+  if (rule.name == "python")
+    return {"make an environment with a newer Python",
+            {cudamedic_line(c.machine, {"install", "--env", ".venv", "torch", spec_text(rule)})}};
+  return {fmt::format("install {} {}", rule.name, range_text(rule.versions))};
+}
+
+void check_goal_requirement(const Case& c, Report& report, const Requirement& rule) {
+  if (const auto* component = library_named(c.catalog, rule.name))
+    return check_library_requirement(c, report, rule, *component);
+  const FindingSubject subject{
+      rule.name == "cuda" ? FindingSubject::Kind::toolkit : FindingSubject::Kind::package,
+      rule.name, rule.name};
+  if (rule.name == "torch" && c.torch == nullptr)
+    report.add(subject, Severity::error,
+               {"{goal} builds against torch, which is not installed", c.goal.title},
+               {c.machine.python
+                    ? Sentence("it is not on the search path of {path}", c.machine.python->path)
+                    : "no Python is on PATH"},
+               meet(cuda_build_of("torch")));
+  const auto version = c.component_version(rule.name);
+  // An old CMake is a missing build dependency.
+  if (rule.name == "cmake" || satisfies(version, rule.versions)) return;
+  const auto name = rule.name == "cuda" ? "CUDA" : rule.name;
+  report.add(subject, Severity::error,
+             {"{goal} needs {name} {versions}, but the build would use {version}", c.goal.title,
+              name, range_text(rule.versions), version},
+             {rule.name == "cuda" ? c.toolkit_reason(c.build)
+                                  : Sentence("{name} is {version}", name, version)},
+             meet_requirement(c, rule));
 }
 
 }  // namespace
 
 void check_requirement_unmet(const Case& c, Report& report) {
   const auto& goal = c.goal;
-  if (c.machine.project) check_project(c, report);
+  const auto& platform = c.machine.platform;
+  if (c.machine.project) check_project(c, report, *c.machine.project);
   if (const auto& node = c.machine.context.node_architecture;
-      !node.empty() && node != c.machine.platform.architecture) {
-    report.add(Severity::error,
-               fmt::format("this is for {} processors, and the target is {}",
-                           c.machine.platform.architecture, node),
+      !node.empty() && node != platform.architecture)
+    report.add(about_machine(), Severity::error,
+               {"this is for {architecture} processors, and the target is {target}",
+                platform.architecture, node},
                {"--target names a machine of that kind"},
                {"use an image that is built for " + node});
-  }
-  for (const auto& rule : goal.requirements) {
-    if (const auto* family = family_named(c.catalog, rule.component)) {
-      check_library_requirement(c, report, rule, *family);
-      continue;
-    }
-    if (rule.component == "torch" && c.torch == nullptr) {
-      report.add(Severity::error, goal.title + " builds against torch, which is not installed",
-                 {c.machine.python ? "it is not on the search path of " + c.machine.python->path
-                                   : "no Python is on PATH"},
-                 install_torch(c));
-    }
-    const auto version = c.component_version(rule.component);
-    // An old CMake is a missing build dependency.
-    if (rule.component == "cmake" || satisfies(version, rule.versions)) continue;
-    const auto name = rule.component == "cuda" ? "CUDA" : rule.component;
-    report.add(Severity::error,
-               fmt::format("{} needs {} {}, but the build would use {}", goal.title, name,
-                           range_text(rule.versions), version),
-               {rule.component == "cuda" ? c.toolkit_reason(c.build)
-                                         : fmt::format("{} is {}", name, version)},
-               meet_requirement(c, rule));
-  }
-  const auto& platform = c.machine.platform;
+  for (const auto& rule : goal.requirements) check_goal_requirement(c, report, rule);
   if (goal.distribution.empty() || platform.distribution.empty() ||
       goal.distribution == platform.distribution + " " + platform.release)
     return;
-  report.add(Severity::warning, fmt::format("{} is made for {}", goal.title, goal.distribution),
-             {"this is " + platform.name},
+  report.add(about_machine(), Severity::warning,
+             {"{goal} is made for {distribution}", goal.title, goal.distribution},
+             {{"this is {system}", platform.name}},
              {"if it does not build here, use a container of that release",
               {"docker run --gpus all -it " + replace_all(goal.distribution, " ", ":")}});
 }

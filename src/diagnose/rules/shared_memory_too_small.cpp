@@ -1,3 +1,5 @@
+#include <cstdint>
+
 #include "diagnose/rules.hpp"
 
 namespace cudamedic {
@@ -10,13 +12,14 @@ void check_shared_memory_too_small(const Case& c, Report& report) {
   if (platform.shared_memory == 0 || platform.shared_memory > kTooSmall || !is_used ||
       c.gpus.empty())
     return;
-  Fix fix{"enlarge it", {as_root(c, "mount -o remount,size=8G /dev/shm")}};
+  Remedy remedy{"enlarge it", {as_root(c.machine, "mount -o remount,size=8G /dev/shm")}};
   if (!platform.container.empty())
-    fix = {"start the container with more", {"docker run --shm-size=8g IMAGE"}};
+    remedy = {"start the container with more", {"docker run --shm-size=8g IMAGE"}};
   if (platform.container == "kubernetes")
-    fix = {"mount an emptyDir volume with `medium: Memory` at /dev/shm"};
-  report.add(Severity::warning, "/dev/shm is too small for data loader workers and NCCL",
-             {"it holds " + size_text(platform.shared_memory)}, fix);
+    remedy = {"mount an emptyDir volume with `medium: Memory` at /dev/shm"};
+  report.add(about_machine(), Severity::warning,
+             "/dev/shm is too small for data loader workers and NCCL",
+             {{"it holds {size}", size_text(platform.shared_memory)}}, remedy);
 }
 
 }  // namespace cudamedic

@@ -1,42 +1,45 @@
-#include "diagnose/driver_packages.hpp"
 #include "diagnose/rules.hpp"
+#include "resolve/driver_packages.hpp"
 
 namespace cudamedic {
 namespace {
 
-Step let_apt_finish(const Case& c) { return as_root(c, "apt --fix-broken install --no-remove"); }
+ShellLine let_apt_finish(const Case& c) {
+  return as_root(c.machine, "apt --fix-broken install --no-remove");
+}
 
 void check_unfinished_installation(const Case& c, Report& report) {
-  Strings unfinished;
+  Sentences unfinished;
   for (const auto& package : c.machine.system_packages) {
     if (package.state != "installed" && !package.state.starts_with("triggers"))
-      unfinished.push_back(package.name + " is " + package.state);
+      unfinished.push_back({"{package} is {state}", package.name, package.state});
   }
   const bool has_failed_module =
       any(c.machine.kernel.dkms, [](const DkmsBuild& build) { return !build.log.empty(); });
   // A module that fails to compile leaves its packages unconfigured.
   if (unfinished.empty() || (has_failed_module && c.lacks_kernel_module())) return;
-  report.add(Severity::error,
+  report.add(about_driver(), Severity::error,
              "an installation of NVIDIA's packages stopped halfway, and blocks apt", unfinished,
              {"let apt finish it; its output names the package in the way",
-              {as_root(c, "dpkg --configure -a"), let_apt_finish(c)}});
+              {as_root(c.machine, "dpkg --configure -a"), let_apt_finish(c)}});
 }
 
 // The uninstaller goes only when the packages can stand in for all that it deletes.
-Fix keep_one_installation(const Case& c, const SystemPackage& packaged) {
+Remedy keep_one_installation(const Case& c, const SystemPackage& packaged) {
   const auto& driver = c.machine.driver;
   const auto names = shell_words(whole_driver_packages(c.machine, packaged.driver));
   if (driver.works() && !is_driver_packaged(c.machine, driver.kernel_version)) {
     return {fmt::format("keep the .run installer's driver {}, which works, and stop updates of the "
                         "packages from overwriting it",
                         driver.kernel_version),
-            {as_root(c, "apt-mark hold " + names)}};
+            {as_root(c.machine, "apt-mark hold " + names)}};
   }
   if (!is_driver_packaged(c.machine, packaged.driver))
     return {"run the .run installer again; the packages alone are not a whole driver"};
   return {"keep only the packages",
-          {install_system(c, "--download-only --reinstall " + names), uninstall_runfile(c),
-           install_system(c, "--reinstall " + names), as_root(c, "reboot")}};
+          {install_system(c.machine, "--download-only --reinstall " + names),
+           uninstall_runfile(c.machine), install_system(c.machine, "--reinstall " + names),
+           as_root(c.machine, "reboot")}};
 }
 
 void check_runfile_beside_packages(const Case& c, Report& report) {
@@ -45,10 +48,10 @@ void check_runfile_beside_packages(const Case& c, Report& report) {
                                      [](const SystemPackage& item) { return item.driver.known(); });
   if (runfile.empty() || packaged == nullptr) return;
   report.add(
-      Severity::warning,
+      about_driver(), Severity::warning,
       "the driver is installed both from a .run file and from packages, which overwrite each other",
-      {runfile + " comes from the .run installer",
-       fmt::format("{} holds driver {}", packaged->name, packaged->driver)},
+      {{"{path} comes from the .run installer", runfile},
+       {"{package} holds driver {driver}", packaged->name, packaged->driver}},
       keep_one_installation(c, *packaged));
 }
 
@@ -58,7 +61,7 @@ bool is_coinstallable(const SystemPackage& package) {
 }
 
 // A branch is removed only when another one works without it, and nothing in use depends on it.
-Fix keep_one_branch(const Case& c, const SystemPackage& unused) {
+Remedy keep_one_branch(const Case& c, const SystemPackage& unused) {
   const auto& driver = c.machine.driver;
   const auto in_use = driver_packages(c.machine, driver.kernel_version[0]);
   const auto is_needed = [&](const std::string& name) {
@@ -76,7 +79,7 @@ Fix keep_one_branch(const Case& c, const SystemPackage& unused) {
   const auto names = driver_packages(c.machine, unused.driver[0]);
   return {fmt::format("remove branch {}; driver {} is in use, and stays", unused.driver[0],
                       driver.kernel_version),
-          {Step(as_root(c, "apt purge " + shell_words(names)))
+          {ShellLine(as_root(c.machine, "apt purge " + shell_words(names)))
                .with_side_effect(unused.dependents.empty()
                                      ? "no other package depends on it, so no other is removed"
                                      : "this also removes " + join_as_prose(unused.dependents))}};
@@ -92,11 +95,11 @@ void check_two_branches(const Case& c, Report& report) {
     return std::pair(package->driver[0] == c.machine.driver.kernel_version[0], package->driver[0]);
   });
   if (drivers.empty() || drivers.front()->driver[0] == drivers.back()->driver[0]) return;
-  Strings evidence;
+  Sentences evidence;
   for (const auto* package : {drivers.front(), drivers.back()})
-    evidence.push_back(fmt::format("{} holds driver {}", package->name, package->driver));
-  report.add(Severity::warning, "packages of two driver branches are installed", evidence,
-             keep_one_branch(c, *drivers.back()));
+    evidence.push_back({"{package} holds driver {driver}", package->name, package->driver});
+  report.add(about_driver(), Severity::warning, "packages of two driver branches are installed",
+             evidence, keep_one_branch(c, *drivers.back()));
 }
 
 }  // namespace

@@ -19,12 +19,12 @@ void check_tensorrt_not_found_by_build(const Case& c, Report& report) {
   if (!tensorrt.via.empty() || is_in_toolkit || any(c.machine.variables, is_named)) return;
   const auto prefix = parent_path(parent_path(tensorrt.header));
   report.add(
-      Severity::error,
-      fmt::format("TensorRT {} is unpacked where no build looks", tensorrt.version()),
-      {"no variable names " + prefix + ", and the loader does not search it"},
+      about_library("tensorrt"), Severity::error,
+      {"TensorRT {version} is unpacked where no build looks", tensorrt.version()},
+      {{"no variable names {path}, and the loader does not search it", prefix}},
       {"name it for CMake, the compiler, the linker and the loader",
-       {export_step("TENSORRT_ROOT", prefix), prepend_step("CPATH", parent_path(tensorrt.header)),
-        prepend_step("LIBRARY_PATH", folder), prepend_step("LD_LIBRARY_PATH", folder)}});
+       {export_line("TENSORRT_ROOT", prefix), prepend_line("CPATH", parent_path(tensorrt.header)),
+        prepend_line("LIBRARY_PATH", folder), prepend_line("LD_LIBRARY_PATH", folder)}});
 }
 
 }  // namespace cudamedic

@@ -1,5 +1,4 @@
 #include "diagnose/rules.hpp"
-#include "diagnose/toolkit_choice.hpp"
 
 namespace cudamedic {
 
@@ -8,32 +7,30 @@ void check_toolkit_framework_mismatch(const Case& c, Report& report) {
   const auto& wanted = c.torch->cuda;
   if (c.builds_with_torch() && c.toolkit != nullptr && c.toolkit->version.differs(wanted, 2)) {
     const bool is_major = c.toolkit->version.differs(wanted, 1);
-    auto fix = switch_toolkit(c);
-    const auto* best = best_toolkit(c);
-    if (!is_major && (best == nullptr || best->version != wanted)) {
-      fix = install_toolkit(c, wanted);
-      fix.summary =
-          "torch only warns of this, and most extensions work; if one does not, " + fix.summary;
-    }
+    const bool is_installed = any(c.machine.toolkits, [&](const Toolkit& toolkit) {
+      return toolkit.can_build() && toolkit.version == wanted;
+    });
     report.add(
-        error_if(is_major),
-        fmt::format("nvcc is CUDA {}, but torch was built with {}", c.toolkit->version, wanted),
-        {c.toolkit_reason(c.build)}, fix);
+        about_toolkit(), error_if(is_major),
+        {"nvcc is CUDA {nvcc}, but torch was built with {torch_cuda}", c.toolkit->version, wanted},
+        {c.toolkit_reason(c.build)},
+        meet(suitable_toolkit(is_major ? Version() : wanted),
+             is_major || is_installed
+                 ? ""
+                 : "torch only warns of this, and most extensions work; if one does not, "));
   }
   for (const auto& package : c.machine.packages) {
-    const bool is_companion =
-        package.framework == "torchvision" || package.framework == "torchaudio";
     const bool is_reported =
         any(c.load_failures, [&](const auto& failure) { return failure.package == &package; });
     const auto* binary = first_where(package.binaries, &Binary::uses_torch);
-    if (binary == nullptr || is_companion || is_reported || !package.uses_cuda() ||
-        !package.cuda.differs(wanted, 1))
+    if (binary == nullptr || package.framework.starts_with("torch") || is_reported ||
+        !package.uses_cuda() || !package.cuda.differs(wanted, 1))
       continue;
-    report.add(Severity::warning,
-               fmt::format("{} was built with CUDA {}, but torch with {}", package_text(package),
-                           package.cuda, wanted),
-               {binary->path + " brings a second CUDA runtime into the process"},
-               rebuild(c, package));
+    report.add(about(package), Severity::warning,
+               {"{package} was built with CUDA {cuda}, but torch with {torch_cuda}",
+                package_text(package), package.cuda, wanted},
+               {{"{path} brings a second CUDA runtime into the process", binary->path}},
+               rebuild(c.machine, package));
   }
 }
 

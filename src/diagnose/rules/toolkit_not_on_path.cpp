@@ -1,5 +1,4 @@
 #include "diagnose/rules.hpp"
-#include "diagnose/toolkit_choice.hpp"
 
 namespace cudamedic {
 
@@ -17,40 +16,35 @@ void check_toolkit_not_on_path(const Case& c, Report& report) {
   if (installed == nullptr || language == nullptr) return;
   const auto* best = best_toolkit(c);
   const auto& toolkit = best != nullptr ? *best : *installed;
-  const auto fix = use_toolkit(c, toolkit);
-  const auto found = fmt::format("{} is CUDA {}", toolkit.nvcc, toolkit.version);
+  // With nothing to build, no download is called for.
+  const auto remedy = c.goal.builds ? meet(suitable_toolkit()) : use_toolkit(c, toolkit);
+  const auto add = [&](Severity severity, const Sentence& message, const Sentences& evidence) {
+    report.add(about_toolkit(), severity, message, evidence, remedy);
+  };
+  const Sentence found("{path} is CUDA {cuda}", toolkit.nvcc, toolkit.version);
 
-  if (c.build.home.reason == "CUDACXX" && !c.build.has_nvcc) {
-    report.add(Severity::error, "CUDACXX names no nvcc, so CMake stops",
-               {c.setting("CUDACXX"), found}, fix);
-    return;
-  }
+  if (c.build.home.reason == "CUDACXX" && !c.build.has_nvcc)
+    return add(Severity::error, "CUDACXX names no nvcc, so CMake stops",
+               {c.setting("CUDACXX"), found});
   if (c.goal.builds && c.build.is_lone_link && c.toolkit != nullptr && !c.builds_with_cmake() &&
-      c.build.home.reason == "PATH") {
-    report.add(Severity::error,
+      c.build.home.reason == "PATH")
+    return add(Severity::error,
                "the nvcc on PATH is a link, through which it cannot find its own parts",
-               {fmt::format("{}/bin/nvcc links to {}", c.build.home.path, c.toolkit->nvcc),
-                "it then stops with \"cicc: not found\""},
-               fix);
-    return;
-  }
+               {{"{path}/bin/nvcc links to {nvcc}", c.build.home.path, c.toolkit->nvcc},
+                "it then stops with \"cicc: not found\""});
   const bool is_named = c.build.home.reason.starts_with("CUDA");
-  if (!c.build.has_nvcc && !is_named) {
-    const auto dangling =
-        "/usr/local/cuda links to " + machine.default_link_target + ", which is gone";
-    report.add(error_if(c.goal.builds), "a CUDA toolkit is installed, but builds will not find it",
-               {found, "no nvcc is on PATH", machine.is_default_link_dangling ? dangling : ""},
-               fix);
-    return;
-  }
+  if (!c.build.has_nvcc && !is_named)
+    return add(
+        error_if(c.goal.builds), "a CUDA toolkit is installed, but builds will not find it",
+        {found, "no nvcc is on PATH",
+         only_if(machine.is_default_link_dangling,
+                 {"/usr/local/cuda links to {path}, which is gone", machine.default_link_target})});
   // spconv enables CMake's CUDA language, which never looks in /usr/local/cuda.
   const bool needs_path = c.goal.system == BuildSystem::torch_cmake;
   if (language->has_nvcc || (is_named && !needs_path)) return;
-  report.add(
-      error_if(needs_path), "nvcc is not on PATH",
+  add(error_if(needs_path), "nvcc is not on PATH",
       {found,
-       "torch falls back on /usr/local/cuda, but the shell and CMake's CUDA language do not"},
-      fix);
+       "torch falls back on /usr/local/cuda, but the shell and CMake's CUDA language do not"});
 }
 
 }  // namespace cudamedic

@@ -1,0 +1,17 @@
+#include "model/finding.hpp"
+
+namespace cudamedic {
+
+std::vector<Fact> Finding::facts() const {
+  auto all = message.facts();
+  for (const auto& line : evidence) append(all, line.facts());
+  return all;
+}
+
+bool Finding::mentions(std::string_view value) const {
+  return any(facts(), [&](const Fact& fact) {
+    return fact.value == value || has(words(fact.value, " ,:()"), value);
+  });
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,31 @@
+#include "model/sentence.hpp"
+
+#include <initializer_list>
+
+#include "util/ranges.hpp"
+#include "util/text.hpp"
+
+namespace cudamedic {
+
+bool Sentence::has_fact(std::string_view name) const {
+  return any(facts_, [&](const Fact& fact) { return fact.name == name; });
+}
+
+void Sentence::fill(std::string_view wording, std::initializer_list<Sentence> parts) {
+  for (const auto& value : parts) {
+    text_.append(before(wording, "{")).append(value.text_);
+    const auto name = before(after(wording, "{"), "}");
+    if (!name.empty()) facts_.push_back({std::string(name), value.text_});
+    append(facts_, value.facts_);
+    wording = after(wording, "}");
+  }
+  text_ += wording;
+}
+
+Strings texts_of(const Sentences& sentences) {
+  Strings texts;
+  for (const auto& sentence : sentences) texts.push_back(sentence.text());
+  return texts;
+}
+
+}  // namespace cudamedic

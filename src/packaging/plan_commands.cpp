@@ -1,0 +1,68 @@
+#include "packaging/plan_commands.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/compatibility.hpp"
+#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
+#include "resolve/resolve_stack.hpp"
+#include "util/escape.hpp"
+
+namespace cudamedic {
+namespace {
+
+void add_commands(Resolution& plan, const std::vector<Action>& actions, const Machine& machine) {
+  // The commands are for this machine's Python only if that is the planned one.
+  const auto* python = plan.component("python");
+  const bool is_here =
+      python != nullptr && python->provider == ResolvedComponent::Provider::machine;
+  const auto add_here = [&](const Action& action) {
+    for (const auto& line : installer_lines(machine, {action})) plan.commands.push_back(line.text);
+  };
+  if (!plan.conda_packages.empty()) {
+    const auto& cuda = plan.component("cuda")->version;
+    plan.conda_packages.push_back(fmt::format("cuda-version={}", cuda[0]));
+    if (is_here && uses_conda(machine)) {
+      add_here({Action::Kind::conda_install, plan.conda_packages});
+    } else {
+      plan.commands.push_back(fmt::format("conda create -n cuda-{} -c conda-forge python={} {}",
+                                          cuda, python == nullptr ? "3" : python->version.text(),
+                                          shell_words(plan.conda_packages)));
+    }
+  }
+  for (const auto& action : actions) {
+    auto& call = plan.pip_calls.emplace_back(action.arguments);
+    append(call, action.options);
+    if (is_here) add_here(action);
+    if (!is_here) plan.commands.push_back("pip install " + shell_words(call));
+  }
+}
+
+}  // namespace
+
+Resolution plan_stack(const Request& request, const Machine& machine, const Catalog& catalog) {
+  auto plan = resolve_stack(request, machine, catalog);
+  std::vector<ResolvedComponent> for_pip;
+  for (const auto& item : plan.components) {
+    if (!is_framework(catalog, item.name) || item.provider != ResolvedComponent::Provider::python)
+      continue;
+    const auto specs =
+        request.source == part_source::kCondaForge ? conda_specs(item, catalog) : Strings();
+    append(plan.conda_packages, specs);
+    if (!specs.empty()) continue;
+    for_pip.push_back(item);
+    if (pip_actions({item}, machine, catalog).empty())
+      plan.left_out.push_back(
+          {item.name,
+           "the name of this release's CUDA build is unknown; install it as its own guide says"});
+  }
+  // The planned torch is the one that its companions have to match, even if it is installed.
+  for (auto& item : for_pip) {
+    if (const auto* leader = plan.component(catalog.component(item.name)->follows))
+      item.cuda = leader->cuda;
+  }
+  add_commands(plan, pip_actions(for_pip, machine, catalog), machine);
+  return plan;
+}
+
+}  // namespace cudamedic

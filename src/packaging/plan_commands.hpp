@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/machine.hpp"
+#include "model/resolution.hpp"
+#include "resolve/request.hpp"
+
+namespace cudamedic {
+
+// The resolved stack for a request, with the pip or conda commands for its frameworks.
+Resolution plan_stack(const Request& request, const Machine& machine, const Catalog& catalog);
+
+}  // namespace cudamedic

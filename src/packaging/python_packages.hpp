@@ -1,0 +1,45 @@
+#pragma once
+
+// What Python packages are called on PyPI and conda-forge, and how to replace them.
+
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "model/machine.hpp"
+#include "model/remedy.hpp"
+#include "model/resolution.hpp"
+
+namespace cudamedic {
+
+// What pip installs for these frameworks. torch and its companions come in one action and from one
+// index, or pip would replace torch for the sake of a companion.
+std::vector<Action> pip_actions(const std::vector<ResolvedComponent>& frameworks,
+                                const Machine& machine, const Catalog& catalog);
+
+// conda-forge's match specs for a framework; none when it has no package there.
+Strings conda_specs(const ResolvedComponent& framework, const Catalog& catalog);
+
+// Replaces the installed builds of these frameworks, through the installer that they came from.
+ShellLines replace_frameworks(const std::vector<ResolvedComponent>& frameworks,
+                              const Machine& machine, const Catalog& catalog,
+                              const std::string& side_effect);
+
+// The range that an installed package asks of this distribution; empty when none does.
+std::string pin_on(const Machine& machine, const std::string& name);
+
+// Whether an index would give this very build again. If not, it may have another build, or someone
+// else's package, under the same name.
+bool can_reinstall(const Machine& machine, const Package& package);
+
+// Installs the same build again, and any dependency that it lacks.
+Remedy reinstall(const Machine& machine, const Package& package);
+
+// Removes these packages, and installs `requirement` instead.
+ShellLines replace_packages(const Machine& machine, const Strings& names,
+                            const std::string& requirement);
+
+// Compiles an extension again, against what is installed.
+Remedy rebuild(const Machine& machine, const Package& package);
+
+}  // namespace cudamedic

@@ -1,0 +1,173 @@
+#include "packaging/remedies.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "catalog/compatibility.hpp"
+#include "packaging/python_packages.hpp"
+
+namespace cudamedic {
+namespace {
+
+std::string unavailable_text(const Situation& c, const std::string& name) {
+  const auto title = component_title(c.catalog, name);
+  if (const auto& jetson = c.machine.platform.jetson)
+    return fmt::format(
+        "install the {} that NVIDIA builds for JetPack {}, since generic wheels do not use a "
+        "Jetson's GPU; see https://docs.nvidia.com/deeplearning/frameworks/",
+        title, jetson->jetpack);
+  return fmt::format(
+      "no published {0} suits this GPU, driver and Python; `cudamedic plan {1}` says why, or build "
+      "{0} from source",
+      title, name);
+}
+
+std::string replacement_text(const Situation& c, const std::vector<ResolvedComponent>& frameworks) {
+  Strings replaced;
+  bool moves_torch = false;
+  for (const auto& framework : frameworks) {
+    const auto* installed = c.machine.framework(framework.name);
+    if (installed != nullptr) replaced.push_back(package_text(*installed));
+    moves_torch = moves_torch || (framework.name == "torch" && installed != nullptr &&
+                                  (framework.version.differs(Version(installed->version), 2) ||
+                                   framework.cuda.differs(installed->cuda, 1)));
+  }
+  if (replaced.empty()) return "";
+  const auto extensions = moves_torch ? torch_extension_names(c) : Strings();
+  return "this replaces " + join_as_prose(replaced) +
+         (extensions.empty() ? "; other packages change only where the new requirements demand it"
+                             : ", and what is compiled against it has to be built again: " +
+                                   join(extensions, ", "));
+}
+
+Remedy newer_driver_remedy(const Answers& answers, const Need& need) {
+  const auto& c = answers.after;
+  Remedy remedy;
+  if (answers.driver) {
+    const bool is_enough = !(c.driver < need.version.first(1));
+    if (is_enough && need.version.known())
+      remedy.summary = fmt::format("update the driver to {} or later: ", need.version);
+    if (is_enough) add_part(remedy, "", driver_remedy(answers));
+    if (!is_enough)
+      remedy.summary = fmt::format(
+          "use builds for an older CUDA, since driver {} is the last for this GPU", c.driver);
+    return remedy;
+  }
+  for (const auto& name : answers.outdated)
+    add_part(remedy, ", and ", framework_remedy(answers, name));
+  if (has(need.users, "cuda")) add_part(remedy, ", and ", toolkit_remedy(c, {}));
+  if (!(last_driver_for(c.machine.gpus, c.catalog) < need.version.first(1)))
+    remedy.summary += fmt::format("; or update the driver to {} or later", need.version);
+  return remedy;
+}
+
+Remedy remedy_for(const Answers& answers, const std::vector<Need>& needs) {
+  Remedy remedy;
+  std::vector<Need> libraries;
+  for (const auto& need : needs) {
+    // A framework that is being replaced brings its own libraries.
+    const auto* user = first_where(answers.after.machine.packages, [&](const Package& package) {
+      return has(need.users, package.name);
+    });
+    const bool is_superseded = need.kind == Need::Kind::library && user != nullptr &&
+                               answers.package(user->framework) != nullptr;
+    Remedy part;
+    if (is_superseded) part = framework_remedy(answers, user->framework);
+    if (need.kind == Need::Kind::driver) part = driver_remedy(answers);
+    if (need.kind == Need::Kind::newer_driver) part = newer_driver_remedy(answers, need);
+    if (need.kind == Need::Kind::framework) part = framework_remedy(answers, need.name);
+    // A rule that names a release has taken it from the torch that is being replaced.
+    if (need.kind == Need::Kind::toolkit)
+      part = toolkit_remedy(answers.after, answers.new_torch ? Version() : need.version);
+    if (need.kind == Need::Kind::compiler) part = compiler_remedy(answers.after);
+    if (need.kind >= Need::Kind::library && !is_superseded) libraries.push_back(need);
+    add_part(remedy, ", and ", part);
+  }
+  if (!libraries.empty()) add_part(remedy, ", and ", library_remedy(answers.after, libraries));
+  return remedy;
+}
+
+void complete(Remedy& remedy, const Answers& answers) {
+  if (remedy.needs.empty()) return;
+  auto met = remedy_for(answers, remedy.needs);
+  remedy.summary += met.summary + std::exchange(remedy.afterword, "");
+  // A shortcut would skip the rule's own commands.
+  if (remedy.commands.empty()) remedy.shortcut = met.shortcut;
+  append(met.commands, remedy.commands);
+  std::erase(met.commands, "");
+  remedy.commands = met.commands;
+  remedy.specs = met.specs;
+  remedy.needs.clear();
+}
+
+}  // namespace
+
+void add_part(Remedy& remedy, const std::string& conjunction, const Remedy& part) {
+  const bool is_new =
+      any(part.commands, [&](const ShellLine& line) { return !has(remedy.commands, line); });
+  if (part.summary.empty() || (!is_new && !part.commands.empty())) return;
+  const bool is_first = remedy.commands.empty() && remedy.shortcut.empty();
+  remedy.summary += (remedy.summary.empty() ? "" : conjunction) + part.summary;
+  // With no manual route, a part's shortcut is its command.
+  if (!is_first && remedy.commands.empty()) remedy.commands = {remedy.shortcut};
+  if (!is_first && part.commands.empty() && !part.shortcut.empty())
+    remedy.commands.emplace_back(part.shortcut);
+  remedy.shortcut = is_first ? part.shortcut : "";
+  for (const auto& line : part.commands) add_once(remedy.commands, line);
+  for (const auto& spec : part.specs) add_once(remedy.specs, spec);
+}
+
+Remedy framework_remedy(const Answers& answers, const std::string& name) {
+  const auto& c = answers.after;
+  const auto* component = c.catalog.component(name);
+  const auto follows = component == nullptr ? "" : component->follows;
+  const auto& leader = answers.package(follows) != nullptr ? follows : name;
+  std::vector<ResolvedComponent> frameworks;
+  Strings specs;
+  for (const auto& item : answers.packages) {
+    if (item.name != leader && c.catalog.component(item.name)->follows != leader) continue;
+    frameworks.push_back(item);
+    specs.push_back(
+        spec_text({.name = item.name, .versions = "==" + item.version.text(), .cuda = item.cuda}));
+  }
+  const auto* installed = c.machine.framework(name);
+  if (frameworks.empty())
+    return follows.empty() || installed == nullptr ? Remedy{unavailable_text(c, name)}
+                                                   : rebuild(c.machine, *installed);
+
+  const auto& first = frameworks[0];
+  const auto title =
+      fmt::format("install {} {}", component_title(c.catalog, first.name), first.version);
+  const bool is_companion = first.name != "torch" && !follows.empty();
+  Remedy remedy{.summary = is_companion ? title + ", which goes with this torch"
+                                        : fmt::format("{} for CUDA {}", title, first.cuda),
+                .commands = replace_frameworks(frameworks, c.machine, c.catalog,
+                                               replacement_text(c, frameworks)),
+                .specs = specs};
+  // Builds against the new torch need a toolkit of its major version.
+  if (first.name == "torch" && c.builds_with_torch() && c.toolkit != nullptr &&
+      !c.suits_goal(c.toolkit->version))
+    add_part(remedy, ", then ", toolkit_remedy(c, {}));
+  return remedy;
+}
+
+void resolve_remedies(std::vector<Finding>& findings, const Situation& c) {
+  std::vector<Need> needs;
+  for (const auto& finding : findings) {
+    // A note asks for nothing, so it must not steer the other remedies.
+    if (finding.severity != Severity::note) append(needs, finding.remedy.needs);
+  }
+  const auto answers = resolve_needs(c, needs);
+  for (auto& finding : findings) {
+    if (finding.severity == Severity::note) finding.remedy = resolve_remedy(finding.remedy, c);
+    complete(finding.remedy, answers);
+  }
+}
+
+Remedy resolve_remedy(Remedy remedy, const Situation& c) {
+  complete(remedy, resolve_needs(c, remedy.needs));
+  return remedy;
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "resolve/request.hpp"
+
+namespace cudamedic {
+
+// The apt or dnf commands for the plan's pieces. `base` is NVIDIA's compute folder or a mirror.
+Result<SystemPlan> plan_system_install(const Resolution& plan, const Request& request,
+                                       const Machine& machine, const Catalog& catalog,
+                                       const std::string& base);
+
+}  // namespace cudamedic

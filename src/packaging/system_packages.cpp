@@ -1,0 +1,126 @@
+#include "packaging/system_packages.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/publishers.hpp"
+#include "packaging/shell_lines.hpp"
+#include "util/escape.hpp"
+
+namespace cudamedic {
+
+std::string install_system(const Machine& machine, const std::string& packages) {
+  static const std::map<std::string, std::string> installers = {{"debian", "apt install "},
+                                                                {"rhel", "dnf install "},
+                                                                {"suse", "zypper install "},
+                                                                {"arch", "pacman -S "}};
+  const auto found = installers.find(machine.platform.family);
+  return found == installers.end() ? "" : as_root(machine, found->second + packages);
+}
+
+std::string install_kernel_headers(const Machine& machine) {
+  const auto& platform = machine.platform;
+  if (platform.family == "arch") return install_system(machine, "linux-headers");
+  if (platform.family == "suse") return install_system(machine, "kernel-default-devel");
+  const std::string stem = platform.family == "rhel" ? "kernel-devel-" : "linux-headers-";
+  return install_system(
+      machine, platform.kernel.empty() ? stem + "$(uname -r)" : shell_word(stem + platform.kernel));
+}
+
+std::string repository_url(const std::string& base, const std::string& kind,
+                           const std::string& repository, const Platform& platform) {
+  return fmt::format("{}/{}/repos/{}/{}/", base, kind, repository,
+                     server_architecture(platform.architecture));
+}
+
+bool has_repository(const Machine& machine, const std::string& kind,
+                    const std::string& repository) {
+  return any(machine.repositories, [&](const Repository& known) {
+    return contains(known.url, fmt::format("/{}/repos/{}/", kind, repository)) &&
+           known.key_problem.empty();
+  });
+}
+
+ShellLines add_nvidia_repository(const Machine& machine, const Catalog& catalog) {
+  const auto& platform = machine.platform;
+  const auto* distribution = packaged_for(catalog, platform);
+  // An entry with a bad key has a finding of its own.
+  if (distribution == nullptr ||
+      any(machine.repositories, [](const auto& item) { return contains(item.url, "cuda"); }))
+    return {};
+  const auto repository =
+      platform.is_wsl && is_ubuntu_like(platform) ? "wsl-ubuntu" : distribution->repository;
+  const auto url = repository_url(catalog.sources().base, "cuda", repository, platform);
+  if (platform.family == "debian") return install_keyring(machine, url);
+  const auto name = "cuda-" + repository + ".repo";
+  const auto file = "/etc/yum.repos.d/" + name;
+  return {fmt::format("test -e {} || {}", file,
+                      as_root(machine, shell_words({"curl", "-fL", "-o", file, url + name})))};
+}
+
+ShellLines install_keyring(const Machine& machine, const std::string& url) {
+  const std::string keyring = kKeyringPackage;
+  return {"wget " + shell_word(url + keyring),
+          as_root(machine, "dpkg -i --force-confmiss " + keyring), as_root(machine, "apt update")};
+}
+
+std::string toolkit_package(const Version& cuda, bool is_runtime_only) {
+  return fmt::format("cuda-{}-{}-{}", is_runtime_only ? "libraries" : "toolkit", cuda[0], cuda[1]);
+}
+
+Strings LibraryPackages::exact() const {
+  Strings all;
+  for (const auto& name : names) all.push_back(name + separator + version);
+  return all;
+}
+
+LibraryPackages library_packages(const Component& library, const Version& version,
+                                 const Version& cuda, bool has_headers, const Platform& platform) {
+  const auto* row = first_where(
+      library.system, [&](const auto& item) { return satisfies(version, item.versions); });
+  if (row == nullptr) return {};
+  const bool uses_apt = platform.family == "debian";
+  const auto filled = [&](Strings names) {
+    for (auto& name : names) {
+      name = replace_all(replace_all(name, "{major}", std::to_string(version[0])), "{cuda}",
+                         std::to_string(cuda[0]));
+      name = replace_all(name, "{cuda_minor}", std::to_string(cuda[1]));
+      if (!uses_apt) name = replace_all(replace_all(name, "-dev", "-devel"), "libnccl2", "libnccl");
+    }
+    return names;
+  };
+  const auto build = cuda < Version("11.2") ? cuda.first(2).text() : fmt::format("{}.?", cuda[0]);
+  // apt takes a final * for a prefix and not for a pattern.
+  LibraryPackages packages{
+      filled(row->runtime), filled(row->pinned),
+      fmt::format("{}{}{}", version, uses_apt ? "[.-]*" : "*-*",
+                  contains(row->runtime.at(0), "{cuda}") ? "[0-9]" : "cuda" + build),
+      uses_apt ? '=' : '-'};
+  if (has_headers) append(packages.names, filled(row->development));
+  return packages;
+}
+
+Strings driver_package_names(const DriverChoice& driver, const Platform& platform,
+                             const Catalog& catalog) {
+  if (is_ubuntu_like(platform))
+    return {fmt::format("nvidia-driver-{}{}", driver.branch, driver.is_open ? "-open" : "")};
+  const std::string name = driver.is_open ? "nvidia-open" : "cuda-drivers";
+  if (platform.family != "debian" || driver.branch == 0) return {name};
+  if (driver.branch < catalog.systems().pinning_since)
+    return {fmt::format("{}-{}", name, driver.branch)};
+  return {fmt::format("nvidia-driver-pinning-{}", driver.branch), name};
+}
+
+std::string driver_stream(const DriverChoice& driver) {
+  if (driver.branch == 0)
+    return driver.is_open ? "nvidia-driver:open-dkms" : "nvidia-driver:latest-dkms";
+  return fmt::format("nvidia-driver:{}-{}", driver.branch, driver.is_open ? "open" : "dkms");
+}
+
+bool is_ubuntu_like(const Platform& platform) {
+  return platform.family == "debian" && platform.distribution != "debian";
+}
+
+}  // namespace cudamedic

@@ -1,0 +1,46 @@
+#pragma once
+
+// The driver branch and the kernel module that suit a machine.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/machine.hpp"
+#include "model/resolution.hpp"
+#include "resolve/request.hpp"
+
+namespace cudamedic {
+
+// Why this branch, or this flavour of its kernel module, does not drive the GPU; else empty.
+Sentence driver_conflict(const Gpu& gpu, const Version& driver, const std::string& flavour,
+                         const Catalog& catalog);
+
+// The same for the machine's own driver and its visible GPUs.
+Sentence driver_conflict(const Machine& machine, const Catalog& catalog);
+
+// The last branch that supports all of these; unknown while the newest does.
+Version last_driver_for(const std::vector<Gpu>& gpus, const Catalog& catalog);
+
+// Whether no package would be an upgrade of the machine's driver.
+bool is_driver_newest(const Machine& machine, const Catalog& catalog);
+
+struct DriverChoice {
+  int branch = 0;  // Zero for the current one, where the distribution's packages are unknown.
+  bool is_open = false;
+  std::string own_package;  // The distribution's, where it is chosen instead of NVIDIA's.
+};
+
+// That branch, with the kernel module that the GPUs need.
+DriverChoice driver_of_branch(int branch, const Machine& machine, const Catalog& catalog);
+
+// The driver to install: of the branch `kept` if that is known and drives the GPUs, else one of at
+// least version `least`, if the GPUs allow that.
+DriverChoice choose_driver(const Machine& machine, const Catalog& catalog, const Version& kept,
+                           const Version& least);
+
+// The branch for a request that names the driver. None, with the reasons in `plan`, when none fits.
+std::optional<ResolvedComponent> resolve_driver(const Request& request, const Machine& machine,
+                                                const Catalog& catalog, Resolution& plan);
+
+}  // namespace cudamedic

@@ -1,0 +1,297 @@
+#include "resolve/needs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/compatibility.hpp"
+#include "resolve/search.hpp"
+#include "resolve/toolkit_choice.hpp"
+
+namespace cudamedic {
+namespace {
+
+ResolvedComponent resolved_package(const Candidate& candidate) {
+  return {.name = candidate.name,
+          .version = candidate.version,
+          .cuda = candidate.built_with(),
+          .provider = ResolvedComponent::Provider::python};
+}
+
+// Finds the CUDA build of a framework that runs here and changes the least. Each preference holds
+// only if a build remains, so they are listed weightiest first.
+class BuildChooser {
+ public:
+  BuildChooser(const Situation& c, std::string name)
+      : c_(&c),
+        name_(std::move(name)),
+        installed_(c.machine.framework(name_)),
+        search_(c.catalog) {}
+
+  std::optional<ResolvedComponent> run() {
+    constraints_ = {.requirements = {{name_}}, .target = target_of(c_->machine, c_->driver)};
+    Request goal;
+    if (name_ == "torch" && c_->builds_with_torch()) add_goal(goal, c_->goal, c_->catalog);
+    if (!search_.solve(constraints_)) return std::nullopt;
+    // It is replaced for lack of code, so more PTX would change nothing.
+    constraints_.target.needs_machine_code = installed_ != nullptr && installed_->uses_cuda();
+    if (!search_.solve(constraints_)) constraints_.target.needs_machine_code = false;
+    for (const auto& required : goal.requirements) {
+      if (required.name == name_ || required.name == "cuda") prefer(required);
+    }
+    if (!keep_version() && !fit_python()) return std::nullopt;
+    keep_neighbours();
+    for (const auto& preferred : goal.preferences) {
+      if (preferred.name == "cuda" || installed_ == nullptr) prefer(preferred);
+    }
+    const bool follows_toolkit =
+        c_->toolkit != nullptr &&
+        (name_ == "torch" ? c_->builds_with_torch() : !chosen().release->brings_cudnn);
+    if (follows_toolkit) prefer({name_, "", "", c_->toolkit->version.first(1)});
+    stay_near();
+    prefer({name_, "==" + chosen().version.text()});
+    if (follows_toolkit) prefer({name_, "", "", c_->toolkit->version});
+    prefer_default_build();
+    return is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
+  }
+
+ private:
+  bool prefer(const Requirement& requirement) {
+    return search_.narrow(constraints_, {requirement}).has_value();
+  }
+
+  // The constraints always leave one.
+  Candidate chosen() {
+    const auto stack = search_.solve(constraints_).value_or(Candidates());
+    return *find_candidate(stack, name_);
+  }
+
+  // Its being installed proves that this version exists for this Python.
+  bool keep_version() {
+    if (installed_ == nullptr) return false;
+    const Version version(installed_->version);
+    return find_release(c_->catalog, name_, version) != nullptr &&
+           prefer({name_, "==" + version.text()});
+  }
+
+  bool fit_python() {
+    const auto& python = c_->machine.python;
+    return !python || !python->version.known() ||
+           prefer({.name = "python",
+                   .versions = series_range(python->version.first(2)),
+                   .is_real = true});
+  }
+
+  // What other packages pin, the companions that are installed, and the other frameworks' CUDA.
+  void keep_neighbours() {
+    for (const auto& package : c_->machine.packages) {
+      const auto* component = c_->catalog.planned_component(package.framework);
+      if (package.is_hidden || &package == installed_) continue;
+      if (component != nullptr && component->follows == name_) {
+        prefer({component->name});
+        continue;
+      }
+      for (const auto& pin : package.dependencies) {
+        if (pin.name == name_) prefer({name_, pin.specifiers});
+      }
+      const auto& cuda = package.framework == "torch" ? c_->torch->cuda : package.cuda;
+      if (cuda.known() && (component != nullptr || any(package.binaries, &Binary::uses_torch)))
+        prefer({name_, "", "", cuda.first(1)});
+    }
+  }
+
+  // The last patch of the series that is nearest to the installed one.
+  void stay_near() {
+    if (installed_ == nullptr) return;
+    const auto from = Version(installed_->version).first(2);
+    std::vector<Version> series;
+    for (const auto& candidate : search_.allowed(constraints_, name_))
+      add_once(series, candidate.version.first(2));
+    std::ranges::stable_sort(series, {}, [&](const Version& version) {
+      return std::abs((version[0] - from[0]) * 1000 + version[1] - from[1]);
+    });
+    for (const auto& version : series) {
+      if (prefer({name_, series_range(version)})) return;
+    }
+  }
+
+  // PyPI's own build needs no other index.
+  void prefer_default_build() {
+    for (const auto& candidate : search_.allowed(constraints_, name_)) {
+      if (candidate.release->is_default) prefer({name_, "", "", candidate.built_with()});
+    }
+  }
+
+  // The official build of the installed version is a change only from a CPU build or a custom one.
+  bool is_change() {
+    const auto candidate = chosen();
+    return installed_ == nullptr || !installed_->uses_cuda() ||
+           constraints_.target.needs_machine_code ||
+           candidate.version != Version(installed_->version) ||
+           candidate.built_with().differs(installed_->cuda, 2);
+  }
+
+  const Situation* c_;
+  std::string name_;
+  const Package* installed_;
+  Search search_;
+  Constraints constraints_;
+};
+
+// The release that goes with `leader`: the installed one if it does, else the newest.
+void add_companion(Answers& answers, const std::string& name, const ResolvedComponent& leader) {
+  const auto& c = answers.after;
+  const auto* installed = c.machine.framework(name);
+  const auto* build = find_release(c.catalog, leader.name, leader.version, leader.cuda);
+  if (build == nullptr || has(build->without, name)) return;
+  Version best;
+  for (const auto& release : c.catalog.releases(name)) {
+    if (!release.needs.contains(leader.name) ||
+        !satisfies(leader.version, release.needs.at(leader.name)))
+      continue;
+    if (installed == nullptr || best != Version(installed->version)) best = release.versions.back();
+  }
+  if (best.known())
+    answers.packages.push_back({.name = name,
+                                .version = best,
+                                .cuda = leader.cuda,
+                                .provider = ResolvedComponent::Provider::python});
+}
+
+bool replace_framework(Answers& answers, const std::string& name) {
+  auto& c = answers.after;
+  if (answers.package(name) != nullptr) return true;
+  // NVIDIA builds a Jetson's frameworks itself, and generic wheels do not use its GPU.
+  if (c.machine.platform.jetson || !is_framework(c.catalog, name)) return false;
+  const auto choice = BuildChooser(c, name).run();
+  if (!choice) return false;
+  answers.packages.push_back(*choice);
+  for (const auto& component : c.catalog.components()) {
+    if (component.is_framework() && component.follows == name &&
+        c.machine.framework(component.name) != nullptr)
+      add_companion(answers, component.name, *choice);
+  }
+  if (name != "torch") return true;
+  answers.new_torch = std::make_shared<const Package>(Package{.name = name,
+                                                              .version = choice->version.text(),
+                                                              .framework = name,
+                                                              .accelerator = "cuda",
+                                                              .cuda = choice->cuda});
+  c.torch = answers.new_torch.get();
+  return true;
+}
+
+std::string leader_of(const Catalog& catalog, const std::string& name) {
+  return is_framework(catalog, name) ? catalog.planned_component(name)->follows : "";
+}
+
+// Replaces each framework that the driver is too old for. Whether all that uses CUDA then runs.
+bool replace_outdated(Answers& answers) {
+  const auto& c = answers.after;
+  bool runs = true;
+  for (const auto& package : c.machine.packages) {
+    if (!package.uses_cuda() || !is_driver_too_old(c.catalog, c.driver, package.cuda) ||
+        !leader_of(c.catalog, package.framework).empty())
+      continue;
+    const bool is_replaced = replace_framework(answers, package.framework);
+    if (is_replaced) answers.outdated.push_back(package.framework);
+    runs = runs && is_replaced;
+  }
+  return runs;
+}
+
+// The oldest driver that runs everything that is installed.
+Version driver_for_installed(const Situation& c) {
+  auto floor = c.toolkit == nullptr || (c.goal.builds && !c.keeps_toolkit())
+                   ? Version()
+                   : driver_floor(c.catalog, c.toolkit->version);
+  for (const auto& package : c.machine.packages) {
+    if (package.uses_cuda())
+      floor = std::max(floor, driver_floor(c.catalog, package.cuda), sorts_before);
+  }
+  return floor;
+}
+
+// Older builds need no root and no reboot. So they come first, unless they would break compiled
+// extensions or need another toolkit to be installed.
+std::optional<Answers> keep_driver(const Situation& c, const Need& need) {
+  const bool can_update = (c.manages_kernel_module() || c.machine.platform.is_wsl) &&
+                          !(last_driver_for(c.machine.gpus, c.catalog) < need.version.first(1));
+  Answers answers{c};
+  const bool runs = replace_outdated(answers) && !need.users.empty();
+  const auto* toolkit = best_toolkit(answers.after);
+  const bool lacks_toolkit =
+      has(need.users, "cuda") && (toolkit == nullptr || !c.runs_here(toolkit->version));
+  const bool breaks_extensions = answers.new_torch != nullptr && !torch_extension_names(c).empty();
+  const bool is_easy = runs && !lacks_toolkit && !breaks_extensions;
+  const bool is_only_way = !can_update && (runs || !answers.outdated.empty());
+  return is_easy || is_only_way ? std::optional(answers) : std::nullopt;
+}
+
+Answers settle_driver(const Situation& c, const std::vector<Need>& needs) {
+  const auto of_kind = [&](Need::Kind kind) {
+    return first_where(needs, [&](const Need& need) { return need.kind == kind; });
+  };
+  const auto* broken = of_kind(Need::Kind::driver);
+  const auto* old = of_kind(Need::Kind::newer_driver);
+  if (broken == nullptr && old == nullptr) return {c};
+  if (auto kept = broken == nullptr ? keep_driver(c, *old) : std::nullopt) return *kept;
+  const auto least =
+      std::max(driver_for_installed(c), old == nullptr ? Version() : old->version, sorts_before);
+  Answers answers{
+      c, choose_driver(c.machine, c.catalog, old == nullptr ? broken->version : Version(), least)};
+  // Elsewhere, another machine's owner chooses the driver.
+  const bool is_ours = c.manages_kernel_module() && answers.driver->branch != 0;
+  answers.after.driver = is_ours ? Version::of({answers.driver->branch}) : Version();
+  replace_outdated(answers);
+  return answers;
+}
+
+}  // namespace
+
+Answers resolve_needs(const Situation& c, const std::vector<Need>& needs) {
+  auto answers = settle_driver(c, needs);
+  Strings names;
+  for (const auto& need : needs) {
+    if (need.kind == Need::Kind::framework) add_once(names, need.name);
+  }
+  // In the catalog's order, so that torch comes before what has to go with it.
+  for (const auto& component : c.catalog.components()) {
+    if (!has(names, component.name) || answers.package(component.name) != nullptr) continue;
+    const auto* leader = c.machine.framework(leader_of(c.catalog, component.name));
+    if (component.follows.empty()) {
+      replace_framework(answers, component.name);
+    } else if (leader != nullptr && is_from_index(*leader) && !c.machine.platform.jetson) {
+      add_companion(answers, component.name,
+                    {leader->framework, Version(leader->version), leader->cuda});
+    }
+  }
+  return answers;
+}
+
+LibraryChoice choose_library(const Situation& c, const std::string& name, const Version& version,
+                             const Version& cuda) {
+  if (version.size() > 1) return {version.first(3), true};
+  Search search(c.catalog);
+  Constraints constraints{
+      .requirements = {{name, series_range(version)}, {"cuda", series_range(cuda.first(2))}}};
+  const auto newest = search.solve(constraints);
+  constraints.target = target_of(c.machine, c.driver);
+  // The GPU may need a later toolkit of the series than the one that the user was built with.
+  constraints.requirements[1].versions = series_range(cuda_series(cuda));
+  const auto running = search.solve(constraints);
+  if (!newest || !running) return {version};
+  const auto found = find_candidate(*running, name)->version.first(2);
+  return {found, found != find_candidate(*newest, name)->version.first(2)};
+}
+
+Strings torch_extension_names(const Situation& c) {
+  Strings names;
+  for (const auto& package : c.machine.packages) {
+    if (any(package.binaries, &Binary::uses_torch) && package.framework != "torch" &&
+        leader_of(c.catalog, package.framework).empty())
+      names.push_back(package.name);
+  }
+  return names;
+}
+
+}  // namespace cudamedic

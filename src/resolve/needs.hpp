@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/remedy.hpp"
+#include "model/resolution.hpp"
+#include "resolve/driver_choice.hpp"
+#include "resolve/situation.hpp"
+
+namespace cudamedic {
+
+// The choices that meet all of a report's needs together. The driver is chosen first, then the
+// frameworks for that driver. Toolkits, compilers and libraries are then chosen in `after`.
+struct Answers {
+  Situation after;  // With the new driver and the new torch.
+  std::optional<DriverChoice> driver;
+  std::vector<ResolvedComponent> packages;  // Frameworks, each followed by its companions.
+  Strings outdated;  // Frameworks that are replaced because the driver is too old for them.
+  std::shared_ptr<const Package> new_torch;  // Keeps `after.torch` alive.
+
+  [[nodiscard]] const ResolvedComponent* package(std::string_view name) const {
+    return first_where(packages, [&](const auto& item) { return item.name == name; });
+  }
+};
+
+Answers resolve_needs(const Situation& c, const std::vector<Need>& needs);
+
+struct LibraryChoice {
+  Version version;
+  bool is_constrained = false;  // The newest release of its major version would not do.
+};
+
+// The release of cuDNN, TensorRT or NCCL that starts with `version` and runs here with `cuda`.
+LibraryChoice choose_library(const Situation& c, const std::string& name, const Version& version,
+                             const Version& cuda);
+
+// The installed packages that are compiled against torch, other than its companions.
+Strings torch_extension_names(const Situation& c);
+
+}  // namespace cudamedic

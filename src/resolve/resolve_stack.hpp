@@ -1,0 +1,10 @@
+#pragma once
+
+#include "resolve/request.hpp"
+
+namespace cudamedic {
+
+// The newest stack that meets the request on this machine, or the reasons why there is none.
+Resolution resolve_stack(const Request& request, const Machine& machine, const Catalog& catalog);
+
+}  // namespace cudamedic

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "resolve/situation.hpp"
+
+namespace cudamedic {
+
+// The installed toolkit that suits the goal, the driver and the GPUs best, or null. It is the one
+// to advise, whichever is in use.
+const Toolkit* best_toolkit(const Situation& c);
+
+// The same, except that the toolkit in use stays unless it would make the build fail.
+const Toolkit* toolkit_to_build_with(const Situation& c);
+
+// The CUDA release to install when no toolkit suits the goal.
+Version cuda_to_install(const Situation& c);
+
+}  // namespace cudamedic
