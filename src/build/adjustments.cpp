@@ -56,10 +56,9 @@ Result<void> adjust_environment(const Adjustments& adjustments, const std::strin
     const auto real = find_program(name, environment);
     const auto script = fmt::format("#!/bin/sh\n[ \"$1\" = uninstall ] || exec {} \"$@\"\n",
                                     real.empty() ? "false" : shell_word(real));
-    const auto file =
-        make_folders(guards).and_then([&] { return create_file(join_path(guards, name), 0755); });
-    if (!file) return fail(file.error());
-    if (!write_all(file->get(), script)) return last_error(guards);
+    const auto file = TRY(
+        make_folders(guards).and_then([&] { return create_file(join_path(guards, name), 0755); }));
+    if (!write_all(file.get(), script)) return last_error(guards);
   }
   environment.assign("PATH", guards + ":" + environment.get("PATH"));
   return {};
@@ -75,9 +74,7 @@ Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::strin
       const auto text = reader.bytes(path).value_or("");
       const bool only_adds = contains(edit.new_text, edit.old_text);
       if (!contains(text, edit.old_text) || (only_adds && contains(text, edit.new_text))) continue;
-      if (const auto saved = save_file(path, replace_all(text, edit.old_text, edit.new_text));
-          !saved)
-        return fail(saved.error());
+      TRY(save_file(path, replace_all(text, edit.old_text, edit.new_text)));
       made.push_back(fmt::format(
           "{}: `{}` {}", path.substr(copy.size() + 1), single_spaced(edit.old_text),
           edit.new_text.empty() ? "goes" : "becomes `" + single_spaced(edit.new_text) + "`"));

@@ -84,14 +84,13 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
   };
   for (const auto& command : build_commands(compilation, machine)) {
     write_all(log.get(), "$ " + shell_words(command) + "\n");
-    const auto end = run_process(command, compilation.environment,
-                                 {.folder = compilation.folder,
-                                  .streams = {kNullStream, kOutputPipe, kOutputPipe},
-                                  .isolation = Isolation::session,
-                                  .on_output = take_output,
-                                  .on_tick = show_memory});
-    if (!end) return fail(end.error());
-    if (end->status != 0) return end->status;
+    const auto end = TRY(run_process(command, compilation.environment,
+                                     {.folder = compilation.folder,
+                                      .streams = {kNullStream, kOutputPipe, kOutputPipe},
+                                      .isolation = Isolation::session,
+                                      .on_output = take_output,
+                                      .on_tick = show_memory}));
+    if (end.status != 0) return end.status;
   }
   return 0;
 }
@@ -129,14 +128,13 @@ void set_jobs(Environment& environment, std::int64_t jobs) {
 }
 
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog) {
-  const auto log =
-      make_folders(compilation.output).and_then([&] { return create_file(compilation.log, 0644); });
-  if (!log) return fail(log.error());
+  const auto log = TRY(make_folders(compilation.output).and_then([&] {
+    return create_file(compilation.log, 0644);
+  }));
   while (true) {
     const auto start = file_size(compilation.log);
-    const auto status = try_once(compilation, machine, *log);
-    if (!status) return fail(status.error());
-    if (*status == 0)
+    const auto status = TRY(try_once(compilation, machine, log));
+    if (status == 0)
       return find_product(compilation).map([](const std::string& path) { return Compiled(path); });
 
     const Descriptor written(open(compilation.log.c_str(), O_RDONLY | O_CLOEXEC));
@@ -151,7 +149,7 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine, const 
     auto verdict = rank_symptoms(reading.value_or(LogReading()), catalog);
     const auto jobs = to_integer(compilation.environment.get("MAX_JOBS")).value_or(1);
     // The kernel may pick the build's own Python, which then prints no error.
-    const bool was_killed = *status == 128 + SIGKILL;
+    const bool was_killed = status == 128 + SIGKILL;
     const bool lacked_memory = was_killed || any(verdict.symptoms, [](const Symptom& symptom) {
                                  return symptom.causes.at(0) == "build-out-of-memory";
                                });

@@ -231,8 +231,7 @@ Result<std::string> fetch_published(const Strings& request, const Downloads& dow
   if (request.size() == 3 && request[1] == "--index-url")
     append(arguments, {request[1], request[2]});
   append(arguments, downloads.pip_options());
-  if (const auto fetched = downloads.pip->run("download", arguments); !fetched)
-    return fail(fetched.error());
+  TRY(downloads.pip->run("download", arguments));
   const auto names = names_in(*folder.path());
   if (names.empty()) return fail(Error::Kind::absent, "pip saved no wheel");
   auto path = join_path(downloads.wheels(), names[0]);

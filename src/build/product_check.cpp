@@ -80,9 +80,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
   const bool is_folder = folder_exists(path);
   // The name tells the survey that these are a Python's packages.
   const auto site = is_folder ? path : work + "/site-packages";
-  if (const auto unpacked = is_folder ? Result<void>() : unpack_tree(path, kPlainTree, site);
-      !unpacked)
-    return fail(unpacked.error());
+  TRY(is_folder ? Result<void>() : unpack_tree(path, kPlainTree, site));
   auto with_product = environment;
   with_product.assign("PYTHONPATH",
                       std::string(trim(site + ":" + environment.get("PYTHONPATH"), ":")));

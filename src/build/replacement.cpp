@@ -84,20 +84,17 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
       continue;
     add_once(present, distribution.name);
     add_once(replacement.names, distribution.name);
-    const auto line = keep_distribution(distribution, keep);
-    if (!line) return fail(line.error());
-    restoring.push_back(*line);
+    const auto line = TRY(keep_distribution(distribution, keep));
+    restoring.push_back(line);
   }
 
   // The wheel is built against this torch, which none of its dependencies may replace.
   const auto torch = pip.version_of("torch");
   const auto pins = keep + "/constraints.txt";
-  const auto saved =
-      make_folders(keep).and_then([&] { return make_folders(downloads.wheels()); }).and_then([&] {
-        return save_file(
-            pins, torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : "");
-      });
-  if (!saved) return fail(saved.error());
+  TRY(make_folders(keep).and_then([&] { return make_folders(downloads.wheels()); }).and_then([&] {
+    return save_file(pins,
+                     torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : "");
+  }));
   Strings arguments = {"--constraint", pins, wheel};
   append(arguments, more);
   append(arguments, downloads.pip_options());
@@ -136,8 +133,7 @@ Result<std::string> keep_torch_libraries(const Environment& environment, const s
   auto files = reader.glob(prefix, "lib/libTHC*");
   for (const auto& folder : reader.glob(prefix, "include/THC*")) append(files, files_below(folder));
   for (const auto& path : files) {
-    if (auto copied = copy_file_to(path, keep + path.substr(prefix.size())); !copied)
-      return fail(copied.error());
+    TRY(copy_file_to(path, keep + path.substr(prefix.size())));
   }
   return files.empty() ? "" : copying_back(keep, prefix);
 }
@@ -145,7 +141,7 @@ Result<std::string> keep_torch_libraries(const Environment& environment, const s
 Result<Replacement> prepare_rock(const std::string& rock, const Environment& environment,
                                  const std::string& keep) {
   const auto name = rock_name(rock);
-  if (const auto made = make_folders(keep); !made) return fail(made.error());
+  TRY(make_folders(keep));
   std::ignore = run_captured({"luarocks", "pack", name}, environment, {.folder = keep});
   const auto luarocks = find_program("luarocks", environment);
   Replacement replacement{.commands = {{luarocks, "install", rock}}};

@@ -59,12 +59,11 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
   const TemporaryFolder work(request.downloads.folder);
   // A pure Python wheel compiles its kernels at run time, or has none.
   const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
-  const auto check = work.path().and_then([&](const std::string& folder) {
+  const auto check = TRY(work.path().and_then([&](const std::string& folder) {
     return check_product(*wheel, folder, needs_gpu_code, request.machine, request.environment,
                          request.catalog);
-  });
-  if (!check) return fail(check.error());
-  if (const auto& fault = check->fault) {
+  }));
+  if (const auto& fault = check.fault) {
     const auto why =
         fmt::format("{} does not fit: {}{}", file_name(*wheel),
                     fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message.text(),
@@ -75,7 +74,7 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
   }
   reporter.status("Wheel", file_name(*wheel) + " is published, and fits");
   Deliverable found{
-      {.route = "published", .product = *wheel}, *check, request.target, request.environment};
+      {.route = "published", .product = *wheel}, check, request.target, request.environment};
   if (!has(pip_request, "--index-url"))
     found.more_requirements.assign(pip_request.begin() + 1, pip_request.end());
   return found;
@@ -124,28 +123,26 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
   const bool is_wheel = path.ends_with(".whl");
   const auto backup = backup_folder(request.environment);
   const auto replacement =
-      is_wheel ? prepare_wheel(path, product.more_requirements, product.target.recipe,
-                               product.check, request.downloads, backup)
-               : prepare_rock(path, request.environment, backup);
-  if (!replacement) return fail(replacement.error());
+      TRY(is_wheel ? prepare_wheel(path, product.more_requirements, product.target.recipe,
+                                   product.check, request.downloads, backup)
+                   : prepare_rock(path, request.environment, backup));
 
   JournalEntry entry{.title = "build " + file_name(path),
-                     .undo_commands = replacement->undo_commands};
+                     .undo_commands = replacement.undo_commands};
   if (!product.restore_line.empty()) entry.undo_commands.push_back(product.restore_line);
   if (is_wheel) entry.packages = record_packages(*request.machine.python);
-  const auto installed = changes.delegate(entry, replacement->names, [&] {
+  TRY(changes.delegate(entry, replacement.names, [&] {
     Result<void> result;
-    for (const auto& command : replacement->commands)
+    for (const auto& command : replacement.commands)
       result = result.and_then([&] { return run_shown(command, request.environment); });
     return result
-        .and_then([&] { return check_import(request, product, replacement->proof, reporter); })
+        .and_then([&] { return check_import(request, product, replacement.proof, reporter); })
         .map_error([&](Error error) {
           error.message += "; what was installed before is back, and the new one is " + path;
           return error;
         });
-  });
-  if (!installed) return fail(installed.error());
-  if (is_wheel) note_origin(replacement->names[0], product.target, *request.downloads.pip);
+  }));
+  if (is_wheel) note_origin(replacement.names[0], product.target, *request.downloads.pip);
   reporter.status("Installed", file_name(path) + "; `cudamedic undo` takes it back");
   return true;
 }
@@ -160,13 +157,11 @@ Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverab
     reporter.status("Built", outcome.product + ", from which `cmake --install` installs it");
   } else if (const auto& folder = request.options.wheel_folder; !folder.empty()) {
     outcome.product = absolute_path(join_path(folder, file_name(outcome.product)));
-    if (const auto saved = copy_file_to(product.outcome.product, outcome.product); !saved)
-      return fail(saved.error());
+    TRY(copy_file_to(product.outcome.product, outcome.product));
     reporter.status("Saved", outcome.product);
   } else {
-    const auto is_installed = install_product(request, product, host, reporter);
-    if (!is_installed) return fail(is_installed.error());
-    if (!*is_installed) return BuildResult{Exit::unfinished, outcome};
+    const auto is_installed = TRY(install_product(request, product, host, reporter));
+    if (!is_installed) return BuildResult{Exit::unfinished, outcome};
     outcome.is_installed = true;
   }
   return BuildResult{Exit::done, outcome};
@@ -177,9 +172,7 @@ Result<BuildResult> cache_requirements(const BuildRequest& request, const String
                                        const std::string& metadata, const BuildOutcome& outcome,
                                        Reporter& reporter) {
   if (request.downloads.pip != nullptr) {
-    if (const auto cached = download_requirements(requirements, metadata, request.downloads);
-        !cached)
-      return fail(cached.error());
+    TRY(download_requirements(requirements, metadata, request.downloads));
   }
   reporter.status("Cached", "the same command with --offline now needs no network");
   return BuildResult{Exit::done, outcome};
@@ -205,36 +198,31 @@ std::optional<Result<BuildResult>> refuse_early(const BuildRequest& request, Sur
 Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
                                       Reporter& reporter) {
   const auto source =
-      fetch_source(request.target, request.machine, request.catalog, request.downloads)
-          .and_then([&](const std::string& folder) { return read_source(request, folder); });
-  if (!source) return fail(source.error());
+      TRY(fetch_source(request.target, request.machine, request.catalog, request.downloads)
+              .and_then([&](const std::string& folder) { return read_source(request, folder); }));
   if (request.options.only_downloads)
-    return cache_requirements(request, missing_tools(request, *source, request.machine),
-                              Reader(live_tree(), "/").text(source->folder + "/PKG-INFO"), {},
+    return cache_requirements(request, missing_tools(request, source, request.machine),
+                              Reader(live_tree(), "/").text(source.folder + "/PKG-INFO"), {},
                               reporter);
-  const auto plan = plan_build(request, *source, surveyor, reporter);
-  if (!plan) return fail(plan.error());
-  if (!plan->obstacles.empty())
-    return BuildResult{Exit::found_error, {.findings = plan->obstacles}};
-  const auto prepared = prepare_build(request, *plan, reporter);
-  if (!prepared) return fail(prepared.error());
+  const auto plan = TRY(plan_build(request, source, surveyor, reporter));
+  if (!plan.obstacles.empty()) return BuildResult{Exit::found_error, {.findings = plan.obstacles}};
+  const auto prepared = TRY(prepare_build(request, plan, reporter));
 
   // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
-  const auto restore_line =
-      source->kind.tool == ProjectKind::Tool::luarocks
+  const auto restore_line = TRY(
+      source.kind.tool == ProjectKind::Tool::luarocks
           ? keep_torch_libraries(request.environment, backup_folder(request.environment) + "-torch")
-          : std::string();
-  if (!restore_line) return fail(restore_line.error());
-  auto result = compile_source(request, *plan, *prepared, surveyor, reporter)
+          : std::string());
+  auto result = compile_source(request, plan, prepared, surveyor, reporter)
                     .and_then([&](const BuildProduct& made) -> Result<BuildResult> {
                       if (!made.check) return BuildResult{Exit::found_error, made.outcome};
-                      Deliverable product{made.outcome,      *made.check, request.target,
-                                          plan->environment, {},          *restore_line};
-                      product.target.recipe = source->recipe;
+                      Deliverable product{made.outcome,     *made.check, request.target,
+                                          plan.environment, {},          restore_line};
+                      product.target.recipe = source.recipe;
                       return deliver_product(request, product, surveyor.host(), reporter);
                     });
-  if (restore_line->empty() || (result && result->outcome.is_installed)) return result;
-  return run_shell_line(*restore_line).and_then([&] { return result; });
+  if (restore_line.empty() || (result && result->outcome.is_installed)) return result;
+  return run_shell_line(restore_line).and_then([&] { return result; });
 }
 
 Result<void> check_destination(const BuildRequest& request) {
@@ -285,27 +273,24 @@ void propose_build(const BuildRequest& request, const Strings& pip_request, Repo
 Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyor,
                                   Reporter& reporter) {
   const auto& options = request.options;
-  const auto pip_request =
+  const auto pip_request = TRY(
       options.is_from_source ? Strings()
-                             : published_request(request.target, request.machine, request.catalog);
-  if (!pip_request) return fail(pip_request.error());
+                             : published_request(request.target, request.machine, request.catalog));
   // The obstacles to compiling do not matter if a published wheel turns out to fit.
-  const bool tries_wheel = !pip_request->empty();
+  const bool tries_wheel = !pip_request.empty();
   if (auto refusal = tries_wheel ? std::nullopt : refuse_early(request, surveyor, reporter))
     return *refusal;
-  if (const auto usable = check_destination(request); !usable) return fail(usable.error());
-  propose_build(request, *pip_request, reporter);
-  const auto agreed = options.wheel_folder.empty() || options.consent.is_dry_run
-                          ? options.consent.ask(reporter)
-                          : true;
-  if (!agreed) return fail(agreed.error());
-  if (!*agreed) return BuildResult();
+  TRY(check_destination(request));
+  propose_build(request, pip_request, reporter);
+  const auto agreed =
+      TRY(options.wheel_folder.empty() || options.consent.is_dry_run ? options.consent.ask(reporter)
+                                                                     : true);
+  if (!agreed) return BuildResult();
 
   reporter.on_interrupt("the same command resumes from here");
   if (tries_wheel) {
-    const auto fetched = fetch_wheel(request, *pip_request, reporter);
-    if (!fetched) return fail(fetched.error());
-    if (const auto& wheel = *fetched)
+    const auto fetched = TRY(fetch_wheel(request, pip_request, reporter));
+    if (const auto& wheel = fetched)
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
@@ -318,35 +303,31 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
 }  // namespace
 
 Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   auto environment = host.environment;
   // --gpu says what to build for, so it overrides these.
   for (const auto* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
     if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
   }
-  if (const auto cuda = read_cuda_option(options.cuda); !cuda) return fail(cuda.error());
+  TRY(read_cuda_option(options.cuda));
   auto target = read_build_target(options.package, host.catalog);
   auto machine =
-      target.and_then([&](const BuildTarget&) { return surveyor->survey_with(environment); });
-  if (!machine) return fail(machine.error());
-  const auto pip =
-      machine->python ? std::optional(Pip(*machine->python, environment)) : std::nullopt;
+      TRY(target.and_then([&](const BuildTarget&) { return surveyor.survey_with(environment); }));
+  const auto pip = machine.python ? std::optional(Pip(*machine.python, environment)) : std::nullopt;
   const auto cache = Reader(live_tree(), "/").future_real_path(cache_home(environment) + "/builds");
   const BuildRequest request{options,
                              host.catalog,
                              environment,
                              std::move(*target),
-                             std::move(*machine),
+                             std::move(machine),
                              {pip ? &*pip : nullptr, environment, cache, options.is_offline}};
-  const auto result = build_package(request, *surveyor, reporter);
-  if (!result) return fail(result.error());
-  const auto& findings = result->outcome.findings;
-  if (result->exit == Exit::found_error)
+  const auto result = TRY(build_package(request, surveyor, reporter));
+  const auto& findings = result.outcome.findings;
+  if (result.exit == Exit::found_error)
     reporter.failure_reason("nothing was installed" +
                             (findings.empty() ? "" : ": " + findings[0].message.text()));
-  reporter.built(result->outcome);
-  return result->exit;
+  reporter.built(result.outcome);
+  return result.exit;
 }
 
 }  // namespace cudamedic

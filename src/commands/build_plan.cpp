@@ -31,9 +31,9 @@ Result<BuildSource> read_source(const BuildRequest& request, const std::string& 
     // A package in a repository's subfolder may reach up into it.
     source.top = request.target.kind == BuildTarget::Kind::folder ? source_top(folder) : folder;
     source.within = folder.substr(source.top.size());
-    auto listing = list_source(source.top, source.within, parent_path(request.downloads.folder));
-    if (!listing) return fail(listing.error());
-    source.listing = std::move(*listing);
+    auto listing =
+        TRY(list_source(source.top, source.within, parent_path(request.downloads.folder)));
+    source.listing = std::move(listing);
     source.kind = read_project_kind(source.inner(folder));
     if (source.kind.tool == ProjectKind::Tool::none)
       return fail(request.target.name +
@@ -65,14 +65,12 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
                        {.cuda = Version(options.cuda),
                         .links_home = may_write ? links_home(request.environment) : ""});
   const auto variables = planned.value_or(EnvironmentPlan());
-  if (const auto created = create_link_trees(variables, surveyor.reader()); !created)
-    return fail(created.error());
+  TRY(create_link_trees(variables, surveyor.reader()));
   auto environment = with_plan(request.environment, variables);
   surveyor.refresh();
-  auto machine = surveyor.survey_with(environment);
-  if (!machine) return fail(machine.error());
+  auto machine = TRY(surveyor.survey_with(environment));
 
-  auto obstacles = build_obstacles(*machine, source.goal, source.recipe, source.kind.is_python(),
+  auto obstacles = build_obstacles(machine, source.goal, source.recipe, source.kind.is_python(),
                                    source.uses_cuda, request.catalog);
   if (!planned && source.uses_cuda && obstacles.empty()) obstacles.push_back(planned.error());
   if (const auto empty = empty_submodules(source.folder);
@@ -90,7 +88,7 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
   reporter.findings(obstacles);
   if (!obstacles.empty())
     reporter.message("Nothing was compiled. --force builds in spite of this.");
-  return BuildPlan{std::move(source), std::move(environment), std::move(*machine),
+  return BuildPlan{std::move(source), std::move(environment), std::move(machine),
                    std::move(obstacles)};
 }
 

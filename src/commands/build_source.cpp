@@ -62,15 +62,14 @@ Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
   }
   Strings reasons;
   for (const auto* adjustment : adjustments) {
-    const auto edits =
-        result.and_then([&] { return edit_copy(*adjustment, home + "/source" + source.within); });
-    if (!edits) return fail(edits.error());
-    if (edits->empty() && adjustment->set.empty() && adjustment->add.empty() &&
+    const auto edits = TRY(
+        result.and_then([&] { return edit_copy(*adjustment, home + "/source" + source.within); }));
+    if (edits.empty() && adjustment->set.empty() && adjustment->add.empty() &&
         adjustment->options.empty())
       continue;
     reasons.push_back(adjustment->why);
     reporter.status("Adjust", adjustment->why);
-    for (const auto& edit : *edits) reporter.status("", edit);
+    for (const auto& edit : edits) reporter.status("", edit);
   }
   if (source.kind.is_python()) result = result.and_then([&] { return remove_tree(output); });
   return result.and_then([&] { return save_file(home + "/stamp", stamp); }).map([&] {
@@ -107,10 +106,9 @@ Environment compiler_environment(const BuildRequest& request, const BuildPlan& p
 Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
                                                    const Environment& environment,
                                                    Surveyor& surveyor, Reporter& reporter) {
-  auto explanation = explain_on_machine(failure.verdict, surveyor, environment);
-  if (!explanation) return fail(explanation.error());
+  auto explanation = TRY(explain_on_machine(failure.verdict, surveyor, environment));
   reporter.headline(Level::error, "The build failed.", "The installed packages are unchanged.");
-  auto& findings = explanation->findings;
+  auto& findings = explanation.findings;
   if (failure.was_killed) {
     findings = {{"build-out-of-memory",
                  FindingSubject(),
@@ -124,10 +122,10 @@ Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
   // The planned environment has dealt with warnings, such as that of a missing GPU.
   std::erase_if(findings,
                 [](const Finding& finding) { return finding.severity != Severity::error; });
-  if (findings.empty() && explanation->unrecognised.empty()) {
+  if (findings.empty() && explanation.unrecognised.empty()) {
     for (const auto& line : failure.last_lines) reporter.status("", line);
   } else {
-    reporter.build_failed(*explanation);
+    reporter.build_failed(explanation);
   }
   return findings;
 }
@@ -146,8 +144,7 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
                                     Reporter& reporter) {
   const auto& source = plan.source;
   const auto home = work_folder(request, source.recipe);
-  auto lock = make_folders(home).and_then([&] { return Writer("").lock(home + "/lock"); });
-  if (!lock) return fail(lock.error());
+  auto lock = TRY(make_folders(home).and_then([&] { return Writer("").lock(home + "/lock"); }));
   if (source.kind.is_python() && !plan.machine.python)
     return fail("there is no Python to build for");
 
@@ -166,18 +163,17 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
   const auto tools = missing_tools(request, source, plan.machine);
   if (!tools.empty()) reporter.status("Tools", join(tools, " ") + ", for this build alone");
   const auto reasons =
-      supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
-          .and_then([&] {
-            return adjust_environment(adjustments, home + "/guards", plan.machine,
-                                      compilation.environment);
-          })
-          .and_then([&] {
-            return prepare_copy(source, home, compilation.output,
-                                build_stamp(request, plan, compilation), adjustments, reporter);
-          });
-  if (!reasons) return fail(reasons.error());
+      TRY(supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
+              .and_then([&] {
+                return adjust_environment(adjustments, home + "/guards", plan.machine,
+                                          compilation.environment);
+              })
+              .and_then([&] {
+                return prepare_copy(source, home, compilation.output,
+                                    build_stamp(request, plan, compilation), adjustments, reporter);
+              }));
   compilation.folder = source.inner(home + "/source" + source.within);
-  return PreparedBuild{home, std::move(*lock), std::move(compilation), *reasons};
+  return PreparedBuild{home, std::move(lock), std::move(compilation), reasons};
 }
 
 Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan& plan,
@@ -197,9 +193,8 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
   if (!compiled) return fail(compiled.error());
   if (!*compiled) {
     const auto findings =
-        explain_build_failure(compiled->error(), plan.environment, surveyor, reporter);
-    if (!findings) return fail(findings.error());
-    outcome.findings = *findings;
+        TRY(explain_build_failure(compiled->error(), plan.environment, surveyor, reporter));
+    outcome.findings = findings;
     return BuildProduct{outcome};
   }
 
@@ -211,16 +206,15 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
   const bool needs_gpu_code =
       plan.source.uses_cuda && tool != ProjectKind::Tool::luarocks && !request.options.is_forced;
   const auto check =
-      (is_folder ? Result<void>() : rename_path(made, outcome.product)).and_then([&] {
+      TRY((is_folder ? Result<void>() : rename_path(made, outcome.product)).and_then([&] {
         return check_product(outcome.product, prepared.folder, needs_gpu_code, plan.machine,
                              plan.environment, request.catalog);
-      });
-  if (!check) return fail(check.error());
-  if (!check->fault) return BuildProduct{outcome, *check};
+      }));
+  if (!check.fault) return BuildProduct{outcome, check};
   reporter.status("Built", outcome.product + ", which is not installed");
   // The objects are at fault, so the next build must not reuse them.
   std::ignore = remove_tree(prepared.folder + "/stamp");
-  outcome.findings = {*check->fault};
+  outcome.findings = {*check.fault};
   reporter.findings(outcome.findings);
   return BuildProduct{outcome};
 }

@@ -25,10 +25,9 @@ tl::unexpected<Error> undo_failed(Error error) {
 }  // namespace
 
 Result<bool> ChangeRunner::begin() {
-  auto all = lock().and_then([&] { return entries(); });
-  if (!all) return fail(all.error());
+  auto all = TRY(lock().and_then([&] { return entries(); }));
   auto* pending = first_where(
-      *all, [](const JournalEntry& entry) { return entry.state == JournalEntry::State::pending; });
+      all, [](const JournalEntry& entry) { return entry.state == JournalEntry::State::pending; });
   return pending == nullptr ? true : undo(*pending);
 }
 
@@ -52,7 +51,7 @@ Result<bool> ChangeRunner::apply(const RepairPlan& plan, const Machine& machine)
                      .changes = plan.changes,
                      .refreshes_cache = plan.refreshes_cache};
   record_before_delegating(entry, plan.delegated, machine);
-  if (const auto made = start(entry); !made) return fail(made.error());
+  TRY(start(entry));
   // What a failed installer has changed stays on record, for `undo`.
   auto delegated = run_delegated(entry, plan.delegated);
   const bool has_changed_nothing =
@@ -73,7 +72,7 @@ Result<void> ChangeRunner::commit(JournalEntry entry) {
 
 Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
                                     const std::function<Result<void>()>& work) {
-  if (auto started = start(entry); !started) return started;
+  TRY(start(entry));
   auto worked = work();
   if (entry.packages) note_changed_packages(*entry.packages, handled);
   auto result = journal_.save(entry);
@@ -110,8 +109,7 @@ Result<void> ChangeRunner::take_back_in_store(JournalEntry& entry, const std::st
   const auto lock = open_store(path, false);
   const auto store = lock.and_then([&](const Descriptor&) { return store_before(entry); });
   auto supplier =
-      store.and_then([&](const Store&) { return make_supplier(sources_, host_, {}, true); });
-  if (!supplier) return fail(supplier.error());
+      TRY(store.and_then([&](const Store&) { return make_supplier(sources_, host_, {}, true); }));
   auto gone = store->parts;
   std::erase_if(gone, [&](const Part& part) { return path_exists(store->folder_of(part)); });
   for (const auto& file : archives_) {
@@ -122,7 +120,7 @@ Result<void> ChangeRunner::take_back_in_store(JournalEntry& entry, const std::st
       if (archive != nullptr) archive->given_at = file;
     }
   }
-  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, *supplier, reporter_);
+  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, supplier, reporter_);
   if (!result && entry.state == JournalEntry::State::done) std::ignore = sweep_store(path);
   for (const auto& stack : store->stacks) {
     if (result && !path_exists(store->folder_of(stack)))

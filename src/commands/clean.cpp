@@ -21,9 +21,8 @@ Result<void> empty_cache(const std::string& cache) {
 }  // namespace
 
 Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& reporter) {
-  const auto supplier = make_supplier({}, host, {}, false);
-  if (!supplier) return fail(supplier.error());
-  const auto& cache = supplier->cache;
+  const auto supplier = TRY(make_supplier({}, host, {}, false));
+  const auto& cache = supplier.cache;
   auto size = tree_size(cache);
   reporter.status("Cache", fmt::format("{} in {}", size_text(size), cache));
   const auto store = store_path(options.prefix, host.environment);
@@ -32,15 +31,14 @@ Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& 
     size += tree_size(folder);
     reporter.status("Unused", folder);
   }
-  const auto agreed = size == 0 && leftovers.empty() ? false : options.consent.ask(reporter);
-  if (!agreed) return fail(agreed.error());
-  auto result = *agreed ? empty_cache(cache) : Result<void>();
-  if (*agreed && result && !leftovers.empty())
+  const auto agreed = TRY(size == 0 && leftovers.empty() ? false : options.consent.ask(reporter));
+  auto result = agreed ? empty_cache(cache) : Result<void>();
+  if (agreed && result && !leftovers.empty())
     result =
         open_store(store, false).and_then([&](const Descriptor&) { return sweep_store(store); });
   if (!result) return fail(result.error());
-  reporter.message(*agreed ? "Done." : "Nothing was changed.");
-  reporter.store_changed({}, *agreed, *agreed ? size : 0);
+  reporter.message(agreed ? "Done." : "Nothing was changed.");
+  reporter.store_changed({}, agreed, agreed ? size : 0);
   return Exit::done;
 }
 

@@ -30,10 +30,9 @@ Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const S
   if (snapshot && !snapshot->under_stack.contains(goal.name)) return {};
   if (!snapshot)
     diagnosis.shell = stack_environment(surveyor.host(), diagnosis.machine, goal, stack.name);
-  auto inside = snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
-                         : surveyor.survey_with(diagnosis.shell);
-  if (!inside) return fail(inside.error());
-  diagnosis.machine = std::move(*inside);
+  auto inside = TRY(snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
+                             : surveyor.survey_with(diagnosis.shell));
+  diagnosis.machine = std::move(inside);
   diagnosis.findings = diagnose(diagnosis.machine, goal, surveyor.catalog());
   diagnosis.findings.push_back(aside);
   return {};
@@ -188,9 +187,9 @@ Environment stack_environment(const Host& host, const Machine& machine, const Go
 
 Result<Diagnosis> diagnose_context(Surveyor& surveyor, const SurveyOptions& questions) {
   auto machine = surveyor.survey(questions);
-  auto goal = machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); });
-  if (!goal) return fail(goal.error());
-  Diagnosis diagnosis{std::move(*machine), std::move(*goal), {}, surveyor.host().environment};
+  auto goal =
+      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
+  Diagnosis diagnosis{std::move(*machine), std::move(goal), {}, surveyor.host().environment};
   diagnosis.findings = diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
   if (surveyor.options().names_context()) compare_with_shell(surveyor, diagnosis);
   return diagnosis;

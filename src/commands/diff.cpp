@@ -26,16 +26,15 @@ Result<Side> read_side(Surveyor& surveyor, const std::string& name, bool is_shel
   const bool is_live = names_live_machine(name);
   auto machine = read_machine(surveyor, name, is_shell);
   const auto goal =
-      machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); });
-  if (!goal) return fail(goal.error());
-  if (goal->folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
+      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
+  if (goal.folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
   // A snapshot's credentials are hidden, so the live ones would show as a difference.
   hide_credentials(*machine);
   const auto& context = machine->context;
   const auto own = context.is_shell() ? "this shell" : context.kind + " " + context.name;
   return Side{fmt::format("{} ({})", is_live ? own : name,
                           machine->hostname.empty() ? "no host name" : machine->hostname),
-              examine(*machine, *goal, surveyor.catalog())};
+              examine(*machine, goal, surveyor.catalog())};
 }
 
 }  // namespace
@@ -45,20 +44,18 @@ bool names_live_machine(const std::string& argument) {
 }
 
 Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   auto names = options.snapshots;
   const bool is_against_shell = names.empty() && options.machine.names_context();
   if (names.size() > 2 || (names.empty() && !is_against_shell))
     return fail("diff: name two snapshots, or one to compare this machine with");
   names.resize(2, ".");
-  const auto before = read_side(*surveyor, names[0], is_against_shell);
+  const auto before = read_side(surveyor, names[0], is_against_shell);
   const auto after =
-      before.and_then([&](const Side&) { return read_side(*surveyor, names[1], false); });
-  if (!after) return fail(after.error());
-  auto comparison = compare_stacks(before->stack, after->stack);
+      TRY(before.and_then([&](const Side&) { return read_side(surveyor, names[1], false); }));
+  auto comparison = compare_stacks(before->stack, after.stack);
   comparison.before = before->name;
-  comparison.after = after->name;
+  comparison.after = after.name;
   reporter.comparison(comparison);
   return exit_for(fails_on(comparison.new_findings, options.is_strict));
 }

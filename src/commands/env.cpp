@@ -21,16 +21,13 @@ Result<Dialect> choose_dialect(const std::string& named, const Environment& envi
 }  // namespace
 
 Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
-  const auto dialect = choose_dialect(options.shell, host.environment);
-  if (!dialect) return fail(dialect.error());
-  const auto plan = surveyor->survey().and_then([&](const Machine& machine) {
-    return prepare_environment(machine, options.cuda, {*dialect}, *surveyor, reporter);
-  });
-  if (!plan) return fail(plan.error());
-  if (!*plan) return Exit::found_error;
-  return reporter.environment(**plan, *dialect).map([] { return Exit::done; });
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto dialect = TRY(choose_dialect(options.shell, host.environment));
+  const auto plan = TRY(surveyor.survey().and_then([&](const Machine& machine) {
+    return prepare_environment(machine, options.cuda, {dialect}, surveyor, reporter);
+  }));
+  if (!plan) return Exit::found_error;
+  return reporter.environment(*plan, dialect).map([] { return Exit::done; });
 }
 
 }  // namespace cudamedic

@@ -21,19 +21,17 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
                                                            Reporter& reporter) {
   const auto& [environment, catalog] = surveyor.host();
   const bool is_for_here = surveyor.reader().is_live() && use.dialect != Dialect::dockerfile;
-  const auto cuda = read_cuda_option(cuda_option);
-  if (!cuda) return fail(cuda.error());
+  const auto cuda = TRY(read_cuda_option(cuda_option));
   const EnvironmentRequest wish{
-      .cuda = *cuda,
+      .cuda = cuda,
       .links_home = is_for_here ? links_home(environment) : "",
       .stands_alone = use.dialect >= Dialect::dockerfile,
       .may_only_run = surveyor.options().goal.empty() && cuda_option.empty()};
-  const auto goal = surveyor.goal(machine.platform, "build");
-  if (!goal) return fail(goal.error());
+  const auto goal = TRY(surveyor.goal(machine.platform, "build"));
   if (const auto* broken = first_where(
           machine.unchecked, [](const Unchecked& item) { return item.what == kProjectFile; }))
     return fail(broken->reason);
-  auto plan = plan_environment(machine, *goal, catalog, wish);
+  auto plan = plan_environment(machine, goal, catalog, wish);
   if (!plan && wish.may_only_run && use.only_runs)
     plan = plan_environment(machine, Goal(), catalog, wish);
   if (!plan) {
@@ -41,8 +39,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
     reporter.environment_refused(refusal_text(plan.error()));
     return std::nullopt;
   }
-  if (const auto created = create_link_trees(*plan, surveyor.reader()); !created)
-    return fail(created.error());
+  TRY(create_link_trees(*plan, surveyor.reader()));
   auto shown = *plan;
   // A stack is in use for every command, so its dozen variables would drown the command's output.
   if (const auto* stack = machine.store.stack(plan->stack);

@@ -43,16 +43,14 @@ Result<Explanation> explain_on_machine(const LogVerdict& verdict, Surveyor& surv
   if (python.empty() && options.python.empty() && !options.names_context() &&
       !surveyor.snapshot() && !prefix.empty() && surveyor.reader().resolve(prefix + "/bin/python3"))
     questions.python = prefix;
-  const auto machine = surveyor.survey_with(shell, questions);
-  if (!machine) return fail(machine.error());
-  return surveyor.goal(machine->platform).map([&](const Goal& goal) {
-    return explain(verdict, &*machine, goal, surveyor.catalog());
+  const auto machine = TRY(surveyor.survey_with(shell, questions));
+  return surveyor.goal(machine.platform).map([&](const Goal& goal) {
+    return explain(verdict, &machine, goal, surveyor.catalog());
   });
 }
 
 Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   if (!options.id.empty()) {
     const auto* page = host.catalog.page(options.id);
     if (page == nullptr) return unknown_id(host.catalog, options.id);
@@ -63,18 +61,16 @@ Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Report
     reporter.finding_pages(host.catalog.pages());
     return Exit::done;
   }
-  const auto verdict = read_log(options.log, host.catalog, reporter);
-  if (!verdict) return fail(verdict.error());
-  const auto explanation = options.ignores_machine
-                               ? explain(*verdict, nullptr, Goal(), host.catalog)
-                               : explain_on_machine(*verdict, *surveyor, host.environment);
-  if (!explanation) return fail(explanation.error());
-  reporter.explanation(*explanation);
-  if (fails_on(explanation->findings, options.is_strict)) return Exit::found_error;
-  if (explanation->is_truncated)
+  const auto verdict = TRY(read_log(options.log, host.catalog, reporter));
+  const auto explanation =
+      TRY(options.ignores_machine ? explain(verdict, nullptr, Goal(), host.catalog)
+                                  : explain_on_machine(verdict, surveyor, host.environment));
+  reporter.explanation(explanation);
+  if (fails_on(explanation.findings, options.is_strict)) return Exit::found_error;
+  if (explanation.is_truncated)
     return fail(
         "the log is truncated: its gzip data ends early, and the failure may be in the rest");
-  return exit_for(options.is_strict && !explanation->unrecognised.empty());
+  return exit_for(options.is_strict && !explanation.unrecognised.empty());
 }
 
 }  // namespace cudamedic

@@ -66,58 +66,49 @@ Exit report_repair(const RepairPlan& plan, RepairOutcome outcome, const std::str
 }  // namespace
 
 Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   for (const auto& id : options.ids) {
     if (host.catalog.page(id) == nullptr) return unknown_id(host.catalog, id);
   }
-  const auto root = surveyor->root();
+  const auto root = surveyor.root();
   ChangeRunner changes(root, options.consent, host, reporter);
-  const auto is_clear = changes.begin();
-  if (!is_clear) return fail(is_clear.error());
-  const auto diagnosis = diagnose_context(*surveyor);
-  if (!diagnosis) return fail(diagnosis.error());
-  const auto& machine = diagnosis->machine;
-  const auto& before = diagnosis->findings;
-  if (!*is_clear)
+  const auto is_clear = TRY(changes.begin());
+  const auto diagnosis = TRY(diagnose_context(surveyor));
+  const auto& machine = diagnosis.machine;
+  const auto& before = diagnosis.findings;
+  if (!is_clear)
     return report_repair({}, {.remaining = before}, root, options.consent, options.is_strict,
                          reporter);
   auto plan = plan_repairs(machine, before, options.ids, host.catalog, host.environment,
-                           surveyor->reader(), changes.writer());
+                           surveyor.reader(), changes.writer());
   for (const auto& id : options.ids) {
     if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
       plan.notes.push_back("doctor finds no " + id +
-                           (diagnosis->goal.builds ? "" : "; it may need --for build"));
+                           (diagnosis.goal.builds ? "" : "; it may need --for build"));
   }
-  const auto is_applied = changes.apply(plan, machine);
-  if (!is_applied) return fail(is_applied.error());
-  auto outcome = *is_applied || (plan.empty() && !plan.variables.empty())
-                     ? check_repair(*surveyor, plan, *diagnosis)
-                     : RepairOutcome{.remaining = before};
-  if (!outcome) return fail(outcome.error());
-  outcome->is_applied = *is_applied;
+  const auto is_applied = TRY(changes.apply(plan, machine));
+  auto outcome = TRY(is_applied || (plan.empty() && !plan.variables.empty())
+                         ? check_repair(surveyor, plan, diagnosis)
+                         : RepairOutcome{.remaining = before});
+  outcome.is_applied = is_applied;
   const auto exit =
-      report_repair(plan, *outcome, root, options.consent, options.is_strict, reporter);
+      report_repair(plan, outcome, root, options.consent, options.is_strict, reporter);
   return exit == Exit::done ? exit_for(options.is_strict && !machine.unchecked.empty()) : exit;
 }
 
 Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
-  const auto actions = read_action_words(options.action_words);
-  if (!actions) return fail(actions.error());
-  ChangeRunner changes(surveyor->root(), options.consent, host, reporter);
-  const auto is_clear = changes.begin();
-  if (!is_clear) return fail(is_clear.error());
-  if (!*is_clear) return Exit::unfinished;
-  const auto machine = surveyor->survey();
-  const auto plan = machine.and_then([&](const Machine& found) {
-    return plan_actions(*actions, found, host.environment, surveyor->reader(), changes.writer());
-  });
-  if (!plan) return fail(plan.error());
-  return changes.apply(*plan, *machine).map([&](bool is_applied) {
-    return report_repair(*plan, {.is_applied = is_applied}, surveyor->root(), options.consent,
-                         false, reporter);
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto actions = TRY(read_action_words(options.action_words));
+  ChangeRunner changes(surveyor.root(), options.consent, host, reporter);
+  const auto is_clear = TRY(changes.begin());
+  if (!is_clear) return Exit::unfinished;
+  const auto machine = surveyor.survey();
+  const auto plan = TRY(machine.and_then([&](const Machine& found) {
+    return plan_actions(actions, found, host.environment, surveyor.reader(), changes.writer());
+  }));
+  return changes.apply(plan, *machine).map([&](bool is_applied) {
+    return report_repair(plan, {.is_applied = is_applied}, surveyor.root(), options.consent, false,
+                         reporter);
   });
 }
 

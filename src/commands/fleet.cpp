@@ -21,10 +21,9 @@ class FleetGatherer {
       : options_(options), surveyor_(surveyor) {}
 
   Result<Fleet> gather() && {
-    const auto goal = surveyor_.goal({});
-    if (!goal) return fail(goal.error());
-    if (goal->folder) return fail("--for: a snapshot cannot answer for a folder");
-    if (const auto assumed = surveyor_.replay({}); !assumed) return fail(assumed.error());
+    const auto goal = TRY(surveyor_.goal({}));
+    if (goal.folder) return fail("--for: a snapshot cannot answer for a folder");
+    TRY(surveyor_.replay({}));
     Reader reader(live_tree(), current_folder());
     Strings paths;
     for (const auto& argument : options_.snapshots)
@@ -95,25 +94,23 @@ class FleetGatherer {
 }  // namespace
 
 Result<Exit> run_fleet(const FleetOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   const bool collects = options.uses_slurm || !options.hosts.empty();
   if (options.snapshots.empty() && !collects)
     return fail("fleet: name snapshots or a folder of them, or add --slurm or --hosts");
-  const auto fleet = FleetGatherer(options, *surveyor).gather();
-  if (!fleet) return fail(fleet.error());
-  if (const auto saved = reporter.fleet(*fleet); !saved) return fail(saved.error());
-  if (fleet->groups.empty()) {
-    const auto why = fleet->skipped.empty() ? ""
-                                            : fmt::format("; {}: {}", fleet->skipped[0].host,
-                                                          fleet->skipped[0].reason);
+  const auto fleet = TRY(FleetGatherer(options, surveyor).gather());
+  TRY(reporter.fleet(fleet));
+  if (fleet.groups.empty()) {
+    const auto why = fleet.skipped.empty()
+                         ? ""
+                         : fmt::format("; {}: {}", fleet.skipped[0].host, fleet.skipped[0].reason);
     return fail(collects ? Error::Kind::unavailable : Error::Kind::invalid,
                 "fleet: there is no snapshot to compare" + why);
   }
-  const bool has_error = any(fleet->groups, [&](const FleetGroup& group) {
+  const bool has_error = any(fleet.groups, [&](const FleetGroup& group) {
     return fails_on(group.stack.findings, options.is_strict);
   });
-  return exit_for(has_error || (options.is_strict && !fleet->skipped.empty()));
+  return exit_for(has_error || (options.is_strict && !fleet.skipped.empty()));
 }
 
 }  // namespace cudamedic

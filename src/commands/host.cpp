@@ -40,9 +40,8 @@ Result<std::map<std::string, DataFile>> read_user_data(const Environment& enviro
 
 Result<Host> load_host(Environment environment) {
   remember_credentials(environment.variables);
-  auto data = read_user_data(environment);
-  if (!data) return fail(data.error());
-  return Host{std::move(environment), Catalog(std::move(*data))};
+  auto data = TRY(read_user_data(environment));
+  return Host{std::move(environment), Catalog(std::move(data))};
 }
 
 std::string store_path(const std::string& prefix, const Environment& environment) {

@@ -27,23 +27,19 @@ Result<void> check_install_options(const InstallOptions& options, const Host& ho
 }  // namespace
 
 Result<Exit> run_install(const InstallOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   ChangeRunner changes("", options.consent, host, reporter, options.sources,
                        options.request.archives);
-  const auto is_clear = check_install_options(options, host, surveyor->root()).and_then([&] {
+  const auto is_clear = TRY(check_install_options(options, host, surveyor.root()).and_then([&] {
     return changes.begin();
-  });
-  if (!is_clear) return fail(is_clear.error());
-  if (!*is_clear && !options.consent.is_dry_run) return Exit::unfinished;
+  }));
+  if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
 
-  auto input = read_plan_input(options, *surveyor);
-  if (!input) return fail(input.error());
-  const auto& platform = input->machine.platform;
+  auto input = TRY(read_plan_input(options, surveyor));
+  const auto& platform = input.machine.platform;
   auto supplier =
-      make_supplier(options.sources, host, platform, options.consent.is_possible(reporter));
-  if (!supplier) return fail(supplier.error());
-  if (const auto* jetpack = input->request.stack.jetpack;
+      TRY(make_supplier(options.sources, host, platform, options.consent.is_possible(reporter)));
+  if (const auto* jetpack = input.request.stack.jetpack;
       jetpack != nullptr && (!platform.jetson || platform.jetson->jetpack != jetpack->version))
     return fail(Error::Kind::refused,
                 fmt::format("this machine is not a Jetson with JetPack {}; `cudamedic plan` shows "
@@ -51,13 +47,12 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
                             jetpack->version));
 
   const auto result =
-      options.request.is_for_system
-          ? install_into_system(options, *input, supplier->base, *surveyor, changes, reporter)
-          : install_into_store(options, std::move(*input), std::move(*supplier), *surveyor, changes,
-                               reporter);
-  if (!result) return fail(result.error());
-  reporter.installed(result->plan, result->installation);
-  return result->exit;
+      TRY(options.request.is_for_system
+              ? install_into_system(options, input, supplier.base, surveyor, changes, reporter)
+              : install_into_store(options, std::move(input), std::move(supplier), surveyor,
+                                   changes, reporter));
+  reporter.installed(result.plan, result.installation);
+  return result.exit;
 }
 
 }  // namespace cudamedic

@@ -69,15 +69,14 @@ Result<InstallChecks> check_installation(const LocatedStack& located, const Plan
   if (result.is_stack_broken || layers.empty()) return result;
 
   auto verification =
-      run_checks(*machine, Goal(), environment, {.only = layers}, surveyor, reporter);
-  if (!verification) return fail(verification.error());
-  for (auto& check : verification->checks) {
+      TRY(run_checks(*machine, Goal(), environment, {.only = layers}, surveyor, reporter));
+  for (auto& check : verification.checks) {
     std::erase_if(check.findings, [&](const Finding& finding) {
       return any(result.findings, [&](const Finding& shown) { return shown.is_same_as(finding); });
     });
   }
-  reporter.stack_verified(*verification);
-  result.checks = verification->checks;
+  reporter.stack_verified(verification);
+  result.checks = verification.checks;
   result.is_stack_broken = any(result.checks, [&](const Check& check) {
     return check.has_failed() && has(layers, check.layer);
   });

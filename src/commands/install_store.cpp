@@ -43,7 +43,7 @@ Result<LocatedStack> choose_parts(const InstallOptions& options, const PlanInput
   if (options.request.saves_project && path_exists(std::string(kProjectFile)))
     return fail("--save: there is a cudamedic.toml already; edit it, and run `cudamedic install`");
   if (const auto folder = new_python_folder(options); !folder.empty()) {
-    if (const auto usable = check_environment_folder(folder); !usable) return fail(usable.error());
+    TRY(check_environment_folder(folder));
   }
   if (is_locked(request)) return resolve_from_lock(options, input, supplier);
   return find_parts(
@@ -91,8 +91,7 @@ Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, b
   auto fresh = parts;
   std::erase_if(fresh, [&](const Part& part) { return is_intact(old, part); });
   if (!fresh.empty()) {
-    if (const auto acquired = acquire_parts(fresh, &old, supplier, reporter); !acquired)
-      return fail(acquired.error());
+    TRY(acquire_parts(fresh, &old, supplier, reporter));
   }
   auto next = old;
   for (const auto& part : fresh) {
@@ -124,8 +123,7 @@ Result<LocatedStack> place_stack(const InstallOptions& options, const PlanInput&
                                  ChangeRunner& changes, Reporter& reporter) {
   const auto& path = input.machine.store.path;
   const bool has_prefix = !options.machine.prefix.empty();
-  const auto lock = open_store(path, has_prefix);
-  if (!lock) return fail(lock.error());
+  const auto lock = TRY(open_store(path, has_prefix));
   auto placed = sweep_store(path).and_then([&] {
     return fill_store(located, path, has_prefix || !is_for_project(options, input.request),
                       supplier, changes, reporter);
@@ -225,9 +223,8 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
     return end_with(Exit::found_error, false);
   report_costs(options, input, located->parts, supplier, reporter);
   const bool is_change = changes_something(options, input, *located);
-  const auto agreed = is_change ? consent.ask(reporter) : !consent.is_dry_run;
-  if (!agreed) return fail(agreed.error());
-  if (!*agreed) return end_with(Exit::done, false);
+  const auto agreed = TRY(is_change ? consent.ask(reporter) : !consent.is_dry_run);
+  if (!agreed) return end_with(Exit::done, false);
 
   umask(022);
   reporter.on_interrupt("the active stack is intact, and the same command resumes from here");
@@ -235,9 +232,7 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
     return write_project(options.request, input.request, *located, catalog);
   };
   if (options.only_downloads) {
-    const auto done =
-        acquire_parts(located->parts, nullptr, supplier, reporter).and_then(write_lock_file);
-    if (!done) return fail(done.error());
+    TRY(acquire_parts(located->parts, nullptr, supplier, reporter).and_then(write_lock_file));
     reporter.headline(Level::success, "Downloaded",
                       "into " + supplier.cache +
                           ". With that folder, the same command with --offline installs it.");

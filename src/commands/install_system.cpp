@@ -88,11 +88,10 @@ Result<std::string> agreed_line(SystemPlan& plan, std::size_t index, const Machi
   if (!removals || removals->empty()) return removals.map([&](auto&) { return command.line; });
   // The old driver must not go before the whole new one is known to install.
   for (const auto& later : std::span(plan.commands).subspan(index + 1)) {
-    const auto more = simulate(later);
-    if (!more) return fail(more.error());
-    for (const auto& name : *more) add_once(*removals, name);
+    const auto more = TRY(simulate(later));
+    for (const auto& name : more) add_once(*removals, name);
   }
-  if (auto stays = check_toolkit_stays(*removals, machine); !stays) return fail(stays.error());
+  TRY(check_toolkit_stays(*removals, machine));
   std::erase_if(*removals, [&](const std::string& name) { return has(plan.removals, name); });
   if (removals->empty()) return command.removing_line;
   const auto unlisted = "the driver would also remove " + join_as_prose(*removals);
@@ -115,20 +114,18 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   reporter.stack_proposed(result.plan, planning_flags(options));
   result.exit = exit_for(!is_acceptable(result.plan, options.is_strict, reporter));
   if (result.exit != Exit::done) return result;
-  auto plan = plan_system_install(result.plan, input.request.stack, machine, catalog, base);
-  if (!plan) return fail(plan.error());
-  if (plan->commands.empty()) {
+  auto plan = TRY(plan_system_install(result.plan, input.request.stack, machine, catalog, base));
+  if (plan.commands.empty()) {
     reporter.message("Nothing to install.");
     return result;
   }
   const bool is_live = surveyor.reader().is_live();
   if (is_live) {
-    if (const auto listed = list_removals(*plan, machine, environment); !listed)
-      return fail(listed.error());
+    TRY(list_removals(plan, machine, environment));
   }
-  reporter.system_install_proposed(*plan);
-  result.installation = {.commands = plan->lines(), .removals = plan->removals};
-  append(result.installation.commands, plan->afterwards);
+  reporter.system_install_proposed(plan);
+  result.installation = {.commands = plan.lines(), .removals = plan.removals};
+  append(result.installation.commands, plan.afterwards);
   if (!is_live) {
     reporter.message("Nothing is run under --root.");
     return result;
@@ -136,30 +133,29 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   reporter.message(
       "The package manager shows the sizes. Going ahead accepts NVIDIA's licences, at " +
       catalog.planned_component("cuda")->licence);
-  const auto agreed = options.consent.ask(reporter);
-  if (!agreed) return fail(agreed.error());
-  if (!*agreed) return result;
+  const auto agreed = TRY(options.consent.ask(reporter));
+  if (!agreed) return result;
 
-  JournalEntry entry{.title = "system packages: " + join(plan->packages, " "),
-                     .undo_commands = plan->undo_commands};
-  if (const auto names = new_packages(*plan, environment, machine.platform.family == "debian");
+  JournalEntry entry{.title = "system packages: " + join(plan.packages, " "),
+                     .undo_commands = plan.undo_commands};
+  if (const auto names = new_packages(plan, environment, machine.platform.family == "debian");
       !names.empty())
     entry.undo_commands.insert(entry.undo_commands.begin(), removing_line(names, machine.platform));
   auto done = changes.commit(entry);
-  for (std::size_t index = 0; done && index < plan->commands.size(); ++index)
-    done = agreed_line(*plan, index, machine, environment, options.consent, reporter)
+  for (std::size_t index = 0; done && index < plan.commands.size(); ++index)
+    done = agreed_line(plan, index, machine, environment, options.consent, reporter)
                .and_then(run_shell_line);
   if (!done) {
     done.error().message +=
         "; run it again to go on, or `cudamedic undo` to take back what was done";
     return fail(done.error());
   }
-  result.installation.removals = plan->removals;
+  result.installation.removals = plan.removals;
   result.installation.is_applied = true;
   reporter.headline(Level::success, "Installed.",
-                    plan->afterwards.empty() ? "`cudamedic doctor --for build` checks the result."
-                                             : "What is left to you:");
-  for (const auto& command : plan->afterwards) reporter.suggest_command(command);
+                    plan.afterwards.empty() ? "`cudamedic doctor --for build` checks the result."
+                                            : "What is left to you:");
+  for (const auto& command : plan.afterwards) reporter.suggest_command(command);
   return result;
 }
 

@@ -5,12 +5,10 @@
 namespace cudamedic {
 
 Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor) {
-  auto machine = surveyor.survey({.is_for_planning = true});
-  if (!machine) return fail(machine.error());
-  auto request = read_request(options.request, options.machine.goal,
-                              surveyor.project(machine->platform), *machine, surveyor.catalog());
-  if (!request) return fail(request.error());
-  return PlanInput{std::move(*machine), std::move(*request)};
+  auto machine = TRY(surveyor.survey({.is_for_planning = true}));
+  auto request = TRY(read_request(options.request, options.machine.goal,
+                                  surveyor.project(machine.platform), machine, surveyor.catalog()));
+  return PlanInput{std::move(machine), std::move(request)};
 }
 
 Strings planning_flags(const PlanOptions& options) {
@@ -41,11 +39,9 @@ bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter) {
 }
 
 Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
-  const auto input = read_plan_input(options, *surveyor);
-  if (!input) return fail(input.error());
-  const auto plan = plan_stack(input->request.stack, input->machine, host.catalog);
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto input = TRY(read_plan_input(options, surveyor));
+  const auto plan = plan_stack(input.request.stack, input.machine, host.catalog);
   reporter.plan(plan, planning_flags(options));
   return exit_for(!is_acceptable(plan, options.is_strict, reporter));
 }

@@ -43,24 +43,21 @@ Result<Explanation> explain_anonymously(LogVerdict verdict, Anonymizer anonymous
 }  // namespace
 
 Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
-  auto diagnosis = diagnose_in_stack(*surveyor, {.is_for_snapshot = true});
-  if (!diagnosis) return fail(diagnosis.error());
-  const Anonymizer anonymous(diagnosis->machine);
-  BugReport report{std::move(diagnosis->machine), anonymous(diagnosis->goal.name)};
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  auto diagnosis = TRY(diagnose_in_stack(surveyor, {.is_for_snapshot = true}));
+  const Anonymizer anonymous(diagnosis.machine);
+  BugReport report{std::move(diagnosis.machine), anonymous(diagnosis.goal.name)};
   anonymous.apply(report.machine);
-  anonymize(diagnosis->findings, anonymous);
-  report.stack = examine(report.machine, diagnosis->findings, host.catalog);
+  anonymize(diagnosis.findings, anonymous);
+  report.stack = examine(report.machine, diagnosis.findings, host.catalog);
   if (!options.log.empty()) {
     const auto explanation =
-        read_log(options.log, host.catalog, reporter).and_then([&](const LogVerdict& verdict) {
-          return explain_anonymously(verdict, anonymous, *surveyor, diagnosis->shell);
-        });
-    if (!explanation) return fail(explanation.error());
-    report.log = *explanation;
+        TRY(read_log(options.log, host.catalog, reporter).and_then([&](const LogVerdict& verdict) {
+          return explain_anonymously(verdict, anonymous, surveyor, diagnosis.shell);
+        }));
+    report.log = explanation;
   }
-  if (const auto saved = reporter.bug_report(report); !saved) return fail(saved.error());
+  TRY(reporter.bug_report(report));
   const bool is_unsure =
       !report.machine.unchecked.empty() ||
       (report.log && (report.log->is_truncated || !report.log->unrecognised.empty()));

@@ -60,8 +60,7 @@ void explain_failure(const LogReading& output, const Environment& environment,
 }  // namespace
 
 Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   const auto& command = options.command;
   if (command.empty()) return fail("run: no command; write it after --");
 
@@ -71,26 +70,24 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
       is_about_memory && options.machine.python.empty() && matches(file_name(command[0]), "python*")
           ? find_program(command[0], host.environment)
           : "";
-  const auto machine = surveyor->survey({.python = python});
-  if (!machine) return fail(machine.error());
-  const auto plan = prepare_environment(*machine, options.cuda,
-                                        {.is_for_command = true, .only_runs = is_about_memory},
-                                        *surveyor, reporter);
-  if (!plan) return fail(plan.error());
-  if (!*plan) return Exit::found_error;
+  const auto machine = TRY(surveyor.survey({.python = python}));
+  const auto plan = TRY(prepare_environment(machine, options.cuda,
+                                            {.is_for_command = true, .only_runs = is_about_memory},
+                                            surveyor, reporter));
+  if (!plan) return Exit::found_error;
 
-  auto environment = with_plan(host.environment, **plan);
-  if (options.tunes_allocator) tune_allocator(environment, *machine, reporter);
-  auto sampler = options.watches_memory ? start_sampler(*machine, reporter) : std::nullopt;
+  auto environment = with_plan(host.environment, *plan);
+  if (options.tunes_allocator) tune_allocator(environment, machine, reporter);
+  auto sampler = options.watches_memory ? start_sampler(machine, reporter) : std::nullopt;
   Result<LogReading> reading;
   const auto end = run_watched(command, environment, [&](ByteSource output) {
     reading = scan_log(std::move(output), host.catalog);
   });
-  if (sampler) report_memory(*sampler, *machine, environment, reporter);
+  if (sampler) report_memory(*sampler, machine, environment, reporter);
   if (!end) return fail(end.error());
   const bool was_stopped = has(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE}, end->signal);
   if (end->status != 0 && !was_stopped && reading)
-    explain_failure(*reading, environment, python, *surveyor, reporter);
+    explain_failure(*reading, environment, python, surveyor, reporter);
   if (end->signal != 0) die_by(end->signal);
   return static_cast<Exit>(end->status);
 }

@@ -20,9 +20,7 @@ namespace {
 Result<std::vector<Requirement>> rules_of(const Strings& specs, const Catalog& catalog) {
   Request request;
   for (const auto& spec : specs) {
-    const auto added =
-        add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {}, catalog);
-    if (!added) return fail(added.error());
+    TRY(add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {}, catalog));
   }
   std::vector<Requirement> rules;
   for (const auto& wish : request.requirements) {
@@ -58,9 +56,8 @@ Result<Store> switch_default(const StoreOptions& options, const Store& store,
   }
   const auto* stack = specs.size() == 1 ? store.stack(specs[0]) : nullptr;
   if (stack == nullptr) {
-    const auto rules = rules_of(specs, catalog);
-    if (!rules) return fail(rules.error());
-    stack = fitting_stack(store, *rules);
+    const auto rules = TRY(rules_of(specs, catalog));
+    stack = fitting_stack(store, rules);
   }
   if (stack == nullptr)
     return not_stored(options, store,
@@ -94,11 +91,10 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
       std::erase_if(next.stacks, [&](const Stack& stack) { return stack.name == spec; });
       continue;
     }
-    const auto rules = rules_of({spec}, catalog);
-    if (!rules) return fail(rules.error());
+    const auto rules = TRY(rules_of({spec}, catalog));
     auto named = store.parts;
     std::erase_if(named, [&](const Part& part) {
-      return !any(*rules, [&](const Requirement& rule) {
+      return !any(rules, [&](const Requirement& rule) {
         return rule.name == part.name && meets_rule(part.version, rule);
       });
     });
@@ -127,8 +123,7 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
 Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& next,
                            const std::string& title) {
   umask(022);
-  const auto lock = open_store(old.path, false);
-  if (!lock) return fail(lock.error());
+  const auto lock = TRY(open_store(old.path, false));
   const auto since = store_changes(old, read_store(old.path));
   if (!since || !since->empty())
     return fail(Error::Kind::unavailable, "the store has changed meanwhile; try again");
@@ -148,9 +143,8 @@ Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& 
 Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOptions& options,
                         const Host& host, Reporter& reporter) {
   ChangeRunner runner("", options.consent, host, reporter);
-  const auto is_clear = runner.begin();
-  if (!is_clear) return fail(is_clear.error());
-  if (!*is_clear && !options.consent.is_dry_run) return Exit::unfinished;
+  const auto is_clear = TRY(runner.begin());
+  if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
   std::vector<Unchecked> problems;
   const auto old = read_store(store_path(options.prefix, host.environment), problems);
   // The parts of a stack whose record cannot be read would look unused.
@@ -158,18 +152,16 @@ Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOpt
     return fail(
         {.message = problems[0].reason + ", so nothing is removed", .path = problems[0].what});
   const auto next = edit(options, old, host.catalog, reporter);
-  const auto changes = next.and_then([&](const Store& store) { return store_changes(old, store); });
-  if (!changes) return fail(changes.error());
-  const auto agreed = changes->empty() ? false : options.consent.ask(reporter);
-  if (!agreed) return fail(agreed.error());
+  const auto changes =
+      TRY(next.and_then([&](const Store& store) { return store_changes(old, store); }));
+  const auto agreed = TRY(changes.empty() ? false : options.consent.ask(reporter));
   std::int64_t freed = 0;
-  if (*agreed) {
-    const auto done = rewrite_store(runner, old, *next, verb + " " + join(options.specs, " "));
-    if (!done) return fail(done.error());
+  if (agreed) {
+    TRY(rewrite_store(runner, old, *next, verb + " " + join(options.specs, " ")));
     for (const auto& part : old.parts) freed += next->part(part.id) == nullptr ? part.size : 0;
   }
-  reporter.message(*agreed ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.");
-  reporter.store_changed(*agreed ? *next : old, *agreed, freed);
+  reporter.message(agreed ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.");
+  reporter.store_changed(agreed ? *next : old, agreed, freed);
   return Exit::done;
 }
 

@@ -22,17 +22,15 @@ Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host)
   Surveyor surveyor(options, host,
                     Reader(std::move(*tree), options.root.empty() ? current_folder() : "/"));
   if (!options.snapshot.empty()) {
-    auto snapshot = load_snapshot(options.snapshot);
-    if (!snapshot) return fail(snapshot.error());
-    surveyor.snapshot_ = std::move(*snapshot);
+    auto snapshot = TRY(load_snapshot(options.snapshot));
+    surveyor.snapshot_ = std::move(snapshot);
   } else if (!options.image.empty()) {
     const auto scratch = host.environment.get("TMPDIR");
     // /tmp is often in memory.
-    auto image =
-        open_image(options.image, scratch.empty() ? "/var/tmp" : scratch, processor_architecture());
-    if (!image) return fail(image.error());
-    surveyor.reader_ = Reader(std::move(image->tree), join_path("/", image->manifest.folder));
-    surveyor.image_ = image_subject(surveyor.reader_, image->manifest, options.image);
+    auto image = TRY(open_image(options.image, scratch.empty() ? "/var/tmp" : scratch,
+                                processor_architecture()));
+    surveyor.reader_ = Reader(std::move(image.tree), join_path("/", image.manifest.folder));
+    surveyor.image_ = image_subject(surveyor.reader_, image.manifest, options.image);
   }
   return surveyor;
 }
@@ -48,11 +46,10 @@ Result<Machine> Surveyor::survey_with(const Environment& shell, const SurveyOpti
 }
 
 Result<Machine> Surveyor::survey_context(Subject subject, SurveyOptions questions) {
-  const auto assumed = read_assumptions(options_->assume);
-  if (!assumed) return fail(assumed.error());
+  const auto assumed = TRY(read_assumptions(options_->assume));
   std::optional<Reader> own;
   auto& reader = reader_for(subject, own);
-  questions.assumed = *assumed;
+  questions.assumed = assumed;
   if (questions.python.empty()) questions.python = subject.python;
   if (const auto found = reader.resolve(questions.python);
       own && !found && found.error().kind == Error::Kind::denied)
@@ -86,9 +83,8 @@ Result<Machine> Surveyor::survey_context(Subject subject, SurveyOptions question
 }
 
 Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) const {
-  const auto assumed = read_assumptions(options_->assume);
-  if (!assumed) return fail(assumed.error());
-  apply_assumptions(machine, *assumed);
+  const auto assumed = TRY(read_assumptions(options_->assume));
+  apply_assumptions(machine, assumed);
   std::erase_if(machine.named_files,
                 [&](const NamedFile& file) { return !has(named_files, file.name); });
   if (!machine.absent_library) return machine;

@@ -20,13 +20,12 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
   // A stack's variables name its toolkit only for a goal that builds.
   goal.builds = true;
   const auto& store = machine.store;
-  const auto cuda = read_cuda_option(cuda_option);
-  if (!cuda) return fail(cuda.error());
+  const auto cuda = TRY(read_cuda_option(cuda_option));
   const auto* stack = required_stack(machine, goal);
   const auto* usual = machine.project ? nullptr : store.stack(store.default_stack);
   const auto named = machine.value_of("CUDA_HOME") + machine.value_of("CUDA_PATH");
   if (stack == nullptr && named.empty()) stack = usual;
-  if (stack == nullptr && !cuda->known()) {
+  if (stack == nullptr && !cuda.known()) {
     if (usual != nullptr &&
         surveyor.reader().real_path(machine.value_of("CUDA_HOME")) != store.folder_of(*usual))
       reporter.note(
@@ -36,8 +35,8 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
   }
   const auto plan =
       plan_environment(machine, goal, surveyor.catalog(),
-                       stack == nullptr || cuda->known()
-                           ? EnvironmentRequest{.cuda = *cuda}
+                       stack == nullptr || cuda.known()
+                           ? EnvironmentRequest{.cuda = cuda}
                            : EnvironmentRequest{.stack = stack->name, .may_only_run = true});
   if (!plan) return fail(Error::Kind::refused, plan.error().message.text());
   if (const auto* entered = store.stack(plan->stack))
@@ -73,33 +72,28 @@ Result<Verification> run_checks(const Machine& machine, const Goal& goal,
 }
 
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
-  auto surveyor = Surveyor::open(options.machine, host);
-  if (!surveyor) return fail(surveyor.error());
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
   auto machine =
-      check_layer_names(options.only, host.catalog).and_then([&] { return surveyor->survey(); });
+      check_layer_names(options.only, host.catalog).and_then([&] { return surveyor.survey(); });
   const auto goal =
-      machine.and_then([&](const Machine& found) { return surveyor->goal(found.platform); });
-  if (!goal) return fail(goal.error());
+      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
   if (!options.keep_folder.empty()) {
-    if (const auto written = write_programs(options.keep_folder); !written)
-      return fail(written.error());
+    TRY(write_programs(options.keep_folder));
   }
-  const auto plan = environment_to_check(*machine, *goal, options.cuda, *surveyor, reporter);
-  if (!plan) return fail(plan.error());
-  const auto environment = with_plan(host.environment, plan->value_or(EnvironmentPlan()));
-  if (*plan) machine = surveyor->survey_with(environment);
+  const auto plan = TRY(environment_to_check(*machine, goal, options.cuda, surveyor, reporter));
+  const auto environment = with_plan(host.environment, plan.value_or(EnvironmentPlan()));
+  if (plan) machine = surveyor.survey_with(environment);
   if (!machine) return fail(machine.error());
   const auto verification =
-      run_checks(*machine, *goal, environment, {!options.skips_gpu, options.only, options.timeout},
-                 *surveyor, reporter);
-  if (!verification) return fail(verification.error());
+      TRY(run_checks(*machine, goal, environment,
+                     {!options.skips_gpu, options.only, options.timeout}, surveyor, reporter));
 
-  const auto saved = reporter.verification(*verification, machine->hostname);
+  const auto saved = reporter.verification(verification, machine->hostname);
   if (!options.keep_folder.empty())
     reporter.message("The programs are in " + options.keep_folder +
                      "; start at its CMakeLists.txt.");
   if (!saved) return fail(saved.error());
-  const auto exit = exit_after_checks(verification->checks, options);
+  const auto exit = exit_after_checks(verification.checks, options);
   if (exit == Exit::unfinished)
     reporter.failure_reason("a check that was asked for could not run; see `checks`");
   return exit;

@@ -180,16 +180,14 @@ Result<bool> LogText::read(std::string& text) {
   std::size_t filled = 0;
   bool has_more = true;
   while (has_more && filled < kPieceSize) {
-    const auto count = source_(std::span(text).subspan(fresh + filled));
-    if (!count) return fail(count.error());
-    filled += *count;
-    has_more = *count > 0;
+    const auto count = TRY(source_(std::span(text).subspan(fresh + filled)));
+    filled += count;
+    has_more = count > 0;
   }
   text.resize(fresh + filled);
   if (!decoder_) {
-    const auto encoding = encoding_of_log(std::string_view(text).substr(fresh));
-    if (!encoding) return fail(encoding.error());
-    decoder_.emplace(*encoding);
+    const auto encoding = TRY(encoding_of_log(std::string_view(text).substr(fresh)));
+    decoder_.emplace(encoding);
   }
   decoder_->decode(text, fresh);
   const auto end = has_more ? unfinished_start(text, start) : text.size();

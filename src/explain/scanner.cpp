@@ -40,9 +40,8 @@ class LogScanner {
     LogText log(std::move(source));
     std::size_t from = 0;
     for (bool has_more = true; has_more;) {
-      const auto piece = log.read(text_);
-      if (!piece) return fail(piece.error());
-      has_more = *piece;
+      const auto piece = TRY(log.read(text_));
+      has_more = piece;
       if (has_more && text_.size() < from + 2 * kMargin) continue;
       const auto to =
           has_more ? offset_of(line_around(text_, text_.size() - kMargin)) : text_.size();

@@ -70,24 +70,23 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
   const bool is_in_job = environment.has("SLURM_JOB_NODELIST");
   const auto hosts =
       collection.hosts.empty() ? environment.get("SLURM_JOB_NODELIST") : collection.hosts;
-  if (auto counted = check_host_count(count_hosts(hosts)); !counted) return counted;
+  TRY(check_host_count(count_hosts(hosts)));
   Strings question = {"sinfo", "--Node", "--noheader", "--format=%N|%T|%R|%G"};
   if (!hosts.empty()) question.push_back("--nodes=" + hosts);
   for (const auto& option : collection.engine_options) {
     if (option.starts_with("--partition=")) question.push_back(option);
   }
-  const auto table = ask_engine(question, environment, "Slurm");
-  if (!table) return fail(table.error());
+  const auto table = TRY(ask_engine(question, environment, "Slurm"));
   // The user may be let into only some of a node's partitions.
   std::map<std::string_view, Strings> partitions;
-  for (const auto line : lines(*table)) {
+  for (const auto line : lines(table)) {
     if (const auto node = split(line, "|"); node.size() == 4)
       partitions[node[0]].emplace_back(node[2]);
   }
-  if (auto counted = check_host_count(partitions.size()); !counted) return counted;
+  TRY(check_host_count(partitions.size()));
   JobPool pool(environment, kNodesAtOnce);
   std::set<std::string_view> seen;
-  for (const auto line : lines(*table)) {
+  for (const auto line : lines(table)) {
     auto node = split(line, "|");
     if (node.size() != 4 || !seen.insert(node[0]).second) continue;
     const auto all = join(partitions[node[0]], ",");
@@ -114,14 +113,13 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
 }
 
 Result<void> collect_through_clush(const Collection& collection, const Environment& environment) {
-  const auto names = check_host_count(count_hosts(collection.hosts)).and_then([&] {
+  const auto names = TRY(check_host_count(count_hosts(collection.hosts)).and_then([&] {
     return ask_engine({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell");
-  });
-  if (!names) return fail(names.error());
+  }));
   // A group's size shows only now.
-  if (auto counted = check_host_count(words(*names).size()); !counted) return counted;
+  TRY(check_host_count(words(names).size()));
   std::map<std::string, NodeAnswer, std::less<>> waiting;
-  for (const auto& host : to_strings(words(*names))) waiting[host].host = host;
+  for (const auto& host : to_strings(words(names))) waiting[host].host = host;
   const auto take = [&](std::string_view line) {
     if (line.starts_with("clush: ")) line = after(line, " ");
     const auto node = waiting.find(before(line, ": "));
@@ -155,12 +153,10 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
     }
     if (pending.size() <= kLargestSnapshot) pending += bytes;
   };
-  const auto end = run_captured(command, environment, {.folder = "", .on_output = take_bytes});
-  if (!end) return fail(end.error());
-  for (const auto line : lines(end->errors)) take(line);
+  const auto end = TRY(run_captured(command, environment, {.folder = "", .on_output = take_bytes}));
+  for (const auto line : lines(end.errors)) take(line);
   for (auto& [host, answer] : waiting) {
-    if (answer.remark.empty() && end->status != 0)
-      take_line(answer, "clush failed: " + end->errors);
+    if (answer.remark.empty() && end.status != 0) take_line(answer, "clush failed: " + end.errors);
     collection.take(answer);
   }
   return {};

@@ -102,10 +102,9 @@ std::optional<FileRange> ElfFile::section(std::string_view name) const {
 }
 
 Result<ElfFile> read_elf(std::string_view bytes) {
-  const auto identity = read_elf_identity(bytes);
-  if (!identity) return fail(identity.error());
-  if (!identity->is_64_bit) return fail("a 32-bit ELF file");
-  if (!identity->is_little_endian) return fail("a big-endian ELF file");
+  const auto identity = TRY(read_elf_identity(bytes));
+  if (!identity.is_64_bit) return fail("a 32-bit ELF file");
+  if (!identity.is_little_endian) return fail("a big-endian ELF file");
   const auto header = read_at<Elf64_Ehdr>(bytes, 0).value_or(Elf64_Ehdr{});
   if (header.e_type != ET_DYN && header.e_type != ET_EXEC) {
     return fail("neither a program nor a shared library");

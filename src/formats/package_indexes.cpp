@@ -47,10 +47,9 @@ std::vector<Version> read_manifest_labels(std::string_view html) {
 }
 
 Result<std::vector<Offer>> read_manifest(std::string_view text, const std::string& platform) {
-  const auto whole = parse_object(text);
-  if (!whole) return fail(whole.error());
+  const auto whole = TRY(parse_object(text));
   std::vector<Offer> offers;
-  for (const auto& [name, component] : whole->items()) {
+  for (const auto& [name, component] : whole.items()) {
     if (!component.is_object()) continue;
     const auto builds = component.find(component.contains(platform) ? platform : "linux-all");
     if (builds == component.end() || !builds->is_object()) continue;
@@ -108,10 +107,9 @@ std::vector<Offer> read_source_links(std::string_view html) {
 }
 
 Result<std::vector<Offer>> read_conda_records(std::string_view text) {
-  const auto whole = parse_object(text);
-  if (!whole) return fail(whole.error());
+  const auto whole = TRY(parse_object(text));
   std::vector<Offer> offers;
-  std::vector<const json*> open = {&*whole};
+  std::vector<const json*> open = {&whole};
   while (!open.empty()) {
     const auto& node = *open.back();
     open.pop_back();

@@ -36,12 +36,11 @@ Journal::Journal(const Environment& environment, const std::string& root)
 Result<void> Journal::check_trust(const std::string& path) const {
   constexpr unsigned kSticky = 01000;
   for (auto at = path; is_superuser_; at = parent_path(at)) {
-    const auto node = writer_.inspect(at, Writer::Content::size_and_date);
-    if (!node) return fail(node.error());
+    const auto node = TRY(writer_.inspect(at, Writer::Content::size_and_date));
     // In a folder like /tmp, others can add names but not replace root's.
     const bool is_shared =
-        (node->mode & 022U) != 0 && ((node->mode & kSticky) == 0 || is_within(at, folder_));
-    if (node->user != 0 || is_shared)
+        (node.mode & 022U) != 0 && ((node.mode & kSticky) == 0 || is_within(at, folder_));
+    if (node.user != 0 || is_shared)
       return fail({.kind = Error::Kind::denied,
                    .message = "another user can write there, so root does not trust the journal; "
                               "set CUDAMEDIC_HOME to a folder of root's",

@@ -29,9 +29,8 @@ tl::unexpected<Error> changed_since(const std::string& path, std::string_view wh
 }
 
 Result<void> make_change(const Change& change, const Writer& writer) {
-  const auto is_as_planned = node_matches(writer, change, change.path, change.before);
-  if (!is_as_planned) return fail(is_as_planned.error());
-  if (!*is_as_planned) return changed_since(change.path, "the repair was planned");
+  const auto is_as_planned = TRY(node_matches(writer, change, change.path, change.before));
+  if (!is_as_planned) return changed_since(change.path, "the repair was planned");
   if (change.kind == Change::Kind::move) return writer.move(change.path, change.new_path);
   return change.kind == Change::Kind::mode ? writer.set_mode(change.path, change.after.mode)
                                            : writer.put(change.path, change.after);
@@ -44,11 +43,10 @@ const std::string& final_path(const Change& change) {
 // Skips a path that is not as the change leaves it: the change was never made, or is undone
 // already.
 Result<void> revert_change(const Change& change, const Writer& writer) {
-  const auto is_made = writer.remove_leftover(change.path).and_then([&] {
+  const auto is_made = TRY(writer.remove_leftover(change.path).and_then([&] {
     return node_matches(writer, change, final_path(change), change.after);
-  });
-  if (!is_made) return fail(is_made.error());
-  if (!*is_made) {
+  }));
+  if (!is_made) {
     const auto now = writer.inspect(change.path, Writer::Content::bytes);
     const bool is_edited = change.kind == Change::Kind::put &&
                            change.after.kind == NodeKind::file && now &&
@@ -92,9 +90,8 @@ Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer) {
     if (change.kind == Change::Kind::move) expected.emplace_back(change.path, FileNode());
     for (const auto& [path, node] : expected) {
       if (!seen.insert(path).second) continue;
-      const auto is_same = node_matches(writer, change, path, node);
-      if (!is_same) return fail(is_same.error());
-      if (!*is_same) return changed_since(path, "the repair, so nothing was undone");
+      const auto is_same = TRY(node_matches(writer, change, path, node));
+      if (!is_same) return changed_since(path, "the repair, so nothing was undone");
     }
   }
   return {};

@@ -84,12 +84,10 @@ Result<std::optional<ArchiveEntry>> ArchiveReader::next() {
 
 Result<void> ArchiveReader::each_entry(const std::function<Result<bool>(ArchiveEntry&)>& visit) {
   while (true) {
-    auto entry = next();
-    if (!entry) return fail(entry.error());
-    if (!*entry) return {};
-    const auto goes_on = visit(**entry);
-    if (!goes_on) return fail(goes_on.error());
-    if (!*goes_on) return {};
+    auto entry = TRY(next());
+    if (!entry) return {};
+    const auto goes_on = TRY(visit(*entry));
+    if (!goes_on) return {};
   }
 }
 

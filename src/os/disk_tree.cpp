@@ -171,7 +171,7 @@ Result<std::unique_ptr<FileTree>> rooted_tree(const std::string& root) {
   if (realpath(root.c_str(), real.data()) == nullptr) return last_error(root);
   const std::string folder = real.data();
   auto tree = std::make_unique<DiskTree>(folder == "/" ? "" : folder, false);
-  if (const auto top = tree->status("/."); !top) return fail(top.error());
+  TRY(tree->status("/."));
   return tree;
 }
 

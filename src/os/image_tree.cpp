@@ -129,19 +129,17 @@ class ImageLoader {
     if (!spool_) return last_error(scratch_);
     unlink(name.c_str());
     // The manifest may come last, so the archive is read twice.
-    auto manifest = read_all(path, &ImageLoader::note_document).and_then([&] {
+    auto manifest = TRY(read_all(path, &ImageLoader::note_document).and_then([&] {
       return read_image_manifest(documents_, architecture);
-    });
-    if (!manifest) return fail(manifest.error());
-    for (auto& layer : manifest->layers) {
+    }));
+    for (auto& layer : manifest.layers) {
       layer = normal_path(join_path("/", layer));
       // `docker save` links a layer that occurs twice.
       if (links_.contains(layer)) layer = links_[layer];
       layers_[layer];
     }
-    if (const auto read = read_all(path, &ImageLoader::read_layer); !read)
-      return fail(read.error());
-    for (const auto& layer : manifest->layers) {
+    TRY(read_all(path, &ImageLoader::read_layer));
+    for (const auto& layer : manifest.layers) {
       if (!layers_[layer]) return fail(fmt::format("its layer {} is missing", layer.substr(1)));
       apply_layer(*layers_[layer]);
     }
@@ -150,8 +148,8 @@ class ImageLoader {
     std::shared_ptr<const char> owned(
         static_cast<const char*>(mapping),
         [mapping, size = size_ + 1](const char*) { munmap(mapping, size); });
-    return Image{std::move(*manifest), std::make_unique<ImageTree>(
-                                           std::move(nodes_), std::move(spool_), std::move(owned))};
+    return Image{std::move(manifest), std::make_unique<ImageTree>(
+                                          std::move(nodes_), std::move(spool_), std::move(owned))};
   }
 
  private:
@@ -159,10 +157,9 @@ class ImageLoader {
 
   Result<void> read_all(const std::string& path,
                         Result<void> (ImageLoader::*take)(ArchiveReader&, const ArchiveEntry&)) {
-    auto archive = ArchiveReader::open(path);
-    if (!archive) return fail(archive.error());
+    auto archive = TRY(ArchiveReader::open(path));
     return each_rooted_entry(
-        *archive, [&](const ArchiveEntry& entry) { return (this->*take)(*archive, entry); });
+        archive, [&](const ArchiveEntry& entry) { return (this->*take)(archive, entry); });
   }
 
   Result<void> note_document(ArchiveReader& archive, const ArchiveEntry& entry) {
@@ -170,10 +167,9 @@ class ImageLoader {
       links_[entry.path] = normal_path(join_path(parent_path(entry.path), entry.target));
     if (entry.kind != ArchiveEntry::Kind::file || entry.size > (4 << 20) || entry.size <= 0)
       return {};
-    const auto text = archive.text(static_cast<std::size_t>(entry.size));
-    if (!text) return fail(text.error());
-    if (trim(*text).starts_with('{') || trim(*text).starts_with('['))
-      manifest_bytes_ += (documents_[entry.path] = *text).size();
+    const auto text = TRY(archive.text(static_cast<std::size_t>(entry.size)));
+    if (trim(text).starts_with('{') || trim(text).starts_with('['))
+      manifest_bytes_ += (documents_[entry.path] = text).size();
     if (manifest_bytes_ > kMostManifestBytes) return fail("it holds over 64 MiB of manifests");
     return {};
   }
@@ -182,9 +178,8 @@ class ImageLoader {
     const auto wanted = layers_.find(outer.path);
     if (wanted == layers_.end() || outer.kind != ArchiveEntry::Kind::file) return {};
     auto& entries = wanted->second.emplace();
-    auto layer = archive.open_entry();
-    if (!layer) return fail(layer.error());
-    return each_rooted_entry(*layer, [&](ArchiveEntry& entry) -> Result<void> {
+    auto layer = TRY(archive.open_entry());
+    return each_rooted_entry(layer, [&](ArchiveEntry& entry) -> Result<void> {
       if (++count_ > kMostImageEntries) return fail("it holds over two million files");
       if (entry.path.size() + entry.target.size() > kLongestImagePath) return {};
       // Files are read in place, so each starts where any type may.
@@ -194,7 +189,7 @@ class ImageLoader {
       const bool is_kept =
           entry.kind == ArchiveEntry::Kind::file &&
           !matches_any(entry.path, {"*.a", "*.pyc", "*.safetensors", "*.pt", "*.whl", "*.jar"});
-      auto copied = is_kept ? copy_contents(*layer) : Result<void>();
+      auto copied = is_kept ? copy_contents(layer) : Result<void>();
       entry.size = static_cast<std::int64_t>(size_ - start);
       entries.emplace_back(entry, start);
       return copied;

@@ -31,7 +31,7 @@ class InputStream {
 
   Result<std::size_t> read(std::span<char> buffer) {
     while (true) {
-      if (const auto filled = fill(); !filled) return fail(filled.error());
+      TRY(fill());
       if (place_ == Place::after_member && pending_.starts_with('\0')) {
         pending_.remove_prefix(1);  // Padding, as tapes and some copying tools add it.
         continue;
@@ -104,15 +104,13 @@ Result<ByteSource> open_input(const std::string& path, bool* is_cut) {
 }
 
 Result<std::string> read_input(const std::string& path, std::size_t limit) {
-  const auto source = open_input(path);
-  if (!source) return fail(source.error());
+  const auto source = TRY(open_input(path));
   std::string text;
   std::array<char, 1U << 16U> buffer{};
   while (text.size() <= limit) {
-    const auto count = (*source)(buffer);
-    if (!count) return fail(count.error());
-    if (*count == 0) return decode_text(std::move(text));
-    text.append(buffer.data(), *count);
+    const auto count = TRY((source)(buffer));
+    if (count == 0) return decode_text(std::move(text));
+    text.append(buffer.data(), count);
   }
   return text;
 }

@@ -137,17 +137,16 @@ Result<MemorySampler> MemorySampler::start(const std::string& nvml_path) {
   const Descriptor ours(ends[0]);
   Descriptor theirs(ends[1]);
   const pid_t parent = getpid();
-  const auto child = ChildProcess::start(
+  const auto child = TRY(ChildProcess::start(
       [&] {
         keep_sampling(nvml_path, record.get(), std::move(theirs), parent);
         return 0;
       },
       {.folder = "",
        .streams = {kNullStream, kNullStream, kNullStream},
-       .isolation = Isolation::group});
-  if (!child) return fail(child.error());
+       .isolation = Isolation::group}));
   theirs = {};
-  MemorySampler sampler(child->id(), std::move(record));
+  MemorySampler sampler(child.id(), std::move(record));
   pollfd input{ours.get(), POLLIN, 0};
   std::string why = "NVML gave no answer in 20 s";
   if (poll(&input, 1, 20000) > 0) {

@@ -53,12 +53,11 @@ std::string describe_driver(const std::string& path) {
 }  // namespace
 
 Result<NvmlAnswer> ask_nvml(const std::string& path, std::chrono::milliseconds limit) {
-  const auto output = call_in_child([&] { return describe_driver(path); }, limit);
-  if (!output) return fail(output.error());
-  if (output->empty()) return fail("NVML ended the process that asked it");
-  if (output->starts_with('!')) return fail(output->substr(1));
-  NvmlAnswer answer{.driver_version = std::string(before(*output, "\n"))};
-  for (const auto line : lines(after(*output, "\n"))) {
+  const auto output = TRY(call_in_child([&] { return describe_driver(path); }, limit));
+  if (output.empty()) return fail("NVML ended the process that asked it");
+  if (output.starts_with('!')) return fail(output.substr(1));
+  NvmlAnswer answer{.driver_version = std::string(before(output, "\n"))};
+  for (const auto line : lines(after(output, "\n"))) {
     const auto columns = to_strings(split(line, "\t"));
     if (columns.size() < 3) continue;
     answer.devices.push_back({.name = columns[0],

@@ -69,10 +69,9 @@ Result<Reader::Found> Reader::enter(const Found& folder, std::string_view name,
                  .message = "a loop of symbolic links",
                  .path = *std::min_element(start, open_links.end())});
   }
-  const auto target = tree_->link_target(path);
-  if (!target) return fail(target.error());
+  const auto target = TRY(tree_->link_target(path));
   open_links.push_back(path);
-  auto found = walk(join_path(folder.path, *target), open_links);
+  auto found = walk(join_path(folder.path, target), open_links);
   open_links.pop_back();
   return found;
 }
@@ -87,12 +86,11 @@ Result<Reader::Found> Reader::resolve(std::string_view path) {
 }
 
 Result<std::unique_ptr<File>> Reader::open(std::string_view path) {
-  const auto found = resolve(path);
-  if (!found) return fail(found.error());
-  if (found->status.kind != FileStatus::Kind::file) {
-    return fail({.message = "not a regular file", .path = found->path});
+  const auto found = TRY(resolve(path));
+  if (found.status.kind != FileStatus::Kind::file) {
+    return fail({.message = "not a regular file", .path = found.path});
   }
-  return tree_->open(found->path);
+  return tree_->open(found.path);
 }
 
 Result<std::string> Reader::bytes(std::string_view path, std::size_t limit) {

@@ -70,11 +70,10 @@ Result<std::string> rpm_owner(Reader& reader, const std::string& path) {
     return answer;
   }
   if (!reader.is_live()) return fail("only the machine's own rpm reads this older format");
-  const auto answer = program_output(
-      {"/usr/bin/rpm", "--query", "--queryformat", "owner=%{NAME}\n", "--file", path}, kRpmLimit);
-  if (!answer) return fail(answer.error());
-  if (!answer->starts_with("owner=")) return "";
-  return std::string(before(after(*answer, "="), "\n"));
+  const auto answer = TRY(program_output(
+      {"/usr/bin/rpm", "--query", "--queryformat", "owner=%{NAME}\n", "--file", path}, kRpmLimit));
+  if (!answer.starts_with("owner=")) return "";
+  return std::string(before(after(answer, "="), "\n"));
 }
 
 }  // namespace cudamedic

@@ -191,9 +191,8 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
   std::vector<Channel> channels;
   for (const int target :
        has_one_output ? std::vector{STDOUT_FILENO} : std::vector{STDOUT_FILENO, STDERR_FILENO}) {
-    auto channel = open_channel(target, is_session);
-    if (!channel) return fail(channel.error());
-    channels.push_back(std::move(*channel));
+    auto channel = TRY(open_channel(target, is_session));
+    channels.push_back(std::move(channel));
   }
   sigset_t taken{};
   sigset_t before{};
@@ -210,13 +209,12 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
     return become_command(arguments, environment);
   };
   const int output = channels.front().theirs.get();
-  const auto child = ChildProcess::start(
+  const auto child = TRY(ChildProcess::start(
       [&] { return is_session ? lead_session(output, taken, become) : become(); },
       {.folder = "",
-       .streams = {is_session ? output : kInheritedStream, output, channels.back().theirs.get()}});
-  if (!child) return fail(child.error());
+       .streams = {is_session ? output : kInheritedStream, output, channels.back().theirs.get()}}));
   for (auto& channel : channels) channel.theirs = Descriptor();
-  Relay relay(child->id(), channels, std::move(signals), is_session);
+  Relay relay(child.id(), channels, std::move(signals), is_session);
   watch([&](std::span<char> buffer) { return relay.next(buffer); });
   std::vector<char> unwatched(64U << 10U);
   while (relay.next(unwatched) > 0) {

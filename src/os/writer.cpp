@@ -113,12 +113,11 @@ Result<FileNode> Writer::inspect(const std::string& path, Content content) const
     node.content = target.data();
   } else if (S_ISREG(status.st_mode)) {
     node.kind = FileNode::Kind::file;
-    const auto bytes = content == Content::bytes
-                           ? read_content(*folder, path)
-                           : fmt::format("{} {}.{}", status.st_size, status.st_mtim.tv_sec,
-                                         status.st_mtim.tv_nsec);
-    if (!bytes) return fail(bytes.error());
-    node.content = *bytes;
+    const auto bytes =
+        TRY(content == Content::bytes ? read_content(*folder, path)
+                                      : fmt::format("{} {}.{}", status.st_size,
+                                                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+    node.content = bytes;
   }
   return node;
 }
@@ -129,16 +128,15 @@ bool Writer::may_write_in(const std::string& folder) const {
 }
 
 Result<void> Writer::put(const std::string& path, const FileNode& node) const {
-  const auto folder = open_folder(parent_path(path));
-  if (!folder) return fail(folder.error());
+  const auto folder = TRY(open_folder(parent_path(path)));
   const auto name = file_name(path);
   if (node.kind == FileNode::Kind::absent)
-    return remove_name(*folder, name.c_str()) ? sync_folder(*folder, path) : last_error(path);
-  if (remove_name(*folder, kUnfinishedName) && create_unfinished(*folder, node, name) &&
-      renameat(folder->get(), kUnfinishedName, folder->get(), name.c_str()) == 0)
-    return sync_folder(*folder, path);
+    return remove_name(folder, name.c_str()) ? sync_folder(folder, path) : last_error(path);
+  if (remove_name(folder, kUnfinishedName) && create_unfinished(folder, node, name) &&
+      renameat(folder.get(), kUnfinishedName, folder.get(), name.c_str()) == 0)
+    return sync_folder(folder, path);
   const auto error = last_error(path);
-  remove_name(*folder, kUnfinishedName);
+  remove_name(folder, kUnfinishedName);
   return error;
 }
 
@@ -156,14 +154,13 @@ Result<void> Writer::move(const std::string& path, const std::string& new_path) 
 }
 
 Result<void> Writer::set_mode(const std::string& path, unsigned mode) const {
-  const auto folder = open_folder(parent_path(path));
-  if (!folder) return fail(folder.error());
+  const auto folder = TRY(open_folder(parent_path(path)));
   const auto name = file_name(path);
   const Descriptor file(
-      openat(folder->get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+      openat(folder.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   // Its owner may change the mode of a file that it cannot open.
   const bool is_done = file ? fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0
-                            : errno == EACCES && fchmodat(folder->get(), name.c_str(), mode,
+                            : errno == EACCES && fchmodat(folder.get(), name.c_str(), mode,
                                                           AT_SYMLINK_NOFOLLOW) == 0;
   return is_done ? Result<void>() : last_error(path);
 }
@@ -175,9 +172,8 @@ Result<void> Writer::remove_leftover(const std::string& path) const {
 }
 
 Result<Descriptor> Writer::lock(const std::string& path) const {
-  const auto folder = open_folder(parent_path(path));
-  if (!folder) return fail(folder.error());
-  Descriptor file(openat(folder->get(), file_name(path).c_str(),
+  const auto folder = TRY(open_folder(parent_path(path)));
+  Descriptor file(openat(folder.get(), file_name(path).c_str(),
                          O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   if (!file) return last_error(path);
   for (int attempt = 0; flock(file.get(), LOCK_EX | LOCK_NB) != 0; ++attempt) {

@@ -96,22 +96,21 @@ Result<std::string> find_kernelspec(Reader& reader, const JupyterServer& server,
 
 Result<Subject> kernel_subject(Reader& reader, const Environment& shell, const std::string& name) {
   const auto server = find_server(reader, shell);
-  const auto path = find_kernelspec(reader, server, name);
-  if (!path) return fail(path.error());
-  const auto text = reader.whole_text(*path, 1U << 20U);
+  const auto path = TRY(find_kernelspec(reader, server, name));
+  const auto text = reader.whole_text(path, 1U << 20U);
   auto spec = text.and_then(read_kernelspec);
-  if (!spec) return fail({.message = spec.error().message, .path = *path});
+  if (!spec) return fail({.message = spec.error().message, .path = path});
 
   Subject subject{.context = {.kind = "kernel",
-                              .name = file_name(parent_path(*path)),
+                              .name = file_name(parent_path(path)),
                               .basis = "its own variables and " + server.basis,
-                              .file = *path},
+                              .file = path},
                   .environment = server.environment,
                   .folder = reader.absolute("")};
   for (const auto& [variable, value] : spec->variables) {
     subject.environment.assign(variable, expand_template(value, server.environment.variables));
     const auto line = std::ranges::count(before(*text, "\"" + variable + "\""), '\n') + 1;
-    subject.environment.origins[variable] = {*path, static_cast<int>(line)};
+    subject.environment.origins[variable] = {path, static_cast<int>(line)};
   }
   // Jupyter takes a bare `python` for its own.
   const bool is_servers =
@@ -121,7 +120,7 @@ Result<Subject> kernel_subject(Reader& reader, const Environment& shell, const s
   follow_command(reader, subject, spec->arguments);
   if (!subject.python.empty() && !reader.is_file(subject.python))
     return fail(
-        {Error::Kind::invalid, "it starts " + subject.python + ", which is not there", *path});
+        {Error::Kind::invalid, "it starts " + subject.python + ", which is not there", path});
   return subject;
 }
 

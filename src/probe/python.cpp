@@ -156,9 +156,8 @@ Strings search_path(SurveyContext& context, const Python& python, const std::str
 
 Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
   auto& reader = context.reader;
-  const auto called = choose_interpreter(context, chosen);
-  if (!called) return fail(called.error());
-  Python python{.path = behind_shim(context, *called),
+  const auto called = TRY(choose_interpreter(context, chosen));
+  Python python{.path = behind_shim(context, called),
                 .found_by = chosen.empty() ? "PATH" : "--python"};
   if (python.path.empty()) return {};
   python.real_path = reader.real_path(python.path);

@@ -29,8 +29,7 @@ Result<Machine> survey_machine(Reader& reader, const Environment& environment,
   probe_limits(context);
   probe_variables(context);
   probe_system_packages(context);
-  if (const auto python = probe_python(context, options.python); !python)
-    return fail(python.error());
+  TRY(probe_python(context, options.python));
   probe_distributions(context, options.source_folder);
   probe_toolkits(context);
   probe_kernel(context);

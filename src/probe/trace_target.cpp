@@ -96,7 +96,7 @@ Result<TracedTarget> trace_file(SurveyContext& context, const std::string& given
       is_python_module(*probe.object, path) ||
       (contains(path, "-packages/") && !contains(path, "/torch/") && uses_torch(*probe.object));
   if (is_extension || !python.empty()) {
-    if (const auto found = probe_python(context, python); !found) return fail(found.error());
+    TRY(probe_python(context, python));
     probe_distributions(context);
   }
   if (is_extension) return trace_extensions(context, {path});
@@ -130,7 +130,7 @@ Strings module_files(SurveyContext& context, const std::string& module) {
 
 Result<TracedTarget> trace_name(SurveyContext& context, const std::string& name,
                                 const std::string& python) {
-  if (const auto found = probe_python(context, python); !found) return fail(found.error());
+  TRY(probe_python(context, python));
   probe_distributions(context);
   for (const auto& framework : context.catalog.components()) {
     const bool is_named =

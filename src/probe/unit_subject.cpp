@@ -224,7 +224,7 @@ Result<Subject> unit_subject(Reader& reader, const Environment& shell, const std
   subject.environment.is_from_shell = false;
   subject.environment.assign("PATH", kServicePath);
   if (is_systems) {
-    if (const auto taken = take_user(reader, unit, subject); !taken) return fail(taken.error());
+    TRY(take_user(reader, unit, subject));
   } else {
     unit.belongs_to({shell.get("USER"), home});
     subject.environment.assign("HOME", home);

@@ -91,23 +91,22 @@ Result<std::vector<IncludedPinFile>> add_gathered_pins(Request& request, Reader&
                                                        const std::string& first,
                                                        const Machine& machine,
                                                        const Catalog& catalog) {
-  auto all = gather_pins(reader, first);
-  if (!all) return fail(all.error());
-  const auto python = python_for_pins(request, all->pins, machine);
+  auto all = TRY(gather_pins(reader, first));
+  const auto python = python_for_pins(request, all.pins, machine);
   const std::string origin(file_name(first));
   const auto left_before = request.left_out.size();
-  append(request.left_out, all->left_out);
+  append(request.left_out, all.left_out);
   // The stack's own pins decide which Python's markers count.
   const auto others = std::ranges::stable_partition(
-      all->pins, [&](const Pin& pin) { return catalog.planned_component(pin.name) != nullptr; });
+      all.pins, [&](const Pin& pin) { return catalog.planned_component(pin.name) != nullptr; });
   for (const auto& group :
-       {std::vector(all->pins.begin(), others.begin()), std::vector(others.begin(), others.end())})
+       {std::vector(all.pins.begin(), others.begin()), std::vector(others.begin(), others.end())})
     add_pins(request, pins_that_apply(group, python, machine.platform.architecture), origin,
              catalog);
   if (request.left_out.size() == left_before &&
       !any(request.requirements, [&](const Requirement& wish) { return wish.origin == origin; }))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
-  return all->files;
+  return all.files;
 }
 
 // The conda file comes first, since it includes requirements.txt where it needs it.
@@ -141,11 +140,11 @@ Result<void> add_folder_pins(Request& request, const std::string& folder, const 
                              const Catalog& catalog) {
   Reader reader(live_tree(), current_folder());
   const auto first = pin_file_in(reader, folder);
-  const auto read = first.empty() ? std::vector<IncludedPinFile>()
-                                  : add_gathered_pins(request, reader, first, machine, catalog);
-  if (!read) return fail(read.error());
+  const auto read =
+      TRY(first.empty() ? std::vector<IncludedPinFile>()
+                        : add_gathered_pins(request, reader, first, machine, catalog));
   for (const auto& path : files_naming_the_stack(reader, folder)) {
-    if (!any(*read, [&](const IncludedPinFile& file) { return file.path == path; }))
+    if (!any(read, [&](const IncludedPinFile& file) { return file.path == path; }))
       request.left_out.push_back(
           {file_name(path), "it names a part of the stack, but was not read"});
   }

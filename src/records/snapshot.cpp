@@ -169,19 +169,18 @@ std::string snapshot_json(const Snapshot& snapshot) {
 
 Result<Snapshot> read_snapshot(std::string_view text) {
   if (text.size() > kLargestSnapshot) return fail("it is over 8 MiB, so it is not a snapshot");
-  const auto json = parse_snapshot(text);
-  if (!json) return fail(json.error());
-  const auto format = json->is_object() ? json->value("schema", Json()) : Json();
+  const auto json = TRY(parse_snapshot(text));
+  const auto format = json.is_object() ? json.value("schema", Json()) : Json();
   if (format.is_number_integer() && format > SnapshotFormat::kVersion)
     return fail(
         fmt::format("it is of schema version {}, newer than this cudamedic's {}; update cudamedic",
                     format.dump(), SnapshotFormat::kVersion));
-  if (format != SnapshotFormat::kVersion || !json->contains("facts") || !json->contains("machine"))
+  if (format != SnapshotFormat::kVersion || !json.contains("facts") || !json.contains("machine"))
     return fail("it is valid JSON, but not a cudamedic snapshot; `cudamedic snapshot` writes one");
   try {
     Snapshot snapshot;
-    SnapshotForm::read(*json, snapshot);
-    const auto& summary = json->at("machine");
+    SnapshotForm::read(json, snapshot);
+    const auto& summary = json.at("machine");
     if (summary.contains("hostname") && summary["hostname"].is_string())
       snapshot.machine.hostname = summary["hostname"];
     return snapshot;

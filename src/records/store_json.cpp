@@ -88,9 +88,8 @@ Result<Lock> read_lock(std::string_view text) {
   auto lock = read_document<StoreFormat, Lock>(text);
   if (!lock) return lock;
   for (auto& part : lock->parts) {
-    const auto valid = validated_part(part);
-    if (!valid) return fail(valid.error());
-    part = *valid;
+    const auto valid = TRY(validated_part(part));
+    part = valid;
     for (auto& archive : part.archives) archive.given_at.clear();
   }
   return lock;

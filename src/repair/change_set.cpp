@@ -18,7 +18,7 @@ constexpr const char* kOwnLoaderFile = "/etc/ld.so.conf.d/cudamedic.conf";
 template <typename Items, typename Visit>
 Result<void> each_until_failure(const Items& items, Visit visit) {
   for (const auto& item : items) {
-    if (auto result = visit(item); !result) return result;
+    TRY(visit(item));
   }
   return {};
 }
@@ -76,7 +76,7 @@ Result<void> ChangeSet::put(const std::string& path, FileNode::Kind kind,
   after.content = content;
   if (after == *before) return {};
   if (before->kind != FileNode::Kind::absent) {
-    if (auto free = refuse_if_owned(path); !free) return free;
+    TRY(refuse_if_owned(path));
   }
   // Several edits of one file are one change.
   auto* earlier = first_where(changes_, [&](const Change& change) {
@@ -114,22 +114,20 @@ Result<void> ChangeSet::set_aside(const std::string& path) {
 }
 
 Result<void> ChangeSet::link(const std::string& path, const std::string& target) {
-  const auto node = planned(path, kOutline);
-  if (!node) return fail(node.error());
-  return (node->kind == FileNode::Kind::file ? set_aside(path) : Result<void>()).and_then([&] {
+  const auto node = TRY(planned(path, kOutline));
+  return (node.kind == FileNode::Kind::file ? set_aside(path) : Result<void>()).and_then([&] {
     return put(path, FileNode::Kind::link, target);
   });
 }
 
 Result<void> ChangeSet::make_readable(const std::string& path) {
-  const auto before = planned(path, kOutline);
-  if (!before) return fail(before.error());
-  auto after = *before;
+  const auto before = TRY(planned(path, kOutline));
+  auto after = before;
   after.mode |= 0444U;
-  if (before->kind != FileNode::Kind::file || after == *before) return {};
+  if (before.kind != FileNode::Kind::file || after == before) return {};
   return refuse_if_owned(path).map([&] {
     changes_.push_back(
-        {.kind = Change::Kind::mode, .path = path, .before = *before, .after = after});
+        {.kind = Change::Kind::mode, .path = path, .before = before, .after = after});
   });
 }
 
@@ -137,10 +135,9 @@ Result<void> ChangeSet::edit(const std::string& path,
                              const std::function<std::string(const std::string&)>& edit,
                              OtherNames others) {
   const auto real = reader_->exists(path) ? reader_->real_path(path) : place_of(path);
-  const auto node = planned(real, Writer::Content::bytes);
-  if (!node) return fail(node.error());
-  const auto text = edit(node->content);
-  if (text == node->content) return {};
+  const auto node = TRY(planned(real, Writer::Content::bytes));
+  const auto text = edit(node.content);
+  if (text == node.content) return {};
   const auto found = reader_->find(real);
   if (found && ((found->status.names > 1 && others == OtherNames::refuse) ||
                 (found->status.mode & 0200U) == 0))

@@ -17,8 +17,7 @@ using NewValues = std::map<std::string, std::optional<std::string>>;
 Result<void> persist_in_kernelspec(const NewValues& values, const Machine& machine, Reader& reader,
                                    ChangeSet& changes) {
   // Every version that is edited was parsed here or written below.
-  if (const auto spec = reader.try_text(machine.context.file).and_then(read_kernelspec); !spec)
-    return fail(spec.error());
+  TRY(reader.try_text(machine.context.file).and_then(read_kernelspec));
   return changes.edit(
       machine.context.file,
       [&](const std::string& text) {

@@ -42,16 +42,15 @@ class RepairPlanner {
     auto trial = changes_;
     auto plan = plan_;
     for (const auto& action : actions) {
-      if (auto added = add(action, trial, plan); !added) return added;
+      TRY(add(action, trial, plan));
     }
     auto variables = actions;
     std::erase_if(variables, [](const Action& action) { return !action.is_variable(); });
-    const auto files = persist(variables, trial, plan);
-    if (!files) return fail(files.error());
+    const auto files = TRY(persist(variables, trial, plan));
     if (!trial.is_permitted())
       return fail({.kind = Error::Kind::denied,
                    .message = "permission denied",
-                   .path = files->empty() ? "" : files->front()});
+                   .path = files.empty() ? "" : files.front()});
     for (const auto& step : steps) {
       if (!step.actions.empty() && step.actions[0].is_delegated()) add_once(plan.delegated, step);
       // A link takes a file's place here only after that file is set aside.

@@ -186,9 +186,7 @@ class BlockPlacer {
       for (const auto& action : actions_)
         added.push_back({startup_line(action, dialect),
                          action.kind <= Action::Kind::unset ? action.arguments[0] : ""});
-      const auto edited =
-          changes_->edit(draft.path, [&](const std::string&) { return draft.text.with(added); });
-      if (!edited) return fail(edited.error());
+      TRY(changes_->edit(draft.path, [&](const std::string&) { return draft.text.with(added); }));
       files.push_back(draft.path);
     }
     return files;
@@ -280,9 +278,8 @@ Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
   if (is_only_conda || (is_in_conda && any(origins, [](const auto& file) {
                           return contains(file, "/activate.d/");
                         }))) {
-    const auto file = persist_in_activation(actions, *machine.python, shell, reader, changes);
-    if (!file) return fail(file.error());
-    persisted = {{*file}, {*file + " takes effect when that environment is next activated"}};
+    const auto file = TRY(persist_in_activation(actions, *machine.python, shell, reader, changes));
+    persisted = {{file}, {file + " takes effect when that environment is next activated"}};
   }
   if (is_only_conda) return persisted;
   return judged(Doubt::inherited).place().map([&](const Strings& files) {

@@ -55,7 +55,7 @@ Result<void> hold_to_needs(const Lock& lock, const Request& needs, const Platfor
                            const Catalog& catalog) {
   Request locked;
   for (const auto& spec : lock.specs) {
-    if (auto added = add_spec(locked, spec, "", platform, catalog); !added) return added;
+    TRY(add_spec(locked, spec, "", platform, catalog));
   }
   for (const auto& spec : locked.requirements) {
     if (!is_needed(spec.name, needs, platform, catalog))

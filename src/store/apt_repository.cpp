@@ -46,13 +46,12 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   Strings command = {"gpgv",      "--homedir",       work, "--status-fd", "1",
                      "--keyring", work + "/keys.gpg"};
   append(command, files);
-  const auto checked = save_file(work + "/keys.gpg", keyring).and_then([&] {
+  const auto checked = TRY(save_file(work + "/keys.gpg", keyring).and_then([&] {
     return run_captured(command, context.environment);
-  });
-  if (!checked) return fail(checked.error());
-  const auto report = lines(checked->output);
+  }));
+  const auto report = lines(checked.output);
   const bool is_signed =
-      !contains(checked->output, "BADSIG") && any(report, [&](std::string_view line) {
+      !contains(checked.output, "BADSIG") && any(report, [&](std::string_view line) {
         return line.starts_with("[GNUPG:] VALIDSIG ") &&
                any(keys, [&](const SourceTable::Key& key) {
                  return line.ends_with(" " + key.fingerprint);
@@ -68,18 +67,16 @@ Result<std::vector<Offer>> read_repository(const std::string& folder, SourceCont
   const TemporaryFolder work(temporary.starts_with('/') && path_exists(temporary) ? temporary
                                                                                   : "/tmp");
   if (!work.path()) return fail(work.path().error());
-  const auto release = signed_release(folder, context, *work.path());
-  if (!release) return fail(release.error());
+  const auto release = TRY(signed_release(folder, context, *work.path()));
   const std::string name =
-      release_hash(*release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
-  const auto index = context.text(folder + "/" + name);
-  if (!index) return fail(index.error());
-  if (sha256_of(*index) != release_hash(*release, name))
+      release_hash(release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
+  const auto index = TRY(context.text(folder + "/" + name));
+  if (sha256_of(index) != release_hash(release, name))
     return fail(Error::Kind::refused,
                 name + " does not have the SHA-256 hash that the signed index gives");
   const auto path = *work.path() + "/" + name;
   const auto text =
-      save_file(path, *index).and_then([&] { return read_input(path, kLongestPackageList); });
+      save_file(path, index).and_then([&] { return read_input(path, kLongestPackageList); });
   if (text && text->size() > kLongestPackageList)
     return fail(Error::Kind::refused, "its index is too long");
   return text.map(read_apt_packages);

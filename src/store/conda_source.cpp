@@ -106,13 +106,12 @@ class CondaForgeSource final : public PackageSource {
 
     auto arguments = conda_specs(want, context, fmt::format("{}={}", lead, newest));
     append(arguments, {"--dry-run", "--json"});
-    const auto solved = call_conda(context, "create", arguments, want.cuda);
-    if (!solved) return fail(solved.error());
+    const auto solved = TRY(call_conda(context, "create", arguments, want.cuda));
     auto part = context.new_part(want, part_source::kCondaForge, newest);
     if (want.component->name != "cuda" && want.component->name != "gcc")
       part.cuda = cuda_series(want.cuda);
     // conda describes in full only what it has yet to fetch, and mamba does so twice.
-    for (const auto& record : read_conda_records(solved->output).value_or(std::vector<Offer>())) {
+    for (const auto& record : read_conda_records(solved.output).value_or(std::vector<Offer>())) {
       const bool is_listed =
           any(part.archives, [&](const Archive& other) { return other.path == record.path; });
       if (!is_listed && matches_any(record.name, want.component->conda_packages) &&
@@ -121,9 +120,9 @@ class CondaForgeSource final : public PackageSource {
             {record.path, is_sha256(record.sha256) ? record.sha256 : "", record.size});
     }
     // Other versions are tried next, and this is shown if they all fail too.
-    if (solved->status != 0 && context.solver_output.empty())
-      context.solver_output = trim(solved->errors + solved->output);
-    if (solved->status != 0 || part.archives.empty()) return not_offered();
+    if (solved.status != 0 && context.solver_output.empty())
+      context.solver_output = trim(solved.errors + solved.output);
+    if (solved.status != 0 || part.archives.empty()) return not_offered();
     std::ranges::sort(part.archives, {}, &Archive::path);
     part.id = part_id(part);
     return part;

@@ -134,11 +134,10 @@ Result<void> download_archive(const std::string& url, const Archive& archive,
 
 Result<void> adopt_download(const std::string& fetched, Archive& archive,
                             const std::string& cache) {
-  auto hash = archive.sha256.empty()
-                  ? sha256_of_file(fetched)
-                  : check_hash(fetched, archive).map([&] { return archive.sha256; });
-  if (!hash) return fail(hash.error());
-  archive.sha256 = *hash;
+  auto hash = TRY(archive.sha256.empty()
+                      ? sha256_of_file(fetched)
+                      : check_hash(fetched, archive).map([&] { return archive.sha256; }));
+  archive.sha256 = hash;
   archive.size = file_size(fetched);
   return rename_path(fetched, cache + "/archives/" + archive.sha256);
 }

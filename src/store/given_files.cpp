@@ -75,15 +75,13 @@ Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
 Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
   const auto identify = [&](ArchiveReader reader) -> Result<void> {
     const auto first = reader.next();
-    const auto hash = first.and_then([&](const auto&) { return sha256_of_file(path); });
-    if (!hash) return fail(hash.error());
-    files_.push_back({file_name(path), *hash, file_size(path), {}, path});
+    const auto hash = TRY(first.and_then([&](const auto&) { return sha256_of_file(path); }));
+    files_.push_back({file_name(path), hash, file_size(path), {}, path});
     const auto known = parts(catalog).size();
     if (*first && (*first)->path == "debian-binary") {
-      auto offers = debs_in(reader);
-      if (!offers) return fail(offers.error());
-      for (auto& offer : *offers) offer.sha256 = *hash;
-      append(debs_, *offers);
+      auto offers = TRY(debs_in(reader));
+      for (auto& offer : offers) offer.sha256 = hash;
+      append(debs_, offers);
       const auto is_ours = [&](const Offer& offer) {
         return offer.name.starts_with("cuda-") ||
                any(catalog.components(), [&](const auto& component) {
@@ -91,12 +89,11 @@ Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
                         matches_any(offer.name, component.development_debs);
                });
       };
-      if (any(*offers, is_ours)) return {};
+      if (any(offers, is_ours)) return {};
     } else if (*first) {
-      auto part = part_in_tarball(reader, **first, catalog);
-      if (!part) return fail(part.error());
-      part->cuda = part->cuda.or_else(cuda_in_name(file_name(path)));
-      if (!part->name.empty()) tarballs_.push_back({*part, *hash});
+      auto part = TRY(part_in_tarball(reader, **first, catalog));
+      part.cuda = part.cuda.or_else(cuda_in_name(file_name(path)));
+      if (!part.name.empty()) tarballs_.push_back({part, hash});
     }
     return parts(catalog).size() > known ? Result<void>()
                                          : fail("it holds no cuDNN, TensorRT or NCCL for Linux");

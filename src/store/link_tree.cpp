@@ -32,7 +32,7 @@ Result<void> create_link_tree(const LinkTree& farm, Reader& reader) {
 
 Result<void> create_link_trees(const EnvironmentPlan& plan, Reader& reader) {
   for (const auto& farm : plan.link_trees) {
-    if (auto grown = create_link_tree(farm, reader); !grown) return grown;
+    TRY(create_link_tree(farm, reader));
   }
   return {};
 }

@@ -36,36 +36,34 @@ Result<Part> part_of_manifest(const PartRequest& want, const Version& label,
                               SourceContext& context) {
   const auto& folder = want.component->manifests;
   const auto path = fmt::format("{}/redistrib_{}.json", folder, label);
-  auto offers = context.text(path).and_then([&](const std::string& text) {
+  auto offers = TRY(context.text(path).and_then([&](const std::string& text) {
     return read_manifest(text, "linux-" + context.architecture())
         .map_error([&](const Error& error) {
           return Error{Error::Kind::refused, error.message, public_url(context.base) + "/" + path};
         });
-  });
-  if (!offers) return fail(offers.error());
+  }));
   const bool is_toolkit = want.component->name == "cuda";
-  std::erase_if(*offers, [&](const Offer& offer) {
+  std::erase_if(offers, [&](const Offer& offer) {
     return !build_serves(offer.cuda, want.cuda) ||
            !(is_toolkit
                  ? is_selected(context.catalog->sources().toolkit, offer.name, want.selection)
                  : offer.name == want.component->name);
   });
   // The earliest manifests hold only parts of the driver.
-  if (offers->empty()) return not_offered();
+  if (offers.empty()) return not_offered();
   auto part = context.new_part(want, part_source::kNvidia, label);
   if (!is_toolkit) {
-    *offers = {std::ranges::max(
-        *offers, {}, [&](const Offer& offer) { return build_merit(offer.cuda, want.cuda); })};
-    part.cuda = offers->front().cuda;
+    offers = {std::ranges::max(
+        offers, {}, [&](const Offer& offer) { return build_merit(offer.cuda, want.cuda); })};
+    part.cuda = offers.front().cuda;
   }
-  return with_archives(part, folder, *offers);
+  return with_archives(part, folder, offers);
 }
 
 Result<Part> find_in_manifests(const PartRequest& want, SourceContext& context) {
   if (want.component->manifests.empty()) return not_offered();
-  const auto labels = manifest_labels(want, context);
-  if (!labels) return fail(labels.error());
-  for (const auto& label : *labels) {
+  const auto labels = TRY(manifest_labels(want, context));
+  for (const auto& label : labels) {
     if (auto part = part_of_manifest(want, label, context); !is_absent(part)) return part;
   }
   return not_offered();
@@ -103,9 +101,7 @@ Result<Part> find_direct_archive(const PartRequest& want, SourceContext& context
   }
   if (best == nullptr) return not_offered();
   // No index lists these, and a missing file must be reported before anything is downloaded.
-  if (const auto served = check_served(context.base + "/" + best->path, context.environment);
-      !served)
-    return fail(served.error());
+  TRY(check_served(context.base + "/" + best->path, context.environment));
   auto part = context.new_part(want, part_source::kNvidia, best->version);
   part.cuda = best->cuda;
   return with_archives(part, parent_path(best->path),

@@ -52,9 +52,8 @@ class PartFinder {
       auto& plan = located.plan;
       if (plan.components.empty())
         return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
-      const auto is_whole = gather(located, fetches_toolkit);
-      if (!is_whole) return fail(is_whole.error());
-      if (!*is_whole) continue;
+      const auto is_whole = TRY(gather(located, fetches_toolkit));
+      if (!is_whole) continue;
       if (outage_)
         plan.notes.push_back("this is what is at hand, since the source is out of reach: " +
                              outage_->message);

@@ -97,9 +97,8 @@ Result<std::vector<Change>> store_changes(const Store& old, const Store& next) {
   std::vector<Change> changes;
   for (const auto& [path, node] : after) {
     if (before.contains(path) && before.at(path) == node) continue;
-    const auto standing = Writer("").inspect(path, Writer::Content::bytes);
-    if (!standing) return fail(standing.error());
-    changes.push_back({.path = path, .before = *standing, .after = node});
+    const auto standing = TRY(Writer("").inspect(path, Writer::Content::bytes));
+    changes.push_back({.path = path, .before = standing, .after = node});
   }
   // Whenever it stops, the default link leads to a stack that has all of its parts.
   std::ranges::stable_sort(changes, {}, [&](const Change& change) {
@@ -152,8 +151,7 @@ Result<Store> store_before(const JournalEntry& entry) {
       continue;
     const auto stem = record_stem(change.path);
     if (store.part(stem) != nullptr || store.stack(stem) != nullptr) continue;
-    if (const auto added = add_record(store, change.path, change.before.content); !added)
-      return fail(added.error());
+    TRY(add_record(store, change.path, change.before.content));
   }
   return store;
 }

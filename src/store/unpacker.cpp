@@ -78,9 +78,8 @@ Result<void> Unpacker::unpack_entries(ArchiveReader& reader, Packaging packaging
     Result<void> result;
     const bool is_payload = !payload.empty() && matches(entry.path, payload);
     if (is_payload || (payload.empty() && has(members, file_name(entry.path)))) {
-      auto inner = reader.open_entry();
-      if (!inner) return fail(inner.error());
-      result = unpack_entries(*inner, packaging == Packaging::conda ? packaging : Packaging::deb,
+      auto inner = TRY(reader.open_entry());
+      result = unpack_entries(inner, packaging == Packaging::conda ? packaging : Packaging::deb,
                               is_payload ? members : Strings(), allowance);
     } else if (payload.empty() && members.empty()) {
       result = unpack_entry(reader, entry, packaging, allowance);
@@ -131,17 +130,16 @@ Result<void> Unpacker::note_link(const ArchiveEntry& entry, Packaging packaging,
 Result<void> Unpacker::write_entry(ArchiveReader& reader, const std::string& place, bool is_program,
                                    Allowance& allowance) {
   const auto path = folder_ + place;
-  const auto file = make_folders(parent_path(path)).and_then([&] {
+  const auto file = TRY(make_folders(parent_path(path)).and_then([&] {
     return create_file(path, is_program ? 0755 : 0644);
-  });
-  if (!file) return fail(file.error());
+  }));
   static thread_local std::vector<char> buffer(1U << 18U);
   while (!*is_cancelled_) {
     const auto count = reader.read(buffer);
     if (!count || *count == 0) return count.map([](std::size_t) {});
     allowance.bytes -= static_cast<std::int64_t>(*count);
     if (allowance.bytes < 0) return too_large();
-    if (!write_all(file->get(), {buffer.data(), *count})) return last_error(path);
+    if (!write_all(file.get(), {buffer.data(), *count})) return last_error(path);
   }
   return fail("cancelled");
 }

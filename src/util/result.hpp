@@ -39,6 +39,21 @@ inline tl::unexpected<Error> fail(std::string message) {
   return fail(Error{.message = std::move(message)});
 }
 
+template <typename T>
+T value_of(Result<T> result) {
+  if constexpr (!std::is_void_v<T>) return *std::move(result);
+}
+
+// The value of a Result. If it holds an error, the enclosing function returns that error:
+//
+//     const auto text = TRY(reader.whole_text(path));
+#define TRY(...)                                       \
+  __extension__({                                      \
+    auto tried = (__VA_ARGS__);                        \
+    if (!tried) return fail(std::move(tried).error()); \
+    ::cudamedic::value_of(std::move(tried));           \
+  })
+
 bool is_absent(const auto& result) { return !result && result.error().kind == Error::Kind::absent; }
 
 }  // namespace cudamedic

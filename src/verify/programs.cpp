@@ -46,9 +46,8 @@ Result<void> write_programs(const std::string& named) {
     const auto path = join_path(folder, name);
     if (path_exists(path)) continue;
     const auto file =
-        make_folders(parent_path(path)).and_then([&] { return create_file(path, 0644); });
-    if (!file) return fail(file.error());
-    if (!write_all(file->get(), text)) return last_error(path);
+        TRY(make_folders(parent_path(path)).and_then([&] { return create_file(path, 0644); }));
+    if (!write_all(file.get(), text)) return last_error(path);
   }
   return {};
 }
