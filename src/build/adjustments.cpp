@@ -9,7 +9,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 Adjustments needed_adjustments(const Recipe* recipe,
                                const std::function<Version(const std::string&)>& version_of) {
@@ -26,7 +26,7 @@ Adjustments needed_adjustments(const Recipe* recipe,
 }
 
 std::string filled_in(const std::string& text, const Machine& machine,
-                      const Environment& environment) {
+                      const os::Environment& environment) {
   const auto archs = environment.get("CUDAARCHS");
   Strings generations;
   for (const auto arch : words(archs, ";"))
@@ -40,7 +40,7 @@ std::string filled_in(const std::string& text, const Machine& machine,
 }
 
 Result<void> adjust_environment(const Adjustments& adjustments, const std::string& guards,
-                                const Machine& machine, Environment& environment) {
+                                const Machine& machine, os::Environment& environment) {
   const auto filled = [&](const std::string& value) {
     return filled_in(value, machine, environment);
   };
@@ -53,12 +53,12 @@ Result<void> adjust_environment(const Adjustments& adjustments, const std::strin
   }
   // Some setup.py files uninstall the installed package as they start, MinkowskiEngine's for one.
   for (const auto* name : {"pip", "pip3"}) {
-    const auto real = find_program(name, environment);
+    const auto real = os::find_program(name, environment);
     const auto script = fmt::format("#!/bin/sh\n[ \"$1\" = uninstall ] || exec {} \"$@\"\n",
                                     real.empty() ? "false" : shell_word(real));
-    const auto file = TRY(
-        make_folders(guards).and_then([&] { return create_file(join_path(guards, name), 0755); }));
-    if (!write_all(file.get(), script)) return last_error(guards);
+    const auto file = TRY(os::make_folders(guards).and_then(
+        [&] { return os::create_file(join_path(guards, name), 0755); }));
+    if (!os::write_all(file.get(), script)) return os::last_error(guards);
   }
   environment.assign("PATH", guards + ":" + environment.get("PATH"));
   return {};
@@ -67,14 +67,14 @@ Result<void> adjust_environment(const Adjustments& adjustments, const std::strin
 Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::string& copy) {
   Strings made;
   for (const auto& edit : adjustment.edits) {
-    Reader reader(live_tree(), "/");
+    os::Reader reader(os::live_tree(), "/");
     for (const auto& path : reader.glob(copy, edit.file)) {
       // A linked folder may be the user's own.
       if (!is_within(reader.real_path(parent_path(path)), reader.real_path(copy))) continue;
       const auto text = reader.bytes(path).value_or("");
       const bool only_adds = contains(edit.new_text, edit.old_text);
       if (!contains(text, edit.old_text) || (only_adds && contains(text, edit.new_text))) continue;
-      TRY(save_file(path, replace_all(text, edit.old_text, edit.new_text)));
+      TRY(os::save_file(path, replace_all(text, edit.old_text, edit.new_text)));
       made.push_back(fmt::format(
           "{}: `{}` {}", path.substr(copy.size() + 1), single_spaced(edit.old_text),
           edit.new_text.empty() ? "goes" : "becomes `" + single_spaced(edit.new_text) + "`"));
@@ -83,4 +83,4 @@ Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::strin
   return made;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -7,7 +7,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 using Adjustments = std::vector<const Recipe::Adjustment*>;
 
@@ -17,13 +17,13 @@ Adjustments needed_adjustments(const Recipe* recipe,
 
 // With {archs}, {generations}, {cuda} and {blas} replaced.
 std::string filled_in(const std::string& text, const Machine& machine,
-                      const Environment& environment);
+                      const os::Environment& environment);
 
 // Sets the adjustments' variables. `guards` is a folder for a pip that uninstalls nothing.
 Result<void> adjust_environment(const Adjustments& adjustments, const std::string& guards,
-                                const Machine& machine, Environment& environment);
+                                const Machine& machine, os::Environment& environment);
 
 // Makes the edits that the copy still needs, and says what each one changed.
 Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::string& copy);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

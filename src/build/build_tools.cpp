@@ -6,7 +6,7 @@
 #include "util/ranges.hpp"
 #include "version/markers.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const Goal& goal,
                             const Machine& machine, const Pip& pip) {
@@ -21,7 +21,7 @@ Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const
   }
   Strings missing;
   for (const auto& requirement : wanted) {
-    for (const auto& pin : read_requirements_text(requirement).pins) {
+    for (const auto& pin : formats::read_requirements_text(requirement).pins) {
       if (!marker_holds(pin.marker, machine.python ? machine.python->version : Version(),
                         machine.platform.architecture))
         continue;
@@ -40,7 +40,7 @@ Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const
 }
 
 Result<void> supply_build_tools(const Strings& requirements, const std::string& folder,
-                                const Downloads& downloads, Environment& environment) {
+                                const Downloads& downloads, os::Environment& environment) {
   if (requirements.empty()) return {};
   environment.assign("PYTHONPATH",
                      std::string(trim(folder + ":" + environment.get("PYTHONPATH"), ":")));
@@ -48,14 +48,14 @@ Result<void> supply_build_tools(const Strings& requirements, const std::string& 
   Strings arguments = {"--target", folder};
   append(arguments, downloads.pip_options());
   append(arguments, requirements);
-  return remove_tree(folder)
-      .and_then([&] { return make_folders(downloads.wheels()); })
+  return os::remove_tree(folder)
+      .and_then([&] { return os::make_folders(downloads.wheels()); })
       .and_then([&] { return downloads.pip->run("install", arguments); });
 }
 
 Result<void> download_requirements(Strings requirements, std::string_view metadata,
                                    const Downloads& downloads) {
-  for (const auto& need : read_requires_dist(metadata)) {
+  for (const auto& need : formats::read_requires_dist(metadata)) {
     const auto version = downloads.pip->version_of(need.name);
     if (!need.is_for_extra() && need.name != "torch" &&
         !(version.known() && satisfies(version, need.specifiers)))
@@ -63,9 +63,9 @@ Result<void> download_requirements(Strings requirements, std::string_view metada
   }
   if (requirements.empty()) return {};
   append(requirements, {"--dest", downloads.wheels(), "--prefer-binary"});
-  return make_folders(downloads.wheels()).and_then([&] {
+  return os::make_folders(downloads.wheels()).and_then([&] {
     return downloads.pip->run("download", requirements);
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

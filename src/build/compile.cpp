@@ -14,7 +14,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 using Tool = ProjectKind::Tool;
@@ -62,19 +62,19 @@ void read_progress(std::string_view line, BuildProgress& progress) {
 
 // The exit status.
 Result<int> try_once(const Compilation& compilation, const Machine& machine,
-                     const Descriptor& log) {
+                     const os::Descriptor& log) {
   const auto started = std::chrono::steady_clock::now();
   BuildProgress progress;
   std::string line;
   const auto take_output = [&](std::string_view bytes) {
-    write_all(log.get(), bytes);
+    os::write_all(log.get(), bytes);
     for (const char letter : bytes) {
       if (letter != '\n' && line.size() < 32) line += letter;
       if (letter == '\n') read_progress(std::exchange(line, ""), progress);
     }
     compilation.show(progress);
   };
-  const auto show_memory = [&](const ChildProcess& build) -> Result<void> {
+  const auto show_memory = [&](const os::ChildProcess& build) -> Result<void> {
     progress.memory = build.session_memory();
     progress.seconds =
         std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - started)
@@ -83,13 +83,14 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
     return {};
   };
   for (const auto& command : build_commands(compilation, machine)) {
-    write_all(log.get(), "$ " + shell_words(command) + "\n");
-    const auto end = TRY(run_process(command, compilation.environment,
-                                     {.folder = compilation.folder,
-                                      .streams = {kNullStream, kOutputPipe, kOutputPipe},
-                                      .isolation = Isolation::session,
-                                      .on_output = take_output,
-                                      .on_tick = show_memory}));
+    os::write_all(log.get(), "$ " + shell_words(command) + "\n");
+    const auto end =
+        TRY(os::run_process(command, compilation.environment,
+                            {.folder = compilation.folder,
+                             .streams = {os::kNullStream, os::kOutputPipe, os::kOutputPipe},
+                             .isolation = os::Isolation::session,
+                             .on_output = take_output,
+                             .on_tick = show_memory}));
     if (end.status != 0) return end.status;
   }
   return 0;
@@ -97,10 +98,10 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
 
 Strings last_lines(const std::string& log) {
   constexpr std::int64_t kTail = 2000;
-  const auto file = Reader(live_tree(), "/").open(log);
+  const auto file = os::Reader(os::live_tree(), "/").open(log);
   std::string text(kTail, '\0');
   text.resize(file ? (*file)->read(static_cast<std::uint64_t>(
-                                       std::max<std::int64_t>(file_size(log) - kTail, 0)),
+                                       std::max<std::int64_t>(os::file_size(log) - kTail, 0)),
                                    text)
                    : 0);
   auto found = to_strings(words(text, "\r\n"));
@@ -112,7 +113,7 @@ Result<std::string> find_product(const Compilation& compilation) {
   if (compilation.kind.tool == Tool::cmake) return compilation.output;
   const bool is_rock = compilation.kind.tool == Tool::luarocks;
   const auto& folder = is_rock ? compilation.folder : compilation.output;
-  for (const auto& name : names_in(folder)) {
+  for (const auto& name : os::names_in(folder)) {
     if (name.ends_with(is_rock ? ".rock" : ".whl") && !name.ends_with(".src.rock"))
       return join_path(folder, name);
   }
@@ -121,38 +122,39 @@ Result<std::string> find_product(const Compilation& compilation) {
 
 }  // namespace
 
-void set_jobs(Environment& environment, std::int64_t jobs) {
+void set_jobs(os::Environment& environment, std::int64_t jobs) {
   for (const auto* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"})
     environment.assign(name, std::to_string(jobs));
   environment.assign("MAKEFLAGS", fmt::format("-j{}", jobs));
 }
 
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog) {
-  const auto log = TRY(make_folders(compilation.output).and_then([&] {
-    return create_file(compilation.log, 0644);
+  const auto log = TRY(os::make_folders(compilation.output).and_then([&] {
+    return os::create_file(compilation.log, 0644);
   }));
   while (true) {
-    const auto start = file_size(compilation.log);
+    const auto start = os::file_size(compilation.log);
     const auto status = TRY(try_once(compilation, machine, log));
     if (status == 0)
       return find_product(compilation).map([](const std::string& path) { return Compiled(path); });
 
-    const Descriptor written(open(compilation.log.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!written) return last_error(compilation.log);
+    const os::Descriptor written(open(compilation.log.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!written) return os::last_error(compilation.log);
     lseek(written.get(), start, SEEK_SET);
-    const auto reading = scan_log(
+    const auto reading = explain::scan_log(
         [&](std::span<char> buffer) -> Result<std::size_t> {
           return static_cast<std::size_t>(
               std::max<ssize_t>(read(written.get(), buffer.data(), buffer.size()), 0));
         },
         catalog);
-    auto verdict = rank_symptoms(reading.value_or(LogReading()), catalog);
+    auto verdict = explain::rank_symptoms(reading.value_or(explain::LogReading()), catalog);
     const auto jobs = to_integer(compilation.environment.get("MAX_JOBS")).value_or(1);
     // The kernel may pick the build's own Python, which then prints no error.
     const bool was_killed = status == 128 + SIGKILL;
-    const bool lacked_memory = was_killed || any(verdict.symptoms, [](const Symptom& symptom) {
-                                 return symptom.causes.at(0) == "build-out-of-memory";
-                               });
+    const bool lacked_memory =
+        was_killed || any(verdict.symptoms, [](const explain::Symptom& symptom) {
+          return symptom.causes.at(0) == "build-out-of-memory";
+        });
     if (!lacked_memory || jobs <= 1)
       return Compiled(tl::make_unexpected(
           BuildFailure{std::move(verdict), was_killed, last_lines(compilation.log)}));
@@ -161,4 +163,4 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine, const 
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -9,7 +9,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 struct Compilation {
   ProjectKind kind;
@@ -17,13 +17,13 @@ struct Compilation {
   std::string output;
   std::string log;
   Strings options;
-  Environment environment;
+  os::Environment environment;
   std::function<void(const BuildProgress&)> show;
   std::function<void(const std::string&)> say;
 };
 
 struct BuildFailure {
-  LogVerdict verdict;  // Of the last try's output.
+  explain::LogVerdict verdict;  // Of the last try's output.
   bool was_killed = false;
   Strings last_lines;
 };
@@ -35,6 +35,6 @@ using Compiled = tl::expected<std::string, BuildFailure>;
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog);
 
 // Sets the variables by which the build tools take a number of jobs.
-void set_jobs(Environment& environment, std::int64_t jobs);
+void set_jobs(os::Environment& environment, std::int64_t jobs);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -12,7 +12,7 @@
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 constexpr std::int64_t kLargestClone = std::int64_t{8} << 30;
@@ -52,48 +52,49 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
                             name));
   const auto page = index.value_or("") + "/" + name + "/";
   std::string links;
-  for (const auto& file : names_in(folder))
+  for (const auto& file : os::names_in(folder))
     links += file.ends_with(".partial") ? "" : fmt::format("<a href='{}'></a>", file);
-  auto html = downloads.is_offline ? links : download_text(page, downloads.environment);
+  auto html = downloads.is_offline ? links : store::download_text(page, downloads.environment);
   if (!html && html.error().kind != Error::Kind::absent) return html;
-  const auto offers = read_source_links(html.value_or(""));
-  const auto merit = [](const Offer& offer) {
+  const auto offers = formats::read_source_links(html.value_or(""));
+  const auto merit = [](const formats::ListedArtifact& offer) {
     const Version version(offer.version);
     return std::tuple(version.text() == offer.version || contains(offer.version, ".post"),
                       version[0], version[1], version[2], version[3], offer.version);
   };
-  const Offer* best = nullptr;
+  const formats::ListedArtifact* best = nullptr;
   for (const auto& offer : offers) {
-    if (satisfies(Version(offer.version), versions) && is_plain_relative_path(offer.name) &&
+    if (satisfies(Version(offer.version), versions) &&
+        formats::is_plain_relative_path(offer.name) &&
         (best == nullptr || merit(offer) > merit(*best)))
       best = &offer;
   }
-  if (best == nullptr && downloads.is_offline) return not_cached(name, "build");
+  if (best == nullptr && downloads.is_offline) return store::not_cached(name, "build");
   if (best == nullptr)
     return fail(Error::Kind::refused,
                 fmt::format("{} has no source archive of {}{}; name its git address or a folder",
                             public_url(index.value_or("")), name, versions));
 
   auto path = join_path(folder, best->name);
-  const Archive archive{best->name, best->sha256};
-  if (downloads.is_offline || (!archive.sha256.empty() && is_cached_whole(path, archive)))
+  const Artifact archive{best->name, best->sha256};
+  if (downloads.is_offline || (!archive.sha256.empty() && store::is_cached_whole(path, archive)))
     return path;
   std::atomic<std::int64_t> received = 0;
   const std::atomic<bool> is_cancelled = false;
-  return make_folders(folder)
+  return os::make_folders(folder)
       .and_then([&] {
-        return download_archive(absolute_link(page, best->path), archive, path,
-                                downloads.environment, {received, is_cancelled});
+        return store::download_archive(absolute_link(page, best->path), archive, path,
+                                       downloads.environment, {received, is_cancelled});
       })
       .map([&] { return path; });
 }
 
 Result<std::string> unpacked_source(const std::string& path, const Downloads& downloads) {
-  return sha256_of_file(path).and_then([&](const std::string& hash) -> Result<std::string> {
+  return os::sha256_of_file(path).and_then([&](const std::string& hash) -> Result<std::string> {
     auto folder = downloads.folder + "/trees/" + hash.substr(0, 16);
-    if (path_exists(folder)) return folder;
-    return unpack_tree(path, kSourceTree, folder + ".new")
-        .and_then([&] { return rename_path(folder + ".new", folder); })
+    if (os::path_exists(folder)) return folder;
+    return store::unpack_tree(path, store::kSourceTree, folder + ".new")
+        .and_then([&] { return os::rename_path(folder + ".new", folder); })
         .map([&] { return folder; });
   });
 }
@@ -102,11 +103,11 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
                                 const Downloads& downloads) {
   auto folder = fmt::format("{}/trees/{:016x}", downloads.folder, stable_hash(url + "@" + commit));
   // A branch moves on, and a commit does not.
-  if (path_exists(folder) && (downloads.is_offline || commit.size() == 40)) return folder;
-  if (downloads.is_offline) return not_cached(public_url(url), "build");
+  if (os::path_exists(folder) && (downloads.is_offline || commit.size() == 40)) return folder;
+  if (downloads.is_offline) return store::not_cached(public_url(url), "build");
   const auto fresh = folder + ".new";
   const auto check_size = [&]() -> Result<void> {
-    if (tree_size(fresh) <= kLargestClone) return {};
+    if (os::tree_size(fresh) <= kLargestClone) return {};
     return fail(
         Error::Kind::refused,
         fmt::format("the clone of {} is larger than {}; clone it yourself, and build that folder",
@@ -114,18 +115,19 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   };
   const auto git = [&](Strings arguments) {
     arguments.insert(arguments.begin(), "git");
-    auto result = run_captured(arguments, downloads.environment,
-                               {.on_tick = [&](const ChildProcess&) { return check_size(); },
-                                .tick = std::chrono::seconds(1)})
-                      .and_then([&](const ProcessResult& end) -> Result<void> {
-                        if (end.status == 0) return check_size();
-                        return tool_failure("git", replace_all(end.errors, url, public_url(url)));
-                      });
-    if (!result) std::ignore = remove_tree(fresh);
+    auto result =
+        os::run_captured(arguments, downloads.environment,
+                         {.on_tick = [&](const os::ChildProcess&) { return check_size(); },
+                          .tick = std::chrono::seconds(1)})
+            .and_then([&](const os::ProcessResult& end) -> Result<void> {
+              if (end.status == 0) return check_size();
+              return os::tool_failure("git", replace_all(end.errors, url, public_url(url)));
+            });
+    if (!result) std::ignore = os::remove_tree(fresh);
     return result;
   };
-  return remove_tree(fresh)
-      .and_then([&] { return make_folders(parent_path(fresh)); })
+  return os::remove_tree(fresh)
+      .and_then([&] { return os::make_folders(parent_path(fresh)); })
       .and_then([&] { return git({"clone", "--quiet", "--", url, fresh}); })
       .and_then([&] {
         return commit.empty() ? Result<void>()
@@ -134,8 +136,8 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
       .and_then([&] {
         return git({"-C", fresh, "submodule", "update", "--quiet", "--init", "--recursive"});
       })
-      .and_then([&] { return remove_tree(folder); })
-      .and_then([&] { return rename_path(fresh, folder); })
+      .and_then([&] { return os::remove_tree(folder); })
+      .and_then([&] { return os::rename_path(fresh, folder); })
       .map([&] { return folder; });
 }
 
@@ -143,7 +145,7 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
 Result<Strings> planned_request(const BuildTarget& target, const Machine& machine,
                                 const Catalog& catalog) {
   const auto& name = target.recipe->wheel_component;
-  Request request{.requirements = {{name, target.versions}}, .is_runtime_only = true};
+  resolve::Request request{.requirements = {{name, target.versions}}, .is_runtime_only = true};
   const auto* torch = machine.framework("torch");
   if (torch != nullptr && torch->cuda.known())
     request.requirements.push_back({.name = "cuda",
@@ -156,7 +158,7 @@ Result<Strings> planned_request(const BuildTarget& target, const Machine& machin
        .origin = machine.python->path + " is",
        .is_real = true,
        .is_fixed = true});
-  const auto plan = plan_stack(request, machine, catalog);
+  const auto plan = packaging::plan_stack(request, machine, catalog);
   if (!plan.pip_calls.empty()) return plan.pip_calls.back();
   return fail(
       Error::Kind::refused,
@@ -223,8 +225,8 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
 }
 
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads) {
-  const auto made = make_folders(downloads.wheels());
-  const TemporaryFolder folder(downloads.folder);
+  const auto made = os::make_folders(downloads.wheels());
+  const os::TemporaryFolder folder(downloads.folder);
   if (!made || !folder.path()) return fail(made ? folder.path().error() : made.error());
   Strings arguments = {
       "--no-deps", "--only-binary", ":all:", "--dest", *folder.path(), request.at(0)};
@@ -232,10 +234,10 @@ Result<std::string> fetch_published(const Strings& request, const Downloads& dow
     append(arguments, {request[1], request[2]});
   append(arguments, downloads.pip_options());
   TRY(downloads.pip->run("download", arguments));
-  const auto names = names_in(*folder.path());
+  const auto names = os::names_in(*folder.path());
   if (names.empty()) return fail(Error::Kind::absent, "pip saved no wheel");
   auto path = join_path(downloads.wheels(), names[0]);
-  return rename_path(join_path(*folder.path(), names[0]), path).map([&] { return path; });
+  return os::rename_path(join_path(*folder.path(), names[0]), path).map([&] { return path; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -4,12 +4,12 @@
 #include "build/target.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 // Where a build gets things, and keeps them for a machine without a network.
 struct Downloads {
   const Pip* pip = nullptr;  // Null when there is no Python.
-  Environment environment;
+  os::Environment environment;
   std::string folder;
   bool is_offline = false;
 
@@ -30,4 +30,4 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
 // That wheel's file. Fails as `absent` when the index has none for this Python.
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -9,7 +9,7 @@
 #include "packaging/remedies.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
                 const Catalog& catalog) {
@@ -37,15 +37,15 @@ std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Re
                   [](const std::string& tool) { return tool == "ninja" || tool == "cmake"; });
     add_once(goal.tools, "python-headers");
   }
-  const Case c(machine, goal, catalog);
+  const diagnose::Case c(machine, goal, catalog);
   const bool mends_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
-  auto findings = diagnose(machine, goal, catalog);
+  auto findings = diagnose::diagnose(machine, goal, catalog);
   std::erase_if(findings, [&](const Finding& finding) {
     const auto& traits = catalog.traits(finding.id);
     // `build` sets the job count itself, and a recipe may correct torch's CMake files.
-    const bool is_handled = (finding.id == "build-out-of-memory" &&
-                             finding.subject.kind == FindingSubject::Kind::variable) ||
-                            (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
+    const bool is_handled =
+        (finding.id == "build-out-of-memory" && finding.subject.kind == Subject::Kind::variable) ||
+        (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
     return finding.severity != Severity::error || is_handled ||
            !(traits.stops == FindingTraits::Stops::build ||
              (uses_cuda && traits.is_about_building()));
@@ -56,23 +56,23 @@ std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Re
   }
   if (is_python && !machine.python)
     findings.push_back({"build-dependency-missing",
-                        about_tool("python"),
+                        diagnose::about_tool("python"),
                         Severity::error,
                         "there is no Python to build for",
                         {},
                         {"name one with --python"}});
   if (uses_cuda && c.builds_with_torch() && c.torch != nullptr && !c.torch->uses_cuda())
     findings = {{"framework-cpu-only",
-                 about(*c.torch),
+                 diagnose::about(*c.torch),
                  Severity::error,
                  {"{package} has no CUDA to build against", package_text(*c.torch)},
                  {c.torch->path},
-                 resolve_remedy(meet(cuda_build_of("torch")), c)}};
+                 packaging::resolve_remedy(meet(diagnose::cuda_build_of("torch")), c)}};
   for (const auto* gpu : c.gpus) {
     if (recipe == nullptr || gpu->sm == 0 || gpu->sm >= recipe->lowest_sm) continue;
     findings.push_back(
         {"requirement-unmet",
-         about(*gpu),
+         diagnose::about(*gpu),
          Severity::error,
          {"{package} needs a GPU of sm_{lowest} or newer", recipe->name, recipe->lowest_sm},
          {{"this is {gpu}", gpu_text(*gpu)}},
@@ -81,4 +81,4 @@ std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Re
   return findings;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

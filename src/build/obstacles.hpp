@@ -3,7 +3,7 @@
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 // The goal for a package with this recipe, which may be null, and with what its folder says.
 Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
@@ -14,4 +14,4 @@ Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
 std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Recipe* recipe,
                                      bool is_python, bool uses_cuda, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -6,19 +6,19 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
-Pip::Pip(Python python, Environment environment)
+Pip::Pip(Python python, os::Environment environment)
     : python_(std::move(python)),
       environment_(std::move(environment)),
       uses_uv_(!any(python_.search_path, [](const std::string& site) {
-        return path_exists(site + "/pip");
-      }) && !find_program("uv", environment_).empty()) {}
+        return os::path_exists(site + "/pip");
+      }) && !os::find_program("uv", environment_).empty()) {}
 
 std::vector<InstalledDistribution> Pip::installed() const {
   std::vector<InstalledDistribution> found;
   for (const auto& site : python_.search_path) {
-    for (const auto& name : names_in(site)) {
+    for (const auto& name : os::names_in(site)) {
       if (!matches_any(name, {"[!~]*.dist-info", "*.egg-info", "*.egg", "*.egg-link"})) continue;
       const auto stem = before(before(name, ".dist-info"), ".egg");
       found.push_back({normal_distribution_name(before(stem, "-")),
@@ -46,10 +46,10 @@ Strings Pip::command(const std::string& verb, const Strings& arguments) const {
 }
 
 Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
-  return run_captured(command(verb, arguments), environment_)
-      .and_then([&](const ProcessResult& end) -> Result<void> {
+  return os::run_captured(command(verb, arguments), environment_)
+      .and_then([&](const os::ProcessResult& end) -> Result<void> {
         if (end.status == 0) return {};
-        auto failure = tool_failure("pip " + verb, end.errors);
+        auto failure = os::tool_failure("pip " + verb, end.errors);
         if (!contains(end.errors, "Retrying") && contains(end.errors, "No matching distribution"))
           failure.value().kind = Error::Kind::absent;
         return failure;
@@ -59,8 +59,8 @@ Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
 std::optional<std::string> Pip::index() const {
   const auto settings =
       uses_uv_ ? ""
-               : run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
-                     .value_or(ProcessResult())
+               : os::run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
+                     .value_or(os::ProcessResult())
                      .output;
   const auto setting = [&](const std::string& name) {
     return std::string(before(after(settings, "." + name + "='"), "'"));
@@ -77,4 +77,4 @@ std::optional<std::string> Pip::index() const {
   return url.empty() ? "https://pypi.org/simple" : url;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

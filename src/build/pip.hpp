@@ -6,7 +6,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 struct InstalledDistribution {
   std::string name;
@@ -17,7 +17,7 @@ struct InstalledDistribution {
 // The chosen Python's installer: its own pip, or uv where it has none.
 class Pip {
  public:
-  Pip(Python python, Environment environment);
+  Pip(Python python, os::Environment environment);
 
   [[nodiscard]] const Python& python() const { return python_; }
   // Read anew each time.
@@ -34,8 +34,8 @@ class Pip {
 
  private:
   Python python_;
-  Environment environment_;
+  os::Environment environment_;
   bool uses_uv_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -12,14 +12,17 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 Finding product_fault(const std::string& id, Sentence message, Sentences evidence,
                       const std::string& remedy) {
-  return {
-      id,      about_project("product"), Severity::error, std::move(message), std::move(evidence),
-      {remedy}};
+  return {id,
+          diagnose::about_project("product"),
+          Severity::error,
+          std::move(message),
+          std::move(evidence),
+          {remedy}};
 }
 
 std::optional<Finding> load_fault(const TracedTarget& traced, const std::string& name,
@@ -76,18 +79,19 @@ std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
 
 Result<ProductCheck> check_product(const std::string& path, const std::string& work,
                                    bool needs_gpu_code, const Machine& machine,
-                                   const Environment& environment, const Catalog& catalog) {
-  const bool is_folder = folder_exists(path);
+                                   const os::Environment& environment, const Catalog& catalog) {
+  const bool is_folder = os::folder_exists(path);
   // The name tells the survey that these are a Python's packages.
   const auto site = is_folder ? path : work + "/site-packages";
-  TRY(is_folder ? Result<void>() : unpack_tree(path, kPlainTree, site));
+  TRY(is_folder ? Result<void>() : store::unpack_tree(path, store::kPlainTree, site));
   auto with_product = environment;
   with_product.assign("PYTHONPATH",
                       std::string(trim(site + ":" + environment.get("PYTHONPATH"), ":")));
   const bool is_wheel = path.ends_with(".whl");
   ProductCheck check;
-  for (const auto& file : files_below(site)) {
-    if (file.ends_with(".dist-info/METADATA")) check.metadata = Reader(live_tree(), "/").text(file);
+  for (const auto& file : os::files_below(site)) {
+    if (file.ends_with(".dist-info/METADATA"))
+      check.metadata = os::Reader(os::live_tree(), "/").text(file);
     if (is_wheel && matches(file, "*/__init__.py") && parent_path(parent_path(file)) == site &&
         !matches_any(file_name(parent_path(file)),
                      {"test*", "example*", "doc*", "bench*", "tools", "scripts"}))
@@ -97,16 +101,16 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
         is_folder && !contains(file, "/CMakeFiles/") && access(file.c_str(), X_OK) == 0;
     needs_gpu_code = needs_gpu_code && !(is_folder && file.ends_with(".a"));
     if (!is_product && !matches_any(file_name(file), {"*.so", "*.so.[0-9]*"})) continue;
-    Reader reader(live_tree(), "/");
-    const auto traced =
-        trace_target(reader, with_product, catalog, file, is_wheel ? machine.python->path : "");
+    os::Reader reader(os::live_tree(), "/");
+    const auto traced = probe::trace_target(reader, with_product, catalog, file,
+                                            is_wheel ? machine.python->path : "");
     if (!traced) continue;
     append(check.gpu_code.cubin, traced->gpu_code.cubin);
     append(check.gpu_code.ptx, traced->gpu_code.ptx);
     // Any other library is loaded by one of these, with what it needs.
     if (traced->interpreter.empty()) continue;
     const auto relative = file.substr(site.size() + 1);
-    if (contains(Reader(live_tree(), "/").text(file, 1U << 22U),
+    if (contains(os::Reader(os::live_tree(), "/").text(file, 1U << 22U),
                  "PyInit_" + std::string(before(file_name(file), "."))))
       check.modules.push_back(replace_all(before(relative, "."), "/", "."));
     if (auto fault = load_fault(*traced, relative, catalog, check); !check.fault)
@@ -120,8 +124,8 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
                                 "look in its build files for the variable or the option that "
                                 "forces CUDA, and pass that; --force takes it as it is");
   }
-  if (!is_folder) std::ignore = remove_tree(site);
+  if (!is_folder) std::ignore = os::remove_tree(site);
   return check;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -5,7 +5,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 struct ProductCheck {
   std::optional<Finding> fault;
@@ -20,6 +20,6 @@ struct ProductCheck {
 // one that has none is at fault.
 Result<ProductCheck> check_product(const std::string& path, const std::string& work,
                                    bool needs_gpu_code, const Machine& machine,
-                                   const Environment& environment, const Catalog& catalog);
+                                   const os::Environment& environment, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 // How a source folder is built, as its files say.
 struct ProjectKind {
@@ -23,4 +23,4 @@ std::string rock_name(const std::string& path);
 
 ProjectKind read_project_kind(const std::string& folder);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -11,7 +11,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 // The working folder may hold the package's source, which would be imported in its place.
@@ -21,16 +21,16 @@ constexpr const char* kImportCall =
 
 // What the old installers wrote, which has no RECORD.
 Strings legacy_files(const InstalledDistribution& distribution) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   const auto& path = distribution.metadata;
   const auto site = parent_path(path);
-  Strings files = files_below(path);
+  Strings files = os::files_below(path);
   append(files, {path, site + "/easy-install.pth"});
   for (const auto& name : to_strings(lines(reader.text(path + "/installed-files.txt"))))
     files.push_back(normal_path(join_path(path, name)));
   for (const auto& name :
        to_strings(words(reader.try_text(path + "/top_level.txt").value_or("")))) {
-    append(files, files_below(join_path(site, name)));
+    append(files, os::files_below(join_path(site, name)));
     append(files, reader.glob(site, name + ".*"));
   }
   return files;
@@ -45,18 +45,18 @@ std::string copying_back(const std::string& copy, const std::string& prefix) {
 Result<std::string> keep_distribution(const InstalledDistribution& distribution,
                                       const std::string& keep) {
   const auto record =
-      Reader(live_tree(), "/").try_text(distribution.metadata + "/RECORD").value_or("");
+      os::Reader(os::live_tree(), "/").try_text(distribution.metadata + "/RECORD").value_or("");
   const auto site = parent_path(distribution.metadata);
   auto files = record.empty() ? legacy_files(distribution) : Strings();
   for (const auto line : lines(record))
-    files.push_back(normal_path(join_path(site, record_path(line))));
+    files.push_back(normal_path(join_path(site, formats::record_path(line))));
   // PREFIX/lib/python3.N/site-packages, with its programs in PREFIX/bin.
   const auto prefix = normal_path(site + "/../../..");
   const auto copy = fmt::format("{}/{}", keep, file_name(distribution.metadata));
-  auto result = make_folders(copy);
+  auto result = os::make_folders(copy);
   for (const auto& path : files) {
-    if (result && is_within(path, prefix) && path_exists(path) && !folder_exists(path))
-      result = copy_file_to(path, copy + "/" + path.substr(prefix.size()));
+    if (result && is_within(path, prefix) && os::path_exists(path) && !os::folder_exists(path))
+      result = os::copy_file_to(path, copy + "/" + path.substr(prefix.size()));
   }
   return result.map([&] { return copying_back(copy, prefix); });
 }
@@ -91,10 +91,12 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
   // The wheel is built against this torch, which none of its dependencies may replace.
   const auto torch = pip.version_of("torch");
   const auto pins = keep + "/constraints.txt";
-  TRY(make_folders(keep).and_then([&] { return make_folders(downloads.wheels()); }).and_then([&] {
-    return save_file(pins,
-                     torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : "");
-  }));
+  TRY(os::make_folders(keep)
+          .and_then([&] { return os::make_folders(downloads.wheels()); })
+          .and_then([&] {
+            return os::save_file(
+                pins, torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : "");
+          }));
   Strings arguments = {"--constraint", pins, wheel};
   append(arguments, more);
   append(arguments, downloads.pip_options());
@@ -122,40 +124,43 @@ void note_origin(const std::string& name, const BuildTarget& target, const Pip& 
   }
   for (const auto& distribution : pip.installed()) {
     const auto path = distribution.metadata + "/direct_url.json";
-    if (distribution.name == name && path_exists(path))
-      std::ignore = target.kind == Kind::index ? remove_tree(path) : save_file(path, origin);
+    if (distribution.name == name && os::path_exists(path))
+      std::ignore =
+          target.kind == Kind::index ? os::remove_tree(path) : os::save_file(path, origin);
   }
 }
 
-Result<std::string> keep_torch_libraries(const Environment& environment, const std::string& keep) {
-  const auto prefix = parent_path(parent_path(find_program("luarocks", environment)));
-  Reader reader(live_tree(), "/");
+Result<std::string> keep_torch_libraries(const os::Environment& environment,
+                                         const std::string& keep) {
+  const auto prefix = parent_path(parent_path(os::find_program("luarocks", environment)));
+  os::Reader reader(os::live_tree(), "/");
   auto files = reader.glob(prefix, "lib/libTHC*");
-  for (const auto& folder : reader.glob(prefix, "include/THC*")) append(files, files_below(folder));
+  for (const auto& folder : reader.glob(prefix, "include/THC*"))
+    append(files, os::files_below(folder));
   for (const auto& path : files) {
-    TRY(copy_file_to(path, keep + path.substr(prefix.size())));
+    TRY(os::copy_file_to(path, keep + path.substr(prefix.size())));
   }
   return files.empty() ? "" : copying_back(keep, prefix);
 }
 
-Result<Replacement> prepare_rock(const std::string& rock, const Environment& environment,
+Result<Replacement> prepare_rock(const std::string& rock, const os::Environment& environment,
                                  const std::string& keep) {
   const auto name = rock_name(rock);
-  TRY(make_folders(keep));
-  std::ignore = run_captured({"luarocks", "pack", name}, environment, {.folder = keep});
-  const auto luarocks = find_program("luarocks", environment);
+  TRY(os::make_folders(keep));
+  std::ignore = os::run_captured({"luarocks", "pack", name}, environment, {.folder = keep});
+  const auto luarocks = os::find_program("luarocks", environment);
   Replacement replacement{.commands = {{luarocks, "install", rock}}};
-  const auto kept = names_in(keep);
+  const auto kept = os::names_in(keep);
   replacement.undo_commands = {
       kept.empty() ? fmt::format("! {0} show {1} > /dev/null 2>&1 || {0} remove --force {1}",
                                  shell_word(luarocks), shell_word(name))
                    : shell_words({luarocks, "install", join_path(keep, kept[0])})};
   // Torch keeps its interpreter beside its luarocks.
   for (const auto& lua : {parent_path(luarocks) + "/luajit", parent_path(luarocks) + "/lua"}) {
-    if (replacement.proof.empty() && path_exists(lua))
+    if (replacement.proof.empty() && os::path_exists(lua))
       replacement.proof = {lua, "-l", name, "-e", ""};
   }
   return replacement;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

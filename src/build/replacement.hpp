@@ -3,7 +3,7 @@
 #include "build/fetch.hpp"
 #include "build/product_check.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 // Putting a new package in the place of what is installed.
 struct Replacement {
@@ -21,11 +21,12 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
 // `doctor`.
 void note_origin(const std::string& name, const BuildTarget& target, const Pip& pip);
 
-Result<Replacement> prepare_rock(const std::string& rock, const Environment& environment,
+Result<Replacement> prepare_rock(const std::string& rock, const os::Environment& environment,
                                  const std::string& keep);
 
 // cutorch and cunn install their libraries into Torch's own folder as they compile, outside any
 // rock. This copies those that are there into `keep`, and gives the line that puts them back.
-Result<std::string> keep_torch_libraries(const Environment& environment, const std::string& keep);
+Result<std::string> keep_torch_libraries(const os::Environment& environment,
+                                         const std::string& keep);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -9,7 +9,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 constexpr std::size_t kMostSourceFiles = 500'000;
@@ -20,11 +20,11 @@ bool is_build_product(const std::string& path, bool is_folder) {
   if (!is_folder) {
     // A library beside a makefile is its product, and any other is one that the project ships.
     const bool is_made =
-        matches_any(name, {"*.a", "*.so"}) && path_exists(parent_path(path) + "/Makefile");
+        matches_any(name, {"*.a", "*.so"}) && os::path_exists(parent_path(path) + "/Makefile");
     return is_made ||
            matches_any(name, {"*.o", "*.cpython-*.so", "*.abi3.so", "CMakeCache.txt", ".ninja_*"});
   }
-  const auto inside = names_in(path);
+  const auto inside = os::names_in(path);
   const auto holds = [&](const Strings& patterns) {
     return any(inside, [&](const std::string& item) { return matches_any(item, patterns); });
   };
@@ -33,14 +33,14 @@ bool is_build_product(const std::string& path, bool is_folder) {
          (holds({"CMakeCache.txt"}) && !holds({"CMakeLists.txt"})) ||
          (name == "build" &&
           (inside.empty() || holds({"temp.*", "lib", "lib.*", "bdist.*", "*.o"}) ||
-           !Reader(live_tree(), "/").link_target(path).empty())) ||
+           !os::Reader(os::live_tree(), "/").link_target(path).empty())) ||
          (name == "dist" && holds({"*.whl", "*.egg"}));
 }
 
 }  // namespace
 
 std::string source_top(const std::string& folder) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   const auto reaches_up = [&](const char* name) {
     return matches_any(
         reader.text(join_path(folder, name)),
@@ -50,7 +50,7 @@ std::string source_top(const std::string& folder) {
     return folder;
   for (auto top = folder; top.size() > 1; top = parent_path(top)) {
     // A home folder under git is no project.
-    if (path_exists(top + "/.git")) return path_exists(top + "/.bashrc") ? folder : top;
+    if (os::path_exists(top + "/.git")) return os::path_exists(top + "/.bashrc") ? folder : top;
   }
   return folder;
 }
@@ -62,12 +62,12 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
   for (Strings open = {""}; !open.empty();) {
     const auto parent = open.back();
     open.pop_back();
-    for (const auto& name : names_in(join_path(folder, parent))) {
+    for (const auto& name : os::names_in(join_path(folder, parent))) {
       const auto relative = join_path(parent, name);
       const auto path = join_path(folder, relative);
       struct stat status{};
       if (lstat(path.c_str(), &status) != 0 || path == own ||
-          is_build_product(path, folder_exists(path)))
+          is_build_product(path, os::folder_exists(path)))
         continue;
       if (S_ISDIR(status.st_mode)) open.push_back(relative);
       if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
@@ -92,37 +92,38 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
 
 Result<void> copy_source(const std::string& folder, const SourceListing& listing,
                          const std::string& copy) {
-  Reader reader(live_tree(), "/");
-  auto result = remove_tree(copy).and_then([&] { return make_folders(copy); });
+  os::Reader reader(os::live_tree(), "/");
+  auto result = os::remove_tree(copy).and_then([&] { return os::make_folders(copy); });
   for (const auto& file : listing.files) {
     if (!result) break;
     const auto path = join_path(folder, file);
     const auto new_path = join_path(copy, file);
     const auto target = file.ends_with('/') ? "" : reader.link_target(path);
     // A submodule names its repository by a relative path.
-    if (const auto git = file == ".git" ? field(reader.text(path), "gitdir") : ""; !git.empty()) {
-      result = save_file(new_path, "gitdir: " + normal_path(join_path(folder, git)) + "\n");
+    if (const auto git = file == ".git" ? formats::field(reader.text(path), "gitdir") : "";
+        !git.empty()) {
+      result = os::save_file(new_path, "gitdir: " + normal_path(join_path(folder, git)) + "\n");
       continue;
     }
     if (target.empty()) {
-      result = file.ends_with('/') ? make_folders(new_path) : copy_file_to(path, new_path);
+      result = file.ends_with('/') ? os::make_folders(new_path) : os::copy_file_to(path, new_path);
       continue;
     }
     // A link into the tree has to lead into the copy, and any other to where it did.
     const auto end = normal_path(join_path(parent_path(path), target));
-    result = make_link(new_path, is_within(end, folder) ? relative_target(path, end) : end);
+    result = os::make_link(new_path, is_within(end, folder) ? relative_target(path, end) : end);
   }
   return result;
 }
 
 Strings empty_submodules(const std::string& folder) {
-  const auto text = Reader(live_tree(), "/").text(folder + "/.gitmodules");
+  const auto text = os::Reader(os::live_tree(), "/").text(folder + "/.gitmodules");
   Strings empty;
   for (const auto line : lines(text)) {
-    const auto path = field(trim(line), "path", '=');
-    if (!path.empty() && names_in(join_path(folder, path)).empty()) empty.push_back(path);
+    const auto path = formats::field(trim(line), "path", '=');
+    if (!path.empty() && os::names_in(join_path(folder, path)).empty()) empty.push_back(path);
   }
   return empty;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

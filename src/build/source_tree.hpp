@@ -5,7 +5,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 struct SourceListing {
   Strings files;  // Relative paths, less what earlier builds have left.
@@ -24,4 +24,4 @@ Result<void> copy_source(const std::string& folder, const SourceListing& listing
 // The folders that .gitmodules names and that hold nothing.
 Strings empty_submodules(const std::string& folder);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -9,11 +9,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 namespace {
 
 bool has_build_file(const std::string& folder) {
-  return any(names_in(folder), [](const std::string& name) {
+  return any(os::names_in(folder), [](const std::string& name) {
     return matches_any(name, {"setup.py", "pyproject.toml", "CMakeLists.txt", "*.rockspec"});
   });
 }
@@ -54,7 +54,7 @@ bool is_surely_a_package(const std::string& text, const Catalog& catalog) {
 }
 
 Result<BuildTarget> read_local_target(const std::string& text, const Catalog& catalog) {
-  Reader reader(live_tree(), current_folder());
+  os::Reader reader(os::live_tree(), os::current_folder());
   const auto path = reader.real_path(text);
   const bool is_path = contains(text, "/") || text.starts_with('.') ||
                        matches_any(text, {"*.tar*", "*.tgz", "*.zip"});
@@ -86,7 +86,7 @@ Result<BuildTarget> read_local_target(const std::string& text, const Catalog& ca
 const Recipe* recipe_of_folder(const std::string& folder, const Catalog& catalog) {
   return first_where(catalog.recipes(), [&](const Recipe& recipe) {
     return any(recipe.markers,
-               [&](const std::string& file) { return path_exists(join_path(folder, file)); });
+               [&](const std::string& file) { return os::path_exists(join_path(folder, file)); });
   });
 }
 
@@ -103,4 +103,4 @@ Result<BuildTarget> read_build_target(const std::string& text, const Catalog& ca
   return read_local_target(text, catalog);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

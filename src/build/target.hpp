@@ -3,7 +3,7 @@
 #include "catalog/catalog.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::build {
 
 // What `cudamedic build` was given.
 struct BuildTarget {
@@ -22,4 +22,4 @@ Result<BuildTarget> read_build_target(const std::string& text, const Catalog& ca
 // The recipe whose marker the folder has, or null.
 const Recipe* recipe_of_folder(const std::string& folder, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::build

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "catalog/built_in_data.hpp"
 #include "catalog/install_readers.hpp"
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 std::pair<std::string, std::string_view> Catalog::file(const std::string& name) const {
   const auto replacement = replacements_.find(name);
@@ -58,15 +59,16 @@ const std::vector<Recipe>& Catalog::recipes() const {
 
 const std::vector<Component>& Catalog::components() const {
   if (!components_.empty()) return components_;
-  const auto add = [&](std::string_view path) {
-    if (!path.starts_with(kComponentFolder)) return;
-    const auto [origin, text] = file(std::string(path));
+  const auto add = [&](std::string_view name, const std::string& origin, std::string_view text) {
     components_.push_back(read_toml(origin, text, read_component));
-    components_.back().name = after(path, "/");
+    components_.back().name = after(name, "/");
   };
-  for (const auto& [path, text] : built_in_data()) add(path);
-  for (const auto& [path, added] : replacements_) {
-    if (!built_in_data().contains(path)) add(path);
+  for (const auto& [path, description, releases] : built_in_components()) {
+    const std::string name(before(path, ".toml"));
+    if (!replacements_.contains(name)) add(name, std::string(path), description);
+  }
+  for (const auto& [name, added] : replacements_) {
+    if (name.starts_with(kComponentFolder)) add(name, added.origin, added.text);
   }
   std::ranges::stable_sort(components_, {}, &Component::order);
   return components_;
@@ -85,9 +87,15 @@ const Component* Catalog::planned_component(std::string_view name) const {
 
 const std::vector<Release>& Catalog::releases(const std::string& name) const {
   const auto [releases, is_new] = releases_.try_emplace(name);
-  if (is_new && component(name) != nullptr) {
-    const auto [origin, text] = file(std::string(kComponentFolder) + name);
-    releases->second = read_toml(origin, text, read_releases);
+  if (!is_new) return releases->second;
+  const auto path = std::string(kComponentFolder) + name;
+  const auto all = built_in_components();
+  const auto* built_in =
+      first_where(all, [&](const auto& item) { return item.file == path + ".toml"; });
+  if (const auto added = replacements_.find(path); added != replacements_.end()) {
+    releases->second = read_toml(added->second.origin, added->second.text, read_releases);
+  } else if (built_in != nullptr) {
+    releases->second = read_toml(path, built_in->releases, read_releases);
   }
   return releases->second;
 }
@@ -112,11 +120,11 @@ std::vector<SignatureText> Catalog::signatures() const {
   for (const auto& [name, file] : replacements_) {
     if (name.starts_with(kSignatureFolder)) append(texts, read_signatures(file.origin, file.text));
   }
-  for (const auto& [name, text] : built_in_data()) {
-    if (name.starts_with(kSignatureFolder) && !replacements_.contains(std::string(name)))
-      append(texts, built_in_signatures_of(std::string(name) + ".toml"));
+  for (const auto& entry : built_in_signatures()) {
+    if (replacements_.empty() || !replacements_.contains(std::string(before(entry.file, ".toml"))))
+      texts.push_back(signature_text(entry));
   }
   return texts;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

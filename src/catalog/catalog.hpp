@@ -11,7 +11,7 @@
 #include "catalog/signature.hpp"
 #include "catalog/tables.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 inline constexpr std::string_view kComponentFolder = "components/";
 
@@ -25,9 +25,6 @@ struct DataFile {
   std::string origin;  // For messages.
   std::string text;
 };
-
-// The files of data/ as compiled in, by name without the ending.
-const std::map<std::string_view, std::string_view>& built_in_data();
 
 // The tables of data/. Each is parsed when first asked for, since most runs need only some.
 class Catalog {
@@ -85,4 +82,4 @@ class Catalog {
   mutable std::map<std::string, std::vector<Release>> releases_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

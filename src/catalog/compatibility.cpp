@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 namespace {
 
 bool cubin_runs(const GpuTarget& target, int sm) {
@@ -157,4 +157,4 @@ int sm_by_product_name(const Catalog& catalog, std::string_view name) {
   return sm;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

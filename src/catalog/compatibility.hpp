@@ -9,7 +9,7 @@
 #include "model/gpu_code.hpp"
 #include "model/platform.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 // For a bare major version, its first release. Null when the tables do not have it.
 const CudaTable::Release* cuda_release(const Catalog& catalog, const Version& cuda);
@@ -67,4 +67,4 @@ GpuModel gpu_by_device_id(const Catalog& catalog, const std::string& device_id);
 // The SM of a product, when every product of that name has the same one; else zero.
 int sm_by_product_name(const Catalog& catalog, std::string_view name);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

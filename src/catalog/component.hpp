@@ -13,7 +13,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 // One build of a component, in each of the versions that share its facts.
 struct Release {
@@ -121,4 +121,4 @@ struct Component {
   [[nodiscard]] bool stands_alone() const { return kind == Kind::library; }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -4,7 +4,7 @@
 
 #include "catalog/install_readers.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 namespace {
 
 // A component that states no order comes after those that do.
@@ -142,4 +142,4 @@ std::vector<Release> read_releases(const Row& file) {
   return releases;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 std::optional<Goal> named_goal(const Catalog& catalog, std::string_view name,
                                const Platform& platform) {
@@ -18,4 +18,4 @@ std::optional<Goal> named_goal(const Catalog& catalog, std::string_view name,
   return goal;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

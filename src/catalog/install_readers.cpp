@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 namespace {
 
 std::map<std::string, Strings> read_lists(const Row& row) {
@@ -108,4 +108,4 @@ SystemTable read_systems(const Row& file) {
   return table;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -4,7 +4,7 @@
 #include "catalog/install_tables.hpp"
 #include "catalog/toml_row.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 CudaTable::BrokenCompiler read_broken_compiler(const Row& row);
 Component read_component(const Row& file);
@@ -15,4 +15,4 @@ SystemTable read_systems(const Row& file);
 std::vector<Recipe> read_recipes(const Row& file);
 std::vector<Requirement> read_requirements_table(const Row& row);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -9,7 +9,7 @@
 #include "catalog/tables.hpp"
 #include "model/recipe.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 struct SourceTable {
   struct Toolkit {
@@ -56,4 +56,4 @@ struct SystemTable {
   int pinning_since = 0;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 const Component* library_of_file(const Catalog& catalog, std::string_view name) {
   if (!name.starts_with("lib") || !contains(name, ".so")) return nullptr;
@@ -76,4 +76,4 @@ bool is_unrelated_library(const Catalog& catalog, std::string_view name) {
          !is_runtime_library(name);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

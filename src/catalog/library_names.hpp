@@ -7,7 +7,7 @@
 
 #include "catalog/catalog.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 // Null for a file from outside the CUDA stack.
 const Component* library_of_file(const Catalog& catalog, std::string_view name);
@@ -29,4 +29,4 @@ bool is_runtime_library(std::string_view name);
 // Neither CUDA's nor torch's, nor one of those.
 bool is_unrelated_library(const Catalog& catalog, std::string_view name);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 std::string server_architecture(const std::string& architecture) {
   return architecture == "aarch64" ? "sbsa" : architecture;
@@ -14,4 +14,4 @@ std::string torch_index(std::string_view tag) {
   return fmt::format("https://download.pytorch.org/whl/{}", tag);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

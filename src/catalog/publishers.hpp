@@ -6,7 +6,7 @@
 
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 // The package that sets up NVIDIA's apt repository.
 inline constexpr const char* kKeyringPackage = "cuda-keyring_1.1-1_all.deb";
@@ -20,4 +20,4 @@ std::string cuda_tag(const Version& cuda);
 // PyTorch's index for such a tag, or for "cpu".
 std::string torch_index(std::string_view tag);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

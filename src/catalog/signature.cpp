@@ -2,10 +2,9 @@
 
 #include <array>
 
-#include "catalog/built_in_signatures.hpp"
 #include "catalog/toml_row.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 namespace {
 
 Signature read_signature(const Row& row) {
@@ -64,20 +63,14 @@ std::vector<SignatureText> read_signatures(const std::string& origin, std::strin
   });
 }
 
-std::vector<SignatureText> built_in_signatures_of(std::string_view file) {
-  std::vector<SignatureText> texts;
-  const std::string origin(file);
-  for (const auto& entry : built_in_signatures()) {
-    if (entry.file != file) continue;
-    auto keys = to_strings(words(entry.keys, std::string_view("\0", 1)));
-    texts.push_back({origin, checked_keys(origin, std::move(keys)), [&entry] {
-                       return read_toml(
-                           std::string(entry.file), entry.document, [](const Row& document) {
-                             return signature_in_file(document.row("signature"), document);
-                           });
-                     }});
-  }
-  return texts;
+SignatureText signature_text(const BuiltInSignature& entry) {
+  const std::string origin(entry.file);
+  auto keys = to_strings(words(entry.keys, std::string_view("\0", 1)));
+  return {origin, checked_keys(origin, std::move(keys)), [&entry] {
+            return read_toml(std::string(entry.file), entry.document, [](const Row& document) {
+              return signature_in_file(document.row("signature"), document);
+            });
+          }};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

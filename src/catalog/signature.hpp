@@ -7,10 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "catalog/built_in_data.hpp"
 #include "model/finding.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 inline constexpr std::string_view kSignatureFolder = "signatures/";
 inline constexpr std::size_t kShortestKey = 8;
@@ -51,7 +52,6 @@ struct SignatureText {
 
 // Those of a user's file, which is checked whole. Throws DataError.
 std::vector<SignatureText> read_signatures(const std::string& origin, std::string_view text);
-// Those of a built-in file, such as "signatures/memory.toml".
-std::vector<SignatureText> built_in_signatures_of(std::string_view file);
+SignatureText signature_text(const BuiltInSignature& entry);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

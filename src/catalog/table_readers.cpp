@@ -8,7 +8,7 @@
 #include "catalog/toml_row.hpp"
 #include "model/gpu_code.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 namespace {
 
 FindingTraits read_traits(const Row& row) {
@@ -182,4 +182,4 @@ StatusTable read_statuses(const Row& file) {
   return table;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -3,7 +3,7 @@
 #include "catalog/tables.hpp"
 #include "model/finding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 class Row;
 
@@ -15,4 +15,4 @@ std::vector<FindingPage> read_pages(const Row& file);
 std::vector<ApiChange> read_apis(const Row& file);
 StatusTable read_statuses(const Row& file);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -9,7 +9,7 @@
 
 #include "model/goal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 struct SmRange {
   int lowest = 0;
@@ -107,4 +107,4 @@ struct ApiChange {
 // For each interface, a status's name by its number.
 using StatusTable = std::map<std::string, std::map<std::string, std::string>>;
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

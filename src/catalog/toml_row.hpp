@@ -11,7 +11,7 @@
 #include "catalog/toml_library.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline catalog {
 
 // One TOML table. An absent key gives an empty value; a key of another type is an error.
 class Row {
@@ -152,4 +152,4 @@ Enum named_value(const std::array<std::string_view, Count>& names, const std::st
   return static_cast<Enum>(found - names.begin());
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline catalog

@@ -10,7 +10,7 @@
 #include "output/json_output.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 namespace {
 
 constexpr const char* kHelpFooter =
@@ -48,12 +48,12 @@ class ExamplesFirst : public CLI::Formatter {
 };
 
 // By the command's name. The program's own workflow is that of `doctor`.
-std::map<std::string, Workflow> declare_commands(CLI::App& app, SharedOptions& shared,
-                                                 const Pieces& words) {
+std::map<std::string, commands::Workflow> declare_commands(CLI::App& app, SharedOptions& shared,
+                                                           const Pieces& words) {
   app.formatter(std::make_shared<ExamplesFirst>());
   add_version_flag(app);
   app.footer(kHelpFooter)->require_subcommand(0, 1);
-  std::map<std::string, Workflow> workflows = {
+  std::map<std::string, commands::Workflow> workflows = {
       {"doctor", declare_command(program_entry(), app, shared)}};
   for (const auto& entry : command_entries()) {
     auto* command = app.add_subcommand(entry.name, entry.summary)->footer("")->group("Commands");
@@ -151,7 +151,7 @@ std::string usage_message(CLI::App& app, const CLI::ParseError& error) {
   return message.ends_with('?') ? message : message + "; " + see_help;
 }
 
-Exit parse_and_run(const Strings& words, SharedOptions& shared) {
+commands::Exit parse_and_run(const Strings& words, SharedOptions& shared) {
   // CLI11 would read an argument such as [a,b] as a list, so it does not get the command of `run`.
   const auto rest = std::ranges::find(words, "--");
   const bool has_command = std::find(words.begin(), rest, "run") != rest && words.end() - rest > 1;
@@ -165,22 +165,22 @@ Exit parse_and_run(const Strings& words, SharedOptions& shared) {
   } catch (const CLI::ParseError& error) {
     const bool is_json = asks_for_json(words);
     if (error.get_exit_code() != 0 || !app.remaining().empty())
-      return print_usage_error({.message = usage_message(app, error)}, is_json);
+      return commands::print_usage_error({.message = usage_message(app, error)}, is_json);
     std::ostringstream answer;
     app.exit(error, answer);
-    write_all(STDOUT_FILENO, is_json ? text_json(answer.str()) : answer.str());
-    return Exit::done;
+    os::write_all(STDOUT_FILENO, is_json ? output::text_json(answer.str()) : answer.str());
+    return commands::Exit::done;
   }
   const auto chosen = app.get_subcommands();
   const auto command = chosen.empty() ? "doctor" : chosen[0]->get_name();
   if (const auto checked = refuse_idle_options(command, given_options(app)); !checked)
-    return print_usage_error(checked.error(), shared.output.is_json);
-  return run_on_console(workflows.at(command), shared.output);
+    return commands::print_usage_error(checked.error(), shared.output.is_json);
+  return commands::run_on_console(workflows.at(command), shared.output);
 }
 
 }  // namespace
 
-Exit run_command_line(Strings words) {
+commands::Exit run_command_line(Strings words) {
   // Many users first try `help` or `help build`.
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
@@ -190,12 +190,13 @@ Exit run_command_line(Strings words) {
   try {
     return parse_and_run(words, shared);
   } catch (const DataError& error) {
-    return print_error({.message = error.what()}, shared.output.is_json);
+    return commands::print_error({.message = error.what()}, shared.output.is_json);
   } catch (const std::bad_alloc&) {
-    return print_error({Error::Kind::unavailable, "out of memory"}, shared.output.is_json);
+    return commands::print_error({Error::Kind::unavailable, "out of memory"},
+                                 shared.output.is_json);
   } catch (const std::exception& error) {
-    return print_error({Error::Kind::unavailable, error.what()}, shared.output.is_json);
+    return commands::print_error({Error::Kind::unavailable, error.what()}, shared.output.is_json);
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

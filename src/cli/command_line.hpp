@@ -2,9 +2,9 @@
 
 #include "commands/commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 
 // Parses the program's arguments, and answers --help, or runs the command, or reports bad usage.
-Exit run_command_line(Strings words);
+commands::Exit run_command_line(Strings words);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

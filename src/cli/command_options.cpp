@@ -4,16 +4,17 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 namespace {
 
 // A workflow's options, to be filled by the parser, and the workflow that owns and uses them.
 template <typename Options>
-std::pair<Options&, Workflow> with_options(Result<Exit> (*run)(const Options&, const Host&,
-                                                               Reporter&),
-                                           const SharedOptions& shared) {
+std::pair<Options&, commands::Workflow> with_options(
+    Result<commands::Exit> (*run)(const Options&, const commands::Host&, commands::Reporter&),
+    const SharedOptions& shared) {
   const auto options = std::make_shared<Options>();
-  return {*options, [run, options, &shared](const Host& host, Reporter& reporter) {
+  return {*options,
+          [run, options, &shared](const commands::Host& host, commands::Reporter& reporter) {
             if constexpr (requires { options->machine; }) options->machine = shared.machine;
             if constexpr (requires { options->prefix; }) options->prefix = shared.machine.prefix;
             if constexpr (requires { options->is_strict; }) options->is_strict = shared.is_strict;
@@ -49,7 +50,7 @@ std::string check_source_name(const std::string& name) {
          (meant.empty() ? "" : "; did you mean " + meant + "?");
 }
 
-void add_consent(CLI::App& app, Consent& consent) {
+void add_consent(CLI::App& app, commands::Consent& consent) {
   app.add_flag("--dry-run", consent.is_dry_run, "Only show the changes");
   app.add_flag("-y,--yes", consent.is_given, "Make them without asking");
 }
@@ -73,7 +74,7 @@ void add_page_options(CLI::App& app, SharedOptions& shared) {
   add_output_file(app, shared);
 }
 
-void add_request(CLI::App& app, RequestOptions& request, SharedOptions& shared) {
+void add_request(CLI::App& app, project::RequestOptions& request, SharedOptions& shared) {
   app.add_option("spec", request.specs,
                  "cuda@12.4, cudnn@9, tensorrt, torch@2.4,\nisaac-2020.2, requirements.txt, ...")
       ->type_name("SPEC");
@@ -119,25 +120,25 @@ void add_shared_options(CLI::App& app, SharedOptions& shared) {
     app.get_option(name)->group("In place of this shell");
 }
 
-Workflow declare_doctor(CLI::App& app, SharedOptions& shared) {
+commands::Workflow declare_doctor(CLI::App& app, SharedOptions& shared) {
   add_goal(app, shared);
-  return with_options(run_doctor, shared).second;
+  return with_options(commands::run_doctor, shared).second;
 }
 
-Workflow declare_list(CLI::App& /*app*/, SharedOptions& shared) {
-  return with_options(run_list, shared).second;
+commands::Workflow declare_list(CLI::App& /*app*/, SharedOptions& shared) {
+  return with_options(commands::run_list, shared).second;
 }
 
-Workflow declare_trace(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_trace, shared);
+commands::Workflow declare_trace(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_trace, shared);
   app.add_option("target", options.target, "An ELF file or a Python module")
       ->type_name("PATH")
       ->required();
   return workflow;
 }
 
-Workflow declare_explain(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_explain, shared);
+commands::Workflow declare_explain(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_explain, shared);
   add_text(app, "log", options.log, "FILE", "A log; standard input if absent or -");
   app.add_flag("--no-host", options.ignores_machine, "Judge by the log alone");
   add_goal(app, shared);
@@ -147,8 +148,8 @@ Workflow declare_explain(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_env(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_env, shared);
+commands::Workflow declare_env(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_env, shared);
   add_goal(app, shared);
   add_cuda(app, options.cuda);
   add_text(app, "--shell,--format", options.shell, "SHELL",
@@ -156,8 +157,8 @@ Workflow declare_env(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_run(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_command, shared);
+commands::Workflow declare_run(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_command, shared);
   add_goal(app, shared);
   add_cuda(app, options.cuda);
   app.add_flag("--watch-memory", options.watches_memory, "Show how its GPU memory grew");
@@ -169,16 +170,16 @@ Workflow declare_run(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_fix(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_fix, shared);
+commands::Workflow declare_fix(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_fix, shared);
   app.add_option("id", options.ids, "Finding ids")->type_name("ID");
   add_goal(app, shared);
   add_consent(app, options.consent);
   return workflow;
 }
 
-Workflow declare_apply(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_apply, shared);
+commands::Workflow declare_apply(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_apply, shared);
   app.add_option("action", options.action_words, "As `fix` printed them")
       ->type_name("WORD")
       ->required();
@@ -186,8 +187,8 @@ Workflow declare_apply(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_undo(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_undo, shared);
+commands::Workflow declare_undo(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_undo, shared);
   app.add_flag("--list", options.lists_history, "Show the history");
   app.add_flag("--forget", options.forgets, "Leave its changes, and close its entry");
   add_text(app, "--mirror", options.sources.mirror, "URL", "Where to get what `remove` deleted");
@@ -197,16 +198,16 @@ Workflow declare_undo(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_plan(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_plan, shared);
+commands::Workflow declare_plan(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_plan, shared);
   add_request(app, options.request, shared);
   // Hidden, and parsed only so that the refusal can say why.
   app.add_option("--mirror")->group("");
   return workflow;
 }
 
-Workflow declare_install(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_install, shared);
+commands::Workflow declare_install(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_install, shared);
   add_request(app, options.request, shared);
   add_text(app, "--mirror", options.sources.mirror, "URL", "In place of NVIDIA's compute folder");
   add_consent(app, options.consent);
@@ -224,28 +225,28 @@ Workflow declare_install(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_use(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_use, shared);
+commands::Workflow declare_use(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_use, shared);
   app.add_option("spec", options.specs, "Specs, a stack's name, or `system`")->type_name("STACK");
   add_consent(app, options.consent);
   return workflow;
 }
 
-Workflow declare_remove(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_remove, shared);
+commands::Workflow declare_remove(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_remove, shared);
   app.add_option("spec", options.specs, "Specs, or stacks' names")->type_name("STACK")->required();
   add_consent(app, options.consent);
   return workflow;
 }
 
-Workflow declare_clean(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_clean, shared);
+commands::Workflow declare_clean(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_clean, shared);
   add_consent(app, options.consent);
   return workflow;
 }
 
-Workflow declare_build(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_build, shared);
+commands::Workflow declare_build(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_build, shared);
   app.add_option("package", options.package,
                  "A name on PyPI, an sdist, a git address\nwith @COMMIT, or a folder")
       ->type_name("PACKAGE")
@@ -263,8 +264,8 @@ Workflow declare_build(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_verify(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_verify, shared);
+commands::Workflow declare_verify(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_verify, shared);
   add_goal(app, shared);
   add_cuda(app, options.cuda);
   app.add_flag("--no-gpu", options.skips_gpu, "Only what needs none, for image builds");
@@ -277,8 +278,8 @@ Workflow declare_verify(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_snapshot(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_snapshot, shared);
+commands::Workflow declare_snapshot(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_snapshot, shared);
   app.add_flag("--anonymize", options.anonymizes,
                "Replace user, host and home names\nand GPU UUIDs");
   app.add_flag("--schema", options.prints_schema, "Print the format's JSON Schema");
@@ -286,23 +287,23 @@ Workflow declare_snapshot(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-Workflow declare_diff(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_diff, shared);
+commands::Workflow declare_diff(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_diff, shared);
   app.add_option("snapshot", options.snapshots, "A and B; `live`, or no B, is this machine")
       ->type_name("SNAPSHOT");
   add_goal(app, shared);
   return workflow;
 }
 
-Workflow declare_report(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_report, shared);
+commands::Workflow declare_report(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_report, shared);
   add_page_options(app, shared);
   add_text(app, "--log", options.log, "FILE", "Also explain this log");
   return workflow;
 }
 
-Workflow declare_fleet(CLI::App& app, SharedOptions& shared) {
-  auto [options, workflow] = with_options(run_fleet, shared);
+commands::Workflow declare_fleet(CLI::App& app, SharedOptions& shared) {
+  auto [options, workflow] = with_options(commands::run_fleet, shared);
   app.add_option("snapshot", options.snapshots, "Snapshots, or folders of them")
       ->type_name("SNAPSHOT");
   add_page_options(app, shared);
@@ -315,4 +316,4 @@ Workflow declare_fleet(CLI::App& app, SharedOptions& shared) {
   return workflow;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

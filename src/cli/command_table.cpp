@@ -2,7 +2,7 @@
 
 #include "cli/option_rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 
 const CommandEntry& program_entry() {
   static const CommandEntry entry{
@@ -124,7 +124,8 @@ const std::vector<CommandEntry>& command_entries() {
   return entries;
 }
 
-Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared) {
+commands::Workflow declare_command(const CommandEntry& entry, CLI::App& app,
+                                   SharedOptions& shared) {
   if (entry.looks_at_machine) add_shared_options(app, shared);
   auto workflow = entry.declare(app, shared);
   // A shared option that the command does not take is hidden from its help. It is still parsed, so
@@ -136,4 +137,4 @@ Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions
   return workflow;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

@@ -7,7 +7,7 @@
 #include "cli/command_options.hpp"
 #include "model/command_help.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 
 struct CommandEntry {
   std::string name, summary;
@@ -21,6 +21,6 @@ const CommandEntry& program_entry();
 const std::vector<CommandEntry>& command_entries();
 
 // Gives `app` all the options of `entry`. The workflow refers to `shared`.
-Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared);
+commands::Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

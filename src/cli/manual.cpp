@@ -6,9 +6,9 @@
 #include "output/completions.hpp"
 #include "output/man_page.hpp"
 #include "util/ranges.hpp"
-#include "verify/layers.hpp"
+#include "verify/suites.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 namespace {
 
 using ChoicesByForm = std::map<std::string, Strings, std::less<>>;
@@ -17,7 +17,7 @@ ChoicesByForm known_choices(const Catalog& catalog) {
   ChoicesByForm choices = {
       {"SOURCE", {part_source::kSources.begin(), part_source::kSources.end()}},
       {"SHELL", {"sh", "bash", "zsh", "fish", "csh", "tcsh", "dockerfile", "lmod"}},
-      {"DIALECT", completed_shells()}};
+      {"DIALECT", output::completed_shells()}};
   for (const auto& page : catalog.pages()) choices["ID"].push_back(page.id);
   for (const auto& component : catalog.components()) {
     if (!component.is_planned()) continue;
@@ -29,7 +29,8 @@ ChoicesByForm known_choices(const Catalog& catalog) {
     if (!entry.goal.requirements.empty()) add_once(choices["SPEC"], entry.goal.name);
   }
   for (const auto& recipe : catalog.recipes()) add_once(choices["PACKAGE"], recipe.name);
-  for (const auto& layer : known_layers(catalog)) choices["LAYER,..."].push_back(layer.name);
+  for (const auto& layer : verify::known_suites(catalog))
+    choices["LAYER,..."].push_back(layer.name);
   for (const auto& [name, unused] : catalog.sources().toolkit.extras)
     choices["EXTRA,..."].push_back(name);
   return choices;
@@ -80,24 +81,27 @@ ProgramHelp program_help(const Catalog& catalog) {
 
 }  // namespace
 
-Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
-  return [](const Host& host, Reporter& reporter) {
-    return reporter.document(man_page(program_help(host.catalog))).map([] { return Exit::done; });
-  };
-}
-
-Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
-  const auto* option =
-      app.add_option("shell", "bash, zsh or fish")->type_name("DIALECT")->required();
-  return [option](const Host& host, Reporter& reporter) -> Result<Exit> {
-    const auto shell = option->as<std::string>();
-    if (!has(completed_shells(), shell))
-      return fail(fmt::format("there are completions for {}, but not for {}",
-                              join_as_prose(completed_shells()), shell));
-    return reporter.document(completion_script(program_help(host.catalog), shell)).map([] {
-      return Exit::done;
+commands::Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
+  return [](const commands::Host& host, commands::Reporter& reporter) {
+    return reporter.document(output::man_page(program_help(host.catalog))).map([] {
+      return commands::Exit::done;
     });
   };
 }
 
-}  // namespace cudamedic
+commands::Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
+  const auto* option =
+      app.add_option("shell", "bash, zsh or fish")->type_name("DIALECT")->required();
+  return [option](const commands::Host& host,
+                  commands::Reporter& reporter) -> Result<commands::Exit> {
+    const auto shell = option->as<std::string>();
+    if (!has(output::completed_shells(), shell))
+      return fail(fmt::format("there are completions for {}, but not for {}",
+                              join_as_prose(output::completed_shells()), shell));
+    return reporter.document(output::completion_script(program_help(host.catalog), shell)).map([] {
+      return commands::Exit::done;
+    });
+  };
+}
+
+}  // namespace cudamedic::cli

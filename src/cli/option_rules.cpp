@@ -7,7 +7,7 @@
 #include "commands/commands.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 namespace {
 
 struct SharedOption {
@@ -66,7 +66,7 @@ std::vector<IdleOptions> idle_options(const std::string& command, const GivenOpt
   const bool describes = with("--id") || with("--all");
   const bool compares_files = command == "diff" && with("snapshot") &&
                               given.at("snapshot").size() == 2 &&
-                              !any(given.at("snapshot"), names_live_machine);
+                              !any(given.at("snapshot"), commands::names_live_machine);
   const bool surveys_elsewhere =
       with("--from") || with("--image") || (with("--root") && command != "install");
   return {
@@ -149,4 +149,4 @@ Result<void> refuse_idle_options(const std::string& command, const GivenOptions&
   return check_one_context(given);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

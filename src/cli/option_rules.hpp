@@ -7,7 +7,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::cli {
 
 // The options that several commands share, and that are parsed for all of them.
 const Strings& shared_options();
@@ -21,4 +21,4 @@ using GivenOptions = std::map<std::string, Strings, std::less<>>;
 // Fails on a given option that would have no effect, and says why.
 Result<void> refuse_idle_options(const std::string& command, const GivenOptions& given);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::cli

@@ -14,7 +14,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 struct BuildResult {
@@ -25,23 +25,23 @@ struct BuildResult {
 // A product that has passed its check, with all that installing it takes.
 struct Deliverable {
   BuildOutcome outcome;
-  ProductCheck check;
-  BuildTarget target;         // With the recipe that its source turned out to have.
-  Environment environment;    // The one that it was built in.
-  Strings more_requirements;  // To install with it.
-  std::string restore_line;   // Puts back what compiling has overwritten.
+  build::ProductCheck check;
+  build::BuildTarget target;    // With the recipe that its source turned out to have.
+  os::Environment environment;  // The one that it was built in.
+  Strings more_requirements;    // To install with it.
+  std::string restore_line;     // Puts back what compiling has overwritten.
 };
 
 // A new folder for the files that this build replaces.
-std::string backup_folder(const Environment& environment) {
-  return fmt::format("{}/replaced/{}-{}", parent_path(journal_home(environment)),
+std::string backup_folder(const os::Environment& environment) {
+  return fmt::format("{}/replaced/{}-{}", parent_path(os::journal_home(environment)),
                      std::time(nullptr), getpid());
 }
 
 // Gives nothing when no published wheel fits, and the source has to be compiled.
 Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
                                                const Strings& pip_request, Reporter& reporter) {
-  const auto wheel = fetch_published(pip_request, request.downloads);
+  const auto wheel = build::fetch_published(pip_request, request.downloads);
   const bool is_only_way =
       request.target.recipe != nullptr && !request.target.recipe->wheel_component.empty();
   if (!wheel && is_only_way) {
@@ -56,12 +56,12 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
       reporter.status("", std::string(line));
     return std::nullopt;
   }
-  const TemporaryFolder work(request.downloads.folder);
+  const os::TemporaryFolder work(request.downloads.folder);
   // A pure Python wheel compiles its kernels at run time, or has none.
   const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
   const auto check = TRY(work.path().and_then([&](const std::string& folder) {
-    return check_product(*wheel, folder, needs_gpu_code, request.machine, request.environment,
-                         request.catalog);
+    return build::check_product(*wheel, folder, needs_gpu_code, request.machine,
+                                request.environment, request.catalog);
   }));
   if (const auto& fault = check.fault) {
     const auto why =
@@ -88,9 +88,9 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
                                   : "it was not imported, as that needs the driver");
     return {};
   }
-  const auto end = run_captured(command, request.environment);
-  if (!end || end->status == 0) return end.map([](const ProcessResult&) {});
-  if (const auto planned = run_captured(command, product.environment);
+  const auto end = os::run_captured(command, request.environment);
+  if (!end || end->status == 0) return end.map([](const os::ProcessResult&) {});
+  if (const auto planned = os::run_captured(command, product.environment);
       planned && planned->status == 0) {
     reporter.note(
         "it imports only with the toolkit's libraries, so start it with `cudamedic run --`");
@@ -123,18 +123,18 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
   const bool is_wheel = path.ends_with(".whl");
   const auto backup = backup_folder(request.environment);
   const auto replacement =
-      TRY(is_wheel ? prepare_wheel(path, product.more_requirements, product.target.recipe,
-                                   product.check, request.downloads, backup)
-                   : prepare_rock(path, request.environment, backup));
+      TRY(is_wheel ? build::prepare_wheel(path, product.more_requirements, product.target.recipe,
+                                          product.check, request.downloads, backup)
+                   : build::prepare_rock(path, request.environment, backup));
 
   JournalEntry entry{.title = "build " + file_name(path),
                      .undo_commands = replacement.undo_commands};
   if (!product.restore_line.empty()) entry.undo_commands.push_back(product.restore_line);
-  if (is_wheel) entry.packages = record_packages(*request.machine.python);
+  if (is_wheel) entry.packages = repair::record_packages(*request.machine.python);
   TRY(changes.delegate(entry, replacement.names, [&] {
     Result<void> result;
     for (const auto& command : replacement.commands)
-      result = result.and_then([&] { return run_shown(command, request.environment); });
+      result = result.and_then([&] { return os::run_shown(command, request.environment); });
     return result
         .and_then([&] { return check_import(request, product, replacement.proof, reporter); })
         .map_error([&](Error error) {
@@ -142,7 +142,7 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
           return error;
         });
   }));
-  if (is_wheel) note_origin(replacement.names[0], product.target, *request.downloads.pip);
+  if (is_wheel) build::note_origin(replacement.names[0], product.target, *request.downloads.pip);
   reporter.status("Installed", file_name(path) + "; `cudamedic undo` takes it back");
   return true;
 }
@@ -156,8 +156,8 @@ Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverab
   if (!matches_any(outcome.product, {"*.whl", "*.rock"})) {
     reporter.status("Built", outcome.product + ", from which `cmake --install` installs it");
   } else if (const auto& folder = request.options.wheel_folder; !folder.empty()) {
-    outcome.product = absolute_path(join_path(folder, file_name(outcome.product)));
-    TRY(copy_file_to(product.outcome.product, outcome.product));
+    outcome.product = os::absolute_path(join_path(folder, file_name(outcome.product)));
+    TRY(os::copy_file_to(product.outcome.product, outcome.product));
     reporter.status("Saved", outcome.product);
   } else {
     const auto is_installed = TRY(install_product(request, product, host, reporter));
@@ -172,7 +172,7 @@ Result<BuildResult> cache_requirements(const BuildRequest& request, const String
                                        const std::string& metadata, const BuildOutcome& outcome,
                                        Reporter& reporter) {
   if (request.downloads.pip != nullptr) {
-    TRY(download_requirements(requirements, metadata, request.downloads));
+    TRY(build::download_requirements(requirements, metadata, request.downloads));
   }
   reporter.status("Cached", "the same command with --offline now needs no network");
   return BuildResult{Exit::done, outcome};
@@ -182,7 +182,7 @@ Result<BuildResult> cache_requirements(const BuildRequest& request, const String
 // download, so a build that cannot succeed wastes none.
 std::optional<Result<BuildResult>> refuse_early(const BuildRequest& request, Surveyor& surveyor,
                                                 Reporter& reporter) {
-  const bool is_folder = request.target.kind == BuildTarget::Kind::folder;
+  const bool is_folder = request.target.kind == build::BuildTarget::Kind::folder;
   if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr))
     return std::nullopt;
   const auto plan = read_source(request, is_folder ? request.target.location : "")
@@ -198,21 +198,22 @@ std::optional<Result<BuildResult>> refuse_early(const BuildRequest& request, Sur
 Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
                                       Reporter& reporter) {
   const auto source =
-      TRY(fetch_source(request.target, request.machine, request.catalog, request.downloads)
+      TRY(build::fetch_source(request.target, request.machine, request.catalog, request.downloads)
               .and_then([&](const std::string& folder) { return read_source(request, folder); }));
   if (request.options.only_downloads)
     return cache_requirements(request, missing_tools(request, source, request.machine),
-                              Reader(live_tree(), "/").text(source.folder + "/PKG-INFO"), {},
-                              reporter);
+                              os::Reader(os::live_tree(), "/").text(source.folder + "/PKG-INFO"),
+                              {}, reporter);
   const auto plan = TRY(plan_build(request, source, surveyor, reporter));
   if (!plan.obstacles.empty()) return BuildResult{Exit::found_error, {.findings = plan.obstacles}};
   const auto prepared = TRY(prepare_build(request, plan, reporter));
 
   // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
-  const auto restore_line = TRY(
-      source.kind.tool == ProjectKind::Tool::luarocks
-          ? keep_torch_libraries(request.environment, backup_folder(request.environment) + "-torch")
-          : std::string());
+  const auto restore_line =
+      TRY(source.kind.tool == build::ProjectKind::Tool::luarocks
+              ? build::keep_torch_libraries(request.environment,
+                                            backup_folder(request.environment) + "-torch")
+              : std::string());
   auto result = compile_source(request, plan, prepared, surveyor, reporter)
                     .and_then([&](const BuildProduct& made) -> Result<BuildResult> {
                       if (!made.check) return BuildResult{Exit::found_error, made.outcome};
@@ -222,17 +223,17 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
                       return deliver_product(request, product, surveyor.host(), reporter);
                     });
   if (restore_line.empty() || (result && result->outcome.is_installed)) return result;
-  return run_shell_line(restore_line).and_then([&] { return result; });
+  return os::run_shell_line(restore_line).and_then([&] { return result; });
 }
 
 Result<void> check_destination(const BuildRequest& request) {
   const auto& python = request.machine.python;
   const bool installs = request.options.wheel_folder.empty() && !request.options.only_downloads;
-  const bool is_python = request.target.kind != BuildTarget::Kind::folder ||
-                         read_project_kind(request.target.location).is_python();
+  const bool is_python = request.target.kind != build::BuildTarget::Kind::folder ||
+                         build::read_project_kind(request.target.location).is_python();
   if (!installs || !is_python || !python || python->kind != "system" ||
-      !path_exists(fmt::format("{}/lib/python{}/EXTERNALLY-MANAGED", python->prefix,
-                               python->version.first(2))) ||
+      !os::path_exists(fmt::format("{}/lib/python{}/EXTERNALLY-MANAGED", python->prefix,
+                                   python->version.first(2))) ||
       !request.environment.get("PIP_BREAK_SYSTEM_PACKAGES").empty() ||
       (request.target.recipe != nullptr && request.target.recipe->goal == "cutorch"))
     return {};
@@ -273,9 +274,10 @@ void propose_build(const BuildRequest& request, const Strings& pip_request, Repo
 Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyor,
                                   Reporter& reporter) {
   const auto& options = request.options;
-  const auto pip_request = TRY(
-      options.is_from_source ? Strings()
-                             : published_request(request.target, request.machine, request.catalog));
+  const auto pip_request =
+      TRY(options.is_from_source
+              ? Strings()
+              : build::published_request(request.target, request.machine, request.catalog));
   // The obstacles to compiling do not matter if a published wheel turns out to fit.
   const bool tries_wheel = !pip_request.empty();
   if (auto refusal = tries_wheel ? std::nullopt : refuse_early(request, surveyor, reporter))
@@ -310,11 +312,13 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
     if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
   }
   TRY(read_cuda_option(options.cuda));
-  auto target = read_build_target(options.package, host.catalog);
-  auto machine =
-      TRY(target.and_then([&](const BuildTarget&) { return surveyor.survey_with(environment); }));
-  const auto pip = machine.python ? std::optional(Pip(*machine.python, environment)) : std::nullopt;
-  const auto cache = Reader(live_tree(), "/").future_real_path(cache_home(environment) + "/builds");
+  auto target = build::read_build_target(options.package, host.catalog);
+  auto machine = TRY(target.and_then(
+      [&](const build::BuildTarget&) { return surveyor.survey_with(environment); }));
+  const auto pip =
+      machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
+  const auto cache =
+      os::Reader(os::live_tree(), "/").future_real_path(os::cache_home(environment) + "/builds");
   const BuildRequest request{options,
                              host.catalog,
                              environment,
@@ -330,4 +334,4 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   return result.exit;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

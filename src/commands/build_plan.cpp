@@ -11,10 +11,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 std::string BuildSource::inner(const std::string& path) const {
-  return recipe != nullptr && path_exists(join_path(path, recipe->folder))
+  return recipe != nullptr && os::path_exists(join_path(path, recipe->folder))
              ? normal_path(join_path(path, recipe->folder))
              : path;
 }
@@ -24,34 +24,37 @@ Result<BuildSource> read_source(const BuildRequest& request, const std::string& 
   const auto& catalog = request.catalog;
   Goal of_folder;
   source.kind.tool = source.recipe != nullptr && source.recipe->goal == "cutorch"
-                         ? ProjectKind::Tool::luarocks
-                         : ProjectKind::Tool::setup_script;
+                         ? build::ProjectKind::Tool::luarocks
+                         : build::ProjectKind::Tool::setup_script;
   if (!folder.empty()) {
-    if (source.recipe == nullptr) source.recipe = recipe_of_folder(folder, catalog);
+    if (source.recipe == nullptr) source.recipe = build::recipe_of_folder(folder, catalog);
     // A package in a repository's subfolder may reach up into it.
-    source.top = request.target.kind == BuildTarget::Kind::folder ? source_top(folder) : folder;
+    source.top = request.target.kind == build::BuildTarget::Kind::folder ? build::source_top(folder)
+                                                                         : folder;
     source.within = folder.substr(source.top.size());
     auto listing =
-        TRY(list_source(source.top, source.within, parent_path(request.downloads.folder)));
+        TRY(build::list_source(source.top, source.within, parent_path(request.downloads.folder)));
     source.listing = std::move(listing);
-    source.kind = read_project_kind(source.inner(folder));
-    if (source.kind.tool == ProjectKind::Tool::none)
+    source.kind = build::read_project_kind(source.inner(folder));
+    if (source.kind.tool == build::ProjectKind::Tool::none)
       return fail(request.target.name +
                   " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec");
-    Reader reader(live_tree(), "/");
+    os::Reader reader(os::live_tree(), "/");
     of_folder =
-        goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
+        probe::goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
     of_folder.title = request.target.name;
-    if (source.kind.tool == ProjectKind::Tool::luarocks) add_once(of_folder.tools, "luarocks");
+    if (source.kind.tool == build::ProjectKind::Tool::luarocks)
+      add_once(of_folder.tools, "luarocks");
   }
   if (!request.options.tool_options.empty() &&
-      source.kind.tool == ProjectKind::Tool::python_backend)
+      source.kind.tool == build::ProjectKind::Tool::python_backend)
     return fail(
         "--option: this project has no setup.py to take it; set its backend's variables instead");
-  if (!request.options.wheel_folder.empty() && source.kind.tool == ProjectKind::Tool::cmake)
+  if (!request.options.wheel_folder.empty() && source.kind.tool == build::ProjectKind::Tool::cmake)
     return fail("--wheel-dir: a CMake project makes no wheel");
   source.uses_cuda = source.recipe != nullptr || source.listing.has_cuda_sources;
-  source.goal = build_goal(source.recipe, std::move(of_folder), request.machine.platform, catalog);
+  source.goal =
+      build::build_goal(source.recipe, std::move(of_folder), request.machine.platform, catalog);
   return source;
 }
 
@@ -60,24 +63,25 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
   const auto& options = request.options;
   const bool may_write = options.consent.is_possible(reporter) ||
                          (!options.wheel_folder.empty() && !options.consent.is_dry_run);
-  const auto planned =
-      plan_environment(request.machine, source.goal, request.catalog,
-                       {.cuda = Version(options.cuda),
-                        .links_home = may_write ? links_home(request.environment) : ""});
+  const auto planned = environment::plan_environment(
+      request.machine, source.goal, request.catalog,
+      {.cuda = Version(options.cuda),
+       .links_home = may_write ? os::links_home(request.environment) : ""});
   const auto variables = planned.value_or(EnvironmentPlan());
-  TRY(create_link_trees(variables, surveyor.reader()));
+  TRY(store::create_link_trees(variables, surveyor.reader()));
   auto environment = with_plan(request.environment, variables);
   surveyor.refresh();
   auto machine = TRY(surveyor.survey_with(environment));
 
-  auto obstacles = build_obstacles(machine, source.goal, source.recipe, source.kind.is_python(),
-                                   source.uses_cuda, request.catalog);
+  auto obstacles =
+      build::build_obstacles(machine, source.goal, source.recipe, source.kind.is_python(),
+                             source.uses_cuda, request.catalog);
   if (!planned && source.uses_cuda && obstacles.empty()) obstacles.push_back(planned.error());
-  if (const auto empty = empty_submodules(source.folder);
-      request.target.kind == BuildTarget::Kind::folder && !empty.empty()) {
+  if (const auto empty = build::empty_submodules(source.folder);
+      request.target.kind == build::BuildTarget::Kind::folder && !empty.empty()) {
     obstacles.push_back(
         {"build-dependency-missing",
-         about_project("submodules"),
+         diagnose::about_project("submodules"),
          Severity::error,
          "its submodules are not checked out",
          {{"{folders}: empty", join_as_prose(empty)}},
@@ -92,4 +96,4 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
                    std::move(obstacles)};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

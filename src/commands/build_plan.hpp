@@ -7,16 +7,16 @@
 #include "build/source_tree.hpp"
 #include "commands/commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // The inputs of one `build`. Its stages only read them.
 struct BuildRequest {
   const BuildOptions& options;
   const Catalog& catalog;
-  Environment environment;  // The user's, before any plan.
-  BuildTarget target;
+  os::Environment environment;  // The user's, before any plan.
+  build::BuildTarget target;
   Machine machine;
-  Downloads downloads;
+  build::Downloads downloads;
 };
 
 // What is known of a package's source before it is copied.
@@ -24,8 +24,8 @@ struct BuildSource {
   std::string folder;  // Empty while only its recipe is known.
   const Recipe* recipe = nullptr;
   std::string top, within;  // The folder that is copied, and the package's place in it.
-  SourceListing listing;
-  ProjectKind kind;
+  build::SourceListing listing;
+  build::ProjectKind kind;
   Goal goal;
   bool uses_cuda = true;
 
@@ -37,7 +37,7 @@ Result<BuildSource> read_source(const BuildRequest& request, const std::string& 
 
 struct BuildPlan {
   BuildSource source;
-  Environment environment;
+  os::Environment environment;
   Machine machine;                 // As it is in that environment.
   std::vector<Finding> obstacles;  // What would make the build fail. Empty with --force.
 };
@@ -46,4 +46,4 @@ struct BuildPlan {
 Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Surveyor& surveyor,
                              Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -12,7 +12,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 std::string work_folder(const BuildRequest& request, const Recipe* recipe) {
@@ -26,14 +26,14 @@ std::string work_folder(const BuildRequest& request, const Recipe* recipe) {
 Version version_in_build(const std::string& component, const BuildRequest& request,
                          const BuildPlan& plan) {
   const auto* pip = request.downloads.pip;
-  return Case(plan.machine, plan.source.goal, request.catalog)
+  return diagnose::Case(plan.machine, plan.source.goal, request.catalog)
       .component_version(component)
       .or_else(pip == nullptr ? Version() : pip->version_of(component));
 }
 
 // All that the compiled objects depend on. They are kept only while it stays the same.
 std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
-                        const Compilation& compilation) {
+                        const build::Compilation& compilation) {
   auto text =
       fmt::format("{:x} {}\n", plan.source.listing.fingerprint, shell_words(compilation.options));
   if (const auto* torch = plan.machine.framework("torch"))
@@ -50,20 +50,21 @@ std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
 // Copies and edits the source, and gives the reason for each adjustment that has an effect.
 Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
                              const std::string& output, const std::string& stamp,
-                             const Adjustments& adjustments, Reporter& reporter) {
+                             const build::Adjustments& adjustments, Reporter& reporter) {
   Result<void> result;
-  if (Reader(live_tree(), "/").text(home + "/stamp") == stamp) {
+  if (os::Reader(os::live_tree(), "/").text(home + "/stamp") == stamp) {
     reporter.note("going on with what an earlier run compiled");
   } else {
-    result =
-        remove_tree(home + "/stamp").and_then([&] { return remove_tree(output); }).and_then([&] {
-          return copy_source(source.top, source.listing, home + "/source");
-        });
+    result = os::remove_tree(home + "/stamp")
+                 .and_then([&] { return os::remove_tree(output); })
+                 .and_then([&] {
+                   return build::copy_source(source.top, source.listing, home + "/source");
+                 });
   }
   Strings reasons;
   for (const auto* adjustment : adjustments) {
-    const auto edits = TRY(
-        result.and_then([&] { return edit_copy(*adjustment, home + "/source" + source.within); }));
+    const auto edits = TRY(result.and_then(
+        [&] { return build::edit_copy(*adjustment, home + "/source" + source.within); }));
     if (edits.empty() && adjustment->set.empty() && adjustment->add.empty() &&
         adjustment->options.empty())
       continue;
@@ -71,21 +72,21 @@ Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
     reporter.status("Adjust", adjustment->why);
     for (const auto& edit : edits) reporter.status("", edit);
   }
-  if (source.kind.is_python()) result = result.and_then([&] { return remove_tree(output); });
-  return result.and_then([&] { return save_file(home + "/stamp", stamp); }).map([&] {
+  if (source.kind.is_python()) result = result.and_then([&] { return os::remove_tree(output); });
+  return result.and_then([&] { return os::save_file(home + "/stamp", stamp); }).map([&] {
     return reasons;
   });
 }
 
-Environment compiler_environment(const BuildRequest& request, const BuildPlan& plan,
-                                 Reporter& reporter) {
+os::Environment compiler_environment(const BuildRequest& request, const BuildPlan& plan,
+                                     Reporter& reporter) {
   auto environment = plan.environment;
   const auto jobs =
       request.options.jobs > 0
           ? request.options.jobs
           : to_integer(environment.get("MAX_JOBS"))
                 .value_or(std::max<std::int64_t>(plan.machine.platform.cpus.value, 1));
-  set_jobs(environment, jobs);
+  build::set_jobs(environment, jobs);
   // A build calls its own Python's ninja and cmake, whether or not that environment is active.
   if (plan.source.kind.is_python())
     environment.assign("PATH",
@@ -103,15 +104,15 @@ Environment compiler_environment(const BuildRequest& request, const BuildPlan& p
 }
 
 // Reports why the build failed, and gives those findings.
-Result<std::vector<Finding>> explain_build_failure(const BuildFailure& failure,
-                                                   const Environment& environment,
+Result<std::vector<Finding>> explain_build_failure(const build::BuildFailure& failure,
+                                                   const os::Environment& environment,
                                                    Surveyor& surveyor, Reporter& reporter) {
   auto explanation = TRY(explain_on_machine(failure.verdict, surveyor, environment));
   reporter.headline(Level::error, "The build failed.", "The installed packages are unchanged.");
   auto& findings = explanation.findings;
   if (failure.was_killed) {
     findings = {{"build-out-of-memory",
-                 FindingSubject(),
+                 Subject(),
                  Severity::error,
                  "the compiler was killed, even with one job",
                  {"the kernel kills a process when memory runs out"},
@@ -136,7 +137,7 @@ Strings missing_tools(const BuildRequest& request, const BuildSource& source,
                       const Machine& machine) {
   const auto* pip = request.downloads.pip;
   return source.kind.is_python() && pip != nullptr
-             ? missing_build_tools(source.kind, source.recipe, source.goal, machine, *pip)
+             ? build::missing_build_tools(source.kind, source.recipe, source.goal, machine, *pip)
              : Strings();
 }
 
@@ -144,34 +145,35 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
                                     Reporter& reporter) {
   const auto& source = plan.source;
   const auto home = work_folder(request, source.recipe);
-  auto lock = TRY(make_folders(home).and_then([&] { return Writer("").lock(home + "/lock"); }));
+  auto lock =
+      TRY(os::make_folders(home).and_then([&] { return os::Writer("").lock(home + "/lock"); }));
   if (source.kind.is_python() && !plan.machine.python)
     return fail("there is no Python to build for");
 
-  Compilation compilation{.kind = source.kind,
-                          .output = home + "/output",
-                          .log = home + "/build.log",
-                          .environment = compiler_environment(request, plan, reporter)};
-  const auto adjustments = needed_adjustments(source.recipe, [&](const std::string& name) {
+  build::Compilation compilation{.kind = source.kind,
+                                 .output = home + "/output",
+                                 .log = home + "/build.log",
+                                 .environment = compiler_environment(request, plan, reporter)};
+  const auto adjustments = build::needed_adjustments(source.recipe, [&](const std::string& name) {
     return version_in_build(name, request, plan);
   });
   for (const auto* adjustment : adjustments) {
     for (const auto& option : adjustment->options)
-      compilation.options.push_back(filled_in(option, plan.machine, plan.environment));
+      compilation.options.push_back(build::filled_in(option, plan.machine, plan.environment));
   }
   append(compilation.options, request.options.tool_options);
   const auto tools = missing_tools(request, source, plan.machine);
   if (!tools.empty()) reporter.status("Tools", join(tools, " ") + ", for this build alone");
-  const auto reasons =
-      TRY(supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
-              .and_then([&] {
-                return adjust_environment(adjustments, home + "/guards", plan.machine,
-                                          compilation.environment);
-              })
-              .and_then([&] {
-                return prepare_copy(source, home, compilation.output,
-                                    build_stamp(request, plan, compilation), adjustments, reporter);
-              }));
+  const auto reasons = TRY(
+      build::supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
+          .and_then([&] {
+            return build::adjust_environment(adjustments, home + "/guards", plan.machine,
+                                             compilation.environment);
+          })
+          .and_then([&] {
+            return prepare_copy(source, home, compilation.output,
+                                build_stamp(request, plan, compilation), adjustments, reporter);
+          }));
   compilation.folder = source.inner(home + "/source" + source.within);
   return PreparedBuild{home, std::move(lock), std::move(compilation), reasons};
 }
@@ -188,7 +190,7 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
     reporter.progress_ended();
     reporter.note(text);
   };
-  const auto compiled = compile(compilation, plan.machine, request.catalog);
+  const auto compiled = build::compile(compilation, plan.machine, request.catalog);
   reporter.progress_ended();
   if (!compiled) return fail(compiled.error());
   if (!*compiled) {
@@ -200,23 +202,23 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
 
   const auto& made = **compiled;
   const auto tool = plan.source.kind.tool;
-  const bool is_folder = tool == ProjectKind::Tool::cmake;
+  const bool is_folder = tool == build::ProjectKind::Tool::cmake;
   outcome.product = is_folder ? made : join_path(prepared.folder, file_name(made));
   // Lua Torch keeps its kernels outside the rock.
-  const bool needs_gpu_code =
-      plan.source.uses_cuda && tool != ProjectKind::Tool::luarocks && !request.options.is_forced;
+  const bool needs_gpu_code = plan.source.uses_cuda && tool != build::ProjectKind::Tool::luarocks &&
+                              !request.options.is_forced;
   const auto check =
-      TRY((is_folder ? Result<void>() : rename_path(made, outcome.product)).and_then([&] {
-        return check_product(outcome.product, prepared.folder, needs_gpu_code, plan.machine,
-                             plan.environment, request.catalog);
+      TRY((is_folder ? Result<void>() : os::rename_path(made, outcome.product)).and_then([&] {
+        return build::check_product(outcome.product, prepared.folder, needs_gpu_code, plan.machine,
+                                    plan.environment, request.catalog);
       }));
   if (!check.fault) return BuildProduct{outcome, check};
   reporter.status("Built", outcome.product + ", which is not installed");
   // The objects are at fault, so the next build must not reuse them.
-  std::ignore = remove_tree(prepared.folder + "/stamp");
+  std::ignore = os::remove_tree(prepared.folder + "/stamp");
   outcome.findings = {*check.fault};
   reporter.findings(outcome.findings);
   return BuildProduct{outcome};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

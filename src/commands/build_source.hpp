@@ -7,7 +7,7 @@
 #include "commands/build_plan.hpp"
 #include "os/descriptor.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // The requirements that building the source needs and the Python environment lacks.
 Strings missing_tools(const BuildRequest& request, const BuildSource& source,
@@ -16,8 +16,8 @@ Strings missing_tools(const BuildRequest& request, const BuildSource& source,
 // A private copy of the source, adjusted and ready to compile.
 struct PreparedBuild {
   std::string folder;  // Holds the copy, its objects, its log and its product.
-  Descriptor lock;
-  Compilation compilation;
+  os::Descriptor lock;
+  build::Compilation compilation;
   Strings adjustments;  // The reason for each.
 };
 
@@ -26,7 +26,7 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
 
 struct BuildProduct {
   BuildOutcome outcome;
-  std::optional<ProductCheck> check;  // Set when the product is fit to use.
+  std::optional<build::ProductCheck> check;  // Set when the product is fit to use.
 };
 
 // Compiles, and checks the product. A failure of either is reported, and gives no `check`.
@@ -34,4 +34,4 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
                                     const PreparedBuild& prepared, Surveyor& surveyor,
                                     Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

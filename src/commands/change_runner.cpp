@@ -12,7 +12,7 @@
 #include "store/store_folder.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 tl::unexpected<Error> undo_failed(Error error) {
@@ -32,7 +32,7 @@ Result<bool> ChangeRunner::begin() {
 }
 
 Result<void> ChangeRunner::start(JournalEntry& entry) {
-  return carry_out(entry, journal_, writer_).map_error([&](Error error) {
+  return journal::carry_out(entry, journal_, writer_).map_error([&](Error error) {
     error.message += journal_.interrupted().empty()
                          ? "; nothing was changed"
                          : "; `cudamedic undo` takes back what was begun";
@@ -50,10 +50,10 @@ Result<bool> ChangeRunner::apply(const RepairPlan& plan, const Machine& machine)
   JournalEntry entry{.title = plan.ids.empty() ? "changes as root" : join(plan.ids, ", "),
                      .changes = plan.changes,
                      .refreshes_cache = plan.refreshes_cache};
-  record_before_delegating(entry, plan.delegated, machine);
+  repair::record_before_delegating(entry, plan.delegated, machine);
   TRY(start(entry));
   // What a failed installer has changed stays on record, for `undo`.
-  auto delegated = run_delegated(entry, plan.delegated);
+  auto delegated = repair::run_delegated(entry, plan.delegated);
   const bool has_changed_nothing =
       !delegated && entry.changes.empty() && (!entry.packages || entry.packages->touched.empty());
   return (entry.packages ? journal_.save(entry) : Result<void>())
@@ -74,10 +74,10 @@ Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
                                     const std::function<Result<void>()>& work) {
   TRY(start(entry));
   auto worked = work();
-  if (entry.packages) note_changed_packages(*entry.packages, handled);
+  if (entry.packages) repair::note_changed_packages(*entry.packages, handled);
   auto result = journal_.save(entry);
-  for (const auto& command : worked ? Strings() : restoring_commands(entry))
-    result = result.and_then([&] { return run_shell_line(command); });
+  for (const auto& command : worked ? Strings() : repair::restoring_commands(entry))
+    result = result.and_then([&] { return os::run_shell_line(command); });
   if (!result) return undo_failed(result.error());
   return journal_.mark(entry, worked ? JournalEntry::State::done : JournalEntry::State::undone)
       .and_then([&] { return worked; });
@@ -85,20 +85,21 @@ Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
 
 Result<bool> ChangeRunner::undo(JournalEntry& entry) {
   if (entry.state == JournalEntry::State::done) {
-    if (const auto unchanged = check_unchanged(entry, writer_); !unchanged)
+    if (const auto unchanged = journal::check_unchanged(entry, writer_); !unchanged)
       return undo_failed(unchanged.error());
   }
-  const auto commands = restoring_commands(entry);
+  const auto commands = repair::restoring_commands(entry);
   reporter_.undo_proposed(entry, commands);
   auto agreed = consent_.ask(reporter_);
   if (!agreed || !*agreed) return agreed;
   // The installers go first, so that the entry stays open if one fails.
   Result<void> result;
   for (const auto& command : commands)
-    result = result.and_then([&] { return run_shell_line(command); });
-  const auto store = store_changed_by(entry);
+    result = result.and_then([&] { return os::run_shell_line(command); });
+  const auto store = store::store_changed_by(entry);
   result = result.and_then([&] {
-    return store.empty() ? take_back(entry, journal_, writer_) : take_back_in_store(entry, store);
+    return store.empty() ? journal::take_back(entry, journal_, writer_)
+                         : take_back_in_store(entry, store);
   });
   return result ? Result<bool>(true) : undo_failed(result.error());
 }
@@ -106,29 +107,29 @@ Result<bool> ChangeRunner::undo(JournalEntry& entry) {
 // `remove` deletes its parts' files, so they are unpacked again before their records come back.
 Result<void> ChangeRunner::take_back_in_store(JournalEntry& entry, const std::string& path) {
   umask(022);
-  const auto lock = open_store(path, false);
-  const auto store = lock.and_then([&](const Descriptor&) { return store_before(entry); });
-  auto supplier =
-      TRY(store.and_then([&](const Store&) { return make_supplier(sources_, host_, {}, true); }));
+  const auto lock = store::open_store(path, false);
+  const auto store =
+      lock.and_then([&](const os::Descriptor&) { return store::store_before(entry); });
+  auto sources =
+      TRY(store.and_then([&](const Store&) { return open_sources(sources_, host_, {}, true); }));
   auto gone = store->parts;
-  std::erase_if(gone, [&](const Part& part) { return path_exists(store->folder_of(part)); });
+  std::erase_if(gone, [&](const Part& part) { return os::path_exists(store->folder_of(part)); });
   for (const auto& file : archives_) {
-    const auto hash = sha256_of_file(file);
+    const auto hash = os::sha256_of_file(file);
     for (auto& part : gone) {
       auto* archive =
-          first_where(part.archives, [&](const Archive& item) { return hash == item.sha256; });
+          first_where(part.archives, [&](const Artifact& item) { return hash == item.sha256; });
       if (archive != nullptr) archive->given_at = file;
     }
   }
-  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, supplier, reporter_);
-  if (!result && entry.state == JournalEntry::State::done) std::ignore = sweep_store(path);
+  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, sources, reporter_);
+  if (!result && entry.state == JournalEntry::State::done) std::ignore = store::sweep_store(path);
   for (const auto& stack : store->stacks) {
-    if (result && !path_exists(store->folder_of(stack)))
-      result = link_stack(*store, stack, store->parts_of(stack));
+    if (result && !os::path_exists(store->folder_of(stack)))
+      result = store::link_stack(*store, stack, store->parts_of(stack));
   }
-  return result.and_then([&] { return take_back(entry, journal_, writer_); }).and_then([&] {
-    return sweep_store(path);
-  });
+  return result.and_then([&] { return journal::take_back(entry, journal_, writer_); })
+      .and_then([&] { return store::sweep_store(path); });
 }
 
 Result<bool> ChangeRunner::forget(JournalEntry& entry) {
@@ -141,4 +142,4 @@ Result<bool> ChangeRunner::forget(JournalEntry& entry) {
              : journal_.mark(entry, JournalEntry::State::forgotten).map([] { return true; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -5,7 +5,7 @@
 #include "commands/supply.hpp"
 #include "journal/journal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // Proposes changes, asks for consent, and makes or undoes them through the journal. It holds the
 // journal's lock from `lock` or `begin` to its own end, so call one of those before the survey. The
@@ -28,7 +28,7 @@ class ChangeRunner {
   // Takes the lock, and undoes what an interrupted run left half done.
   Result<bool> begin();
 
-  [[nodiscard]] const Writer& writer() const { return writer_; }
+  [[nodiscard]] const os::Writer& writer() const { return writer_; }
   [[nodiscard]] Result<std::vector<JournalEntry>> entries() const { return journal_.entries(); }
 
   Result<bool> apply(const RepairPlan& plan, const Machine& machine);
@@ -49,8 +49,8 @@ class ChangeRunner {
   Reporter& reporter_;
   SourceOptions sources_;
   Strings archives_;
-  Writer writer_;
-  Journal journal_;
+  os::Writer writer_;
+  journal::Journal journal_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

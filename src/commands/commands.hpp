@@ -9,7 +9,7 @@
 #include "commands/surveyor.hpp"
 #include "project/request.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 enum class Exit : std::uint8_t { done = 0, found_error = 1, bad_input = 2, unfinished = 3 };
 
@@ -89,7 +89,7 @@ Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& re
 
 struct PlanOptions {
   MachineOptions machine;
-  RequestOptions request;
+  project::RequestOptions request;
   bool is_strict = false;
 };
 Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter);
@@ -174,4 +174,4 @@ struct FleetOptions {
 };
 Result<Exit> run_fleet(const FleetOptions& options, const Host& host, Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

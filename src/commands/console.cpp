@@ -31,7 +31,7 @@
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 struct ErrorClass {
@@ -55,14 +55,14 @@ ErrorClass classify(const Error& error) {
 // `json` is the result that the workflow reported before it failed, if any.
 Exit write_error(const Error& error, ErrorClass kind, bool is_json, const std::string& json = "") {
   const auto message = error.path.empty() ? error.message : error.path + ": " + error.message;
-  auto text = "cudamedic: " + printable(without_credentials(message)) + "\n";
+  auto text = "cudamedic: " + printable(redact::without_credentials(message)) + "\n";
   for (const auto line : error.is_output_shown ? Pieces() : lines(error.output))
-    text += "  " + printable(without_credentials(line)) + "\n";
-  write_all(STDERR_FILENO, text);
+    text += "  " + printable(redact::without_credentials(line)) + "\n";
+  os::write_all(STDERR_FILENO, text);
   if (is_json)
-    write_all(
-        STDOUT_FILENO,
-        failure_json(json, kind.code, message + (error.output.empty() ? "" : "\n" + error.output)));
+    os::write_all(STDOUT_FILENO, output::failure_json(
+                                     json, kind.code,
+                                     message + (error.output.empty() ? "" : "\n" + error.output)));
   return kind.exit;
 }
 
@@ -70,7 +70,7 @@ bool names_standard_output(const std::string& path) {
   return matches_any(path, {"-", "/dev/stdout", "/dev/fd/1"});
 }
 
-Terminal terminal_for(bool is_terminal, const Environment& environment) {
+output::Terminal terminal_for(bool is_terminal, const os::Environment& environment) {
   return {is_terminal && environment.get("NO_COLOR").empty() && environment.get("TERM") != "dumb",
           environment.get("HOME")};
 }
@@ -82,46 +82,51 @@ class Console final : public Reporter {
   Console(OutputOptions options, const Host& host)
       : options_(std::move(options)),
         host_(host),
-        out_(terminal_for(output_is_terminal(), host.environment)),
-        errors_(terminal_for(errors_go_to_terminal(), host.environment)),
-        can_redraw_(errors_go_to_terminal() && host.environment.get("TERM") != "dumb") {}
+        out_(terminal_for(os::output_is_terminal(), host.environment)),
+        errors_(terminal_for(os::errors_go_to_terminal(), host.environment)),
+        can_redraw_(os::errors_go_to_terminal() && host.environment.get("TERM") != "dumb") {}
 
   Exit finish(const Result<Exit>& exit) {
     if (!exit) return write_error(exit.error(), classify(exit.error()), options_.is_json, json_);
     const bool is_unfinished = *exit == Exit::unfinished;
     if (options_.is_json && (is_unfinished || !failure_.empty()))
-      json_ = failure_json(json_, is_unfinished ? "unfinished" : "refused",
-                           failure_.empty() ? "it could not finish" : failure_);
+      json_ = output::failure_json(json_, is_unfinished ? "unfinished" : "refused",
+                                   failure_.empty() ? "it could not finish" : failure_);
     write_output(json_);
     if (is_output_whole_) return *exit;
     return print_error({Error::Kind::unavailable, "could not write the output"}, false);
   }
 
-  [[nodiscard]] bool can_ask() const override { return input_is_terminal(); }
+  [[nodiscard]] bool can_ask() const override { return os::input_is_terminal(); }
   bool ask_to_proceed() override {
-    if (user_agrees("Go ahead?")) return true;
+    if (os::user_agrees("Go ahead?")) return true;
     errors_.paragraph("", "Stopped.", 0);
     flush();
     return false;
   }
 
   void message(const std::string& text) override {
-    show(&Terminal::paragraph, "", text, 0U, Tone::plain);
+    show(&output::Terminal::paragraph, "", text, 0U, output::Tone::plain);
   }
   void headline(Level level, const std::string& title, const std::string& text) override {
-    constexpr std::array kTones = {Tone::strong, Tone::good, Tone::doubtful, Tone::bad};
+    constexpr std::array kTones = {output::Tone::strong, output::Tone::good, output::Tone::doubtful,
+                                   output::Tone::bad};
     display().blank_line();
-    show(&Terminal::paragraph, title + " ", text, 2U, kTones.at(static_cast<std::size_t>(level)));
+    show(&output::Terminal::paragraph, title + " ", text, 2U,
+         kTones.at(static_cast<std::size_t>(level)));
   }
   void status(const std::string& label, const std::string& text) override {
-    show(&Terminal::row, label, text, 10U, Tone::strong);
+    show(&output::Terminal::row, label, text, 10U, output::Tone::strong);
   }
   void note(const std::string& text) override {
-    show(&Terminal::paragraph, "note: ", text, 2U, Tone::doubtful);
+    show(&output::Terminal::paragraph, "note: ", text, 2U, output::Tone::doubtful);
   }
-  void suggest_command(const std::string& line) override { show(&Terminal::command, line, 2U); }
+  void suggest_command(const std::string& line) override {
+    show(&output::Terminal::command, line, 2U);
+  }
   void aside(Level level, const std::string& text) override {
-    constexpr std::array kTones = {Tone::faint, Tone::good, Tone::doubtful, Tone::bad};
+    constexpr std::array kTones = {output::Tone::faint, output::Tone::good, output::Tone::doubtful,
+                                   output::Tone::bad};
     errors_.paragraph("cudamedic: ", text, 2, kTones.at(static_cast<std::size_t>(level)));
     flush();
   }
@@ -129,65 +134,68 @@ class Console final : public Reporter {
   void on_interrupt(const std::string& advice) override {
     // The signal handler keeps the pointer until the process ends.
     static std::forward_list<std::string> texts;
-    say_when_interrupted(texts.emplace_front("\ncudamedic: interrupted; " + advice + "\n").c_str());
+    os::say_when_interrupted(
+        texts.emplace_front("\ncudamedic: interrupted; " + advice + "\n").c_str());
   }
 
   void reading_standard_input() override {
-    if (input_is_terminal())
-      write_all(STDERR_FILENO, "Paste the log, then press Enter and Ctrl-D.\n");
+    if (os::input_is_terminal())
+      os::write_all(STDERR_FILENO, "Paste the log, then press Enter and Ctrl-D.\n");
   }
-  void download_progress(const std::vector<ArchiveProgress>& archives) override {
-    write_all(STDERR_FILENO, downloads_.frame(archives));
+  void download_progress(const std::vector<ArtifactProgress>& archives) override {
+    os::write_all(STDERR_FILENO, downloads_.frame(archives));
   }
   void build_progress(const BuildProgress& progress) override {
-    write_all(STDERR_FILENO, compilation_.frame(progress));
+    os::write_all(STDERR_FILENO, compilation_.frame(progress));
   }
   void check_started(const Check& check) override {
-    if (can_redraw_) write_all(STDERR_FILENO, kEraseLine + ("checking " + check.id()));
+    if (can_redraw_) os::write_all(STDERR_FILENO, output::kEraseLine + ("checking " + check.id()));
   }
   void progress_ended() override {
-    if (can_redraw_) write_all(STDERR_FILENO, kEraseLine);
-    downloads_ = ProgressDisplay(can_redraw_);
+    if (can_redraw_) os::write_all(STDERR_FILENO, output::kEraseLine);
+    downloads_ = output::ProgressDisplay(can_redraw_);
   }
 
   void findings(const std::vector<Finding>& findings) override {
-    for (const auto& finding : findings) show(render_finding, finding);
+    for (const auto& finding : findings) show(output::render_finding, finding);
   }
-  void repair_proposed(const RepairPlan& plan) override { show(render_repair_plan, plan); }
+  void repair_proposed(const RepairPlan& plan) override { show(output::render_repair_plan, plan); }
   void undo_proposed(const JournalEntry& entry, const Strings& commands) override {
-    show(render_undoing, entry, commands);
+    show(output::render_undoing, entry, commands);
   }
   void stack_proposed(const Resolution& plan, const Strings& flags) override {
-    show(render_stack_plan, plan, host_.catalog, flags);
+    show(output::render_stack_plan, plan, host_.catalog, flags);
   }
-  void system_install_proposed(const SystemPlan& plan) override { show(render_system_plan, plan); }
-  void costs(const std::vector<PartCost>& costs) override {
-    show(render_costs, costs, host_.catalog);
+  void system_install_proposed(const SystemPlan& plan) override {
+    show(output::render_system_plan, plan);
+  }
+  void costs(const std::vector<output::PartCost>& costs) override {
+    show(output::render_costs, costs, host_.catalog);
   }
   void left_out(const std::vector<LeftOut>& items) override {
     display().blank_line();
-    show(render_left_out, items);
+    show(output::render_left_out, items);
   }
   void stack_verified(const Verification& verification) override {
     display().blank_line();
-    show(render_verification, verification);
+    show(output::render_verification, verification);
   }
   void build_failed(const Explanation& explanation) override {
-    show(render_explanation, explanation);
+    show(output::render_explanation, explanation);
   }
   void environment_chosen(const EnvironmentPlan& plan) override {
-    render_environment(errors_, plan);
+    output::render_environment(errors_, plan);
     flush();
   }
   void environment_refused(const std::string& refusal) override {
-    render_refusal(errors_, refusal);
+    output::render_refusal(errors_, refusal);
     flush();
-    keep_json(environment_json, EnvironmentPlan(), refusal);
+    keep_json(output::environment_json, EnvironmentPlan(), refusal);
   }
   void command_failed(const Explanation& explanation) override {
     errors_.paragraph("", "", 0);
-    errors_.paragraph("cudamedic: ", "the command failed.", 0, Tone::strong);
-    render_explanation(errors_, explanation);
+    errors_.paragraph("cudamedic: ", "the command failed.", 0, output::Tone::strong);
+    output::render_explanation(errors_, explanation);
     flush();
   }
   void memory_used(const MemoryUse& use, const Remedy& remedy) override {
@@ -195,115 +203,124 @@ class Console final : public Reporter {
     for (const auto* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
       if (locale.empty()) locale = lower_case(host_.environment.get(name));
     }
-    render_memory_use(errors_, use, remedy, contains(locale, "utf"));
+    output::render_memory_use(errors_, use, remedy, contains(locale, "utf"));
     flush();
   }
 
   void diagnosis(const Diagnosis& diagnosis) override {
     const auto& machine = diagnosis.machine;
     const auto differences = diagnosis.from_shell.value_or(std::vector<Difference>());
-    if (keep_json(doctor_json, machine, diagnosis.goal.name, diagnosis.findings, differences))
+    if (keep_json(output::doctor_json, machine, diagnosis.goal.name, diagnosis.findings,
+                  differences))
       return;
-    render_summary(out_, machine, host_.catalog);
+    output::render_summary(out_, machine, host_.catalog);
     if (diagnosis.from_shell) {
       out_.blank_line();
       out_.paragraph(differences.empty() ? "It does not differ from this shell."
                                          : "How it differs from this shell:",
-                     "", 0, Tone::strong);
-      render_differences(out_, differences, "shell", machine.context.kind);
+                     "", 0, output::Tone::strong);
+      output::render_differences(out_, differences, "shell", machine.context.kind);
     }
     findings(diagnosis.findings);
-    render_unchecked(out_, machine);
-    show(render_tally, diagnosis.findings, machine.unchecked.size());
+    output::render_unchecked(out_, machine);
+    show(output::render_tally, diagnosis.findings, machine.unchecked.size());
   }
   void inventory(const Machine& machine) override {
-    if (keep_json(list_json, machine)) return;
-    render_inventory(out_, machine, host_.catalog);
-    show(render_unchecked, machine);
+    if (keep_json(output::list_json, machine)) return;
+    output::render_inventory(out_, machine, host_.catalog);
+    show(output::render_unchecked, machine);
   }
   void trace(const TracedTarget& target) override {
-    if (!keep_json(trace_json, target)) show(render_trace, target);
+    if (!keep_json(output::trace_json, target)) show(output::render_trace, target);
   }
   void explanation(const Explanation& explanation) override {
-    if (!keep_json(explanation_json, explanation)) show(render_explanation, explanation);
+    if (!keep_json(output::explanation_json, explanation))
+      show(output::render_explanation, explanation);
   }
   void finding_page(const FindingPage& page) override {
-    if (!keep_json(page_json, page)) show(render_page, page);
+    if (!keep_json(output::page_json, page)) show(output::render_page, page);
   }
   void finding_pages(const std::vector<FindingPage>& pages) override {
-    if (!keep_json(pages_json, pages)) write_output(pages_as_markdown(pages));
+    if (!keep_json(output::pages_json, pages)) write_output(output::pages_as_markdown(pages));
   }
   void comparison(const Comparison& comparison) override {
-    if (!keep_json(comparison_json, comparison)) show(render_comparison, comparison);
+    if (!keep_json(output::comparison_json, comparison))
+      show(output::render_comparison, comparison);
   }
   void plan(const Resolution& plan, const Strings& flags) override {
-    if (!keep_json(stack_plan_json, plan, nullptr)) stack_proposed(plan, flags);
+    if (!keep_json(output::stack_plan_json, plan, nullptr)) stack_proposed(plan, flags);
   }
   void installed(const Resolution& plan, const Installation& installation) override {
-    keep_json(stack_plan_json, plan, &installation);
+    keep_json(output::stack_plan_json, plan, &installation);
   }
-  void built(const BuildOutcome& outcome) override { keep_json(build_outcome_json, outcome); }
+  void built(const BuildOutcome& outcome) override {
+    keep_json(output::build_outcome_json, outcome);
+  }
   void repaired(const RepairPlan& plan, const RepairOutcome& outcome) override {
-    if (!keep_json(repair_json, plan, outcome)) show(render_repair_outcome, plan, outcome);
+    if (!keep_json(output::repair_json, plan, outcome))
+      show(output::render_repair_outcome, plan, outcome);
   }
   void history(const std::vector<JournalEntry>& entries) override {
-    if (!keep_json(history_json, entries)) show(render_history, entries);
+    if (!keep_json(output::history_json, entries)) show(output::render_history, entries);
   }
   void undone(const std::vector<JournalEntry>& history) override {
-    keep_json(history_json, history);
+    keep_json(output::history_json, history);
   }
   void stacks(const Store& store) override {
     store_changed(store, false, 0);
-    show(render_stacks, store, host_.catalog);
+    show(output::render_stacks, store, host_.catalog);
   }
   void store_changed(const Store& store, bool is_applied, std::int64_t freed) override {
-    keep_json(store_change_json, store, is_applied, freed);
+    keep_json(output::store_change_json, store, is_applied, freed);
   }
 
-  Result<void> environment(const EnvironmentPlan& plan, Dialect dialect) override {
-    if (keep_json(environment_json, plan, "")) return {};
-    return environment_script(plan, dialect).map([&](const std::string& script) {
+  Result<void> environment(const EnvironmentPlan& plan, environment::Dialect dialect) override {
+    if (keep_json(output::environment_json, plan, "")) return {};
+    return environment::environment_script(plan, dialect).map([&](const std::string& script) {
       write_output(script);
     });
   }
   Result<void> verification(const Verification& verification,
                             const std::string& hostname) override {
     const auto& junit = options_.junit_file;
-    if (!keep_json(verification_json, verification) && junit != "-")
-      show(render_verification, verification);
-    return junit.empty() ? Result<void>() : deliver(junit, junit_xml(verification, hostname));
+    if (!keep_json(output::verification_json, verification) && junit != "-")
+      show(output::render_verification, verification);
+    return junit.empty() ? Result<void>()
+                         : deliver(junit, output::junit_xml(verification, hostname));
   }
   Result<void> snapshot(const Snapshot& snapshot, bool is_anonymized) override {
-    const auto details = is_anonymized ? Strings() : personal_details(snapshot.machine);
+    const auto details = is_anonymized ? Strings() : records::personal_details(snapshot.machine);
     // `fleet` tells this notice from a node's error messages only if it stays on one line.
-    write_all(STDERR_FILENO,
-              fmt::format("{}{}the names of its folders{}\n", kSnapshotNotice,
-                          details.empty() ? "" : join(details, ", ") + ", and ",
-                          details.empty() ? "" : "; --anonymize replaces all but those folders"));
-    return document(snapshot_json(snapshot));
+    os::write_all(
+        STDERR_FILENO,
+        fmt::format("{}{}the names of its folders{}\n", records::kSnapshotNotice,
+                    details.empty() ? "" : join(details, ", ") + ", and ",
+                    details.empty() ? "" : "; --anonymize replaces all but those folders"));
+    return document(records::snapshot_json(snapshot));
   }
   Result<void> bug_report(const BugReport& report) override {
-    if (options_.is_json) return document(bug_report_json(report));
-    return document((options_.is_html ? report_page : report_markdown)(report, host_.catalog));
+    if (options_.is_json) return document(output::bug_report_json(report));
+    return document(
+        (options_.is_html ? output::report_page : output::report_markdown)(report, host_.catalog));
   }
   Result<void> fleet(const Fleet& fleet) override {
-    if (options_.is_json) return document(fleet_json(fleet));
-    if (options_.is_html) return document(fleet_page(fleet));
-    auto text = options_.file == "-" ? out_ : Terminal(false, "");
-    render_fleet(text, fleet);
+    if (options_.is_json) return document(output::fleet_json(fleet));
+    if (options_.is_html) return document(output::fleet_page(fleet));
+    auto text = options_.file == "-" ? out_ : output::Terminal(false, "");
+    output::render_fleet(text, fleet);
     return document(text.take_text());
   }
   Result<void> document(const std::string& text) override { return deliver(options_.file, text); }
 
  private:
-  Terminal& display() { return options_.is_json ? errors_ : out_; }
+  output::Terminal& display() { return options_.is_json ? errors_ : out_; }
 
   void write_output(const std::string& text) {
-    is_output_whole_ = write_all(STDOUT_FILENO, text) && is_output_whole_;
+    is_output_whole_ = os::write_all(STDOUT_FILENO, text) && is_output_whole_;
   }
 
   void flush() {
-    write_all(STDERR_FILENO, errors_.take_text());
+    os::write_all(STDERR_FILENO, errors_.take_text());
     write_output(out_.take_text());
   }
 
@@ -320,8 +337,9 @@ class Console final : public Reporter {
 
   Result<void> deliver(const std::string& path, const std::string& text) {
     if (!names_standard_output(path))
-      return write_named_file(path, text).map([&] {
-        if (json_.empty()) keep_json(saved_json, normal_path(join_path(current_folder(), path)));
+      return os::write_named_file(path, text).map([&] {
+        if (json_.empty())
+          keep_json(output::saved_json, normal_path(join_path(os::current_folder(), path)));
       });
     if (options_.is_json) {
       json_ = text;
@@ -333,10 +351,10 @@ class Console final : public Reporter {
 
   OutputOptions options_;
   const Host& host_;
-  Terminal out_, errors_;
+  output::Terminal out_, errors_;
   bool can_redraw_;
-  ProgressDisplay downloads_{can_redraw_};
-  BuildDisplay compilation_{can_redraw_};
+  output::ProgressDisplay downloads_{can_redraw_};
+  output::BuildDisplay compilation_{can_redraw_};
   std::string json_, failure_;
   bool is_output_whole_ = true;
 };
@@ -345,10 +363,10 @@ class Console final : public Reporter {
 
 Exit run_on_console(const Workflow& workflow, const OutputOptions& output) {
   if (output.is_json)
-    print_when_interrupted(
+    os::print_when_interrupted(
         R"({"schema": 1, "error": {"code": "interrupted", "message": "it was interrupted"}})"
         "\n");
-  const auto host = load_host(current_environment());
+  const auto host = load_host(os::current_environment());
   if (!host) return print_error(host.error(), output.is_json);
   Console console(output, *host);
   return console.finish(workflow(*host, console));
@@ -362,4 +380,4 @@ Exit print_usage_error(const Error& error, bool is_json) {
   return write_error(error, {Exit::bad_input, "usage"}, is_json);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -6,7 +6,7 @@
 
 #include "commands/commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 struct OutputOptions {
   bool is_json = false;
@@ -25,4 +25,4 @@ Exit run_on_console(const Workflow& workflow, const OutputOptions& output);
 Exit print_error(const Error& error, bool is_json);
 Exit print_usage_error(const Error& error, bool is_json);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

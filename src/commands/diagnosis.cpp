@@ -13,13 +13,13 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const Stack& stack) {
   const auto& goal = diagnosis.goal;
   const Finding aside{"toolkit-not-on-path",
-                      about_toolkit(),
+                      diagnose::about_toolkit(),
                       Severity::note,
                       "this is with the store's stack, which this shell does not use by itself",
                       {diagnosis.machine.store.folder_of(stack)},
@@ -33,7 +33,7 @@ Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const S
   auto inside = TRY(snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
                              : surveyor.survey_with(diagnosis.shell));
   diagnosis.machine = std::move(inside);
-  diagnosis.findings = diagnose(diagnosis.machine, goal, surveyor.catalog());
+  diagnosis.findings = diagnose::diagnose(diagnosis.machine, goal, surveyor.catalog());
   diagnosis.findings.push_back(aside);
   return {};
 }
@@ -71,31 +71,31 @@ std::vector<Action> actions_towards(const Machine& shell, const Machine& context
 }
 
 // Whether the context, after these actions, loses the finding and gains no error.
-bool is_cured_by(Surveyor& surveyor, Subject subject, const std::vector<Action>& actions,
+bool is_cured_by(Surveyor& surveyor, probe::ProbeContext probed, const std::vector<Action>& actions,
                  const Finding& finding, const Diagnosis& diagnosis) {
-  auto& environment = subject.environment;
+  auto& environment = probed.environment;
   for (const auto& action : actions)
     environment.assign(action.arguments[0],
                        value_after(action, environment.get(action.arguments[0])));
-  const auto machine = surveyor.survey_context(std::move(subject));
-  return machine &&
-         !any(diagnose(*machine, diagnosis.goal, surveyor.catalog()), [&](const Finding& left) {
-           return left.id == finding.id ||
-                  (left.severity == Severity::error &&
-                   !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; }));
-         });
+  const auto machine = surveyor.survey_context(std::move(probed));
+  return machine && !any(diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog()),
+                         [&](const Finding& left) {
+                           return left.id == finding.id ||
+                                  (left.severity == Severity::error &&
+                                   !any(diagnosis.findings,
+                                        [&](const Finding& old) { return old.id == left.id; }));
+                         });
 }
 
 // The fewest of `actions` that cure it; none when all of them do not.
-std::vector<Action> curing_actions(Surveyor& surveyor, const Subject& subject,
+std::vector<Action> curing_actions(Surveyor& surveyor, const probe::ProbeContext& probed,
                                    std::vector<Action> actions, const Finding& finding,
                                    const Diagnosis& diagnosis) {
-  if (actions.empty() || !is_cured_by(surveyor, subject, actions, finding, diagnosis)) return {};
+  if (actions.empty() || !is_cured_by(surveyor, probed, actions, finding, diagnosis)) return {};
   for (const auto& action : std::vector(actions)) {
     auto fewer = actions;
     std::erase(fewer, action);
-    if (!fewer.empty() && is_cured_by(surveyor, subject, fewer, finding, diagnosis))
-      actions = fewer;
+    if (!fewer.empty() && is_cured_by(surveyor, probed, fewer, finding, diagnosis)) actions = fewer;
   }
   return actions;
 }
@@ -108,8 +108,9 @@ Remedy remedy_from(const std::vector<Action>& actions, const Machine& context) {
     const auto value =
         value_after(action, values.emplace(name, context.value_of(name)).first->second);
     values[name] = value.value_or("");
-    remedy.commands.emplace_back((value ? export_line(name, *value) : unset_line(name)).text,
-                                 std::vector{action});
+    remedy.commands.emplace_back(
+        (value ? packaging::export_line(name, *value) : packaging::unset_line(name)).text,
+        std::vector{action});
   }
   return remedy;
 }
@@ -125,7 +126,7 @@ void note_missing_frameworks(const Machine& shell, Diagnosis& diagnosis) {
     return;
   diagnosis.findings.push_back(
       {"requirement-unmet",
-       about(*lacking),
+       diagnose::about(*lacking),
        Severity::warning,
        {"this shell's Python has {package}, and the kernel's has none", package_text(*lacking)},
        {{"the kernel starts {python}", kernel.python->path}},
@@ -135,12 +136,12 @@ void note_missing_frameworks(const Machine& shell, Diagnosis& diagnosis) {
   std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
 }
 
-void point_at_context(Finding& finding, const Situation& c) {
+void point_at_context(Finding& finding, const resolve::Situation& c) {
   const auto sets_variable = [](const ShellLine& line) {
     return any(line.actions, &Action::is_variable);
   };
   if (!any(finding.remedy.commands, sets_variable)) return;
-  finding.remedy.shortcut = fix_command(finding, c);
+  finding.remedy.shortcut = diagnose::fix_command(finding, c);
   finding.remedy.summary += c.machine.context.kind == "process"
                                 ? "; set this where the process is started"
                                 : "; it belongs in " + c.machine.context.file;
@@ -148,18 +149,19 @@ void point_at_context(Finding& finding, const Situation& c) {
 
 void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
   auto& differences = diagnosis.from_shell.emplace();
-  const auto subject = surveyor.named_context(diagnosis.shell);
+  const auto probed = surveyor.named_context(diagnosis.shell);
   const auto shell = surveyor.survey_context(surveyor.shell_context(diagnosis.shell));
-  if (!subject || !shell) return;
-  differences = compare_stacks(examine(*shell, diagnosis.goal, surveyor.catalog()),
-                               examine(diagnosis.machine, diagnosis.goal, surveyor.catalog()))
-                    .differences;
+  if (!probed || !shell) return;
+  differences =
+      fleet::compare_stacks(fleet::examine(*shell, diagnosis.goal, surveyor.catalog()),
+                            fleet::examine(diagnosis.machine, diagnosis.goal, surveyor.catalog()))
+          .differences;
   const auto actions = actions_towards(*shell, diagnosis.machine, differences);
   for (auto& finding : diagnosis.findings) {
     if (finding.severity == Severity::note) continue;
-    const auto cure = subject->viewpoint.has_own_root
+    const auto cure = probed->view.has_own_root
                           ? std::vector<Action>()
-                          : curing_actions(surveyor, *subject, actions, finding, diagnosis);
+                          : curing_actions(surveyor, *probed, actions, finding, diagnosis);
     if (!cure.empty()) finding.remedy = remedy_from(cure, diagnosis.machine);
     point_at_context(finding, {diagnosis.machine, diagnosis.goal, surveyor.catalog()});
   }
@@ -169,7 +171,7 @@ void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
 }  // namespace
 
 const Stack* stack_to_enter(const Machine& machine, const Goal& goal) {
-  const auto* stack = machine.context.is_shell() ? required_stack(machine, goal) : nullptr;
+  const auto* stack = machine.context.is_shell() ? resolve::required_stack(machine, goal) : nullptr;
   const auto* home = machine.variable("CUDA_HOME");
   const auto leads_there = [&](const auto& entry) {
     return entry.second == machine.store.folder_of(*stack);
@@ -178,28 +180,29 @@ const Stack* stack_to_enter(const Machine& machine, const Goal& goal) {
                                                                                      : stack;
 }
 
-Environment stack_environment(const Host& host, const Machine& machine, const Goal& goal,
-                              const std::string& stack) {
-  return with_plan(host.environment, plan_environment(machine, goal, host.catalog,
-                                                      {.stack = stack, .may_only_run = true})
-                                         .value_or(EnvironmentPlan()));
+os::Environment stack_environment(const Host& host, const Machine& machine, const Goal& goal,
+                                  const std::string& stack) {
+  return with_plan(host.environment,
+                   environment::plan_environment(machine, goal, host.catalog,
+                                                 {.stack = stack, .may_only_run = true})
+                       .value_or(EnvironmentPlan()));
 }
 
-Result<Diagnosis> diagnose_context(Surveyor& surveyor, const SurveyOptions& questions) {
+Result<Diagnosis> diagnose_context(Surveyor& surveyor, const probe::SurveyOptions& questions) {
   auto machine = surveyor.survey(questions);
   auto goal =
       TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
   Diagnosis diagnosis{std::move(*machine), std::move(goal), {}, surveyor.host().environment};
-  diagnosis.findings = diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
+  diagnosis.findings = diagnose::diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
   if (surveyor.options().names_context()) compare_with_shell(surveyor, diagnosis);
   return diagnosis;
 }
 
-Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const SurveyOptions& questions) {
+Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const probe::SurveyOptions& questions) {
   auto diagnosis = diagnose_context(surveyor, questions);
   const auto* stack = diagnosis ? stack_to_enter(diagnosis->machine, diagnosis->goal) : nullptr;
   if (stack == nullptr) return diagnosis;
   return diagnose_again_in(surveyor, *diagnosis, *stack).map([&] { return std::move(*diagnosis); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -3,28 +3,28 @@
 #include "commands/surveyor.hpp"
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 struct Diagnosis {
   Machine machine;
   Goal goal;
   std::vector<Finding> findings;
-  Environment shell;  // This shell's variables, or those of the stack that was diagnosed.
+  os::Environment shell;  // This shell's variables, or those of the stack that was diagnosed.
   std::optional<std::vector<Difference>> from_shell;  // Set for a context other than this shell.
 };
 
 // Surveys and diagnoses. Another context is also compared with this shell, and where the shell's
 // variables cure a finding, they become its remedy.
-Result<Diagnosis> diagnose_context(Surveyor& surveyor, const SurveyOptions& questions = {});
+Result<Diagnosis> diagnose_context(Surveyor& surveyor, const probe::SurveyOptions& questions = {});
 
 // The same, but a project or a profile is diagnosed in its stack, as `run` would use it.
-Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const SurveyOptions& questions = {});
+Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const probe::SurveyOptions& questions = {});
 
 // The store's stack that the goal calls for, unless the machine's variables name it already.
 const Stack* stack_to_enter(const Machine& machine, const Goal& goal);
 
 // The variables that `run` would give a command in that stack.
-Environment stack_environment(const Host& host, const Machine& machine, const Goal& goal,
-                              const std::string& stack);
+os::Environment stack_environment(const Host& host, const Machine& machine, const Goal& goal,
+                                  const std::string& stack);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

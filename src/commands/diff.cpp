@@ -6,7 +6,7 @@
 #include "os/files.hpp"
 #include "records/privacy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 struct Side {
@@ -29,18 +29,18 @@ Result<Side> read_side(Surveyor& surveyor, const std::string& name, bool is_shel
       TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
   if (goal.folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
   // A snapshot's credentials are hidden, so the live ones would show as a difference.
-  hide_credentials(*machine);
+  records::hide_credentials(*machine);
   const auto& context = machine->context;
   const auto own = context.is_shell() ? "this shell" : context.kind + " " + context.name;
   return Side{fmt::format("{} ({})", is_live ? own : name,
                           machine->hostname.empty() ? "no host name" : machine->hostname),
-              examine(*machine, goal, surveyor.catalog())};
+              fleet::examine(*machine, goal, surveyor.catalog())};
 }
 
 }  // namespace
 
 bool names_live_machine(const std::string& argument) {
-  return argument == "." || (matches_any(argument, {"live", "here"}) && !path_exists(argument));
+  return argument == "." || (matches_any(argument, {"live", "here"}) && !os::path_exists(argument));
 }
 
 Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& reporter) {
@@ -53,11 +53,11 @@ Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& re
   const auto before = read_side(surveyor, names[0], is_against_shell);
   const auto after =
       TRY(before.and_then([&](const Side&) { return read_side(surveyor, names[1], false); }));
-  auto comparison = compare_stacks(before->stack, after.stack);
+  auto comparison = fleet::compare_stacks(before->stack, after.stack);
   comparison.before = before->name;
   comparison.after = after.name;
   reporter.comparison(comparison);
   return exit_for(fails_on(comparison.new_findings, options.is_strict));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

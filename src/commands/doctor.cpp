@@ -3,7 +3,7 @@
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 Result<Exit> run_doctor(const DoctorOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
@@ -20,4 +20,4 @@ Result<Exit> run_list(const DoctorOptions& options, const Host& host, Reporter& 
   return exit_for(options.is_strict && !machine.unchecked.empty());
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -5,15 +5,17 @@
 #include "os/identity.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // The shell that will read the output is the one that started us, whatever $SHELL says.
-Result<Dialect> choose_dialect(const std::string& named, const Environment& environment) {
+Result<environment::Dialect> choose_dialect(const std::string& named,
+                                            const os::Environment& environment) {
   if (named.empty())
-    return dialect_named(parent_program())
-        .value_or(dialect_named(file_name(environment.get("SHELL"))).value_or(Dialect::sh));
-  if (const auto dialect = dialect_named(lower_case(named))) return *dialect;
+    return environment::dialect_named(os::parent_program())
+        .value_or(environment::dialect_named(file_name(environment.get("SHELL")))
+                      .value_or(environment::Dialect::sh));
+  if (const auto dialect = environment::dialect_named(lower_case(named))) return *dialect;
   return fail(fmt::format("--shell {}: expected sh, bash, zsh, fish, csh, tcsh, dockerfile or lmod",
                           named));
 }
@@ -30,4 +32,4 @@ Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& repo
   return reporter.environment(*plan, dialect).map([] { return Exit::done; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

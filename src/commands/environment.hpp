@@ -5,14 +5,14 @@
 #include "commands/reporter.hpp"
 #include "commands/surveyor.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // The version that --cuda names; unknown when `text` is empty.
 Result<Version> read_cuda_option(const std::string& text);
 
 // What the variables are for.
 struct EnvironmentUse {
-  Dialect dialect = Dialect::sh;
+  environment::Dialect dialect = environment::Dialect::sh;
   bool is_for_command = false;  // They go to one command, and are not printed as a script.
   bool only_runs = false;       // That command is known not to compile.
 };
@@ -24,4 +24,4 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
                                                            EnvironmentUse use, Surveyor& surveyor,
                                                            Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

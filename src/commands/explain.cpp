@@ -8,19 +8,20 @@
 #include "explain/scanner.hpp"
 #include "os/input.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
-Result<LogVerdict> read_log(const std::string& path, const Catalog& catalog, Reporter& reporter) {
+Result<explain::LogVerdict> read_log(const std::string& path, const Catalog& catalog,
+                                     Reporter& reporter) {
   const bool is_input = path.empty() || path == "-";
   if (is_input) reporter.reading_standard_input();
   bool is_truncated = false;
   const auto reading =
-      open_input(is_input ? "-" : path, &is_truncated).and_then([&](const ByteSource& source) {
-        return scan_log(source, catalog);
+      os::open_input(is_input ? "-" : path, &is_truncated).and_then([&](const ByteSource& source) {
+        return explain::scan_log(source, catalog);
       });
   if (!reading)
     return fail(fmt::format("{}: {}", is_input ? "standard input" : path, reading.error().message));
-  auto verdict = rank_symptoms(*reading, catalog);
+  auto verdict = explain::rank_symptoms(*reading, catalog);
   verdict.is_truncated = is_truncated;
   return verdict;
 }
@@ -34,18 +35,18 @@ tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id) 
       meant.empty() ? "`cudamedic explain --all` shows them all" : "did you mean " + meant + "?"));
 }
 
-Result<Explanation> explain_on_machine(const LogVerdict& verdict, Surveyor& surveyor,
-                                       const Environment& shell, const std::string& python) {
-  SurveyOptions questions{.python = python, .named_files = files_named_in(verdict)};
+Result<Explanation> explain_on_machine(const explain::LogVerdict& verdict, Surveyor& surveyor,
+                                       const os::Environment& shell, const std::string& python) {
+  probe::SurveyOptions questions{.python = python, .named_files = explain::files_named_in(verdict)};
   // Look at the Python environment that failed, even if another one is active in this shell.
-  const auto prefix = python_named_in(verdict);
+  const auto prefix = explain::python_named_in(verdict);
   const auto& options = surveyor.options();
   if (python.empty() && options.python.empty() && !options.names_context() &&
       !surveyor.snapshot() && !prefix.empty() && surveyor.reader().resolve(prefix + "/bin/python3"))
     questions.python = prefix;
   const auto machine = TRY(surveyor.survey_with(shell, questions));
   return surveyor.goal(machine.platform).map([&](const Goal& goal) {
-    return explain(verdict, &machine, goal, surveyor.catalog());
+    return explain::explain(verdict, &machine, goal, surveyor.catalog());
   });
 }
 
@@ -63,7 +64,7 @@ Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Report
   }
   const auto verdict = TRY(read_log(options.log, host.catalog, reporter));
   const auto explanation =
-      TRY(options.ignores_machine ? explain(verdict, nullptr, Goal(), host.catalog)
+      TRY(options.ignores_machine ? explain::explain(verdict, nullptr, Goal(), host.catalog)
                                   : explain_on_machine(verdict, surveyor, host.environment));
   reporter.explanation(explanation);
   if (fails_on(explanation.findings, options.is_strict)) return Exit::found_error;
@@ -73,4 +74,4 @@ Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Report
   return exit_for(options.is_strict && !explanation.unrecognised.empty());
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -6,15 +6,17 @@
 #include "commands/surveyor.hpp"
 #include "explain/ranking.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // An empty path, or "-", is standard input.
-Result<LogVerdict> read_log(const std::string& path, const Catalog& catalog, Reporter& reporter);
+Result<explain::LogVerdict> read_log(const std::string& path, const Catalog& catalog,
+                                     Reporter& reporter);
 
 // The log's causes, weighed against the machine as it is with the variables of `shell`.
-Result<Explanation> explain_on_machine(const LogVerdict& verdict, Surveyor& surveyor,
-                                       const Environment& shell, const std::string& python = "");
+Result<Explanation> explain_on_machine(const explain::LogVerdict& verdict, Surveyor& surveyor,
+                                       const os::Environment& shell,
+                                       const std::string& python = "");
 
 tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -12,15 +12,15 @@
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // Under sudo the environment differs, and so would the diagnosis. So root is given the actions.
 std::string privileged_command(const std::string& root, const std::vector<Action>& actions) {
   if (actions.empty()) return "";
-  auto command = "sudo " + shell_word(own_program()) + " apply --yes";
+  auto command = "sudo " + shell_word(os::own_program()) + " apply --yes";
   if (!root.empty()) command += " --root " + shell_word(root);
-  for (const auto& word : action_words(actions)) command += " " + shell_word(word);
+  for (const auto& word : records::action_words(actions)) command += " " + shell_word(word);
   return command;
 }
 
@@ -29,7 +29,7 @@ Result<Machine> survey_after(Surveyor& surveyor, const RepairPlan& plan, const M
   surveyor.refresh();
   // Another context is read again from its files.
   if (surveyor.options().names_context() || plan.variables.empty()) return surveyor.survey();
-  auto environment = new_shell_environment(surveyor.host().environment, surveyor.reader());
+  auto environment = repair::new_shell_environment(surveyor.host().environment, surveyor.reader());
   for (const auto& action : plan.variables)
     environment.assign(action.arguments[0],
                        value_after(action, environment.get(action.arguments[0])));
@@ -41,10 +41,10 @@ Result<RepairOutcome> check_repair(Surveyor& surveyor, const RepairPlan& plan,
                                    const Diagnosis& before) {
   return survey_after(surveyor, plan, before.machine).map([&](const Machine& machine) {
     const auto goal = surveyor.goal(machine.platform).value_or(before.goal);
-    RepairOutcome outcome{.remaining = diagnose(machine, goal, surveyor.catalog())};
-    const Case after(machine, goal, surveyor.catalog());
+    RepairOutcome outcome{.remaining = diagnose::diagnose(machine, goal, surveyor.catalog())};
+    const diagnose::Case after(machine, goal, surveyor.catalog());
     for (const auto& finding : before.findings) {
-      if (check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
+      if (diagnose::check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
     }
     return outcome;
   });
@@ -79,8 +79,8 @@ Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& repo
   if (!is_clear)
     return report_repair({}, {.remaining = before}, root, options.consent, options.is_strict,
                          reporter);
-  auto plan = plan_repairs(machine, before, options.ids, host.catalog, host.environment,
-                           surveyor.reader(), changes.writer());
+  auto plan = repair::plan_repairs(machine, before, options.ids, host.catalog, host.environment,
+                                   surveyor.reader(), changes.writer());
   for (const auto& id : options.ids) {
     if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
       plan.notes.push_back("doctor finds no " + id +
@@ -98,13 +98,14 @@ Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& repo
 
 Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
-  const auto actions = TRY(read_action_words(options.action_words));
+  const auto actions = TRY(records::read_action_words(options.action_words));
   ChangeRunner changes(surveyor.root(), options.consent, host, reporter);
   const auto is_clear = TRY(changes.begin());
   if (!is_clear) return Exit::unfinished;
   const auto machine = surveyor.survey();
   const auto plan = TRY(machine.and_then([&](const Machine& found) {
-    return plan_actions(actions, found, host.environment, surveyor.reader(), changes.writer());
+    return repair::plan_actions(actions, found, host.environment, surveyor.reader(),
+                                changes.writer());
   }));
   return changes.apply(plan, *machine).map([&](bool is_applied) {
     return report_repair(plan, {.is_applied = is_applied}, surveyor.root(), options.consent, false,
@@ -112,4 +113,4 @@ Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& 
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

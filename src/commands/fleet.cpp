@@ -12,7 +12,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 class FleetGatherer {
@@ -24,7 +24,7 @@ class FleetGatherer {
     const auto goal = TRY(surveyor_.goal({}));
     if (goal.folder) return fail("--for: a snapshot cannot answer for a folder");
     TRY(surveyor_.replay({}));
-    Reader reader(live_tree(), current_folder());
+    os::Reader reader(os::live_tree(), os::current_folder());
     Strings paths;
     for (const auto& argument : options_.snapshots)
       append(paths,
@@ -39,7 +39,7 @@ class FleetGatherer {
     const auto inside = snapshot.under_stack.find(goal.name);
     const auto machine = surveyor_.replay(
         std::move(inside == snapshot.under_stack.end() ? snapshot.machine : inside->second));
-    if (machine) grouper_.add(host, examine(*machine, goal, surveyor_.catalog()));
+    if (machine) grouper_.add(host, fleet::examine(*machine, goal, surveyor_.catalog()));
   }
 
   // Parsing is most of the work, so a few files are read ahead on other threads.
@@ -61,11 +61,11 @@ class FleetGatherer {
     take(host, std::move(*snapshot));
   }
 
-  void take_answer(const NodeAnswer& answer) {
+  void take_answer(const fleet::NodeAnswer& answer) {
     if (answer.snapshot.empty())
       return grouper_.skip(answer.host,
                            answer.remark.empty() ? "it gave no snapshot" : answer.remark);
-    auto snapshot = read_snapshot(answer.snapshot);
+    auto snapshot = records::read_snapshot(answer.snapshot);
     if (!snapshot)
       return grouper_.skip(answer.host, "of its snapshot, " + snapshot.error().message);
     if (!answer.remark.empty()) grouper_.note(answer.host, "it also printed: " + answer.remark);
@@ -74,21 +74,21 @@ class FleetGatherer {
 
   Result<void> collect() {
     if (!options_.uses_slurm && options_.hosts.empty()) return {};
-    Collection collection{
-        {options_.remote_program.empty() ? own_program() : options_.remote_program, "snapshot"},
+    fleet::Collection collection{
+        {options_.remote_program.empty() ? os::own_program() : options_.remote_program, "snapshot"},
         options_.hosts,
         options_.launcher_options,
         options_.timeout,
-        [&](const NodeAnswer& answer) { take_answer(answer); }};
+        [&](const fleet::NodeAnswer& answer) { take_answer(answer); }};
     if (!options_.machine.python.empty())
       append(collection.command, {"--python", options_.machine.python});
-    return (options_.uses_slurm ? collect_through_slurm : collect_through_clush)(
+    return (options_.uses_slurm ? fleet::collect_through_slurm : fleet::collect_through_clush)(
         collection, surveyor_.host().environment);
   }
 
   const FleetOptions& options_;
   Surveyor& surveyor_;
-  FleetGrouper grouper_;
+  fleet::FleetGrouper grouper_;
 };
 
 }  // namespace
@@ -113,4 +113,4 @@ Result<Exit> run_fleet(const FleetOptions& options, const Host& host, Reporter& 
   return exit_for(has_error || (options.is_strict && !fleet.skipped.empty()));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -1,19 +1,20 @@
 #include "commands/host.hpp"
 
+#include "catalog/built_in_data.hpp"
 #include "os/own_folders.hpp"
 #include "os/reader.hpp"
 #include "redact/credentials.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 constexpr std::size_t kLongestDataFile = 2U << 20U;
 
 // A user's tables belong to this machine, whatever --root says.
-Result<std::map<std::string, DataFile>> read_user_data(const Environment& environment) {
-  Reader reader(live_tree(), current_folder());
+Result<std::map<std::string, DataFile>> read_user_data(const os::Environment& environment) {
+  os::Reader reader(os::live_tree(), os::current_folder());
   auto folder = environment.get("CUDAMEDIC_DATA");
   if (!folder.empty() && !reader.is_folder(folder))
     return fail("CUDAMEDIC_DATA: " + folder + " is not a folder");
@@ -38,16 +39,16 @@ Result<std::map<std::string, DataFile>> read_user_data(const Environment& enviro
 
 }  // namespace
 
-Result<Host> load_host(Environment environment) {
-  remember_credentials(environment.variables);
+Result<Host> load_host(os::Environment environment) {
+  redact::remember_credentials(environment.variables);
   auto data = TRY(read_user_data(environment));
   return Host{std::move(environment), Catalog(std::move(data))};
 }
 
-std::string store_path(const std::string& prefix, const Environment& environment) {
+std::string store_path(const std::string& prefix, const os::Environment& environment) {
   const auto named = prefix.empty() ? environment.get("CUDAMEDIC_PREFIX") : prefix;
-  return Reader(live_tree(), "/")
-      .future_real_path(named.empty() ? store_home(environment) : absolute_path(named));
+  return os::Reader(os::live_tree(), "/")
+      .future_real_path(named.empty() ? os::store_home(environment) : os::absolute_path(named));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -4,17 +4,17 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // The process that cudamedic runs in, whichever machine it looks at. Workflows only read it.
 struct Host {
-  Environment environment;
+  os::Environment environment;
   Catalog catalog;  // The built-in tables, with the user's replacements.
 };
 
-Result<Host> load_host(Environment environment);
+Result<Host> load_host(os::Environment environment);
 
 // The store's folder: `prefix` if it is given, else CUDAMEDIC_PREFIX, else the user's own.
-std::string store_path(const std::string& prefix, const Environment& environment);
+std::string store_path(const std::string& prefix, const os::Environment& environment);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -4,7 +4,7 @@
 
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 Result<void> check_install_options(const InstallOptions& options, const Host& host,
@@ -37,8 +37,8 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
 
   auto input = TRY(read_plan_input(options, surveyor));
   const auto& platform = input.machine.platform;
-  auto supplier =
-      TRY(make_supplier(options.sources, host, platform, options.consent.is_possible(reporter)));
+  auto sources =
+      TRY(open_sources(options.sources, host, platform, options.consent.is_possible(reporter)));
   if (const auto* jetpack = input.request.stack.jetpack;
       jetpack != nullptr && (!platform.jetson || platform.jetson->jetpack != jetpack->version))
     return fail(Error::Kind::refused,
@@ -48,11 +48,11 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
 
   const auto result =
       TRY(options.request.is_for_system
-              ? install_into_system(options, input, supplier.base, surveyor, changes, reporter)
-              : install_into_store(options, std::move(input), std::move(supplier), surveyor,
-                                   changes, reporter));
+              ? install_into_system(options, input, sources.base, surveyor, changes, reporter)
+              : install_into_store(options, std::move(input), std::move(sources), surveyor, changes,
+                                   reporter));
   reporter.installed(result.plan, result.installation);
   return result.exit;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -6,7 +6,7 @@
 #include "commands/plan.hpp"
 #include "store/part_finder.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 struct InstallResult {
   Exit exit = Exit::done;
@@ -15,7 +15,7 @@ struct InstallResult {
 };
 
 Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
-                                         SourceContext supplier, Surveyor& surveyor,
+                                         store::SourceContext sources, Surveyor& surveyor,
                                          ChangeRunner& changes, Reporter& reporter);
 // `base` is the address of NVIDIA's compute folder, or of its mirror.
 Result<InstallResult> install_into_system(const InstallOptions& options, const PlanInput& input,
@@ -23,14 +23,15 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
                                           ChangeRunner& changes, Reporter& reporter);
 
 // The plan and the parts that the project's lock pins, once their origin has been checked.
-Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
-                                       SourceContext& supplier);
+Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+                                              store::SourceContext& sources);
 
 // Writes the project's lock if it needs one, and for --save the project's file.
-Result<void> write_project(const RequestOptions& options, const InstallRequest& request,
-                           const LocatedStack& located, const Catalog& catalog);
+Result<void> write_project(const project::RequestOptions& options,
+                           const project::InstallRequest& request,
+                           const store::LocatedStack& located, const Catalog& catalog);
 
-inline Stack stack_of(const LocatedStack& located) {
+inline Stack stack_of(const store::LocatedStack& located) {
   return stack_of(located.parts, located.plan.component("cuda")->version);
 }
 
@@ -41,8 +42,8 @@ struct InstallChecks {
 };
 
 // Diagnoses and verifies a new stack. `python_folder` is the environment made with it, if any.
-Result<InstallChecks> check_installation(const LocatedStack& located, const PlanInput& input,
+Result<InstallChecks> check_installation(const store::LocatedStack& located, const PlanInput& input,
                                          const std::string& python_folder, Surveyor& surveyor,
                                          Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

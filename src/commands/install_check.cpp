@@ -6,26 +6,26 @@
 #include "commands/verify.hpp"
 #include "diagnose/diagnose.hpp"
 #include "util/path.hpp"
-#include "verify/layers.hpp"
+#include "verify/suites.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
-// The layers of `verify` that this installation has provided.
-Strings installed_layers(const std::vector<Part>& parts, const Machine& machine,
+// The suites of `verify` that this installation has provided.
+Strings installed_suites(const std::vector<Part>& parts, const Machine& machine,
                          bool has_made_python, const Catalog& catalog) {
-  Strings layers;
-  for (const auto& layer : known_layers(catalog)) {
-    const bool is_in_toolkit = layer.name == "cublas";
+  Strings suites;
+  for (const auto& suite : verify::known_suites(catalog)) {
+    const bool is_in_toolkit = suite.name == "cublas";
     const bool is_stored = any(parts, [&](const Part& part) {
-      return part.name == (is_in_toolkit ? "cuda" : layer.component) &&
-             !(layer.kind == Layer::Kind::toolkit && part.selection.is_runtime_only);
+      return part.name == (is_in_toolkit ? "cuda" : suite.component) &&
+             !(suite.kind == verify::Suite::Kind::toolkit && part.selection.is_runtime_only);
     });
-    const bool is_in_python = has_made_python && machine.framework(layer.component) != nullptr;
-    if (layer.kind == Layer::Kind::framework ? is_in_python : is_stored)
-      layers.push_back(layer.name);
+    const bool is_in_python = has_made_python && machine.framework(suite.component) != nullptr;
+    if (suite.kind == verify::Suite::Kind::framework ? is_in_python : is_stored)
+      suites.push_back(suite.name);
   }
-  return layers;
+  return suites;
 }
 
 bool blames_store(const Finding& finding, const Store& store, const Catalog& catalog) {
@@ -39,7 +39,7 @@ bool blames_store(const Finding& finding, const Store& store, const Catalog& cat
 
 }  // namespace
 
-Result<InstallChecks> check_installation(const LocatedStack& located, const PlanInput& input,
+Result<InstallChecks> check_installation(const store::LocatedStack& located, const PlanInput& input,
                                          const std::string& python_folder, Surveyor& surveyor,
                                          Reporter& reporter) {
   const auto& parts = located.parts;
@@ -58,18 +58,18 @@ Result<InstallChecks> check_installation(const LocatedStack& located, const Plan
   machine = surveyor.survey_with(environment, {.python = python_folder});
   if (!machine) return fail(machine.error());
 
-  InstallChecks result{diagnose(*machine, goal, surveyor.catalog())};
+  InstallChecks result{diagnose::diagnose(*machine, goal, surveyor.catalog())};
   std::erase_if(result.findings,
                 [](const Finding& finding) { return finding.severity == Severity::note; });
   reporter.findings(result.findings);
   result.is_stack_broken = any(result.findings, [&](const Finding& finding) {
     return blames_store(finding, input.machine.store, surveyor.catalog());
   });
-  const auto layers = installed_layers(parts, *machine, !python_folder.empty(), surveyor.catalog());
-  if (result.is_stack_broken || layers.empty()) return result;
+  const auto suites = installed_suites(parts, *machine, !python_folder.empty(), surveyor.catalog());
+  if (result.is_stack_broken || suites.empty()) return result;
 
   auto verification =
-      TRY(run_checks(*machine, Goal(), environment, {.only = layers}, surveyor, reporter));
+      TRY(run_checks(*machine, Goal(), environment, {.only = suites}, surveyor, reporter));
   for (auto& check : verification.checks) {
     std::erase_if(check.findings, [&](const Finding& finding) {
       return any(result.findings, [&](const Finding& shown) { return shown.is_same_as(finding); });
@@ -78,9 +78,9 @@ Result<InstallChecks> check_installation(const LocatedStack& located, const Plan
   reporter.stack_verified(verification);
   result.checks = verification.checks;
   result.is_stack_broken = any(result.checks, [&](const Check& check) {
-    return check.has_failed() && has(layers, check.layer);
+    return check.has_failed() && has(suites, check.suite);
   });
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

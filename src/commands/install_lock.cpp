@@ -13,26 +13,26 @@
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // The specs that resolve to this plan on any machine.
 Strings exact_specs(const Resolution& plan, const std::vector<Part>& parts,
                     const Catalog& catalog) {
   Strings specs;
-  for (const auto& piece : plan.components) {
-    const bool is_stored = any(parts, [&](const Part& part) { return part.name == piece.name; });
+  for (const auto& item : plan.components) {
+    const bool is_stored = any(parts, [&](const Part& part) { return part.name == item.name; });
     const bool is_package =
-        is_framework(catalog, piece.name) && piece.provider == ResolvedComponent::Provider::python;
+        is_framework(catalog, item.name) && item.provider == ResolvedComponent::Provider::python;
     if (!is_stored && !is_package) continue;
-    specs.push_back(fmt::format("{}@{}", piece.name, piece.version));
-    if (is_package && piece.cuda.size() > 1) specs.back() += "+" + cuda_tag(piece.cuda);
+    specs.push_back(fmt::format("{}@{}", item.name, item.version));
+    if (is_package && item.cuda.size() > 1) specs.back() += "+" + cuda_tag(item.cuda);
   }
   return specs;
 }
 
 // The lock's name and version for the part must be what the given files really hold.
-Result<void> check_given_files(Part& part, const GivenFiles& files, const Catalog& catalog) {
+Result<void> check_given_files(Part& part, const store::GivenFiles& files, const Catalog& catalog) {
   for (auto& archive : part.archives) {
     archive.given_at = files.path_with(archive.sha256);
     if (archive.given_at.empty())
@@ -52,7 +52,7 @@ Result<void> check_given_files(Part& part, const GivenFiles& files, const Catalo
 
 // Gives false when a dry run could not reach the publisher's index to check the part.
 Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions& options,
-                          const PlanInput& input, SourceContext& supplier) {
+                          const PlanInput& input, store::SourceContext& sources) {
   const auto locked = part;
   part.selection.is_runtime_only =
       part.selection.is_runtime_only || options.request.is_runtime_only;
@@ -66,23 +66,24 @@ Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions&
     return true;
   }
   if (part.source == part_source::kFile)
-    return check_given_files(part, input.request.files, *supplier.catalog).map([] { return true; });
+    return check_given_files(part, input.request.files, *sources.catalog).map([] { return true; });
   auto checked = locked;
-  auto held = hold_to_publisher(checked, cuda, supplier);
+  auto held = store::hold_to_publisher(checked, cuda, sources);
   part.is_for_lock_only = checked.is_for_lock_only;
   if (held) return true;
   if (held.error().kind != Error::Kind::refused && options.consent.is_dry_run) return false;
   if (!is_absent(held)) return fail(held.error());
   return fail(Error::Kind::refused,
-              fmt::format("{} has no {} {}", public_url(supplier.base), part.name, part.version));
+              fmt::format("{} has no {} {}", public_url(sources.base), part.name, part.version));
 }
 
 }  // namespace
 
-Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
-                                       SourceContext& supplier) {
+Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+                                              store::SourceContext& sources) {
   const auto& project = *input.request.project;
-  LocatedStack located{plan_stack(input.request.stack, input.machine, *supplier.catalog)};
+  store::LocatedStack located{
+      packaging::plan_stack(input.request.stack, input.machine, *sources.catalog)};
   if (located.plan.components.empty()) return located;
   const auto& source = options.request.source;
   auto& parts = located.parts;
@@ -102,12 +103,12 @@ Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const Plan
   if (is_contradicted || given.size() != options.request.archives.size())
     return fail({.message = "it pins other files than --file, --with or --source ask for; delete "
                             "it to choose anew",
-                 .path = lock_path(project)});
+                 .path = project::lock_path(project)});
   for (auto& part : parts) {
     auto is_checked =
-        check_origin(part, located.plan.component("cuda")->version, options, input, supplier);
+        check_origin(part, located.plan.component("cuda")->version, options, input, sources);
     if (!is_checked) {
-      if (is_checked.error().path.empty()) is_checked.error().path = lock_path(project);
+      if (is_checked.error().path.empty()) is_checked.error().path = project::lock_path(project);
       return fail(is_checked.error());
     }
     if (!*is_checked)
@@ -116,24 +117,27 @@ Result<LocatedStack> resolve_from_lock(const InstallOptions& options, const Plan
   return located;
 }
 
-Result<void> write_project(const RequestOptions& options, const InstallRequest& request,
-                           const LocatedStack& located, const Catalog& catalog) {
+Result<void> write_project(const project::RequestOptions& options,
+                           const project::InstallRequest& request,
+                           const store::LocatedStack& located, const Catalog& catalog) {
   const auto& project = request.project;
   if ((!project && !options.saves_project) || options.is_runtime_only ||
       (project && (project->lock || project->has_foreign_lock)))
     return {};
-  auto written =
-      project.value_or(Project{join_path(current_folder(), kProjectFile), {}, options.source});
+  auto written = project.value_or(
+      Project{join_path(os::current_folder(), project::kProjectFile), {}, options.source});
   if (options.saves_project) {
-    for (const auto& wish : request.stack.requirements) add_once(written.needs, spec_text(wish));
+    for (const auto& wanted : request.stack.requirements)
+      add_once(written.needs, spec_text(wanted));
   }
   auto specs = exact_specs(located.plan, located.parts, catalog);
   if (const auto* python = request.stack.requirement("python")) specs.push_back(spec_text(*python));
-  return (options.saves_project ? save_file(written.path, write_project_file(written))
+  return (options.saves_project ? os::save_file(written.path, project::write_project_file(written))
                                 : Result<void>())
       .and_then([&] {
-        return save_file(lock_path(written), write_lock({written.needs, specs, located.parts}));
+        return os::save_file(project::lock_path(written),
+                             records::write_lock({written.needs, specs, located.parts}));
       });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -13,64 +13,67 @@
 #include "store/store_folder.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // Someone may have deleted files from a stored part.
 bool is_intact(const Store& store, const Part& part) {
   const auto* stored = store.part(part.id);
   return stored != nullptr && has_same_archives(*stored, part) &&
-         tree_size(store.folder_of(*stored)) >= stored->size;
+         os::tree_size(store.folder_of(*stored)) >= stored->size;
 }
 
-bool is_for_project(const InstallOptions& options, const InstallRequest& request) {
+bool is_for_project(const InstallOptions& options, const project::InstallRequest& request) {
   return request.project || options.request.saves_project;
 }
 
-bool is_locked(const InstallRequest& request) { return request.project && request.project->lock; }
+bool is_locked(const project::InstallRequest& request) {
+  return request.project && request.project->lock;
+}
 
 // Empty when no Python environment is to be made.
 std::string new_python_folder(const InstallOptions& options) {
   const auto& folder = options.request.python_folder;
-  return folder.empty() ? "" : absolute_path(folder);
+  return folder.empty() ? "" : os::absolute_path(folder);
 }
 
-Result<LocatedStack> choose_parts(const InstallOptions& options, const PlanInput& input,
-                                  SourceContext& supplier) {
+Result<store::LocatedStack> choose_parts(const InstallOptions& options, const PlanInput& input,
+                                         store::SourceContext& sources) {
   const auto& request = input.request;
   if (request.stack.requirement("driver") != nullptr)
     return fail("the driver comes only from the system's packages; add --system");
-  if (options.request.saves_project && path_exists(std::string(kProjectFile)))
+  if (options.request.saves_project && os::path_exists(std::string(project::kProjectFile)))
     return fail("--save: there is a cudamedic.toml already; edit it, and run `cudamedic install`");
   if (const auto folder = new_python_folder(options); !folder.empty()) {
-    TRY(check_environment_folder(folder));
+    TRY(store::check_environment_folder(folder));
   }
-  if (is_locked(request)) return resolve_from_lock(options, input, supplier);
-  return find_parts(
+  if (is_locked(request)) return resolve_from_lock(options, input, sources);
+  return store::find_parts(
       request.stack, input.machine, request.files,
-      {options.extras, supplier.base != supplier.catalog->sources().base, !options.only_downloads},
-      supplier);
+      {options.extras, sources.base != sources.catalog->sources().base, !options.only_downloads},
+      sources);
 }
 
 void report_costs(const InstallOptions& options, const PlanInput& input,
-                  const std::vector<Part>& parts, const SourceContext& supplier,
+                  const std::vector<Part>& parts, const store::SourceContext& sources,
                   Reporter& reporter) {
   const auto& store = input.machine.store;
-  std::vector<PartCost> costs;
+  std::vector<output::PartCost> costs;
   for (const auto& part : parts) {
     const bool is_installed = !options.only_downloads && is_intact(store, part);
-    costs.push_back({part, is_installed, is_installed ? 0 : bytes_to_download(part, supplier)});
+    costs.push_back(
+        {part, is_installed, is_installed ? 0 : store::bytes_to_download(part, sources)});
   }
   reporter.costs(costs);
   if (!options.only_downloads) reporter.status("Store", store.path);
   if (const auto folder = new_python_folder(options); !folder.empty())
     reporter.status("Python", folder);
   if (is_for_project(options, input.request) && !is_locked(input.request))
-    reporter.status("Lock", std::string(kLockFile));
+    reporter.status("Lock", std::string(project::kLockFile));
 }
 
 bool changes_something(const InstallOptions& options, const PlanInput& input,
-                       const LocatedStack& located) {
+                       const store::LocatedStack& located) {
   const auto& store = input.machine.store;
   const auto name = stack_of(located).name;
   const bool is_in_place = is_for_project(options, input.request)
@@ -82,16 +85,16 @@ bool changes_something(const InstallOptions& options, const PlanInput& input,
 }
 
 // Gives the stack with its parts as they were stored, since some are known fully only then.
-Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, bool becomes_default,
-                                SourceContext& supplier, ChangeRunner& changes,
-                                Reporter& reporter) {
+Result<store::LocatedStack> fill_store(store::LocatedStack located, const std::string& path,
+                                       bool becomes_default, store::SourceContext& sources,
+                                       ChangeRunner& changes, Reporter& reporter) {
   auto& parts = located.parts;
   // Another machine that shares the store may have changed it since the survey.
-  const auto old = read_store(path);
+  const auto old = store::read_store(path);
   auto fresh = parts;
   std::erase_if(fresh, [&](const Part& part) { return is_intact(old, part); });
   if (!fresh.empty()) {
-    TRY(acquire_parts(fresh, &old, supplier, reporter));
+    TRY(acquire_parts(fresh, &old, sources, reporter));
   }
   auto next = old;
   for (const auto& part : fresh) {
@@ -108,44 +111,46 @@ Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, b
   const auto stack = stack_of(located);
   if (next.stack(stack.name) == nullptr) next.stacks.push_back(stack);
   if (becomes_default) next.default_stack = stack.name;
-  return link_stack(next, stack, parts)
-      .and_then([&] { return store_changes(old, next); })
+  return store::link_stack(next, stack, parts)
+      .and_then([&] { return store::store_changes(old, next); })
       .and_then([&](const std::vector<Change>& edits) {
         return changes.commit(
-            {.title = "install " + stack_text(next, stack, *supplier.catalog), .changes = edits});
+            {.title = "install " + output::stack_text(next, stack, *sources.catalog),
+             .changes = edits});
       })
       .map([&] { return located; });
 }
 
 // Runs `fill_store` under the store's lock, and clears away what it or an earlier run left over.
-Result<LocatedStack> place_stack(const InstallOptions& options, const PlanInput& input,
-                                 const LocatedStack& located, SourceContext& supplier,
-                                 ChangeRunner& changes, Reporter& reporter) {
+Result<store::LocatedStack> place_stack(const InstallOptions& options, const PlanInput& input,
+                                        const store::LocatedStack& located,
+                                        store::SourceContext& sources, ChangeRunner& changes,
+                                        Reporter& reporter) {
   const auto& path = input.machine.store.path;
   const bool has_prefix = !options.machine.prefix.empty();
-  const auto lock = TRY(open_store(path, has_prefix));
-  auto placed = sweep_store(path).and_then([&] {
-    return fill_store(located, path, has_prefix || !is_for_project(options, input.request),
-                      supplier, changes, reporter);
+  const auto lock = TRY(store::open_store(path, has_prefix));
+  auto placed = store::sweep_store(path).and_then([&] {
+    return fill_store(located, path, has_prefix || !is_for_project(options, input.request), sources,
+                      changes, reporter);
   });
-  std::ignore = sweep_store(path);
-  if (options.skips_cache && placed) std::ignore = remove_tree(supplier.cache);
+  std::ignore = store::sweep_store(path);
+  if (options.skips_cache && placed) std::ignore = os::remove_tree(sources.cache);
   if (!placed && placed.error().code != Error::Code::journaled)
     placed.error().message += "; nothing was installed";
   return placed;
 }
 
 Result<void> make_python(const InstallOptions& options, const PlanInput& input,
-                         const LocatedStack& located, SourceContext& supplier) {
+                         const store::LocatedStack& located, store::SourceContext& sources) {
   const auto folder = new_python_folder(options);
   if (folder.empty()) return {};
   const auto* tensorrt =
       first_where(located.parts, [](const Part& part) { return part.name == "tensorrt"; });
   const bool wants_bindings =
       tensorrt != nullptr && input.request.stack.requirement("tensorrt") != nullptr;
-  return make_environment(folder, located.plan,
-                          wants_bindings ? input.machine.store.folder_of(*tensorrt) : "", supplier,
-                          !options.skips_cache)
+  return store::make_environment(folder, located.plan,
+                                 wants_bindings ? input.machine.store.folder_of(*tensorrt) : "",
+                                 sources, !options.skips_cache)
       .map_error([](Error error) {
         error.message += "; the stack is installed, but the environment was not made";
         return error;
@@ -168,13 +173,13 @@ void report_usage(const InstallOptions& options, const PlanInput& input, const R
   const auto* old = store.stack(store.default_stack);
   if (old != nullptr && old->cuda != plan.component("cuda")->version.first(2))
     reporter.note(fmt::format("`cudamedic use cuda@{}` goes back to {}", old->cuda,
-                              stack_text(store, *old, catalog)));
+                              output::stack_text(store, *old, catalog)));
   if (input.machine.project)
     reporter.note("in this folder, " + input.machine.project->path + " chooses the stack");
 }
 
 Result<InstallResult> finish_install(const InstallOptions& options, const PlanInput& input,
-                                     const LocatedStack& located, Surveyor& surveyor,
+                                     const store::LocatedStack& located, Surveyor& surveyor,
                                      Reporter& reporter) {
   const auto& [plan, parts] = located;
   const auto checked =
@@ -201,14 +206,15 @@ Result<InstallResult> finish_install(const InstallOptions& options, const PlanIn
 }  // namespace
 
 Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
-                                         SourceContext supplier, Surveyor& surveyor,
+                                         store::SourceContext sources, Surveyor& surveyor,
                                          ChangeRunner& changes, Reporter& reporter) {
   const auto& consent = options.consent;
   const auto& catalog = surveyor.catalog();
   // A survey under --root leaves the store out.
-  input.machine.store = read_store(store_path(options.machine.prefix, surveyor.host().environment));
-  if (options.skips_cache) supplier.cache += "/passing";
-  auto located = choose_parts(options, input, supplier);
+  input.machine.store =
+      store::read_store(store_path(options.machine.prefix, surveyor.host().environment));
+  if (options.skips_cache) sources.cache += "/passing";
+  auto located = choose_parts(options, input, sources);
   // Report missing consent before any network error.
   if (!located && located.error().kind == Error::Kind::unavailable && !consent.is_dry_run &&
       !consent.is_possible(reporter))
@@ -221,7 +227,7 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
   reporter.stack_proposed(located->plan, planning_flags(options));
   if (!is_acceptable(located->plan, options.is_strict, reporter))
     return end_with(Exit::found_error, false);
-  report_costs(options, input, located->parts, supplier, reporter);
+  report_costs(options, input, located->parts, sources, reporter);
   const bool is_change = changes_something(options, input, *located);
   const auto agreed = TRY(is_change ? consent.ask(reporter) : !consent.is_dry_run);
   if (!agreed) return end_with(Exit::done, false);
@@ -232,18 +238,18 @@ Result<InstallResult> install_into_store(const InstallOptions& options, PlanInpu
     return write_project(options.request, input.request, *located, catalog);
   };
   if (options.only_downloads) {
-    TRY(acquire_parts(located->parts, nullptr, supplier, reporter).and_then(write_lock_file));
+    TRY(acquire_parts(located->parts, nullptr, sources, reporter).and_then(write_lock_file));
     reporter.headline(Level::success, "Downloaded",
-                      "into " + supplier.cache +
+                      "into " + sources.cache +
                           ". With that folder, the same command with --offline installs it.");
     return end_with(Exit::done, true);
   }
   if (is_change && !located->parts.empty())
-    located = place_stack(options, input, *located, supplier, changes, reporter);
+    located = place_stack(options, input, *located, sources, changes, reporter);
   if (!located) return fail(located.error());
   return write_lock_file()
-      .and_then([&] { return make_python(options, input, *located, supplier); })
+      .and_then([&] { return make_python(options, input, *located, sources); })
       .and_then([&] { return finish_install(options, input, *located, surveyor, reporter); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -12,14 +12,14 @@
 #include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // The packages that the commands name and that are not installed yet.
-Strings new_packages(const SystemPlan& plan, const Environment& environment, bool uses_apt) {
+Strings new_packages(const SystemPlan& plan, const os::Environment& environment, bool uses_apt) {
   Strings names = plan.packages;
   std::erase_if(names, [&](const std::string& name) {
-    const auto answer = run_captured(
+    const auto answer = os::run_captured(
         uses_apt ? Strings{"dpkg-query", "--show", "--showformat=${db:Status-Status}", name}
                  : Strings{"rpm", "--query", name},
         environment);
@@ -45,8 +45,9 @@ std::string removing_line(const Strings& names, const Platform& platform) {
 }
 
 Result<void> check_toolkit_stays(const Strings& removals, const Machine& machine) {
-  const auto* name = first_where(
-      removals, [&](const std::string& item) { return is_toolkit_package(machine, item); });
+  const auto* name = first_where(removals, [&](const std::string& item) {
+    return resolve::is_toolkit_package(machine, item);
+  });
   if (name == nullptr) return {};
   return fail(Error::Kind::refused,
               fmt::format("the new driver would remove the toolkit's {}, so it is not installed; "
@@ -56,12 +57,13 @@ Result<void> check_toolkit_stays(const Strings& removals, const Machine& machine
 
 // The package manager's own list takes the place of the survey's, where it can already give one.
 Result<void> list_removals(SystemPlan& plan, const Machine& machine,
-                           const Environment& environment) {
+                           const os::Environment& environment) {
   Strings simulated;
   bool is_complete = true;
   for (const auto& command : plan.commands) {
     if (command.packages.empty()) continue;
-    const auto names = simulate_removals(command.packages, machine.platform, environment, false);
+    const auto names =
+        repair::simulate_removals(command.packages, machine.platform, environment, false);
     is_complete = is_complete && names;
     for (const auto& name : names.value_or(Strings())) add_once(simulated, name);
   }
@@ -76,12 +78,12 @@ Result<void> list_removals(SystemPlan& plan, const Machine& machine,
 
 // The line to run for one command. It removes only what the user has seen listed.
 Result<std::string> agreed_line(SystemPlan& plan, std::size_t index, const Machine& machine,
-                                const Environment& environment, Consent consent,
+                                const os::Environment& environment, Consent consent,
                                 Reporter& reporter) {
   const auto simulate = [&](const SystemCommand& command) {
     return command.packages.empty()
                ? Strings()
-               : simulate_removals(command.packages, machine.platform, environment, true);
+               : repair::simulate_removals(command.packages, machine.platform, environment, true);
   };
   const auto& command = plan.commands[index];
   auto removals = simulate(command);
@@ -110,11 +112,12 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
                                           ChangeRunner& changes, Reporter& reporter) {
   const auto& [environment, catalog] = surveyor.host();
   const auto& machine = input.machine;
-  InstallResult result{.plan = plan_stack(input.request.stack, machine, catalog)};
+  InstallResult result{.plan = packaging::plan_stack(input.request.stack, machine, catalog)};
   reporter.stack_proposed(result.plan, planning_flags(options));
   result.exit = exit_for(!is_acceptable(result.plan, options.is_strict, reporter));
   if (result.exit != Exit::done) return result;
-  auto plan = TRY(plan_system_install(result.plan, input.request.stack, machine, catalog, base));
+  auto plan =
+      TRY(packaging::plan_system_install(result.plan, input.request.stack, machine, catalog, base));
   if (plan.commands.empty()) {
     reporter.message("Nothing to install.");
     return result;
@@ -144,7 +147,7 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   auto done = changes.commit(entry);
   for (std::size_t index = 0; done && index < plan.commands.size(); ++index)
     done = agreed_line(plan, index, machine, environment, options.consent, reporter)
-               .and_then(run_shell_line);
+               .and_then(os::run_shell_line);
   if (!done) {
     done.error().message +=
         "; run it again to go on, or `cudamedic undo` to take back what was done";
@@ -159,4 +162,4 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -2,12 +2,13 @@
 
 #include "packaging/plan_commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor) {
   auto machine = TRY(surveyor.survey({.is_for_planning = true}));
-  auto request = TRY(read_request(options.request, options.machine.goal,
-                                  surveyor.project(machine.platform), machine, surveyor.catalog()));
+  auto request =
+      TRY(project::read_request(options.request, options.machine.goal,
+                                surveyor.project(machine.platform), machine, surveyor.catalog()));
   return PlanInput{std::move(machine), std::move(request)};
 }
 
@@ -41,9 +42,9 @@ bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter) {
 Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   const auto input = TRY(read_plan_input(options, surveyor));
-  const auto plan = plan_stack(input.request.stack, input.machine, host.catalog);
+  const auto plan = packaging::plan_stack(input.request.stack, input.machine, host.catalog);
   reporter.plan(plan, planning_flags(options));
   return exit_for(!is_acceptable(plan, options.is_strict, reporter));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -4,12 +4,12 @@
 
 #include "commands/commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // What `plan` and `install` start from.
 struct PlanInput {
   Machine machine;
-  InstallRequest request;
+  project::InstallRequest request;
 };
 
 Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor);
@@ -21,4 +21,4 @@ Strings planning_flags(const PlanOptions& options);
 // reports the reason.
 bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

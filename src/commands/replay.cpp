@@ -6,14 +6,14 @@
 #include "records/snapshot.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
-Result<Assumptions> borrowed_from(const std::string& path) {
-  return load_snapshot(path).and_then([&](const Snapshot& snapshot) -> Result<Assumptions> {
+Result<probe::Assumptions> borrowed_from(const std::string& path) {
+  return load_snapshot(path).and_then([&](const Snapshot& snapshot) -> Result<probe::Assumptions> {
     const auto& node = snapshot.machine;
-    Assumptions assumed{.driver = node.driver.version(),
-                        .architecture = node.platform.architecture};
+    probe::Assumptions assumed{.driver = node.driver.version(),
+                               .architecture = node.platform.architecture};
     // A snapshot is untrusted, and these names end up in the scripts of `env` and `fix`.
     const auto is_unsafe = [](char letter) {
       return !is_word_character(letter) && !contains(" -", {&letter, 1});
@@ -34,15 +34,15 @@ Result<Assumptions> borrowed_from(const std::string& path) {
 }  // namespace
 
 Result<Snapshot> load_snapshot(const std::string& path) {
-  return read_input(path, kLargestSnapshot)
-      .and_then(read_snapshot)
+  return os::read_input(path, records::kLargestSnapshot)
+      .and_then(records::read_snapshot)
       .map_error([&](const Error& error) {
         return Error{.message = error.message, .path = path == "-" ? "standard input" : path};
       });
 }
 
-Result<Assumptions> read_assumptions(const AssumptionOptions& options) {
-  auto assumed = options.target.empty() ? Assumptions() : borrowed_from(options.target);
+Result<probe::Assumptions> read_assumptions(const AssumptionOptions& options) {
+  auto assumed = options.target.empty() ? probe::Assumptions() : borrowed_from(options.target);
   if (!assumed) return assumed;
   if (!options.target.empty() && !assumed->driver.known() && options.driver.empty())
     return fail({.message = "--target: that machine has no driver of a known version; add --driver",
@@ -62,4 +62,4 @@ Result<Assumptions> read_assumptions(const AssumptionOptions& options) {
   return assumed;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

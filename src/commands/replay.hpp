@@ -4,7 +4,7 @@
 
 #include "probe/survey.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // --gpu, --driver and --target: hardware to assume in place of what the machine has.
 struct AssumptionOptions {
@@ -13,9 +13,9 @@ struct AssumptionOptions {
   std::string target;  // A snapshot to take both from.
 };
 
-Result<Assumptions> read_assumptions(const AssumptionOptions& options);
+Result<probe::Assumptions> read_assumptions(const AssumptionOptions& options);
 
 // Reads a file of this machine, or standard input for "-". An error names the file.
 Result<Snapshot> load_snapshot(const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -5,7 +5,7 @@
 #include "fleet/stack_facts.hpp"
 #include "records/privacy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 void anonymize(std::vector<Finding>& findings,
@@ -24,15 +24,15 @@ void anonymize(std::vector<Finding>& findings,
   }
 }
 
-Result<Explanation> explain_anonymously(LogVerdict verdict, Anonymizer anonymous,
-                                        Surveyor& surveyor, const Environment& shell) {
+Result<Explanation> explain_anonymously(explain::LogVerdict verdict, records::Anonymizer anonymous,
+                                        Surveyor& surveyor, const os::Environment& shell) {
   for (auto& symptom : verdict.symptoms) {
     anonymous.note_hosts_in(symptom.line.text);
     symptom.support.clear();
   }
   for (const auto& line : verdict.unrecognised) anonymous.note_hosts_in(line.text);
   return explain_on_machine(verdict, surveyor, shell).map([&](Explanation explanation) {
-    shorten_quotes(explanation);
+    explain::shorten_quotes(explanation);
     anonymize(explanation.findings, [&](const std::string& text) { return anonymous.quote(text); });
     for (auto& line : explanation.unrecognised) line.text = anonymous.quote(line.text);
     explanation.elsewhere = anonymous.quote(explanation.elsewhere);
@@ -45,16 +45,17 @@ Result<Explanation> explain_anonymously(LogVerdict verdict, Anonymizer anonymous
 Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   auto diagnosis = TRY(diagnose_in_stack(surveyor, {.is_for_snapshot = true}));
-  const Anonymizer anonymous(diagnosis.machine);
+  const records::Anonymizer anonymous(diagnosis.machine);
   BugReport report{std::move(diagnosis.machine), anonymous(diagnosis.goal.name)};
   anonymous.apply(report.machine);
   anonymize(diagnosis.findings, anonymous);
-  report.stack = examine(report.machine, diagnosis.findings, host.catalog);
+  report.stack = fleet::examine(report.machine, diagnosis.findings, host.catalog);
   if (!options.log.empty()) {
     const auto explanation =
-        TRY(read_log(options.log, host.catalog, reporter).and_then([&](const LogVerdict& verdict) {
-          return explain_anonymously(verdict, anonymous, surveyor, diagnosis.shell);
-        }));
+        TRY(read_log(options.log, host.catalog, reporter)
+                .and_then([&](const explain::LogVerdict& verdict) {
+                  return explain_anonymously(verdict, anonymous, surveyor, diagnosis.shell);
+                }));
     report.log = explanation;
   }
   TRY(reporter.bug_report(report));
@@ -65,4 +66,4 @@ Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter
                   (options.is_strict && is_unsure));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -9,13 +9,13 @@
 #include "model/repair.hpp"
 #include "model/resolution.hpp"
 #include "model/traced_target.hpp"
+#include "output/stack_text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 enum class Level : std::uint8_t { info, success, warning, error };
 
 struct Diagnosis;
-struct PartCost;
 
 // Receives all that a workflow has to tell, as values, and puts its questions to the user. Where
 // that goes, and in which format, is the implementation's business. This base class discards
@@ -49,7 +49,7 @@ class Reporter {
 
   // Progress.
   virtual void reading_standard_input() {}
-  virtual void download_progress(const std::vector<ArchiveProgress>& /*archives*/) {}
+  virtual void download_progress(const std::vector<ArtifactProgress>& /*archives*/) {}
   virtual void build_progress(const BuildProgress& /*progress*/) {}
   virtual void check_started(const Check& /*check*/) {}
   virtual void progress_ended() {}
@@ -61,7 +61,7 @@ class Reporter {
   // `flags` are those that a suggested command has to repeat.
   virtual void stack_proposed(const Resolution& /*plan*/, const Strings& /*flags*/) {}
   virtual void system_install_proposed(const SystemPlan& /*plan*/) {}
-  virtual void costs(const std::vector<PartCost>& /*costs*/) {}
+  virtual void costs(const std::vector<output::PartCost>& /*costs*/) {}
   virtual void left_out(const std::vector<LeftOut>& /*items*/) {}
   virtual void stack_verified(const Verification& /*verification*/) {}
   virtual void build_failed(const Explanation& /*explanation*/) {}
@@ -86,7 +86,8 @@ class Reporter {
   virtual void undone(const std::vector<JournalEntry>& /*history*/) {}
   virtual void stacks(const Store& /*store*/) {}
   virtual void store_changed(const Store& /*store*/, bool /*is_applied*/, std::int64_t /*freed*/) {}
-  virtual Result<void> environment(const EnvironmentPlan& /*plan*/, Dialect /*dialect*/) {
+  virtual Result<void> environment(const EnvironmentPlan& /*plan*/,
+                                   environment::Dialect /*dialect*/) {
     return {};
   }
   virtual Result<void> verification(const Verification& /*verification*/,
@@ -118,4 +119,4 @@ struct Consent {
   }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

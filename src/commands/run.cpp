@@ -13,44 +13,45 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
-std::string allocator_settings(const Environment& environment) {
-  const auto settings = environment.get(kAllocatorVariable);
+std::string allocator_settings(const os::Environment& environment) {
+  const auto settings = environment.get(diagnose::kAllocatorVariable);
   return settings.empty() ? environment.get("PYTORCH_ALLOC_CONF") : settings;
 }
 
-void tune_allocator(Environment& environment, const Machine& machine, Reporter& reporter) {
-  if (allocator_setting(machine).empty())
+void tune_allocator(os::Environment& environment, const Machine& machine, Reporter& reporter) {
+  if (diagnose::allocator_setting(machine).empty())
     return reporter.aside(
         Level::info,
         "--tune-allocator does nothing, as it needs torch 1.10 or later in the chosen Python");
-  const auto settings = with_allocator_setting(allocator_settings(environment), machine);
-  environment.assign(kAllocatorVariable, settings);
-  reporter.aside(Level::info, fmt::format("with {}={}", kAllocatorVariable, settings));
+  const auto settings = diagnose::with_allocator_setting(allocator_settings(environment), machine);
+  environment.assign(diagnose::kAllocatorVariable, settings);
+  reporter.aside(Level::info, fmt::format("with {}={}", diagnose::kAllocatorVariable, settings));
 }
 
 // The command runs even if its memory cannot be watched.
-std::optional<MemorySampler> start_sampler(const Machine& machine, Reporter& reporter) {
+std::optional<os::MemorySampler> start_sampler(const Machine& machine, Reporter& reporter) {
   const auto& nvml = machine.driver.nvml;
-  auto sampler = MemorySampler::start(nvml ? nvml->path : "libnvidia-ml.so.1");
+  auto sampler = os::MemorySampler::start(nvml ? nvml->path : "libnvidia-ml.so.1");
   if (sampler) return std::move(*sampler);
   reporter.aside(Level::warning, "GPU memory is not watched: " + sampler.error().message);
   return std::nullopt;
 }
 
-void report_memory(MemorySampler& sampler, const Machine& machine, const Environment& environment,
-                   Reporter& reporter) {
-  const auto uses = read_memory_use(sampler.stop());
+void report_memory(os::MemorySampler& sampler, const Machine& machine,
+                   const os::Environment& environment, Reporter& reporter) {
+  const auto uses = diagnose::read_memory_use(sampler.stop());
   if (uses.empty()) reporter.aside(Level::warning, "NVML gave no sample");
   for (const auto& use : uses)
-    reporter.memory_used(use, memory_remedy(use, machine, allocator_settings(environment)));
+    reporter.memory_used(use,
+                         diagnose::memory_remedy(use, machine, allocator_settings(environment)));
 }
 
-void explain_failure(const LogReading& output, const Environment& environment,
+void explain_failure(const explain::LogReading& output, const os::Environment& environment,
                      const std::string& python, Surveyor& surveyor, Reporter& reporter) {
-  const auto verdict = rank_symptoms(output, surveyor.catalog());
+  const auto verdict = explain::rank_symptoms(output, surveyor.catalog());
   if (verdict.symptoms.empty()) return;
   surveyor.refresh();
   if (const auto explanation = explain_on_machine(verdict, surveyor, environment, python))
@@ -68,7 +69,7 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
   const bool is_about_memory = options.watches_memory || options.tunes_allocator;
   const auto python =
       is_about_memory && options.machine.python.empty() && matches(file_name(command[0]), "python*")
-          ? find_program(command[0], host.environment)
+          ? os::find_program(command[0], host.environment)
           : "";
   const auto machine = TRY(surveyor.survey({.python = python}));
   const auto plan = TRY(prepare_environment(machine, options.cuda,
@@ -79,17 +80,17 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
   auto environment = with_plan(host.environment, *plan);
   if (options.tunes_allocator) tune_allocator(environment, machine, reporter);
   auto sampler = options.watches_memory ? start_sampler(machine, reporter) : std::nullopt;
-  Result<LogReading> reading;
-  const auto end = run_watched(command, environment, [&](ByteSource output) {
-    reading = scan_log(std::move(output), host.catalog);
+  Result<explain::LogReading> reading;
+  const auto end = os::run_watched(command, environment, [&](ByteSource output) {
+    reading = explain::scan_log(std::move(output), host.catalog);
   });
   if (sampler) report_memory(*sampler, machine, environment, reporter);
   if (!end) return fail(end.error());
   const bool was_stopped = has(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE}, end->signal);
   if (end->status != 0 && !was_stopped && reading)
     explain_failure(*reading, environment, python, surveyor, reporter);
-  if (end->signal != 0) die_by(end->signal);
+  if (end->signal != 0) os::die_by(end->signal);
   return static_cast<Exit>(end->status);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -5,7 +5,7 @@
 #include "commands/diagnosis.hpp"
 #include "records/privacy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 Result<Snapshot> take_snapshot(Surveyor& surveyor) {
@@ -30,12 +30,12 @@ Result<Snapshot> take_snapshot(Surveyor& surveyor) {
 Result<Exit> run_snapshot(const SnapshotOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   if (options.prints_schema)
-    return reporter.document(snapshot_schema()).map([] { return Exit::done; });
+    return reporter.document(records::snapshot_schema()).map([] { return Exit::done; });
   auto snapshot = TRY(take_snapshot(surveyor));
   const auto anonymizer =
-      options.anonymizes ? std::optional<Anonymizer>(snapshot.machine) : std::nullopt;
+      options.anonymizes ? std::optional<records::Anonymizer>(snapshot.machine) : std::nullopt;
   const auto clean = [&](Machine& machine) {
-    hide_credentials(machine);
+    records::hide_credentials(machine);
     if (anonymizer) anonymizer->apply(machine);
   };
   clean(snapshot.machine);
@@ -43,4 +43,4 @@ Result<Exit> run_snapshot(const SnapshotOptions& options, const Host& host, Repo
   return reporter.snapshot(snapshot, options.anonymizes).map([] { return Exit::done; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

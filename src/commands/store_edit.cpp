@@ -13,20 +13,21 @@
 #include "store/store_folder.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // What the specs ask of parts. A bare version is CUDA's.
 Result<std::vector<Requirement>> rules_of(const Strings& specs, const Catalog& catalog) {
-  Request request;
+  resolve::Request request;
   for (const auto& spec : specs) {
-    TRY(add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {}, catalog));
+    TRY(resolve::add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {},
+                          catalog));
   }
   std::vector<Requirement> rules;
-  for (const auto& wish : request.requirements) {
-    if (catalog.planned_component(wish.name)->licence.empty())
-      return fail(wish.name + " is never in the store");
-    rules.push_back({wish.name, wish.versions});
+  for (const auto& wanted : request.requirements) {
+    if (catalog.planned_component(wanted.name)->licence.empty())
+      return fail(wanted.name + " is never in the store");
+    rules.push_back({wanted.name, wanted.versions});
   }
   return rules;
 }
@@ -57,13 +58,13 @@ Result<Store> switch_default(const StoreOptions& options, const Store& store,
   const auto* stack = specs.size() == 1 ? store.stack(specs[0]) : nullptr;
   if (stack == nullptr) {
     const auto rules = TRY(rules_of(specs, catalog));
-    stack = fitting_stack(store, rules);
+    stack = resolve::fitting_stack(store, rules);
   }
   if (stack == nullptr)
     return not_stored(options, store,
                       (specs.size() > 1 ? "a stack of " : "") + join_as_prose(specs));
   next.default_stack = stack->name;
-  reporter.status("Default", stack_text(store, *stack, catalog));
+  reporter.status("Default", output::stack_text(store, *stack, catalog));
   return next;
 }
 
@@ -95,7 +96,7 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
     auto named = store.parts;
     std::erase_if(named, [&](const Part& part) {
       return !any(rules, [&](const Requirement& rule) {
-        return rule.name == part.name && meets_rule(part.version, rule);
+        return rule.name == part.name && resolve::meets_rule(part.version, rule);
       });
     });
     if (named.empty()) return not_stored(options, store, spec);
@@ -112,10 +113,11 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
     return true;
   });
   if (!next.default_stack.empty() && next.stack(next.default_stack) == nullptr) {
-    const auto* successor = fitting_stack(next, {});
+    const auto* successor = resolve::fitting_stack(next, {});
     next.default_stack = successor == nullptr ? "" : successor->name;
-    reporter.status("Default",
-                    successor == nullptr ? "no stack" : stack_text(next, *successor, catalog));
+    reporter.status("Default", successor == nullptr
+                                   ? "no stack"
+                                   : output::stack_text(next, *successor, catalog));
   }
   return next;
 }
@@ -123,20 +125,20 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
 Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& next,
                            const std::string& title) {
   umask(022);
-  const auto lock = TRY(open_store(old.path, false));
-  const auto since = store_changes(old, read_store(old.path));
+  const auto lock = TRY(store::open_store(old.path, false));
+  const auto since = store::store_changes(old, store::read_store(old.path));
   if (!since || !since->empty())
     return fail(Error::Kind::unavailable, "the store has changed meanwhile; try again");
   Result<void> result;
   for (const auto& stack : next.stacks) {
     if (result && old.stack(stack.name) == nullptr)
-      result = link_stack(next, stack, next.parts_of(stack));
+      result = store::link_stack(next, stack, next.parts_of(stack));
   }
-  return result.and_then([&] { return store_changes(old, next); })
+  return result.and_then([&] { return store::store_changes(old, next); })
       .and_then([&](const std::vector<Change>& changes) {
         return runner.commit({.title = title, .changes = changes});
       })
-      .and_then([&] { return sweep_store(old.path); });
+      .and_then([&] { return store::sweep_store(old.path); });
 }
 
 // Proposes the edit, asks, and makes it through the journal. `verb` is "use" or "remove".
@@ -146,14 +148,14 @@ Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOpt
   const auto is_clear = TRY(runner.begin());
   if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
   std::vector<Unchecked> problems;
-  const auto old = read_store(store_path(options.prefix, host.environment), problems);
+  const auto old = store::read_store(store_path(options.prefix, host.environment), problems);
   // The parts of a stack whose record cannot be read would look unused.
   if (!problems.empty() && verb == "remove")
     return fail(
         {.message = problems[0].reason + ", so nothing is removed", .path = problems[0].what});
   const auto next = edit(options, old, host.catalog, reporter);
   const auto changes =
-      TRY(next.and_then([&](const Store& store) { return store_changes(old, store); }));
+      TRY(next.and_then([&](const Store& store) { return store::store_changes(old, store); }));
   const auto agreed = TRY(changes.empty() ? false : options.consent.ask(reporter));
   std::int64_t freed = 0;
   if (agreed) {
@@ -169,7 +171,7 @@ Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOpt
 
 Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& reporter) {
   if (!options.specs.empty()) return edit_store("use", switch_default, options, host, reporter);
-  const auto store = read_store(store_path(options.prefix, host.environment));
+  const auto store = store::read_store(store_path(options.prefix, host.environment));
   reporter.stacks(store);
   if (store.stacks.empty()) reporter.message("The store is empty; `cudamedic install` fills it.");
   return Exit::done;
@@ -179,4 +181,4 @@ Result<Exit> run_remove(const StoreOptions& options, const Host& host, Reporter&
   return edit_store("remove", remove_named, options, host, reporter);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

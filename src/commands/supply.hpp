@@ -6,7 +6,7 @@
 #include "commands/reporter.hpp"
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // Where downloads come from.
 struct SourceOptions {
@@ -14,12 +14,12 @@ struct SourceOptions {
   bool is_offline = false;
 };
 
-// Without `may_write`, the supplier leaves the cache as it is.
-Result<SourceContext> make_supplier(const SourceOptions& options, const Host& host,
-                                    const Platform& platform, bool may_write);
+// Without `may_write`, the sources leaves the cache as it is.
+Result<store::SourceContext> open_sources(const SourceOptions& options, const Host& host,
+                                          const Platform& platform, bool may_write);
 
 // Locks the cache, checks the free space, and then runs `acquire` and reports its progress.
-Result<void> acquire_parts(std::vector<Part>& parts, const Store* store, SourceContext& supplier,
-                           Reporter& reporter);
+Result<void> acquire_parts(std::vector<Part>& parts, const Store* store,
+                           store::SourceContext& sources, Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

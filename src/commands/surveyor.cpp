@@ -14,47 +14,50 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host) {
-  auto tree = options.root.empty() ? live_tree() : rooted_tree(options.root);
+  auto tree = options.root.empty() ? os::live_tree() : os::rooted_tree(options.root);
   if (!tree) return fail(fmt::format("--root {}: {}", options.root, tree.error().message));
-  Surveyor surveyor(options, host,
-                    Reader(std::move(*tree), options.root.empty() ? current_folder() : "/"));
+  Surveyor surveyor(
+      options, host,
+      os::Reader(std::move(*tree), options.root.empty() ? os::current_folder() : "/"));
   if (!options.snapshot.empty()) {
     auto snapshot = TRY(load_snapshot(options.snapshot));
     surveyor.snapshot_ = std::move(snapshot);
   } else if (!options.image.empty()) {
     const auto scratch = host.environment.get("TMPDIR");
     // /tmp is often in memory.
-    auto image = TRY(open_image(options.image, scratch.empty() ? "/var/tmp" : scratch,
-                                processor_architecture()));
-    surveyor.reader_ = Reader(std::move(image.tree), join_path("/", image.manifest.folder));
-    surveyor.image_ = image_subject(surveyor.reader_, image.manifest, options.image);
+    auto image = TRY(os::open_image(options.image, scratch.empty() ? "/var/tmp" : scratch,
+                                    os::processor_architecture()));
+    surveyor.reader_ = os::Reader(std::move(image.tree), join_path("/", image.manifest.folder));
+    surveyor.image_ = probe::image_context(surveyor.reader_, image.manifest, options.image);
   }
   return surveyor;
 }
 
-Result<Machine> Surveyor::survey(const SurveyOptions& questions) {
+Result<Machine> Surveyor::survey(const probe::SurveyOptions& questions) {
   return survey_with(host_->environment, questions);
 }
 
-Result<Machine> Surveyor::survey_with(const Environment& shell, const SurveyOptions& questions) {
+Result<Machine> Surveyor::survey_with(const os::Environment& shell,
+                                      const probe::SurveyOptions& questions) {
   if (snapshot_) return replay(snapshot_->machine, questions.named_files);
   auto context = named_context(shell);
   return context ? survey_context(std::move(*context), questions) : fail(context.error());
 }
 
-Result<Machine> Surveyor::survey_context(Subject subject, SurveyOptions questions) {
+Result<Machine> Surveyor::survey_context(probe::ProbeContext probed,
+                                         probe::SurveyOptions questions) {
   const auto assumed = TRY(read_assumptions(options_->assume));
-  std::optional<Reader> own;
-  auto& reader = reader_for(subject, own);
+  std::optional<os::Reader> own;
+  auto& reader = reader_for(probed, own);
   questions.assumed = assumed;
-  if (questions.python.empty()) questions.python = subject.python;
+  if (questions.python.empty()) questions.python = probed.python;
   if (const auto found = reader.resolve(questions.python);
       own && !found && found.error().kind == Error::Kind::denied)
     return fail({Error::Kind::refused,
-                 fmt::format("{} may not enter it, and so cannot start {}", subject.context.user,
+                 fmt::format("{} may not enter it, and so cannot start {}", probed.context.user,
                              questions.python),
                  found.error().path});
   if (!options_->goal.empty() && reader.is_folder(options_->goal))
@@ -62,29 +65,30 @@ Result<Machine> Surveyor::survey_context(Subject subject, SurveyOptions question
   // The store belongs to the live machine, so it does not count under --root.
   if (reader.is_live())
     questions.store =
-        read_store(store_path(options_->prefix, host_->environment), subject.unchecked);
-  if (subject.context.is_shell() && reader_.is_live()) {
+        store::read_store(store_path(options_->prefix, host_->environment), probed.unchecked);
+  if (probed.context.is_shell() && reader_.is_live()) {
     questions.add_project = [&](Machine& machine) {
       const auto& [found, skipped] = project(machine.platform);
       append(machine.unchecked, skipped);
       if (found) machine.project = *found;
-      if (!found) machine.unchecked.push_back({std::string(kProjectFile), found.error().message});
+      if (!found)
+        machine.unchecked.push_back({std::string(project::kProjectFile), found.error().message});
     };
   }
-  remember_credentials(subject.environment.variables);
-  auto machine = survey_machine(reader, subject.environment, catalog(), questions);
+  redact::remember_credentials(probed.environment.variables);
+  auto machine = probe::survey_machine(reader, probed.environment, catalog(), questions);
   if (!machine) return machine;
-  subject.context.node_architecture = machine->context.node_architecture;
-  machine->context = subject.context;
-  append(machine->unchecked, subject.unchecked);
-  if (subject.context.is_shell())
-    machine->interrupted_repair = Journal(host_->environment, root()).interrupted();
+  probed.context.node_architecture = machine->context.node_architecture;
+  machine->context = probed.context;
+  append(machine->unchecked, probed.unchecked);
+  if (probed.context.is_shell())
+    machine->interrupted_repair = journal::Journal(host_->environment, root()).interrupted();
   return machine;
 }
 
 Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) const {
   const auto assumed = TRY(read_assumptions(options_->assume));
-  apply_assumptions(machine, assumed);
+  probe::apply_assumptions(machine, assumed);
   std::erase_if(machine.named_files,
                 [&](const NamedFile& file) { return !has(named_files, file.name); });
   if (!machine.absent_library) return machine;
@@ -104,35 +108,36 @@ Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) co
 }
 
 void Surveyor::refresh() {
-  auto tree = options_->root.empty() ? live_tree() : rooted_tree(options_->root);
-  if (tree && !image_) reader_ = Reader(std::move(*tree), reader_.absolute(""));
+  auto tree = options_->root.empty() ? os::live_tree() : os::rooted_tree(options_->root);
+  if (tree && !image_) reader_ = os::Reader(std::move(*tree), reader_.absolute(""));
   project_.reset();
 }
 
-Subject Surveyor::shell_context(const Environment& shell) const {
-  Subject subject{.environment = shell, .python = options_->python};
-  if (!reader_.is_live()) return subject;
-  subject.context.user = shell.is_superuser ? "root" : shell.get("USER");
+probe::ProbeContext Surveyor::shell_context(const os::Environment& shell) const {
+  probe::ProbeContext probed{.environment = shell, .python = options_->python};
+  if (!reader_.is_live()) return probed;
+  probed.context.user = shell.is_superuser ? "root" : shell.get("USER");
   if (shell.is_superuser && shell.has("SUDO_USER"))
-    subject.context = {.kind = "sudo", .name = shell.get("SUDO_USER"), .user = "root"};
-  return subject;
+    probed.context = {.kind = "sudo", .name = shell.get("SUDO_USER"), .user = "root"};
+  return probed;
 }
 
-Result<Subject> Surveyor::named_context(const Environment& shell) {
+Result<probe::ProbeContext> Surveyor::named_context(const os::Environment& shell) {
   const auto& options = *options_;
-  Result<Subject> subject = image_.value_or(shell_context(shell));
-  if (options.pid != 0) subject = process_subject(reader_, options.pid, catalog());
-  if (!options.kernel.empty()) subject = kernel_subject(reader_, shell, options.kernel);
-  if (!options.unit.empty()) subject = unit_subject(reader_, shell, options.unit);
-  if (subject && !options.python.empty()) subject->python = options.python;
-  if (subject && subject->context.user.empty() && options.pid == 0)
-    subject->context.user = shell_context(shell).context.user;
-  return subject;
+  Result<probe::ProbeContext> probed = image_.value_or(shell_context(shell));
+  if (options.pid != 0) probed = probe::process_context(reader_, options.pid, catalog());
+  if (!options.kernel.empty()) probed = probe::kernel_context(reader_, shell, options.kernel);
+  if (!options.unit.empty()) probed = probe::unit_context(reader_, shell, options.unit);
+  if (probed && !options.python.empty()) probed->python = options.python;
+  if (probed && probed->context.user.empty() && options.pid == 0)
+    probed->context.user = shell_context(shell).context.user;
+  return probed;
 }
 
-Reader& Surveyor::reader_for(const Subject& subject, std::optional<Reader>& own) {
-  if (subject.context.is_shell() || image_) return reader_;
-  return own.emplace(viewed_tree(root(), subject.viewpoint), subject.folder);
+os::Reader& Surveyor::reader_for(const probe::ProbeContext& probed,
+                                 std::optional<os::Reader>& own) {
+  if (probed.context.is_shell() || image_) return reader_;
+  return own.emplace(os::viewed_tree(root(), probed.view), probed.folder);
 }
 
 Result<Goal> Surveyor::goal(const Platform& platform, const std::string& usual) {
@@ -142,7 +147,7 @@ Result<Goal> Surveyor::goal(const Platform& platform, const std::string& usual) 
   if (reader_.is_folder(name) && snapshot_)
     return fail("--for " + name +
                 ": a snapshot cannot answer for a folder; name a goal such as build");
-  if (reader_.is_folder(name)) return goal_of_folder(reader_, catalog(), name);
+  if (reader_.is_folder(name)) return probe::goal_of_folder(reader_, catalog(), name);
   Strings names;
   for (const auto& entry : catalog().goals().goals) names.push_back(entry.goal.name);
   const auto meant = nearest(lower_case(name), names);
@@ -150,14 +155,14 @@ Result<Goal> Surveyor::goal(const Platform& platform, const std::string& usual) 
                           meant.empty() ? "" : "; did you mean " + meant + "?"));
 }
 
-const ProjectSearch& Surveyor::project(const Platform& platform) {
-  if (!project_) project_ = find_project(platform, catalog());
+const project::ProjectSearch& Surveyor::project(const Platform& platform) {
+  if (!project_) project_ = project::find_project(platform, catalog());
   return *project_;
 }
 
-Environment with_plan(Environment environment, const EnvironmentPlan& plan) {
+os::Environment with_plan(os::Environment environment, const EnvironmentPlan& plan) {
   for (const auto& [name, value] : plan.values) environment.assign(name, value);
   return environment;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

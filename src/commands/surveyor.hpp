@@ -3,10 +3,10 @@
 #include "commands/host.hpp"
 #include "commands/replay.hpp"
 #include "model/environment_plan.hpp"
-#include "probe/subject.hpp"
+#include "probe/contexts.hpp"
 #include "project/project.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // Which machine to look at, from whose context, and for which goal.
 struct MachineOptions {
@@ -33,47 +33,48 @@ class Surveyor {
   static Result<Surveyor> open(const MachineOptions& options, const Host& host);
 
   // A `python` among the questions overrides that of the options.
-  Result<Machine> survey(const SurveyOptions& questions = {});
+  Result<Machine> survey(const probe::SurveyOptions& questions = {});
   // The same, as if this shell had other variables.
-  Result<Machine> survey_with(const Environment& shell, const SurveyOptions& questions = {});
-  Result<Machine> survey_context(Subject subject, SurveyOptions questions = {});
+  Result<Machine> survey_with(const os::Environment& shell,
+                              const probe::SurveyOptions& questions = {});
+  Result<Machine> survey_context(probe::ProbeContext probed, probe::SurveyOptions questions = {});
   // Applies the options' assumptions to a machine from any snapshot.
   [[nodiscard]] Result<Machine> replay(Machine machine, const Strings& named_files = {}) const;
   // Call this after files have changed.
   void refresh();
 
-  [[nodiscard]] Subject shell_context(const Environment& shell) const;
+  [[nodiscard]] probe::ProbeContext shell_context(const os::Environment& shell) const;
   // The context that the options name, which by default is the shell.
-  Result<Subject> named_context(const Environment& shell);
+  Result<probe::ProbeContext> named_context(const os::Environment& shell);
   // The files as a context sees them. `own` holds the reader when that is not the surveyor's.
-  Reader& reader_for(const Subject& subject, std::optional<Reader>& own);
+  os::Reader& reader_for(const probe::ProbeContext& probed, std::optional<os::Reader>& own);
 
   // The goal that the options name, else `usual`.
   Result<Goal> goal(const Platform& platform, const std::string& usual = "");
   // The project around the working folder.
-  const ProjectSearch& project(const Platform& platform);
+  const project::ProjectSearch& project(const Platform& platform);
 
   [[nodiscard]] const MachineOptions& options() const { return *options_; }
   [[nodiscard]] const Host& host() const { return *host_; }
   [[nodiscard]] const Catalog& catalog() const { return host_->catalog; }
   [[nodiscard]] const std::optional<Snapshot>& snapshot() const { return snapshot_; }
-  Reader& reader() { return reader_; }
+  os::Reader& reader() { return reader_; }
   // Empty for the whole machine.
   [[nodiscard]] std::string root() const { return reader_.tree().outside_path(""); }
 
  private:
-  Surveyor(const MachineOptions& options, const Host& host, Reader reader)
+  Surveyor(const MachineOptions& options, const Host& host, os::Reader reader)
       : options_(&options), host_(&host), reader_(std::move(reader)) {}
 
   const MachineOptions* options_;
   const Host* host_;
-  Reader reader_;
+  os::Reader reader_;
   std::optional<Snapshot> snapshot_;
-  std::optional<Subject> image_;
-  std::optional<ProjectSearch> project_;
+  std::optional<probe::ProbeContext> image_;
+  std::optional<project::ProjectSearch> project_;
 };
 
 // `environment` with the plan's variables set.
-Environment with_plan(Environment environment, const EnvironmentPlan& plan);
+os::Environment with_plan(os::Environment environment, const EnvironmentPlan& plan);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -1,7 +1,7 @@
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
@@ -29,4 +29,4 @@ Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& re
   return Exit::done;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

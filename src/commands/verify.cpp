@@ -8,7 +8,7 @@
 #include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 namespace {
 
 // The shell's own variables are checked, and then there is no plan. A stack of the store replaces
@@ -21,7 +21,7 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
   goal.builds = true;
   const auto& store = machine.store;
   const auto cuda = TRY(read_cuda_option(cuda_option));
-  const auto* stack = required_stack(machine, goal);
+  const auto* stack = resolve::required_stack(machine, goal);
   const auto* usual = machine.project ? nullptr : store.stack(store.default_stack);
   const auto named = machine.value_of("CUDA_HOME") + machine.value_of("CUDA_PATH");
   if (stack == nullptr && named.empty()) stack = usual;
@@ -33,14 +33,15 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
           "store's");
     return std::nullopt;
   }
-  const auto plan =
-      plan_environment(machine, goal, surveyor.catalog(),
-                       stack == nullptr || cuda.known()
-                           ? EnvironmentRequest{.cuda = cuda}
-                           : EnvironmentRequest{.stack = stack->name, .may_only_run = true});
+  const auto plan = environment::plan_environment(
+      machine, goal, surveyor.catalog(),
+      stack == nullptr || cuda.known()
+          ? environment::EnvironmentRequest{.cuda = cuda}
+          : environment::EnvironmentRequest{.stack = stack->name, .may_only_run = true});
   if (!plan) return fail(Error::Kind::refused, plan.error().message.text());
   if (const auto* entered = store.stack(plan->stack))
-    reporter.headline(Level::info, "Stack:", stack_text(store, *entered, surveyor.catalog()));
+    reporter.headline(Level::info,
+                      "Stack:", output::stack_text(store, *entered, surveyor.catalog()));
   return *plan;
 }
 
@@ -62,23 +63,24 @@ Exit exit_after_checks(const std::vector<Check>& checks, const VerificationOptio
 }  // namespace
 
 Result<Verification> run_checks(const Machine& machine, const Goal& goal,
-                                const Environment& environment, VerifyOptions options,
+                                const os::Environment& environment, verify::VerifyOptions options,
                                 Surveyor& surveyor, Reporter& reporter) {
   options.announce = [&](const Check& check) { reporter.check_started(check); };
-  auto verification = verify_stack(Case(machine, goal, surveyor.catalog()), environment,
-                                   surveyor.reader(), options);
+  auto verification = verify::verify_stack(diagnose::Case(machine, goal, surveyor.catalog()),
+                                           environment, surveyor.reader(), options);
   reporter.progress_ended();
   return verification;
 }
 
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
-  auto machine =
-      check_layer_names(options.only, host.catalog).and_then([&] { return surveyor.survey(); });
+  auto machine = verify::check_suite_names(options.only, host.catalog).and_then([&] {
+    return surveyor.survey();
+  });
   const auto goal =
       TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
   if (!options.keep_folder.empty()) {
-    TRY(write_programs(options.keep_folder));
+    TRY(verify::write_programs(options.keep_folder));
   }
   const auto plan = TRY(environment_to_check(*machine, goal, options.cuda, surveyor, reporter));
   const auto environment = with_plan(host.environment, plan.value_or(EnvironmentPlan()));
@@ -99,4 +101,4 @@ Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Re
   return exit;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -6,11 +6,11 @@
 #include "commands/surveyor.hpp"
 #include "verify/verify.hpp"
 
-namespace cudamedic {
+namespace cudamedic::commands {
 
 // Runs `verify_stack`, and reports each check as it starts.
 Result<Verification> run_checks(const Machine& machine, const Goal& goal,
-                                const Environment& environment, VerifyOptions options,
+                                const os::Environment& environment, verify::VerifyOptions options,
                                 Surveyor& surveyor, Reporter& reporter);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::commands

@@ -3,10 +3,11 @@
 #include "model/variable_origins.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 Case::Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables)
-    : Situation(surveyed, wanted, tables), load_failures(find_load_failures(surveyed, tables)) {}
+    : resolve::Situation(surveyed, wanted, tables),
+      load_failures(find_load_failures(surveyed, tables)) {}
 
 bool Case::lacks_kernel_module() const {
   return manages_kernel_module() && !machine.driver.is_loaded &&
@@ -47,4 +48,4 @@ Sentence Case::loader_reason(const std::string& path, const std::string& rule) c
   return only_if(rule != via::kPath, {"the loader finds {path} through {via}", path, rule});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

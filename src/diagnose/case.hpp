@@ -7,10 +7,10 @@
 #include "model/sentence.hpp"
 #include "resolve/situation.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 // A situation, with the readings of it that several rules share.
-struct Case : Situation {
+struct Case : resolve::Situation {
   Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables);
 
   // Whether a GPU is waiting for a kernel module that is not loaded.
@@ -28,4 +28,4 @@ struct Case : Situation {
   std::vector<LoadFailure> load_failures;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -2,7 +2,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 Sentence companion_conflict(const Case& c, const Package& package) {
   const auto* component = c.catalog.planned_component(package.framework);
@@ -29,4 +29,4 @@ Sentence companion_conflict(const Case& c, const Package& package) {
       {"it was built with CUDA {cuda}, and torch with {torch_cuda}", package.cuda, c.torch->cuda});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -11,7 +11,7 @@
 #include "packaging/shell_lines.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Version wanted_version(const Case& c, const std::string& name) {
@@ -97,7 +97,7 @@ bool report_unusable_library(const Case& c, Report& report, const std::string& n
     } else {
       const auto link = join_path(parent_path(library.path), component->files[0] + ".so");
       evidence.push_back({"the linker needs {path}, which does not exist", link});
-      remedy = {"add the link", {link_line(c.machine, link, file_name(library.path))}};
+      remedy = {"add the link", {packaging::link_line(c.machine, link, file_name(library.path))}};
     }
   }
   const auto* state =
@@ -138,4 +138,4 @@ void report_mixed_parts(const Case& c, Report& report, const std::string& name) 
     check_parts(c, report, *component, library.trace, nullptr);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

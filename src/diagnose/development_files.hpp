@@ -3,7 +3,7 @@
 #include "diagnose/case.hpp"
 #include "diagnose/report.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 // The installation of cuDNN or TensorRT that a build could use, best for the goal; or null.
 const Library* buildable_library(const Case& c, const std::string& name);
@@ -19,4 +19,4 @@ void report_split_versions(const Case& c, Report& report, const std::string& nam
 // Reports a process that would load parts of the library from different versions.
 void report_mixed_parts(const Case& c, Report& report, const std::string& name);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -4,7 +4,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 struct Rule {
@@ -72,10 +72,11 @@ bool is_explained(std::string_view id, const std::vector<Finding>& findings,
 
 }  // namespace
 
-std::string fix_command(const Finding& finding, const Situation& c) {
+std::string fix_command(const Finding& finding, const resolve::Situation& c) {
   const auto actions = finding.remedy.actions();
   const auto is_refused = [&](const Action& action) {
-    return action.changes_packages() && !reason_not_to_install(c.machine, action).empty();
+    return action.changes_packages() &&
+           !packaging::reason_not_to_install(c.machine, action).empty();
   };
   const auto& context = c.machine.context;
   const bool can_change = context.is_shell() || !context.file.empty();
@@ -86,7 +87,7 @@ std::string fix_command(const Finding& finding, const Situation& c) {
   const auto goal = c.goal.name.empty() && c.goal.builds ? "build" : c.goal.name;
   if (!goal.empty()) append(arguments, {"--for", goal});
   if (!context.is_shell()) append(arguments, {"--" + context.kind, context.name});
-  return cudamedic_line(c.machine, arguments);
+  return packaging::cudamedic_line(c.machine, arguments);
 }
 
 std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Catalog& catalog) {
@@ -99,7 +100,7 @@ std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Ca
     append(findings, report.findings());
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
-  resolve_remedies(findings, c);
+  packaging::resolve_remedies(findings, c);
   for (auto& finding : findings) {
     if (auto command = fix_command(finding, c); !command.empty())
       finding.remedy.shortcut = std::move(command);
@@ -112,8 +113,8 @@ std::vector<Finding> check_rule(std::string_view id, const Case& c) {
   const auto* rule = first_where(kRules, [&](const Rule& item) { return item.id == id; });
   if (rule != nullptr) rule->check(c, report);
   auto findings = report.findings();
-  resolve_remedies(findings, c);
+  packaging::resolve_remedies(findings, c);
   return findings;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -8,15 +8,15 @@
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 // What is wrong with `machine` for `goal`: errors first, and within a severity from the GPU up.
 std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Catalog& catalog);
 
 // The `cudamedic fix` command that carries out the finding's remedy; empty when it cannot.
-std::string fix_command(const Finding& finding, const Situation& c);
+std::string fix_command(const Finding& finding, const resolve::Situation& c);
 
 // What one rule finds, even where another finding would account for it.
 std::vector<Finding> check_rule(std::string_view id, const Case& c);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -8,7 +8,7 @@
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu) {
   PackageFit best;
@@ -33,10 +33,10 @@ Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
                              any(package.binaries, &Binary::uses_torch);
   if (&package == c.torch || !is_built_here)
     return meet(cuda_build_of(package.framework == "cumm" ? "spconv" : package.framework));
-  auto remedy = rebuild(c.machine, package);
+  auto remedy = packaging::rebuild(c.machine, package);
   remedy.commands.insert(remedy.commands.begin(),
-                         export_line("TORCH_CUDA_ARCH_LIST", capability_text(gpu.sm)));
+                         packaging::export_line("TORCH_CUDA_ARCH_LIST", capability_text(gpu.sm)));
   return remedy;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

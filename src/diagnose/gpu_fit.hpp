@@ -3,7 +3,7 @@
 #include "diagnose/case.hpp"
 #include "model/remedy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 struct PackageFit {
   CodeFit fit = CodeFit::machine_code;
@@ -17,4 +17,4 @@ PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu);
 // Builds or installs `package` with code for `gpu`.
 Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -7,7 +7,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 class SymptomSorter {
@@ -201,4 +201,4 @@ const OtherCopy* better_copy(const LoadedLibrary& library) {
   return best;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

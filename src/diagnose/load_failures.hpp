@@ -11,7 +11,7 @@
 #include "model/machine.hpp"
 #include "model/sentence.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 struct LoadFailure {
   enum class Kind : std::uint8_t {
@@ -46,4 +46,4 @@ std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalo
 // A copy that lost to `library` and would serve better: the newest, or the environment's own.
 const OtherCopy* better_copy(const LoadedLibrary& library);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

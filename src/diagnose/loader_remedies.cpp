@@ -9,14 +9,16 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Remedy drop_from_variable(const Case& c, const std::string& name, const std::string& unwanted) {
   const auto dropped = entries_for(c.machine, name, unwanted);
   auto kept = to_strings(words(c.machine.value_of(name), name == via::kPreload ? ": " : ":;"));
   std::erase_if(kept, [&](const auto& entry) { return has(dropped, entry); });
-  ShellLine line((kept.empty() ? unset_line(name) : export_line(name, join(kept, ":"))).text);
+  ShellLine line(
+      (kept.empty() ? packaging::unset_line(name) : packaging::export_line(name, join(kept, ":")))
+          .text);
   for (const auto& entry : dropped) line.actions.push_back({Action::Kind::drop, {name, entry}});
   return {fmt::format("take {} out of {}{}", dropped.empty() ? unwanted : dropped[0], name,
                       and_correct(c.machine, name, unwanted)),
@@ -50,11 +52,11 @@ Remedy set_files_aside(const Case& c, const std::string& folder, const Strings& 
                                    shell_word(folder), join(tests, " -o "), aside);
   const auto actions = is_automatic ? std::vector{action} : std::vector<Action>();
   return {"move the old files out of the loader's sight; renaming them is not enough",
-          {{as_root(c.machine, "mkdir -p " + aside), actions},
-           ShellLine(as_root(c.machine, command), actions)
+          {{packaging::as_root(c.machine, "mkdir -p " + aside), actions},
+           ShellLine(packaging::as_root(c.machine, command), actions)
                .with_side_effect("every program that uses this copy then gets the next one on the "
                                  "loader's path"),
-           refresh_line(c.machine)}};
+           packaging::refresh_line(c.machine)}};
 }
 
 Remedy leave_to_its_package(const std::string& path, const std::string& package) {
@@ -75,7 +77,7 @@ Remedy unlist_folder(const Case& c, const std::string& folder, bool is_automatic
   if (is_automatic) search.actions = {{Action::Kind::unlist, {folder}}};
   search.side_effect = "every other library in that folder leaves the loader's cache too";
   return {"remove " + folder + " from the file that this lists, then refresh the loader's cache",
-          {search, refresh_line(c.machine)}};
+          {search, packaging::refresh_line(c.machine)}};
 }
 
 // Whether the system or a toolkit keeps its libraries there.
@@ -89,7 +91,7 @@ bool is_shared_folder(const Case& c, const std::string& folder) {
 }  // namespace
 
 Remedy let_everyone_read(const Case& c, const Strings& paths) {
-  const ShellLine line(as_root(c.machine, "chmod a+r " + shell_words(paths)),
+  const ShellLine line(packaging::as_root(c.machine, "chmod a+r " + shell_words(paths)),
                        {{Action::Kind::readable, paths}});
   return {"let every user read it",
           {line.with_side_effect("only these files change, and none becomes writable")}};
@@ -121,9 +123,9 @@ Remedy stop_loading(const Case& c, const std::string& path, const std::string& r
   std::ranges::sort(copies, sorts_before, &Library::library_version);
   if (copies.size() > 1 && !copies.back()->is_active) {
     return {"point the link at the newer file in the same folder",
-            {link_line(c.machine, join_path(folder, copies.back()->soname),
-                       file_name(copies.back()->path)),
-             refresh_line(c.machine)}};
+            {packaging::link_line(c.machine, join_path(folder, copies.back()->soname),
+                                  file_name(copies.back()->path)),
+             packaging::refresh_line(c.machine)}};
   }
   const auto* library = copies.empty() ? nullptr : copies.back();
   if (library == nullptr || library->owner.manager == "nobody")
@@ -132,4 +134,4 @@ Remedy stop_loading(const Case& c, const std::string& path, const std::string& r
                                      : unlist_folder(c, folder, false);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -7,7 +7,7 @@
 #include "packaging/shell_lines.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 constexpr std::size_t kSpans = 60;
@@ -106,7 +106,7 @@ Remedy remedy_for_growth(const Machine& machine, const std::string& settings) {
   return {fmt::format("batches of changing size fragment the cache of {}. Add --tune-allocator, or "
                       "set this. If it still grows, {}",
                       package_text(*torch), keeping),
-          {export_line(kAllocatorVariable, with_allocator_setting(settings, machine))}};
+          {packaging::export_line(kAllocatorVariable, with_allocator_setting(settings, machine))}};
 }
 
 }  // namespace
@@ -159,4 +159,4 @@ Remedy memory_remedy(const MemoryUse& use, const Machine& machine, const std::st
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

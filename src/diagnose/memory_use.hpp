@@ -3,7 +3,7 @@
 #include "model/machine.hpp"
 #include "model/memory_use.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 inline constexpr const char* kAllocatorVariable = "PYTORCH_CUDA_ALLOC_CONF";
 
@@ -18,4 +18,4 @@ std::string with_allocator_setting(const std::string& settings, const Machine& m
 // What to do about it; nothing for a level use. `settings` are those that the allocator ran with.
 Remedy memory_remedy(const MemoryUse& use, const Machine& machine, const std::string& settings);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

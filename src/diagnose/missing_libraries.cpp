@@ -15,7 +15,7 @@
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // A framework such as TensorFlow has an extra that installs all of its libraries.
@@ -23,12 +23,12 @@ std::optional<Remedy> install_own_libraries(const Case& c, const Package& user) 
   const auto* release =
       find_release(c.catalog, user.framework, Version(user.version), user.cuda.first(1));
   if (release == nullptr || !release->brings_cudnn || release->pip.empty() ||
-      !can_reinstall(c.machine, user) || is_condas(c.machine, user))
+      !packaging::can_reinstall(c.machine, user) || packaging::is_condas(c.machine, user))
     return std::nullopt;
   const ResolvedComponent same{user.framework, Version(user.version), release->preferred("cuda")};
   return Remedy{
       fmt::format("install {}'s own CUDA libraries", component_title(c.catalog, user.framework)),
-      replace_frameworks({same}, c.machine, c.catalog, "")};
+      packaging::replace_frameworks({same}, c.machine, c.catalog, "")};
 }
 
 Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& library) {
@@ -50,8 +50,8 @@ Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& l
   const bool is_extension =
       user->installer == "luarocks" || any(user->binaries, &Binary::uses_torch);
   if (is_extension && (c.torch == nullptr || linked_cuda.differs(c.torch->cuda, 1)))
-    return rebuild(c.machine, *user);
-  if (component == nullptr) return reinstall(c.machine, *user);
+    return packaging::rebuild(c.machine, *user);
+  if (component == nullptr) return packaging::reinstall(c.machine, *user);
   if (auto own = install_own_libraries(c, *user)) return *own;
   if (component->name == "cudnn" && !user->cudnn.differs(version, 1))
     version = user->cudnn.or_else(version);
@@ -69,18 +69,19 @@ Remedy find_or_supply(const Case& c, const Package* user, const MissingLibraries
       const auto supply = supply_library(c, user, *library);
       append(remedy.needs, supply.needs);
       if (supply.summary != remedy.summary || !supply.commands.empty())
-        add_part(remedy, ", and ", supply);
+        packaging::add_part(remedy, ", and ", supply);
     } else if (const auto folder = parent_path(copy->path);
                has(c.machine.ldconfig_folders, folder)) {
-      add_part(remedy, ", and ", {"refresh the loader's cache", {refresh_line(c.machine)}});
+      packaging::add_part(remedy, ", and ",
+                          {"refresh the loader's cache", {packaging::refresh_line(c.machine)}});
     } else {
       add_once(folders, folder);
     }
   }
   if (!folders.empty())
-    add_part(remedy, ", and ",
-             {"put the installed copy on the loader's path",
-              {prepend_line("LD_LIBRARY_PATH", join(folders, ":"))}});
+    packaging::add_part(remedy, ", and ",
+                        {"put the installed copy on the loader's path",
+                         {packaging::prepend_line("LD_LIBRARY_PATH", join(folders, ":"))}});
   if (!remedy.needs.empty() && !remedy.summary.empty())
     remedy.afterword = ", and " + std::exchange(remedy.summary, "");
   return remedy;
@@ -93,7 +94,7 @@ const OtherCopy* copy_off_the_path(const LoadedLibrary& library) {
 }
 
 void report_missing_libraries(const Case& c, Report& report, Severity severity,
-                              const FindingSubject& subject, const std::string& title,
+                              const Subject& subject, const std::string& title,
                               const MissingLibraries& missing) {
   Strings names;
   for (const auto* library : missing) add_once(names, library->name);
@@ -123,4 +124,4 @@ void report_missing_libraries(const Case& c, Report& report, Severity severity,
              evidence, find_or_supply(c, user, missing), names[0]);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/case.hpp"
 #include "diagnose/report.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 using MissingLibraries = std::vector<const LoadedLibrary*>;
 
@@ -12,7 +12,7 @@ const OtherCopy* copy_off_the_path(const LoadedLibrary& library);
 
 // Reports that the subject, which people know as `title`, cannot load these, and how to get them.
 void report_missing_libraries(const Case& c, Report& report, Severity severity,
-                              const FindingSubject& subject, const std::string& title,
+                              const Subject& subject, const std::string& title,
                               const MissingLibraries& missing);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

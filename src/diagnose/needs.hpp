@@ -7,7 +7,7 @@
 #include "model/machine.hpp"
 #include "model/remedy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 inline Need working_driver(const Version& of_branch = {}) {
   return {.kind = Need::Kind::driver, .version = of_branch};
@@ -27,4 +27,4 @@ inline Need library_for(const Package* user, const std::string& name, const Vers
   return {Need::Kind::library, name, version, cuda.or_else(user->cuda), {user->name}};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

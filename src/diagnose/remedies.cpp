@@ -7,7 +7,7 @@
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 Remedy start_clean(const std::string& build_folder) {
   const auto old = build_folder + ".old";
@@ -17,9 +17,11 @@ Remedy start_clean(const std::string& build_folder) {
 
 Remedy add_to_conda_toolkit(const Case& c, const Toolkit& toolkit, const std::string& summary,
                             const Strings& specs) {
-  if (c.machine.python && !uses_conda(c.machine)) return install_toolkit(c, toolkit.version);
-  return {summary,
-          {installer_line({.prefix = toolkit.path}, {Action::Kind::conda_install, specs})}};
+  if (c.machine.python && !packaging::uses_conda(c.machine))
+    return packaging::install_toolkit(c, toolkit.version);
+  return {
+      summary,
+      {packaging::installer_line({.prefix = toolkit.path}, {Action::Kind::conda_install, specs})}};
 }
 
 Remedy grant_device_access(const Case& c, const std::vector<const DeviceNode*>& nodes,
@@ -33,13 +35,13 @@ Remedy grant_device_access(const Case& c, const std::vector<const DeviceNode*>& 
         "scheduler for a GPU, or start the container again with one"};
   if (first.group != "root" && first.group != "0" && (first.mode & kForGroup) == kForGroup)
     return {"join that group, then log in again",
-            {as_root(c.machine, "usermod -aG " + shell_word(first.group) + " " + user)}};
+            {packaging::as_root(c.machine, "usermod -aG " + shell_word(first.group) + " " + user)}};
   Strings paths;
   for (const auto* node : nodes) {
     if ((node->mode & kForEveryone) != kForEveryone) paths.push_back(node->path);
   }
   return {"open the nodes to all users, which is the driver's default",
-          {ShellLine(as_root(c.machine, "chmod a+rw " + shell_words(paths)))
+          {ShellLine(packaging::as_root(c.machine, "chmod a+rw " + shell_words(paths)))
                .with_side_effect("every user of this machine can then use the GPU")}};
 }
 
@@ -49,8 +51,8 @@ ShellLine disable_modprobe_rules(const Case& c, const std::string& file, const S
     if (rule.file == file && has(modules, rule.module))
       edits.push_back(fmt::format("{}s/^/#/", rule.line));
   }
-  return ShellLine(as_root(c.machine, fmt::format("sed -i --follow-symlinks '{}' {}",
-                                                  join(edits, "; "), shell_word(file))))
+  return ShellLine(packaging::as_root(c.machine, fmt::format("sed -i --follow-symlinks '{}' {}",
+                                                             join(edits, "; "), shell_word(file))))
       .with_side_effect("the module then loads at every boot; the file's other lines stay");
 }
 
@@ -58,4 +60,4 @@ Sentence quote_rule(const ModprobeRule& rule) {
   return {"{path}:{line}: {rule}", rule.file, rule.line, rule.text};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -8,7 +8,7 @@
 #include "diagnose/case.hpp"
 #include "model/remedy.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 // Moves a build folder out of the way.
 Remedy start_clean(const std::string& build_folder);
@@ -28,4 +28,4 @@ ShellLine disable_modprobe_rules(const Case& c, const std::string& file, const S
 // The line of a modprobe.d file, with its place.
 Sentence quote_rule(const ModprobeRule& rule);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

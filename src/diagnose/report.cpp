@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
-void Report::add(FindingSubject subject, Severity severity, Sentence message, Sentences evidence,
+void Report::add(Subject subject, Severity severity, Sentence message, Sentences evidence,
                  Remedy remedy, const std::string& cause) {
   std::erase_if(evidence, [](const Sentence& line) { return line.empty(); });
   std::erase(remedy.commands, "");
@@ -25,4 +25,4 @@ void Report::add(FindingSubject subject, Severity severity, Sentence message, Se
   if (severity < kept.severity) kept = std::move(finding);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -8,30 +8,24 @@
 #include "model/finding.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 constexpr Severity error_if(bool will_fail) {
   return will_fail ? Severity::error : Severity::warning;
 }
 
-inline FindingSubject about_machine() { return {}; }
-inline FindingSubject about_driver() { return {FindingSubject::Kind::driver, "driver", "driver"}; }
-inline FindingSubject about_toolkit() { return {FindingSubject::Kind::toolkit, "cuda", "cuda"}; }
-inline FindingSubject about_project(const std::string& part) {
-  return {FindingSubject::Kind::project, part};
+inline Subject about_machine() { return {}; }
+inline Subject about_driver() { return {Subject::Kind::driver, "driver", "driver"}; }
+inline Subject about_toolkit() { return {Subject::Kind::toolkit, "cuda", "cuda"}; }
+inline Subject about_project(const std::string& part) { return {Subject::Kind::project, part}; }
+inline Subject about_variable(const std::string& name) { return {Subject::Kind::variable, name}; }
+inline Subject about_tool(const std::string& name) { return {Subject::Kind::tool, name}; }
+inline Subject about_library(const std::string& name) {
+  return {Subject::Kind::library, name, name};
 }
-inline FindingSubject about_variable(const std::string& name) {
-  return {FindingSubject::Kind::variable, name};
-}
-inline FindingSubject about_tool(const std::string& name) {
-  return {FindingSubject::Kind::tool, name};
-}
-inline FindingSubject about_library(const std::string& name) {
-  return {FindingSubject::Kind::library, name, name};
-}
-inline FindingSubject about(const Gpu& gpu) { return {FindingSubject::Kind::gpu, gpu.name}; }
-inline FindingSubject about(const Package& package) {
-  return {FindingSubject::Kind::package, package.name, package.framework};
+inline Subject about(const Gpu& gpu) { return {Subject::Kind::gpu, gpu.name}; }
+inline Subject about(const Package& package) {
+  return {Subject::Kind::package, package.name, package.framework};
 }
 
 // The findings of one rule.
@@ -40,8 +34,8 @@ class Report {
   explicit Report(std::string_view id) : id_(id) {}
 
   // One cause gives one finding: of several with the same `cause`, the most severe stays.
-  void add(FindingSubject subject, Severity severity, Sentence message, Sentences evidence,
-           Remedy remedy, const std::string& cause = "");
+  void add(Subject subject, Severity severity, Sentence message, Sentences evidence, Remedy remedy,
+           const std::string& cause = "");
 
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
 
@@ -51,4 +45,4 @@ class Report {
   Strings causes_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

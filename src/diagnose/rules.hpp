@@ -22,7 +22,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_arch_list_undetected(const Case& c, Report& report);
 void check_arch_not_in_binary(const Case& c, Report& report);
@@ -72,4 +72,4 @@ void check_toolkit_mixed(const Case& c, Report& report);
 void check_toolkit_not_on_path(const Case& c, Report& report);
 void check_toolkit_too_old(const Case& c, Report& report);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

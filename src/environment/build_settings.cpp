@@ -11,11 +11,12 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
-void name_compiler(const Case& c, Draft& draft, const std::string& cxx, const std::string& reason) {
-  if (ignores_cc(c)) {
+void name_compiler(const diagnose::Case& c, Draft& draft, const std::string& cxx,
+                   const std::string& reason) {
+  if (resolve::ignores_cc(c)) {
     std::vector<LinkTree::Source> links;
     for (const auto* name : {"gcc", "g++"})
       links.push_back({"bin", parent_path(cxx), {replace_all(file_name(cxx), "g++", name)}, name});
@@ -23,7 +24,7 @@ void name_compiler(const Case& c, Draft& draft, const std::string& cxx, const st
     if (!tree.empty()) draft.put_first("PATH", tree + "/bin", "this torch leaves nvcc to find gcc");
   }
   // torch passes on CC, CMake CUDAHOSTCXX, and a bare nvcc reads only its own flags.
-  draft.set("CC", cc_beside(cxx), reason);
+  draft.set("CC", resolve::cc_beside(cxx), reason);
   draft.set("CXX", cxx, reason);
   draft.set("CUDAHOSTCXX", cxx, reason);
   draft.set("NVCC_PREPEND_FLAGS",
@@ -33,13 +34,13 @@ void name_compiler(const Case& c, Draft& draft, const std::string& cxx, const st
   draft.unset("NVCC_CCBIN", reason);
 }
 
-bool compiles_for(const Case& c, int sm) {
+bool compiles_for(const diagnose::Case& c, int sm) {
   const auto support = toolkit_support(c.catalog, c.toolkit->version, sm);
   return support == TargetSupport::supported || support == TargetSupport::unknown;
 }
 
 // torch rejects a GPU that is newer than any it was built for itself.
-bool torch_knows(const Case& c, int sm) {
+bool torch_knows(const diagnose::Case& c, int sm) {
   if (!c.builds_with_torch() || c.torch == nullptr) return true;
   if (!c.torch_reads(capability_text(sm))) return false;
   const auto* release = cuda_release(c.catalog, c.torch->cuda);
@@ -52,7 +53,7 @@ struct Targets {
   std::string reason;
 };
 
-Targets choose_targets(const Case& c) {
+Targets choose_targets(const diagnose::Case& c) {
   const auto is_usable = [&](int sm) { return compiles_for(c, sm) && torch_knows(c, sm); };
   Targets targets{.reason = "the GPUs here"};
   for (const auto* gpu : c.gpus) {
@@ -77,7 +78,8 @@ Targets choose_targets(const Case& c) {
   return targets;
 }
 
-bool is_valid_list(const Case& c, const std::string& value, bool is_torch, bool sees_gpu) {
+bool is_valid_list(const diagnose::Case& c, const std::string& value, bool is_torch,
+                   bool sees_gpu) {
   static const Strings generations = {"Kepler*", "Maxwell*", "Pascal", "Volta*",    "Turing",
                                       "Ampere*", "Ada",      "Hopper", "Blackwell*"};
   return std::ranges::all_of(split(value, is_torch ? "; " : ";"), [&](std::string_view entry) {
@@ -104,43 +106,44 @@ std::string without_ccbin(const std::string& flags) {
   return join(kept, " ");
 }
 
-Planned<void> plan_compiler(const Case& c, Draft& draft) {
+Planned<void> plan_compiler(const diagnose::Case& c, Draft& draft) {
   const auto& store = c.machine.store;
   if (const auto* part = c.stack == nullptr ? nullptr : store.part_of(*c.stack, "gcc")) {
     name_compiler(c, draft, store.folder_of(*c.stack) + "/bin/g++",
                   "the stack's gcc " + part->version.text());
     return {};
   }
-  const auto* best = best_compiler(c);
+  const auto* best = resolve::best_compiler(c);
   const auto& own = c.build.compiler;
   if (c.machine.compilers.empty() && own.path.empty())
     draft.note("there is no C++ compiler for nvcc to call");
-  if (c.build.compiler_reason == "CC" && own.kind == "gcc" && compiler_conflict(c, own).empty() &&
-      known_breakage(c, own) == nullptr)
+  if (c.build.compiler_reason == "CC" && own.kind == "gcc" &&
+      resolve::compiler_conflict(c, own).empty() && resolve::known_breakage(c, own) == nullptr)
     best = &own;
   const auto* unfit = first_where(c.machine.builds, [&](const BuildPrediction& build) {
     const auto& compiler = build.compiler;
-    const bool is_doubtful = compiler.path.empty() || known_breakage(c, compiler) != nullptr;
-    return !compiler_conflict(c, compiler).empty() || (is_doubtful && best != nullptr);
+    const bool is_doubtful =
+        compiler.path.empty() || resolve::known_breakage(c, compiler) != nullptr;
+    return !resolve::compiler_conflict(c, compiler).empty() || (is_doubtful && best != nullptr);
   });
-  if (unfit == nullptr && has_cc_of_two_words(c))
+  if (unfit == nullptr && resolve::has_cc_of_two_words(c))
     draft.set("CC", own.path, "torch hands CC to nvcc as one word");
   if (unfit == nullptr) return {};
-  const auto conflict = compiler_conflict(c, unfit->compiler);
+  const auto conflict = resolve::compiler_conflict(c, unfit->compiler);
   if (best == nullptr)
     return tl::make_unexpected(
         Finding{.id = "host-compiler-unsupported",
-                .subject = about_tool("compiler"),
+                .subject = diagnose::about_tool("compiler"),
                 .message = {"{}, and there is only {version}", conflict, unfit->compiler.version},
-                .remedy = compiler_remedy(c)});
+                .remedy = packaging::compiler_remedy(c)});
   const auto reason =
       conflict.empty() ? fmt::format("gcc {} works with CUDA {}", best->version, c.toolkit->version)
                        : conflict.text();
-  name_compiler(c, draft, cxx_beside(best->path), reason);
+  name_compiler(c, draft, resolve::cxx_beside(best->path), reason);
   return {};
 }
 
-void plan_architectures(const Case& c, Draft& draft) {
+void plan_architectures(const diagnose::Case& c, Draft& draft) {
   const bool sees_gpu = c.machine.sees_gpu();
   auto targets = choose_targets(c);
   std::map<int, std::string> suffixes;
@@ -175,7 +178,7 @@ void plan_architectures(const Case& c, Draft& draft) {
   }
 }
 
-void plan_jobs(const Case& c, Draft& draft) {
+void plan_jobs(const diagnose::Case& c, Draft& draft) {
   const auto& platform = c.machine.platform;
   const auto each = c.catalog.goals().job_memory;
   if (platform.memory.value == 0 || each == 0) return;
@@ -207,4 +210,4 @@ void plan_jobs(const Case& c, Draft& draft) {
             reason);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

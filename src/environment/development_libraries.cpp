@@ -7,10 +7,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
-const Library* choose_library(const Case& c, const Draft& draft, const Component& component) {
+const Library* choose_library(const diagnose::Case& c, const Draft& draft,
+                              const Component& component) {
   const auto* rule = c.goal.requirement(component.name);
   const auto wanted = component.name == "cudnn" && c.torch != nullptr ? c.torch->cudnn : Version();
   const auto merit = [&](const Library& library) {
@@ -54,7 +55,7 @@ struct Folders {
 
 // A wheel has no plain .so names to link by, and a conda environment or another toolkit holds
 // much besides.
-Folders folders_of(const Case& c, const Library& library, const Component& component,
+Folders folders_of(const diagnose::Case& c, const Library& library, const Component& component,
                    Draft& draft) {
   Folders folders{std::string(before(library.header, "/include/")), parent_path(library.header),
                   parent_path(library.path)};
@@ -72,7 +73,7 @@ Folders folders_of(const Case& c, const Library& library, const Component& compo
   return tree.empty() ? folders : Folders{tree, tree + "/include", tree + "/lib64"};
 }
 
-bool is_found_anyway(const Case& c, const Library& library) {
+bool is_found_anyway(const diagnose::Case& c, const Library& library) {
   return library.is_linkable &&
          (library.header.starts_with("/usr/include/") ||
           (c.toolkit->layout == "nvidia" && is_within(library.path, c.toolkit->path)));
@@ -83,7 +84,8 @@ void name_for_compilers(const Folders& folders, Draft& draft, const std::string&
   draft.add("LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_cudnn(const Case& c, Draft& draft, const Component& component, bool is_another_toolkit) {
+void plan_cudnn(const diagnose::Case& c, Draft& draft, const Component& component,
+                bool is_another_toolkit) {
   const auto* cudnn = choose_library(c, draft, component);
   const auto* build = c.machine.build(BuildSystem::torch_cmake);
   const bool is_for_torch = build != nullptr && build->needs_cudnn;
@@ -112,7 +114,7 @@ void plan_cudnn(const Case& c, Draft& draft, const Component& component, bool is
   if (!cudnn->is_active) draft.add("LD_LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_tensorrt(const Case& c, Draft& draft, const Component& component) {
+void plan_tensorrt(const diagnose::Case& c, Draft& draft, const Component& component) {
   const auto* tensorrt = choose_library(c, draft, component);
   if (tensorrt == nullptr && has(c.goal.libraries, component.name))
     draft.note("the build needs TensorRT, and none with its headers is installed");
@@ -131,7 +133,7 @@ void plan_tensorrt(const Case& c, Draft& draft, const Component& component) {
 
 }  // namespace
 
-void plan_development_libraries(const Case& c, Draft& draft, bool is_another_toolkit) {
+void plan_development_libraries(const diagnose::Case& c, Draft& draft, bool is_another_toolkit) {
   const auto unless_stacked = [&](const char* name) {
     const bool is_stacked =
         c.stack != nullptr && c.machine.store.part_of(*c.stack, name) != nullptr;
@@ -142,4 +144,4 @@ void plan_development_libraries(const Case& c, Draft& draft, bool is_another_too
   if (const auto* component = unless_stacked("tensorrt")) plan_tensorrt(c, draft, *component);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 
 std::string Draft::value(const std::string& name) const {
   const auto changed = plan_.values.find(name);
@@ -79,7 +79,7 @@ std::string Draft::link_tree(const std::string& name, std::vector<LinkTree::Sour
   return path;
 }
 
-const Toolkit* other_toolkit_at(const Case& c, const std::string& path) {
+const Toolkit* other_toolkit_at(const diagnose::Case& c, const std::string& path) {
   // A conda environment and /usr hold much besides.
   return first_where(c.machine.toolkits, [&](const Toolkit& toolkit) {
     return c.toolkit != nullptr && &toolkit != c.toolkit &&
@@ -90,4 +90,4 @@ const Toolkit* other_toolkit_at(const Case& c, const std::string& path) {
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

@@ -5,7 +5,7 @@
 #include "model/environment_plan.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 
 // A plan in the making. It records only what changes something, so that a second plan is empty.
 class Draft {
@@ -48,20 +48,20 @@ class Draft {
 // The parts of a plan. `c.toolkit` is the chosen one.
 
 // Returns what CUDA_HOME is to be.
-std::string plan_toolkit_variables(const Case& c, Draft& draft);
-Planned<void> plan_compiler(const Case& c, Draft& draft);
-void plan_architectures(const Case& c, Draft& draft);
-void plan_jobs(const Case& c, Draft& draft);
-void plan_development_libraries(const Case& c, Draft& draft, bool is_another_toolkit);
+std::string plan_toolkit_variables(const diagnose::Case& c, Draft& draft);
+Planned<void> plan_compiler(const diagnose::Case& c, Draft& draft);
+void plan_architectures(const diagnose::Case& c, Draft& draft);
+void plan_jobs(const diagnose::Case& c, Draft& draft);
+void plan_development_libraries(const diagnose::Case& c, Draft& draft, bool is_another_toolkit);
 // For `c.stack`'s libraries and programs. Without one, it only takes other stacks away.
-void plan_stack_variables(const Case& c, Draft& draft);
+void plan_stack_variables(const diagnose::Case& c, Draft& draft);
 // `home` and `c.toolkit` may be absent.
-void plan_loader_path(const Case& c, Draft& draft, const std::string& home);
+void plan_loader_path(const diagnose::Case& c, Draft& draft, const std::string& home);
 
 // nvcc's flags less those that name the host compiler.
 std::string without_ccbin(const std::string& flags);
 
 // The toolkit other than the chosen one whose own folder holds `path`, or null.
-const Toolkit* other_toolkit_at(const Case& c, const std::string& path);
+const Toolkit* other_toolkit_at(const diagnose::Case& c, const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

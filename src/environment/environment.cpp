@@ -11,20 +11,23 @@
 #include "resolve/toolkit_choice.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
 tl::unexpected<Finding> refuse(const Sentence& reason, const Remedy& remedy) {
-  return tl::make_unexpected(Finding{
-      .id = "toolkit-missing", .subject = about_toolkit(), .message = reason, .remedy = remedy});
+  return tl::make_unexpected(Finding{.id = "toolkit-missing",
+                                     .subject = diagnose::about_toolkit(),
+                                     .message = reason,
+                                     .remedy = remedy});
 }
 
-tl::unexpected<Finding> no_toolkit(const Case& c, const Sentence& wanted, const Version& cuda) {
+tl::unexpected<Finding> no_toolkit(const diagnose::Case& c, const Sentence& wanted,
+                                   const Version& cuda) {
   Strings installed;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build()) add_once(installed, toolkit.version.text());
   }
-  auto remedy = install_toolkit(c, cuda);
+  auto remedy = packaging::install_toolkit(c, cuda);
   if (c.machine.variable("MODULEPATH") != nullptr)
     remedy.summary =
         fmt::format("see `module avail cuda` for something like `module load cuda/{}`, or {}", cuda,
@@ -36,7 +39,7 @@ tl::unexpected<Finding> no_toolkit(const Case& c, const Sentence& wanted, const 
       remedy);
 }
 
-Planned<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
+Planned<const Toolkit*> named_toolkit(const diagnose::Case& c, const Version& cuda) {
   const Toolkit* found = nullptr;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build() && !toolkit.version.differs(cuda, 2) && toolkit.version.known() &&
@@ -54,8 +57,8 @@ Planned<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
   return no_toolkit(c, {"CUDA {cuda} was asked for", cuda}, newest);
 }
 
-Planned<const Toolkit*> fitting_toolkit(const Case& c) {
-  const auto* best = toolkit_to_build_with(c);
+Planned<const Toolkit*> fitting_toolkit(const diagnose::Case& c) {
+  const auto* best = resolve::toolkit_to_build_with(c);
   const auto is_dropped = [&](const Gpu* gpu) {
     return toolkit_support(c.catalog, best->version, gpu->sm) == TargetSupport::dropped;
   };
@@ -63,35 +66,35 @@ Planned<const Toolkit*> fitting_toolkit(const Case& c) {
   const auto who = c.builds_with_torch() && c.torch != nullptr && c.torch->cuda.known()
                        ? package_text(*c.torch)
                        : c.goal.title;
-  const auto cuda = cuda_to_install(c);
+  const auto cuda = resolve::cuda_to_install(c);
   return no_toolkit(c, {"{user} needs CUDA {cuda} to build", who, cuda}, cuda);
 }
 
 // The toolkit of the stack, if it has one that compiles.
-const Toolkit* stacked_toolkit(const Case& c, const Stack* stack) {
+const Toolkit* stacked_toolkit(const diagnose::Case& c, const Stack* stack) {
   const auto* part = stack == nullptr ? nullptr : c.machine.store.part_of(*stack, "cuda");
   const auto* toolkit =
       part == nullptr ? nullptr : c.machine.toolkit(c.machine.store.folder_of(*part));
   return toolkit == nullptr || toolkit->nvcc.empty() ? nullptr : toolkit;
 }
 
-const Stack* choose_stack(const Case& c, const EnvironmentRequest& request) {
+const Stack* choose_stack(const diagnose::Case& c, const EnvironmentRequest& request) {
   const auto& store = c.machine.store;
   if (!request.stack.empty()) return store.stack(request.stack);
-  const auto* required = required_stack(c.machine, c.goal);
+  const auto* required = resolve::required_stack(c.machine, c.goal);
   const auto* usual = store.stack(store.default_stack);
   for (const auto* stack : {required, c.machine.project ? nullptr : usual}) {
     if (stack == nullptr || stack->cuda.differs(request.cuda, 2)) continue;
     // If the default stack does not suit the build and another toolkit does, that toolkit is used.
     const auto* better = c.goal.builds && !request.cuda.known() && !c.suits_goal(stack->cuda)
-                             ? best_toolkit(c)
+                             ? resolve::best_toolkit(c)
                              : nullptr;
     if (stack == required || better == nullptr) return stack;
   }
   return nullptr;
 }
 
-Planned<const Toolkit*> choose_toolkit(const Case& c, const EnvironmentRequest& request) {
+Planned<const Toolkit*> choose_toolkit(const diagnose::Case& c, const EnvironmentRequest& request) {
   if (const auto* stacked = stacked_toolkit(c, c.stack)) return stacked;
   if (c.stack != nullptr) {
     auto same = named_toolkit(c, c.stack->cuda);
@@ -112,10 +115,10 @@ Planned<const Toolkit*> choose_toolkit(const Case& c, const EnvironmentRequest& 
                          : named_toolkit(c, find_version(rule->versions, 1).first(2));
 }
 
-Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& request) {
+Planned<EnvironmentPlan> plan_for_building(diagnose::Case c, const EnvironmentRequest& request) {
   const auto toolkit = choose_toolkit(c, request);
   if (!toolkit) return tl::make_unexpected(toolkit.error());
-  if (c.stack == nullptr) c.stack = stack_around(c.machine.store, **toolkit);
+  if (c.stack == nullptr) c.stack = resolve::stack_around(c.machine.store, **toolkit);
   const auto* usual = c.machine.store.stack(c.machine.store.default_stack);
   const auto* by_cmake = c.machine.build(BuildSystem::torch_cmake);
   const bool is_another_toolkit = by_cmake != nullptr && by_cmake->toolkit != (*toolkit)->path;
@@ -123,12 +126,12 @@ Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& req
   Draft draft(c.machine, request.links_home);
   const auto& cuda = c.toolkit->version;
   if (!c.suits_goal(cuda))
-    draft.note(
-        fmt::format("CUDA {} is as asked, but this build wants {}", cuda, cuda_to_install(c)));
+    draft.note(fmt::format("CUDA {} is as asked, but this build wants {}", cuda,
+                           resolve::cuda_to_install(c)));
   if (is_driver_too_old(c.catalog, c.machine.driver.effective_version(), cuda))
     draft.note(fmt::format("this driver is too old to run what CUDA {} builds", cuda));
   if (usual != nullptr && usual != c.stack && !request.cuda.known() && request.stack.empty() &&
-      required_stack(c.machine, c.goal) == nullptr && !c.machine.project)
+      resolve::required_stack(c.machine, c.goal) == nullptr && !c.machine.project)
     draft.note(fmt::format(
         "the default stack's CUDA {} does not suit this build; --cuda {} takes it anyway",
         usual->cuda, usual->cuda));
@@ -144,7 +147,8 @@ Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& req
   plan_jobs(c, draft);
   plan_loader_path(c, draft, home);
   plan_development_libraries(c, draft, is_another_toolkit);
-  for (const auto& finding : check_rule("requirement-unmet", c)) draft.note(finding.message.text());
+  for (const auto& finding : diagnose::check_rule("requirement-unmet", c))
+    draft.note(finding.message.text());
   if (request.stands_alone) draft.restate(home);
   return draft.plan();
 }
@@ -167,11 +171,11 @@ std::string refusal_text(const Finding& finding) {
 Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
                                           const Catalog& catalog,
                                           const EnvironmentRequest& request) {
-  Case c(machine, goal, catalog);
+  diagnose::Case c(machine, goal, catalog);
   c.stack = choose_stack(c, request);
   if (machine.project && c.stack == nullptr && !request.cuda.known()) {
-    for (auto& finding : check_rule("requirement-unmet", c)) {
-      if (finding.subject != about_project("stack")) continue;
+    for (auto& finding : diagnose::check_rule("requirement-unmet", c)) {
+      if (finding.subject != diagnose::about_project("stack")) continue;
       finding.message = {"{}: {}", finding.message, finding.evidence.at(0)};
       return tl::make_unexpected(finding);
     }
@@ -195,4 +199,4 @@ Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& go
   return draft.plan();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

@@ -7,7 +7,7 @@
 #include "model/machine.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 
 struct EnvironmentRequest {
   Version cuda;
@@ -29,4 +29,4 @@ Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& go
 // The reason, the remedy and its commands, a line each.
 std::string refusal_text(const Finding& finding);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

@@ -9,7 +9,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
 constexpr const char* kPathName = "LD_LIBRARY_PATH";
@@ -20,12 +20,12 @@ struct Load {
 };
 
 // Empty without a stack.
-std::string stack_libraries(const Case& c) {
+std::string stack_libraries(const diagnose::Case& c) {
   return c.stack == nullptr ? "" : c.machine.store.folder_of(*c.stack) + "/lib";
 }
 
 // The libraries of the stack that the installed packages ask for.
-std::vector<Load> stack_loads(const Case& c) {
+std::vector<Load> stack_loads(const diagnose::Case& c) {
   std::vector<Load> loads;
   for (const auto& package : c.machine.packages) {
     for (const auto& binary : package.binaries) {
@@ -41,17 +41,18 @@ std::vector<Load> stack_loads(const Case& c) {
 }
 
 // The copy that should be loaded in place of the one that LD_LIBRARY_PATH leads to, or null.
-const OtherCopy* displaced_copy(const Case& c, const LoadedLibrary& library) {
+const OtherCopy* displaced_copy(const diagnose::Case& c, const LoadedLibrary& library) {
   if (library.via != via::kLibraryPath || is_in_wheel(library.path)) return nullptr;
   const auto* own = first_where(library.others, [](const OtherCopy& copy) {
     return copy.defect.empty() && is_in_wheel(copy.path);
   });
-  const bool fails =
-      any(c.load_failures, [&](const LoadFailure& failure) { return failure.library == &library; });
-  return own != nullptr || !fails ? own : better_copy(library);
+  const bool fails = any(c.load_failures, [&](const diagnose::LoadFailure& failure) {
+    return failure.library == &library;
+  });
+  return own != nullptr || !fails ? own : diagnose::better_copy(library);
 }
 
-void clear_entry(const Case& c, Draft& draft, const std::vector<Load>& loads,
+void clear_entry(const diagnose::Case& c, Draft& draft, const std::vector<Load>& loads,
                  const std::string& entry) {
   const auto real = draft.real_path(kPathName, entry);
   const auto comes_from_it = [&](const LoadedLibrary& library) {
@@ -103,7 +104,7 @@ void clear_entry(const Case& c, Draft& draft, const std::vector<Load>& loads,
 
 // The path comes before a wheel's own search rules, so its libraries have to stand first on it.
 void protect_wheels(Draft& draft, const std::vector<Load>& loads, const std::string& folder,
-                    const Case& c) {
+                    const diagnose::Case& c) {
   const auto* toolkit = first_where(c.machine.toolkits, [&](const Toolkit& item) {
     return has(item.library_folders, draft.real_path(kPathName, folder));
   });
@@ -119,7 +120,7 @@ void protect_wheels(Draft& draft, const std::vector<Load>& loads, const std::str
   }
 }
 
-void add_stack_libraries(const Case& c, Draft& draft, const std::vector<Load>& loads) {
+void add_stack_libraries(const diagnose::Case& c, Draft& draft, const std::vector<Load>& loads) {
   const auto folder = stack_libraries(c);
   if (draft.lists(kPathName, folder) || draft.lists(kPathName, folder + "64")) return;
   draft.put_first(kPathName, folder + "64", "for the stack's libraries");
@@ -137,7 +138,7 @@ void add_stack_libraries(const Case& c, Draft& draft, const std::vector<Load>& l
 
 }  // namespace
 
-void plan_loader_path(const Case& c, Draft& draft, const std::string& home) {
+void plan_loader_path(const diagnose::Case& c, Draft& draft, const std::string& home) {
   const auto loads = stack_loads(c);
   for (const auto& entry : to_strings(words(draft.value("LD_PRELOAD"), ": "))) {
     if (contains(entry, "/stubs/")) draft.drop("LD_PRELOAD", entry, "stubs are only for linking");
@@ -165,7 +166,7 @@ void plan_loader_path(const Case& c, Draft& draft, const std::string& home) {
     const bool is_still_hidden =
         copy != nullptr &&
         (copy->via.empty() || draft.lists(kPathName, parent_path(library->path)));
-    if (library->fails()) copy = copy_off_the_path(*library);
+    if (library->fails()) copy = diagnose::copy_off_the_path(*library);
     if (copy == nullptr || (library->loads() && !is_still_hidden)) continue;
     draft.put_first(kPathName, parent_path(copy->path),
                     fmt::format("{} needs the {} that is there", package->name, library->name));
@@ -174,4 +175,4 @@ void plan_loader_path(const Case& c, Draft& draft, const std::string& home) {
   for (const auto& folder : outside_wheels) protect_wheels(draft, loads, folder, c);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
 bool is_control(char letter) {
@@ -157,4 +157,4 @@ std::string startup_line(const Action& action, Dialect dialect) {
       script, name);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

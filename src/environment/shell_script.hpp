@@ -7,7 +7,7 @@
 #include "model/environment_plan.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 
 enum class Dialect : std::uint8_t { sh, fish, csh, dockerfile, lmod };
 
@@ -20,4 +20,4 @@ Result<std::string> environment_script(const EnvironmentPlan& plan, Dialect dial
 // One line for a shell's start-up file, which does `action` to whatever value is there by then.
 std::string startup_line(const Action& action, Dialect dialect);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

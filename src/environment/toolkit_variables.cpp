@@ -6,11 +6,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::environment {
 namespace {
 
 // NVIDIA's wheels of the same major version, which can supply what a slim toolkit lacks.
-const Toolkit* wheels_beside(const Case& c) {
+const Toolkit* wheels_beside(const diagnose::Case& c) {
   return first_where(c.machine.toolkits, [&](const Toolkit& other) {
     return other.layout == "wheel" && &other != c.toolkit &&
            !other.version.differs(c.toolkit->version, 1);
@@ -51,7 +51,7 @@ void add_tree_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sou
 }
 
 // Putting /usr/bin or an environment's bin first on PATH would also change Python and the rest.
-std::string toolkit_link_tree(const Case& c, Draft& draft) {
+std::string toolkit_link_tree(const diagnose::Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   std::vector<LinkTree::Source> sources = {
       {"bin",
@@ -64,7 +64,7 @@ std::string toolkit_link_tree(const Case& c, Draft& draft) {
   return draft.link_tree("cuda-" + toolkit.version.text(), std::move(sources));
 }
 
-std::string toolkit_home(const Case& c, Draft& draft) {
+std::string toolkit_home(const diagnose::Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   auto home = toolkit.layout == "nvidia" ? "" : toolkit_link_tree(c, draft);
   if (!home.empty()) return home;
@@ -72,7 +72,7 @@ std::string toolkit_home(const Case& c, Draft& draft) {
   return !home.empty() && draft.real_path("CUDA_HOME", home) == toolkit.path ? home : toolkit.path;
 }
 
-void drop_other_toolkits(const Case& c, Draft& draft, const std::string& home) {
+void drop_other_toolkits(const diagnose::Case& c, Draft& draft, const std::string& home) {
   for (const std::string name :
        {"PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
         "CMAKE_PREFIX_PATH", "CUDA_INC_PATH", "CUDA_LIB_PATH", "LD_LIBRARY_PATH"}) {
@@ -93,7 +93,7 @@ void drop_other_toolkits(const Case& c, Draft& draft, const std::string& home) {
 }
 
 // Where no link tree gathers the headers, the compiler has to be told of each folder.
-void name_scattered_folders(const Case& c, Draft& draft, const std::string& home) {
+void name_scattered_folders(const diagnose::Case& c, Draft& draft, const std::string& home) {
   const auto& toolkit = *c.toolkit;
   const auto* wheels = wheels_beside(c);
   if (wheels != nullptr && toolkit.lacks("cublas_v2.h") && !wheels->lacks("cublas_v2.h")) {
@@ -113,7 +113,7 @@ void name_scattered_folders(const Case& c, Draft& draft, const std::string& home
 
 }  // namespace
 
-std::string plan_toolkit_variables(const Case& c, Draft& draft) {
+std::string plan_toolkit_variables(const diagnose::Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   const bool is_stacked = c.stack != nullptr && toolkit.owner.is_store();
   auto home = is_stacked ? c.machine.store.folder_of(*c.stack) : toolkit_home(c, draft);
@@ -162,4 +162,4 @@ std::string plan_toolkit_variables(const Case& c, Draft& draft) {
   return home;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::environment

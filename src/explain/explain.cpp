@@ -6,7 +6,7 @@
 #include "explain/weighing.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 Severity severity_from_log(const Symptom& symptom, const std::string& cause) {
@@ -60,7 +60,7 @@ std::vector<Finding> candidates(const Symptom& symptom, const Strings& causes,
   return findings;
 }
 
-std::vector<Finding> weigh(const Symptom& symptom, const Case& c) {
+std::vector<Finding> weigh(const Symptom& symptom, const diagnose::Case& c) {
   // A torch that is not the installed one can only be the isolated build's own.
   const bool is_isolated = has(symptom.causes, "build-isolation") && c.torch != nullptr &&
                            Version(symptom.fact("torch_cuda")).differs(c.torch->cuda, 2);
@@ -103,7 +103,7 @@ Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goa
                           .lines = verdict.line_count,
                           .matched = verdict.matched,
                           .is_truncated = verdict.is_truncated};
-  std::optional<Case> here;
+  std::optional<diagnose::Case> here;
   if (machine != nullptr) explanation.elsewhere = sign_of_elsewhere(verdict, *machine);
   if (machine != nullptr && explanation.elsewhere.empty()) here.emplace(*machine, goal, catalog);
   auto& findings = explanation.findings;
@@ -117,4 +117,4 @@ Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goa
   return explanation;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

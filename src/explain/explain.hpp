@@ -6,7 +6,7 @@
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // The findings behind a log. With a `machine`, each cause is weighed against it.
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
@@ -15,4 +15,4 @@ Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goa
 // Leaves only the excerpt of each line that is quoted.
 void shorten_quotes(Explanation& explanation);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -6,7 +6,7 @@
 
 #include "catalog/signature.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::size_t kStride = 5;
@@ -125,4 +125,4 @@ std::vector<KeyIndex::Hit> KeyIndex::find(std::string_view text, std::size_t fro
   return hits;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

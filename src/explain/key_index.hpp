@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // Finds the signatures' keys in text, in any case, and with any run of spaces for a space.
 //
@@ -49,4 +49,4 @@ class KeyIndex {
   std::vector<std::uint64_t> used_;  // A bit for each hash; small enough for the processor's cache.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -5,7 +5,7 @@
 
 #include "explain/pattern.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 const Pattern& line_prefix() {
@@ -124,4 +124,4 @@ Strings paragraph_after(std::string_view text, std::string_view line, std::size_
   return messages;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // How much of an endless line is read on each side of a key.
 inline constexpr std::size_t kLineReach = 2048;
@@ -27,4 +27,4 @@ Strings messages_after(std::string_view text, std::string_view line, std::size_t
 // The same for the heading of a CMake message, as far as they are indented below it.
 Strings paragraph_after(std::string_view text, std::string_view line, std::size_t count);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

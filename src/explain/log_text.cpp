@@ -8,7 +8,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::size_t kPieceSize = 256U << 10U;
@@ -197,4 +197,4 @@ Result<bool> LogText::read(std::string& text) {
   return has_more;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

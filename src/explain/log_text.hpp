@@ -6,7 +6,7 @@
 #include "util/byte_source.hpp"
 #include "util/decoding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // A log's bytes as UTF-8, without escape sequences, and with plain quotes and spaces.
 class LogText {
@@ -22,4 +22,4 @@ class LogText {
   std::string unfinished_;              // The start of a sequence that the last piece cut in two.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

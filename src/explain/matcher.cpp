@@ -7,7 +7,7 @@
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::size_t kLongestQuote = 400;
@@ -77,11 +77,11 @@ std::string excerpt_of(const Passage& passage, const Pattern::Match& match, Rank
 
 Passage redacted(const Passage& passage) {
   const std::string_view text = passage.text;
-  Passage clean{without_credentials(text.substr(0, passage.line_start))};
+  Passage clean{redact::without_credentials(text.substr(0, passage.line_start))};
   clean.line_start = clean.text.size();
-  clean.text += without_credentials(passage.line());
+  clean.text += redact::without_credentials(passage.line());
   clean.line_end = clean.text.size();
-  clean.text += without_credentials(text.substr(passage.line_end));
+  clean.text += redact::without_credentials(text.substr(passage.line_end));
   return clean;
 }
 
@@ -208,4 +208,4 @@ std::optional<Symptom> Matcher::match(std::size_t index, const Passage& passage)
   return symptom;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

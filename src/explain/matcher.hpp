@@ -9,7 +9,7 @@
 #include "explain/pattern.hpp"
 #include "explain/symptom.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // A line's message, and the same among its neighbours, for signatures that wrap.
 struct Passage {
@@ -53,4 +53,4 @@ class Matcher {
   std::vector<std::unique_ptr<Compiled>> compiled_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -8,7 +8,7 @@
 #include "explain/pattern.hpp"
 #include "explain/readers.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 // What a process's CUDA context takes at most, which PyTorch does not count as its own.
@@ -141,4 +141,4 @@ void read_memory_sizes(Symptom& symptom, std::string_view message) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 std::string other_driver(const Symptom& mark, const Machine& machine) {
@@ -93,4 +93,4 @@ std::string sign_of_elsewhere(const LogVerdict& verdict, const Machine& machine)
   return signs.empty() ? "" : signs[0];
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

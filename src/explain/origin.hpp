@@ -5,7 +5,7 @@
 #include "explain/ranking.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // The libraries, headers and folders that a survey should look for.
 Strings files_named_in(const LogVerdict& verdict);
@@ -16,4 +16,4 @@ std::string python_named_in(const LogVerdict& verdict);
 // What shows that the log was not made on `machine`; empty when nothing does.
 std::string sign_of_elsewhere(const LogVerdict& verdict, const Machine& machine);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

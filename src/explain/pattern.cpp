@@ -5,7 +5,7 @@
 
 #include "catalog/catalog.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::string_view kGroupStart = "(?P<";
@@ -59,4 +59,4 @@ std::size_t Pattern::prefix_length(std::string_view text) const {
              : 0;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

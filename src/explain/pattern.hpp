@@ -10,7 +10,7 @@ namespace re2 {
 class RE2;
 }
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // A regular expression over bytes, which matches in linear time.
 class Pattern {
@@ -33,4 +33,4 @@ class Pattern {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -6,7 +6,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::size_t kMostEvidence = 4;
@@ -160,4 +160,4 @@ bool may_be_about_building(const Symptom& symptom, const Catalog& catalog) {
              [&](const std::string& id) { return catalog.traits(id).is_about_building(); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

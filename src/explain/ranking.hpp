@@ -3,7 +3,7 @@
 #include "catalog/catalog.hpp"
 #include "explain/symptom.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // What a log says by itself.
 struct LogVerdict {
@@ -20,4 +20,4 @@ LogVerdict rank_symptoms(const LogReading& reading, const Catalog& catalog);
 // Whether any of its possible causes is about compiling, as opposed to running.
 bool may_be_about_building(const Symptom& symptom, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

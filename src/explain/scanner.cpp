@@ -5,7 +5,7 @@
 #include "explain/matcher.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 // What stays in memory on each side of the stretch being searched, for a line's neighbours.
@@ -220,4 +220,4 @@ Result<LogReading> scan_log(ByteSource source, const Catalog& catalog) {
   return scan_log(std::move(source), matcher);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -4,7 +4,7 @@
 #include "explain/symptom.hpp"
 #include "util/byte_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 class Matcher;
 
@@ -13,4 +13,4 @@ Result<LogReading> scan_log(ByteSource source, const Catalog& catalog);
 // For one log after another: `matcher` keeps what it has compiled.
 Result<LogReading> scan_log(ByteSource source, Matcher& matcher);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

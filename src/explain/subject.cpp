@@ -4,7 +4,7 @@
 
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 std::string plain_name(const std::string& text) { return replace_all(lower_case(text), "-", "_"); }
@@ -14,7 +14,7 @@ bool has_fact_containing(const Finding& finding, const std::string& part) {
              [&](const Fact& fact) { return contains(plain_name(fact.value), part); });
 }
 
-Strings known_subjects(const Case& c) {
+Strings known_subjects(const diagnose::Case& c) {
   Strings names;
   for (const auto& package : c.machine.packages) names.push_back(plain_name(package.name));
   for (const auto& tool : c.catalog.goals().tools) names.emplace_back(before(tool.name, "-"));
@@ -24,9 +24,9 @@ Strings known_subjects(const Case& c) {
   return names;
 }
 
-bool names_same_subject(const Finding& finding, const Symptom& symptom, const Case& c) {
+bool names_same_subject(const Finding& finding, const Symptom& symptom, const diagnose::Case& c) {
   const auto& subject = finding.subject;
-  const bool is_tool = subject.kind == FindingSubject::Kind::tool;
+  const bool is_tool = subject.kind == Subject::Kind::tool;
   // A log names a missing tool in many ways, and its signature in one.
   const auto said =
       plain_name(is_tool ? symptom.message : symptom.line.text + " " + symptom.signature);
@@ -45,7 +45,7 @@ bool names_same_subject(const Finding& finding, const Symptom& symptom, const Ca
 
 }  // namespace
 
-bool shares_subject(const Finding& finding, const Symptom& symptom, const Case& c) {
+bool shares_subject(const Finding& finding, const Symptom& symptom, const diagnose::Case& c) {
   const auto target = parse_gpu_target(symptom.fact("arch"));
   if (target && finding.id.starts_with("arch-") &&
       !finding.mentions(fmt::format("sm_{}", target->sm)))
@@ -66,4 +66,4 @@ bool shares_subject(const Finding& finding, const Symptom& symptom, const Case& 
   return names_same_subject(finding, symptom, c);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -9,7 +9,7 @@
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 constexpr std::string_view kRebuildCommand =
@@ -139,4 +139,4 @@ void read_undefined_symbol(Symptom& symptom, const Catalog& catalog) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

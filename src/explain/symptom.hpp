@@ -4,7 +4,7 @@
 
 #include "catalog/signature.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 // What one line of a log shows, before any machine is looked at.
 struct Symptom {
@@ -36,4 +36,4 @@ struct LogReading {
   std::uint64_t line_count = 0;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

@@ -5,7 +5,7 @@
 #include "explain/readers.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 
 bool read_changed_api(Symptom& symptom, const Catalog& catalog) {
   const auto name = symptom.fact("symbol");
@@ -48,4 +48,4 @@ std::string status_name(const Facts& facts, const Catalog& catalog) {
   return "";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

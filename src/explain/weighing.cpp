@@ -14,7 +14,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::explain {
 namespace {
 
 // The kernel, the installer and NVML know nothing of libcuda or CUDA_VISIBLE_DEVICES.
@@ -38,7 +38,7 @@ bool looks_the_same(const Finding& finding, const Symptom& symptom, const Catalo
   return said.stops_cuda() && found.stops_cuda() && (is_vague(symptom) || said.hides_gpu);
 }
 
-Goal goal_behind(const Symptom& symptom, const Case& c) {
+Goal goal_behind(const Symptom& symptom, const diagnose::Case& c) {
   auto goal = c.goal;
   goal.builds = goal.builds || may_be_about_building(symptom, c.catalog);
   for (const auto* name : {"cudnn", "tensorrt"}) {
@@ -50,31 +50,32 @@ Goal goal_behind(const Symptom& symptom, const Case& c) {
   return goal;
 }
 
-const NamedFile* named_library(const Symptom& symptom, const Case& c) {
+const NamedFile* named_library(const Symptom& symptom, const diagnose::Case& c) {
   return c.machine.named_file(file_name(symptom.fact("library")));
 }
 
 // A library that no installed package asks for, but the log's program did.
-std::vector<Finding> confirm_missing_library(const Symptom& symptom, const Case& c) {
+std::vector<Finding> confirm_missing_library(const Symptom& symptom, const diagnose::Case& c) {
   const auto* file = named_library(symptom, c);
   if (symptom.causes[0] != "library-not-found" || file == nullptr || file->loading.loads() ||
       !contains(file->name, ".so."))
     return {};
   const auto* family = library_of_file(c.catalog, file->name);
   if (family == nullptr || family->is_driver()) return {};
-  Report report("library-not-found");
+  diagnose::Report report("library-not-found");
   const auto* user = first_where(c.machine.packages, [&](const Package& package) {
     return contains(symptom.line.text, package.name);
   });
-  report_missing_libraries(c, report, Severity::note,
-                           user == nullptr ? about_machine() : about(*user),
-                           user == nullptr ? "the program" : package_text(*user), {&file->loading});
+  diagnose::report_missing_libraries(
+      c, report, Severity::note,
+      user == nullptr ? diagnose::about_machine() : diagnose::about(*user),
+      user == nullptr ? "the program" : package_text(*user), {&file->loading});
   auto findings = report.findings();
-  resolve_remedies(findings, c);
+  packaging::resolve_remedies(findings, c);
   return findings;
 }
 
-std::string driver_counter_evidence(const std::string& cause, const Case& c) {
+std::string driver_counter_evidence(const std::string& cause, const diagnose::Case& c) {
   const auto& machine = c.machine;
   const auto& driver = machine.driver;
   if (driver.is_assumed)
@@ -102,17 +103,18 @@ std::string driver_counter_evidence(const std::string& cause, const Case& c) {
 
 }  // namespace
 
-std::vector<Finding> confirmations(const Symptom& symptom, const Case& c) {
+std::vector<Finding> confirmations(const Symptom& symptom, const diagnose::Case& c) {
   const auto goal = goal_behind(symptom, c);
-  auto findings = diagnose(c.machine, goal, c.catalog);
+  auto findings = diagnose::diagnose(c.machine, goal, c.catalog);
   const auto is_named = [&](const Finding& finding) { return finding.id == symptom.causes[0]; };
   // doctor leaves out what a graver fault accounts for, but this is what the user met.
   if (!is_vague(symptom) && !c.catalog.traits(symptom.causes[0]).stops_cuda() &&
       !any(findings, is_named))
-    findings = check_rule(symptom.causes[0], Case(c.machine, goal, c.catalog));
+    findings = diagnose::check_rule(symptom.causes[0], diagnose::Case(c.machine, goal, c.catalog));
   std::erase_if(findings, [&](const Finding& finding) {
     if (!has(symptom.causes, finding.id)) return !looks_the_same(finding, symptom, c.catalog);
-    if (is_below_cuda(symptom) && finding.subject == about_variable("CUDA_VISIBLE_DEVICES"))
+    if (is_below_cuda(symptom) &&
+        finding.subject == diagnose::about_variable("CUDA_VISIBLE_DEVICES"))
       return true;
     // A note is about something that nobody had asked for, and now the log has.
     const bool counts = finding.severity != Severity::note || finding.id == "driver-missing" ||
@@ -134,7 +136,8 @@ std::vector<Finding> confirmations(const Symptom& symptom, const Case& c) {
   return findings.empty() ? confirm_missing_library(symptom, c) : findings;
 }
 
-std::string counter_evidence(const std::string& cause, const Symptom& symptom, const Case& c) {
+std::string counter_evidence(const std::string& cause, const Symptom& symptom,
+                             const diagnose::Case& c) {
   const auto* header = c.machine.named_file(symptom.fact("header"));
   const auto* toolkit = first_where(c.machine.toolkits, [&](const Toolkit& item) {
     const auto holds_header = [&](const std::string& folder) {
@@ -149,7 +152,7 @@ std::string counter_evidence(const std::string& cause, const Symptom& symptom, c
   return driver_counter_evidence(cause, c);
 }
 
-void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c) {
+void add_machine_hints(Finding& finding, const Symptom& symptom, const diagnose::Case& c) {
   const auto* library = named_library(symptom, c);
   if (const auto* header = c.machine.named_file(symptom.fact("header"));
       header != nullptr && !header->paths.empty()) {
@@ -162,14 +165,15 @@ void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c) 
          library->loading.via});
     finding.remedy = {
         "set the path where the program is started: its service, notebook kernel or job script",
-        {prepend_line("LD_LIBRARY_PATH", parent_path(path))}};
-  } else if (finding.id == "toolkit-not-on-path" && best_toolkit(c) != nullptr) {
+        {packaging::prepend_line("LD_LIBRARY_PATH", parent_path(path))}};
+  } else if (finding.id == "toolkit-not-on-path" && resolve::best_toolkit(c) != nullptr) {
     finding.evidence.emplace_back(
         "this shell finds a toolkit, so the build had another environment, as under sudo");
-    finding.remedy = use_toolkit(c, *best_toolkit(c));
+    finding.remedy = packaging::use_toolkit(c, *resolve::best_toolkit(c));
   } else if (const auto* framework = c.machine.framework(symptom.framework);
              framework != nullptr && finding.id == symptom.causes[0]) {
-    finding.remedy = resolve_remedy(meet(cuda_build_of(framework->framework)), c);
+    finding.remedy =
+        packaging::resolve_remedy(meet(diagnose::cuda_build_of(framework->framework)), c);
   } else if (finding.id == "driver-uvm-unavailable" && c.machine.kernel.suspends > 0) {
     finding.evidence.emplace_back(
         "this machine has been suspended since it booted, which often wedges nvidia-uvm");
@@ -177,4 +181,4 @@ void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c) 
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::explain

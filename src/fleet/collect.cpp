@@ -12,7 +12,7 @@
 #include "util/host_ranges.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 namespace {
 
 constexpr std::size_t kNodesAtOnce = 32;
@@ -22,19 +22,19 @@ void take_line(NodeAnswer& answer, std::string_view line) {
   const auto start = std::min(line.find("{\"schema\":"), line.size());
   if (start < line.size()) answer.snapshot = line.substr(start);
   const auto other = trim(line.substr(0, start));
-  if (!other.empty() && !contains(other, kSnapshotNotice) && answer.remark.size() < 300)
+  if (!other.empty() && !contains(other, records::kSnapshotNotice) && answer.remark.size() < 300)
     answer.remark.append(answer.remark.empty() ? "" : "; ").append(other.substr(0, 200));
 }
 
-Result<std::string> ask_engine(const Strings& command, const Environment& environment,
+Result<std::string> ask_engine(const Strings& command, const os::Environment& environment,
                                const char* package) {
-  if (find_program(command[0], environment).empty())
+  if (os::find_program(command[0], environment).empty())
     return fail(Error::Kind::unavailable,
                 fmt::format("there is no {} on PATH; it comes with {}", command[0], package));
-  return run_captured(command, environment, {.folder = ""})
-      .and_then([&](const ProcessResult& end) -> Result<std::string> {
+  return os::run_captured(command, environment, {.folder = ""})
+      .and_then([&](const os::ProcessResult& end) -> Result<std::string> {
         if (end.status == 0) return end.output;
-        return tool_failure(command[0], end.errors);
+        return os::tool_failure(command[0], end.errors);
       });
 }
 
@@ -66,7 +66,8 @@ Strings srun_command(const Pieces& node, const Collection& collection, bool is_i
 
 }  // namespace
 
-Result<void> collect_through_slurm(const Collection& collection, const Environment& environment) {
+Result<void> collect_through_slurm(const Collection& collection,
+                                   const os::Environment& environment) {
   const bool is_in_job = environment.has("SLURM_JOB_NODELIST");
   const auto hosts =
       collection.hosts.empty() ? environment.get("SLURM_JOB_NODELIST") : collection.hosts;
@@ -84,7 +85,7 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
       partitions[node[0]].emplace_back(node[2]);
   }
   TRY(check_host_count(partitions.size()));
-  JobPool pool(environment, kNodesAtOnce);
+  os::JobPool pool(environment, kNodesAtOnce);
   std::set<std::string_view> seen;
   for (const auto line : lines(table)) {
     auto node = split(line, "|");
@@ -100,7 +101,7 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
     }
     pool.add({srun_command(node, collection, is_in_job),
               std::chrono::seconds(collection.timeout + 5),
-              [&collection, host](const ProcessResult& end) {
+              [&collection, host](const os::ProcessResult& end) {
                 NodeAnswer answer{host};
                 for (const auto printed : lines(end.output)) take_line(answer, printed);
                 if (end.ran_out_of_time && answer.snapshot.empty())
@@ -108,11 +109,12 @@ Result<void> collect_through_slurm(const Collection& collection, const Environme
                 collection.take(answer);
               }});
   }
-  if (const int signal = pool.finish()) die_by(signal);
+  if (const int signal = pool.finish()) os::die_by(signal);
   return {};
 }
 
-Result<void> collect_through_clush(const Collection& collection, const Environment& environment) {
+Result<void> collect_through_clush(const Collection& collection,
+                                   const os::Environment& environment) {
   const auto names = TRY(check_host_count(count_hosts(collection.hosts)).and_then([&] {
     return ask_engine({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell");
   }));
@@ -151,9 +153,10 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
       pending.clear();
       bytes.remove_prefix(at + 1);
     }
-    if (pending.size() <= kLargestSnapshot) pending += bytes;
+    if (pending.size() <= records::kLargestSnapshot) pending += bytes;
   };
-  const auto end = TRY(run_captured(command, environment, {.folder = "", .on_output = take_bytes}));
+  const auto end =
+      TRY(os::run_captured(command, environment, {.folder = "", .on_output = take_bytes}));
   for (const auto line : lines(end.errors)) take(line);
   for (auto& [host, answer] : waiting) {
     if (answer.remark.empty() && end.status != 0) take_line(answer, "clush failed: " + end.errors);
@@ -162,4 +165,4 @@ Result<void> collect_through_clush(const Collection& collection, const Environme
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

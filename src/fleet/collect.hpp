@@ -5,7 +5,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 
 // What came back from one node.
 struct NodeAnswer {
@@ -23,7 +23,9 @@ struct Collection {
 };
 
 // A job on each node, so that one that is down or busy holds up no other.
-Result<void> collect_through_slurm(const Collection& collection, const Environment& environment);
-Result<void> collect_through_clush(const Collection& collection, const Environment& environment);
+Result<void> collect_through_slurm(const Collection& collection,
+                                   const os::Environment& environment);
+Result<void> collect_through_clush(const Collection& collection,
+                                   const os::Environment& environment);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 namespace {
 
 // Those that `others` lack. A finding that only changes its wording is the same trouble.
@@ -75,4 +75,4 @@ Comparison compare_stacks(const Examined& before, const Examined& after) {
   return comparison;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

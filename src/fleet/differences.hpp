@@ -2,9 +2,9 @@
 
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 
 // What differs, with what explains a new finding first.
 Comparison compare_stacks(const Examined& before, const Examined& after);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

@@ -6,7 +6,7 @@
 #include "fleet/differences.hpp"
 #include "util/host_ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 
 void FleetGrouper::add(const std::string& host, Examined stack) {
   if (++counts_[host] == 2) note(host, "there are several snapshots of this name, and each counts");
@@ -43,4 +43,4 @@ Fleet FleetGrouper::finish() && {
   return std::move(fleet_);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

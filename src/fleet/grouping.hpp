@@ -4,7 +4,7 @@
 
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 
 // Sorts machines into groups as they come, and keeps only one of each.
 class FleetGrouper {
@@ -24,4 +24,4 @@ class FleetGrouper {
   std::unordered_map<std::string, std::size_t> places_, counts_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

@@ -6,7 +6,7 @@
 #include "diagnose/diagnose.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::fleet {
 namespace {
 
 class FactList {
@@ -161,7 +161,7 @@ class FactList {
 }  // namespace
 
 Examined examine(const Machine& machine, const Goal& goal, const Catalog& catalog) {
-  return examine(machine, diagnose(machine, goal, catalog), catalog);
+  return examine(machine, diagnose::diagnose(machine, goal, catalog), catalog);
 }
 
 Examined examine(const Machine& machine, std::vector<Finding> findings, const Catalog& catalog) {
@@ -171,4 +171,4 @@ Examined examine(const Machine& machine, std::vector<Finding> findings, const Ca
   return stack;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::fleet

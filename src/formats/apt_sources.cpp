@@ -3,7 +3,7 @@
 #include "util/path.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 namespace {
 
@@ -89,4 +89,4 @@ bool keyring_holds(std::string_view keyring, std::string_view key_id) {
                                              : contains(keyring, id);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct AptSource {
   std::string url;  // Without credentials or a final slash.
@@ -23,4 +23,4 @@ std::string decode_armour(std::string_view armour);
 // Whether a binary or armoured OpenPGP keyring mentions the key with this 16-digit id.
 bool keyring_holds(std::string_view keyring, std::string_view key_id);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

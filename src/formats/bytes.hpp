@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 static_assert(std::endian::native == std::endian::little, "the readers assume little-endian");
 
@@ -31,4 +31,4 @@ inline std::string_view string_at(std::string_view bytes, std::uint64_t offset) 
   return end == std::string_view::npos ? std::string_view() : rest.substr(0, end);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -4,7 +4,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 std::optional<std::uint32_t> x86_constant(std::string_view code) {
@@ -55,4 +55,4 @@ std::optional<std::uint32_t> constant_of_function(std::string_view code, std::ui
   return std::nullopt;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "formats/fields.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 struct DpkgRelations {
@@ -64,4 +64,4 @@ Strings dpkg_dependents(std::string_view status, const Strings& names) {
   return dependents;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

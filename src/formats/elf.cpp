@@ -6,7 +6,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // Older elf.h files lack DF_1_PIE.
@@ -133,4 +133,4 @@ Result<ElfFile> read_elf(std::string_view bytes) {
   return elf;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

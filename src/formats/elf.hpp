@@ -12,7 +12,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // What the first bytes say, which is all that the loader looks at before it skips a file.
 struct ElfIdentity {
@@ -62,4 +62,4 @@ struct ElfFile {
 
 Result<ElfFile> read_elf(std::string_view bytes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -6,7 +6,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 constexpr std::uint16_t kHiddenVersion = 0x8000;
@@ -242,4 +242,4 @@ std::string_view ElfSymbols::first_export(std::string_view prefix) const {
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

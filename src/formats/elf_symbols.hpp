@@ -9,7 +9,7 @@
 
 #include "formats/elf.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct SymbolReference {
   explicit SymbolReference(std::string_view symbol, std::string_view wanted_version = "");
@@ -74,4 +74,4 @@ class ElfSymbols {
   std::vector<VersionNeed> needs_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

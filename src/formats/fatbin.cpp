@@ -6,7 +6,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 constexpr std::uint32_t kContainerMagic = 0xBA55ED50;
@@ -108,4 +108,4 @@ Result<std::vector<FatbinTarget>> read_fatbin_targets(FileRange section, const R
   return std::vector(targets.begin(), targets.end());
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

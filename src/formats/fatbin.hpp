@@ -12,7 +12,7 @@
 #include "formats/elf.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct FatbinTarget {
   bool is_ptx = false;
@@ -30,4 +30,4 @@ using ReadAt = std::function<std::size_t(std::uint64_t offset, std::span<char> b
 // The distinct targets in `section`, sorted.
 Result<std::vector<FatbinTarget>> read_fatbin_targets(FileRange section, const ReadAt& read);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -2,7 +2,7 @@
 
 #include <climits>
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // Calls `visit` with what precedes and what follows each `name` on its line, until it is content.
@@ -106,4 +106,4 @@ Pieces quoted_strings(std::string_view source) {
   return found;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

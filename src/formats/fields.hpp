@@ -9,7 +9,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // The values of the lines that read `name<separator>value`, trimmed. Serves /proc files,
 // package metadata and pyvenv.cfg.
@@ -29,4 +29,4 @@ std::optional<std::string> python_value(std::string_view source, std::string_vie
 // The contents of each quoted string in `source` that stays on one line.
 Pieces quoted_strings(std::string_view source);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "formats/json_depth.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 class ImageDocuments {
@@ -84,4 +84,4 @@ Result<ImageManifest> read_image_manifest(const std::map<std::string, std::strin
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // One image of a `docker save` or OCI archive.
 struct ImageManifest {
@@ -19,4 +19,4 @@ struct ImageManifest {
 Result<ImageManifest> read_image_manifest(const std::map<std::string, std::string>& documents,
                                           const std::string& architecture);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 inline constexpr int kDeepestJson = 32;
 
@@ -24,4 +24,4 @@ inline bool nests_too_deeply(std::string_view json) {
   return false;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "formats/json_depth.hpp"
 #include "util/decoding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 Result<Kernelspec> read_kernelspec(std::string_view bytes) {
   const auto text = decode_text(std::string(bytes));
@@ -49,4 +49,4 @@ std::string expand_template(std::string_view value,
   return result.append(value);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // A Jupyter kernel's kernel.json.
 struct Kernelspec {
@@ -21,4 +21,4 @@ std::string edited_kernelspec(std::string_view bytes, const Kernelspec& spec);
 std::string expand_template(std::string_view value,
                             const std::map<std::string, std::string>& variables);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -2,7 +2,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 constexpr std::string_view kOldMagic = "ld.so-1.7.0";
@@ -89,4 +89,4 @@ Result<std::vector<LoaderCacheEntry>> read_loader_cache(std::string_view bytes) 
   return entries;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -6,7 +6,7 @@
 
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // One row of /etc/ld.so.cache. Views point into the given bytes.
 struct LoaderCacheEntry {
@@ -20,4 +20,4 @@ struct LoaderCacheEntry {
 // The rows in the file's order, from the old format, the new one, or the two combined.
 Result<std::vector<LoaderCacheEntry>> read_loader_cache(std::string_view bytes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -7,7 +7,7 @@
 #include "util/ranges.hpp"
 #include "version/cuda_tag.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 using nlohmann::json;
@@ -46,9 +46,10 @@ std::vector<Version> read_manifest_labels(std::string_view html) {
   return labels;
 }
 
-Result<std::vector<Offer>> read_manifest(std::string_view text, const std::string& platform) {
+Result<std::vector<ListedArtifact>> read_manifest(std::string_view text,
+                                                  const std::string& platform) {
   const auto whole = TRY(parse_object(text));
-  std::vector<Offer> offers;
+  std::vector<ListedArtifact> offers;
   for (const auto& [name, component] : whole.items()) {
     if (!component.is_object()) continue;
     const auto builds = component.find(component.contains(platform) ? platform : "linux-all");
@@ -72,8 +73,8 @@ std::string release_hash(std::string_view release, std::string_view name) {
   return "";
 }
 
-std::vector<Offer> read_apt_packages(std::string_view text) {
-  std::vector<Offer> offers;
+std::vector<ListedArtifact> read_apt_packages(std::string_view text) {
+  std::vector<ListedArtifact> offers;
   for (auto rest = text; !rest.empty(); rest = after(rest, "\n\n")) {
     const auto paragraph = before(rest, "\n\n");
     const auto version = field(paragraph, "Version");
@@ -87,8 +88,8 @@ std::vector<Offer> read_apt_packages(std::string_view text) {
   return offers;
 }
 
-std::vector<Offer> read_source_links(std::string_view html) {
-  std::vector<Offer> offers;
+std::vector<ListedArtifact> read_source_links(std::string_view html) {
+  std::vector<ListedArtifact> offers;
   for (auto rest = after(html, "<a "); !rest.empty(); rest = after(rest, "<a ")) {
     const auto tag = before(rest, "</a>");
     const auto quoted = after(tag, "href=");
@@ -106,9 +107,9 @@ std::vector<Offer> read_source_links(std::string_view html) {
   return offers;
 }
 
-Result<std::vector<Offer>> read_conda_records(std::string_view text) {
+Result<std::vector<ListedArtifact>> read_conda_records(std::string_view text) {
   const auto whole = TRY(parse_object(text));
-  std::vector<Offer> offers;
+  std::vector<ListedArtifact> offers;
   std::vector<const json*> open = {&whole};
   while (!open.empty()) {
     const auto& node = *open.back();
@@ -126,4 +127,4 @@ Result<std::vector<Offer>> read_conda_records(std::string_view text) {
   return offers;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

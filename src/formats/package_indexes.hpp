@@ -9,7 +9,7 @@
 #include "util/result.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // A size from an index, limited to 16 TiB so that sums cannot overflow.
 inline std::int64_t summable_size(std::int64_t stated) {
@@ -17,7 +17,7 @@ inline std::int64_t summable_size(std::int64_t stated) {
 }
 
 // A file that a source offers.
-struct Offer {
+struct ListedArtifact {
   std::string name;
   std::string version;
   Version cuda;  // The build's, where the source says.
@@ -29,22 +29,23 @@ struct Offer {
 // The versions of the redistrib_*.json files that a folder's HTML page names.
 std::vector<Version> read_manifest_labels(std::string_view html);
 // What one of NVIDIA's manifests has for a platform such as linux-x86_64.
-Result<std::vector<Offer>> read_manifest(std::string_view text, const std::string& platform);
+Result<std::vector<ListedArtifact>> read_manifest(std::string_view text,
+                                                  const std::string& platform);
 
 // The SHA-256 that an apt repository's Release file gives for `name`; empty when it gives none.
 std::string release_hash(std::string_view release, std::string_view name);
 // The paragraphs of a Packages file, or a deb's own control file.
-std::vector<Offer> read_apt_packages(std::string_view text);
+std::vector<ListedArtifact> read_apt_packages(std::string_view text);
 
 // The source archives on a project's page of a Python index, less those that are yanked. Each
 // `path` is a link as written.
-std::vector<Offer> read_source_links(std::string_view html);
+std::vector<ListedArtifact> read_source_links(std::string_view html);
 
 // Every package record in what conda, mamba or micromamba print with --json. Their layouts differ.
-Result<std::vector<Offer>> read_conda_records(std::string_view text);
+Result<std::vector<ListedArtifact>> read_conda_records(std::string_view text);
 
 bool is_sha256(std::string_view text);
 // Whether it stays below the folder that it is joined to, in a URL as well.
 bool is_plain_relative_path(std::string_view path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include "formats/fields.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 std::vector<DpkgRecord> read_dpkg_status(std::string_view status, const Strings& patterns) {
   std::vector<DpkgRecord> records;
@@ -71,4 +71,4 @@ WheelFiles read_wheel_record(std::string_view record) {
   return files;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

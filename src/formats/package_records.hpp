@@ -9,7 +9,7 @@
 #include "util/text.hpp"
 #include "version/requirement.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct DpkgRecord {
   std::string name;
@@ -44,4 +44,4 @@ WheelFiles read_wheel_record(std::string_view record);
 // The path on one line of a RECORD.
 std::string_view record_path(std::string_view line);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

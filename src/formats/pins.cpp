@@ -10,11 +10,11 @@
 #include "version/cuda_tag.hpp"
 #include "version/requirement.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // A wheel's file name holds its version: NAME-VERSION-TAGS.whl.
-Pin wheel_pin(std::string name, std::string_view file) {
+FileRequirement wheel_pin(std::string name, std::string_view file) {
   const auto version = percent_decoded(before(after(file, "-"), "-"));
   return {.name = std::move(name),
           .specifiers = "==" + Version(version).text(),
@@ -26,10 +26,10 @@ std::string_view file_in_url(std::string_view url) {
   return path.substr(path.rfind('/') + 1);
 }
 
-Pin pip_pin(const PackageRequirement& requirement) {
+FileRequirement pip_pin(const PackageRequirement& requirement) {
   if (const auto file = file_in_url(requirement.url); file.ends_with(".whl"))
     return wheel_pin(requirement.name, file);
-  Pin pin{.name = requirement.name};
+  FileRequirement pin{.name = requirement.name};
   if (!requirement.url.empty()) pin.problem = "it comes from an address, which states no version";
   // A local version such as +cu121 names the build, which is chosen apart from the version.
   Strings clauses;
@@ -45,13 +45,14 @@ Pin pip_pin(const PackageRequirement& requirement) {
 }
 
 // channel::name=version=build, or the same with spaces. One "=" asks for a prefix.
-Pin conda_pin(std::string_view spec) {
+FileRequirement conda_pin(std::string_view spec) {
   if (contains(spec, "::")) spec = after(spec, "::");
   const auto name_end = std::min(spec.find_first_of(" <>=!~["), spec.size());
-  Pin pin{.name = normal_distribution_name(spec.substr(0, name_end))};
+  FileRequirement pin{.name = normal_distribution_name(spec.substr(0, name_end))};
   const auto rest = trim(spec.substr(name_end));
   if (rest.empty() || rest == "*" || rest == "=*") return pin;
-  Pin unread{.name = pin.name, .problem = "conda's " + std::string(rest) + " is not understood"};
+  FileRequirement unread{.name = pin.name,
+                         .problem = "conda's " + std::string(rest) + " is not understood"};
   if (contains(rest, "|")) return unread;
   if (contains("<>!~", rest.substr(0, 1))) {
     pin.specifiers = join(to_strings(words(rest)), "");
@@ -77,7 +78,7 @@ void add_included_file(PinFile& file, std::string_view line) {
 }
 
 // A requirement that is only a path or an address.
-Pin direct_pin(std::string_view place) {
+FileRequirement direct_pin(std::string_view place) {
   const auto file = file_in_url(place);
   if (file.ends_with(".whl")) return wheel_pin(normal_distribution_name(before(file, "-")), file);
   const auto name = contains(place, "#egg=") ? before(after(place, "#egg="), "&")
@@ -185,4 +186,4 @@ Result<PinFile> read_environment_yaml(std::string_view text) {
   return fail("it is nested too deeply");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -7,9 +7,9 @@
 #include "util/result.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
-struct Pin {
+struct FileRequirement {
   std::string name;        // In PEP 503's form.
   std::string specifiers;  // PEP 440 clauses.
   Version cuda;            // From a tag such as +cu111, or a conda build string.
@@ -30,7 +30,7 @@ struct IncludedPinFile {
 };
 
 struct PinFile {
-  std::vector<Pin> pins;
+  std::vector<FileRequirement> pins;
   std::vector<IncludedPinFile> included;
   Version torch_cuda;  // Of the PyTorch index that it names.
   bool has_index_without_cuda = false;
@@ -48,4 +48,4 @@ PinFile read_requirements_text(std::string_view text);
 // Fails on YAML that has no list of dependencies.
 Result<PinFile> read_environment_yaml(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -6,7 +6,7 @@
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // NOLINTBEGIN(misc-no-recursion): substitutions nest, as deep as kDeepest.
@@ -246,4 +246,4 @@ std::vector<ShellToken> shell_tokens(std::string_view text, ShellSyntax syntax) 
   return tokens;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // sh stands for bash and zsh too.
 enum class ShellSyntax : std::uint8_t { sh, fish, csh };
@@ -23,4 +23,4 @@ struct ShellToken {
 // Comments, redirections and here-documents are left out.
 std::vector<ShellToken> shell_tokens(std::string_view text, ShellSyntax syntax);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // NOLINTBEGIN(misc-no-recursion): statements nest, as deep as kDeepest.
@@ -341,4 +341,4 @@ ShellScript read_shell_script(std::string_view text, ShellSyntax syntax) {
   return ShellParser(text, syntax).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

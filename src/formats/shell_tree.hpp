@@ -5,7 +5,7 @@
 #include "formats/shell_tokens.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct ShellNode {
   enum class Kind : std::uint8_t {
@@ -38,4 +38,4 @@ struct ShellScript {
 
 ShellScript read_shell_script(std::string_view text, ShellSyntax syntax);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

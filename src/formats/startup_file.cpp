@@ -6,7 +6,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 using Lookup = std::function<std::string(const std::string&)>;
@@ -251,4 +251,4 @@ std::vector<ShellStatement> read_startup_file(std::string_view text, ShellSyntax
   return statements;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -7,7 +7,7 @@
 
 #include "formats/shell_tree.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 // Stands for a part of a value that only running the shell would tell.
 inline constexpr char kUnknownText = '\x01';
@@ -49,4 +49,4 @@ struct ShellStatement {
 std::vector<ShellStatement> read_startup_file(std::string_view text,
                                               ShellSyntax syntax = ShellSyntax::sh);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

@@ -1,6 +1,6 @@
 #include "formats/unit_file.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 namespace {
 
 // With continued lines joined. Each has the number of its first line, and the name of its section.
@@ -82,4 +82,4 @@ std::string unit_word(std::string_view text) {
   return "\"" + replace_all(replace_all(safe, "\n", "\\n"), "\r", "\\r") + "\"";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

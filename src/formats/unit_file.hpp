@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::formats {
 
 struct UnitSetting {
   std::string name, value;
@@ -21,4 +21,4 @@ Strings unit_words(std::string_view value);
 // `text` as one such word.
 std::string unit_word(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::formats

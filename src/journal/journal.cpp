@@ -14,29 +14,29 @@
 #include "util/path.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::journal {
 namespace {
 
 // An entry holds each file that it edits twice, and escaping makes a byte up to six.
 constexpr std::size_t kLargestEntry = 256U << 20U;
 
 Strings entry_files(const std::string& folder, const std::string& state) {
-  return Reader(live_tree(), "/").glob(folder, "[0-9]*." + state);
+  return os::Reader(os::live_tree(), "/").glob(folder, "[0-9]*." + state);
 }
 
 }  // namespace
 
-Journal::Journal(const Environment& environment, const std::string& root)
-    : folder_(Reader(live_tree(), "/")
-                  .future_real_path(fmt::format("{}/{:016x}", journal_home(environment),
-                                                stable_hash(machine_identity() + " " + root)))),
+Journal::Journal(const os::Environment& environment, const std::string& root)
+    : folder_(os::Reader(os::live_tree(), "/")
+                  .future_real_path(fmt::format("{}/{:016x}", os::journal_home(environment),
+                                                stable_hash(os::machine_identity() + " " + root)))),
       root_(root),
       is_superuser_(environment.is_superuser) {}
 
 Result<void> Journal::check_trust(const std::string& path) const {
   constexpr unsigned kSticky = 01000;
   for (auto at = path; is_superuser_; at = parent_path(at)) {
-    const auto node = TRY(writer_.inspect(at, Writer::Content::size_and_date));
+    const auto node = TRY(writer_.inspect(at, os::Writer::Content::size_and_date));
     // In a folder like /tmp, others can add names but not replace root's.
     const bool is_shared =
         (node.mode & 022U) != 0 && ((node.mode & kSticky) == 0 || is_within(at, folder_));
@@ -55,10 +55,10 @@ Result<void> Journal::lock() {
     return fail(
         {.message = "the journal must not be inside --root; set CUDAMEDIC_HOME", .path = folder_});
   return check_trust(folder_)
-      .and_then([&] { return make_folders(folder_, 0700); })
+      .and_then([&] { return os::make_folders(folder_, 0700); })
       .and_then([&] { return check_trust(folder_); })
       .and_then([&] { return writer_.lock(folder_ + "/lock"); })
-      .map([&](Descriptor held) { lock_ = std::move(held); });
+      .map([&](os::Descriptor held) { lock_ = std::move(held); });
 }
 
 Result<std::vector<JournalEntry>> Journal::entries() const {
@@ -67,8 +67,8 @@ Result<std::vector<JournalEntry>> Journal::entries() const {
     for (const auto& path : entry_files(folder_, std::string(kStateNames.at(state)))) {
       auto entry =
           check_trust(path)
-              .and_then([&] { return Reader(live_tree(), "/").bytes(path, kLargestEntry); })
-              .and_then(read_journal_entry);
+              .and_then([&] { return os::Reader(os::live_tree(), "/").bytes(path, kLargestEntry); })
+              .and_then(records::read_journal_entry);
       // An unreadable entry does no harm once it is undone or forgotten.
       if (!entry && static_cast<JournalEntry::State>(state) >= JournalEntry::State::undone)
         continue;
@@ -99,10 +99,10 @@ Result<void> Journal::save(JournalEntry& entry) {
     entry.number = (files.empty() ? 0 : Version(file_name(files.back()))[0]) + 1;
     entry.time = fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(std::time(nullptr)));
   }
-  auto text = write_journal_entry(entry);
+  auto text = records::write_journal_entry(entry);
   if (text.size() > kLargestEntry)
     return fail("the change is too large for the journal, so it could not be undone");
-  const auto [user, group] = own_ids();
+  const auto [user, group] = os::own_ids();
   return writer_.put(path_of(entry), {FileNode::Kind::file, 0600, user, group, std::move(text)});
 }
 
@@ -112,9 +112,9 @@ Result<void> Journal::mark(JournalEntry& entry, JournalEntry::State state) {
   entry.state = state;
   auto moved = state == before ? Result<void>() : writer_.move(old_path, path_of(entry));
   // The rename may have happened, and only the sync after it failed.
-  const auto old = writer_.inspect(old_path, Writer::Content::size_and_date);
+  const auto old = writer_.inspect(old_path, os::Writer::Content::size_and_date);
   if (!moved && old && old->kind != FileNode::Kind::absent) entry.state = before;
   return moved;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::journal

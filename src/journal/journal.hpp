@@ -6,14 +6,14 @@
 #include "os/environment.hpp"
 #include "os/writer.hpp"
 
-namespace cudamedic {
+namespace cudamedic::journal {
 
 // The history of repairs to one root of one machine: a file for each, whose name gives its number
 // and its state. A change of state is a rename, which needs no room on the disk.
 class Journal {
  public:
   // `root` is empty for the whole machine.
-  Journal(const Environment& environment, const std::string& root);
+  Journal(const os::Environment& environment, const std::string& root);
 
   // Makes the folder and takes the lock, which every change needs.
   Result<void> lock();
@@ -33,8 +33,8 @@ class Journal {
   std::string folder_;
   std::string root_;
   bool is_superuser_;
-  Writer writer_{""};
-  Descriptor lock_;
+  os::Writer writer_{""};
+  os::Descriptor lock_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::journal

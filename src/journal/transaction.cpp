@@ -7,16 +7,16 @@
 #include "os/reader.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::journal {
 namespace {
 
 using NodeKind = FileNode::Kind;
 
-Result<bool> node_matches(const Writer& writer, const Change& change, const std::string& path,
+Result<bool> node_matches(const os::Writer& writer, const Change& change, const std::string& path,
                           const FileNode& node) {
-  const auto content =
-      change.kind == Change::Kind::put ? Writer::Content::bytes : Writer::Content::size_and_date;
-  const auto outline = writer.inspect(path, Writer::Content::size_and_date);
+  const auto content = change.kind == Change::Kind::put ? os::Writer::Content::bytes
+                                                        : os::Writer::Content::size_and_date;
+  const auto outline = writer.inspect(path, os::Writer::Content::size_and_date);
   if (outline && (outline->kind != node.kind || node.kind != NodeKind::file))
     return *outline == node;
   return writer.inspect(path, content).map([&](const FileNode& found) { return found == node; });
@@ -28,7 +28,7 @@ tl::unexpected<Error> changed_since(const std::string& path, std::string_view wh
                .path = path});
 }
 
-Result<void> make_change(const Change& change, const Writer& writer) {
+Result<void> make_change(const Change& change, const os::Writer& writer) {
   const auto is_as_planned = TRY(node_matches(writer, change, change.path, change.before));
   if (!is_as_planned) return changed_since(change.path, "the repair was planned");
   if (change.kind == Change::Kind::move) return writer.move(change.path, change.new_path);
@@ -42,12 +42,12 @@ const std::string& final_path(const Change& change) {
 
 // Skips a path that is not as the change leaves it: the change was never made, or is undone
 // already.
-Result<void> revert_change(const Change& change, const Writer& writer) {
+Result<void> revert_change(const Change& change, const os::Writer& writer) {
   const auto is_made = TRY(writer.remove_leftover(change.path).and_then([&] {
     return node_matches(writer, change, final_path(change), change.after);
   }));
   if (!is_made) {
-    const auto now = writer.inspect(change.path, Writer::Content::bytes);
+    const auto now = writer.inspect(change.path, os::Writer::Content::bytes);
     const bool is_edited = change.kind == Change::Kind::put &&
                            change.after.kind == NodeKind::file && now &&
                            now->kind == NodeKind::file && *now != change.before;
@@ -57,23 +57,24 @@ Result<void> revert_change(const Change& change, const Writer& writer) {
   if (change.kind == Change::Kind::mode) return writer.set_mode(change.path, change.before.mode);
   auto restored = writer.put(change.path, change.before);
   // A folder stays if something else has been put in it since.
-  const bool is_in_use = !restored && change.after.kind == NodeKind::folder &&
-                         !Reader(live_tree(), "/").list(writer.root() + change.path).empty();
+  const bool is_in_use =
+      !restored && change.after.kind == NodeKind::folder &&
+      !os::Reader(os::live_tree(), "/").list(writer.root() + change.path).empty();
   return is_in_use ? Result<void>() : restored;
 }
 
 // Without -X it would also change links, outside the journal.
-Result<void> refresh_cache(const JournalEntry& entry, const Writer& writer) {
+Result<void> refresh_cache(const JournalEntry& entry, const os::Writer& writer) {
   if (!entry.refreshes_cache) return {};
-  auto result = run_shell_line("/sbin/ldconfig -X" +
-                               (writer.root().empty() ? "" : " -r " + shell_word(writer.root())));
+  auto result = os::run_shell_line(
+      "/sbin/ldconfig -X" + (writer.root().empty() ? "" : " -r " + shell_word(writer.root())));
   if (!result) std::ignore = writer.put("/etc/ld.so.cache~", {});
   return result;
 }
 
 }  // namespace
 
-Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writer) {
+Result<void> carry_out(JournalEntry& entry, Journal& journal, const os::Writer& writer) {
   auto result = journal.save(entry);
   for (const auto& change : entry.changes)
     result = result.and_then([&] { return make_change(change, writer); });
@@ -82,7 +83,7 @@ Result<void> carry_out(JournalEntry& entry, Journal& journal, const Writer& writ
   return result;
 }
 
-Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer) {
+Result<void> check_unchanged(const JournalEntry& entry, const os::Writer& writer) {
   // A path can be compared only with the last change that was made to it.
   std::set<std::string> seen;
   for (const auto& change : std::views::reverse(entry.changes)) {
@@ -97,7 +98,7 @@ Result<void> check_unchanged(const JournalEntry& entry, const Writer& writer) {
   return {};
 }
 
-Result<void> take_back(JournalEntry& entry, Journal& journal, const Writer& writer) {
+Result<void> take_back(JournalEntry& entry, Journal& journal, const os::Writer& writer) {
   auto result = journal.mark(entry, JournalEntry::State::pending);
   for (const auto& change : std::views::reverse(entry.changes))
     result = result.and_then([&] { return revert_change(change, writer); });
@@ -106,4 +107,4 @@ Result<void> take_back(JournalEntry& entry, Journal& journal, const Writer& writ
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::journal

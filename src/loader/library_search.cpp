@@ -3,7 +3,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 namespace {
 
 class Search {
@@ -62,7 +62,7 @@ class Search {
     auto probe = system_->files().probe(path);
     if (probe.outcome == ProbeOutcome::absent) return probe.outcome;
     if (probe.object != nullptr) {
-      if (architecture_name(probe.object->elf.machine) != system_->architecture()) {
+      if (formats::architecture_name(probe.object->elf.machine) != system_->architecture()) {
         probe = {.outcome = ProbeOutcome::foreign, .defect = "built for another processor"};
       } else if (probe.object->elf.is_program) {
         probe = {.outcome = ProbeOutcome::broken, .defect = "a program, not a library"};
@@ -120,4 +120,4 @@ SearchResult search_library(SystemLoader& system, const std::string& name,
   return Search(system, name, request).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

@@ -6,7 +6,7 @@
 #include "loader/system_loader.hpp"
 #include "model/load_trace.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 
 // One of the lists that the loader walks: an RPATH, LD_LIBRARY_PATH, the cache, and so on.
 struct SearchList {
@@ -30,4 +30,4 @@ struct SearchResult {
 SearchResult search_library(SystemLoader& system, const std::string& name,
                             const SearchRequest& request);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

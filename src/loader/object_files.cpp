@@ -1,6 +1,6 @@
 #include "loader/object_files.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 namespace {
 
 ObjectProbe probe_of_error(const Error& error) {
@@ -13,7 +13,8 @@ ObjectProbe probe_of_error(const Error& error) {
 
 }  // namespace
 
-ObjectFile::ObjectFile(Reader::Found found, std::unique_ptr<File> mapped, ElfFile parsed)
+ObjectFile::ObjectFile(os::Reader::Found found, std::unique_ptr<os::File> mapped,
+                       formats::ElfFile parsed)
     : real_path(std::move(found.path)),
       status(found.status),
       file(std::move(mapped)),
@@ -24,14 +25,14 @@ bool ObjectFile::is_same_file(const ObjectFile& other) const {
   return status.device == other.status.device && status.inode == other.status.inode;
 }
 
-ObjectFiles::Entry ObjectFiles::read(const Reader::Found& found) {
+ObjectFiles::Entry ObjectFiles::read(const os::Reader::Found& found) {
   auto file = reader_->open(found.path);
   if (!file) return {.probe = probe_of_error(file.error())};
   const auto bytes = (*file)->bytes();
   (*file)->keep_only_bytes();
-  auto elf = read_elf(bytes);
+  auto elf = formats::read_elf(bytes);
   if (!elf) {
-    const auto identity = read_elf_identity(bytes);
+    const auto identity = formats::read_elf_identity(bytes);
     const bool is_foreign = identity && !identity->is_64_bit;
     return {.probe = {.outcome = is_foreign ? ProbeOutcome::foreign : ProbeOutcome::broken,
                       .defect = elf.error().message}};
@@ -66,4 +67,4 @@ void ObjectFiles::release(const ObjectFile& object) {
   entries_.erase(entries_.find(object.real_path));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

@@ -9,17 +9,17 @@
 #include "formats/elf_symbols.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 
 // A mapped program or shared library.
 struct ObjectFile {
-  ObjectFile(Reader::Found found, std::unique_ptr<File> mapped, ElfFile parsed);
+  ObjectFile(os::Reader::Found found, std::unique_ptr<os::File> mapped, formats::ElfFile parsed);
 
   std::string real_path;
-  FileStatus status;
-  std::unique_ptr<File> file;
-  ElfFile elf;
-  ElfSymbols symbols;
+  os::FileStatus status;
+  std::unique_ptr<os::File> file;
+  formats::ElfFile elf;
+  formats::ElfSymbols symbols;
 
   // Hard links and bind mounts give one file several real paths.
   [[nodiscard]] bool is_same_file(const ObjectFile& other) const;
@@ -44,7 +44,7 @@ struct ObjectProbe {
 // Opens each ELF file once, however many processes are worked out.
 class ObjectFiles {
  public:
-  explicit ObjectFiles(Reader& reader) : reader_(&reader) {}
+  explicit ObjectFiles(os::Reader& reader) : reader_(&reader) {}
 
   ObjectProbe probe(std::string_view path);
   // Null when it is not a usable ELF file; the reason is added to the reader's problems.
@@ -59,10 +59,10 @@ class ObjectFiles {
     std::unique_ptr<ObjectFile> object;
   };
 
-  Entry read(const Reader::Found& found);
+  Entry read(const os::Reader::Found& found);
 
-  Reader* reader_;
+  os::Reader* reader_;
   std::unordered_map<std::string, Entry> entries_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

@@ -6,7 +6,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 
 namespace {
 
@@ -271,9 +271,9 @@ void Process::bind(const Module& module, const Scope& scope) {
     }
     if (!relocated) relocated = object->symbols.relocated();
     if (!relocated->at(reference.index)) continue;
-    const auto* need = first_where(object->symbols.version_needs(), [&](const VersionNeed& item) {
-      return item.version == reference.version;
-    });
+    const auto* need = first_where(
+        object->symbols.version_needs(),
+        [&](const formats::VersionNeed& item) { return item.version == reference.version; });
     trace_.undefined.push_back({.symbol = std::string(reference.name),
                                 .version = std::string(reference.version),
                                 .library = need == nullptr ? "" : std::string(need->library),
@@ -281,4 +281,4 @@ void Process::bind(const Module& module, const Scope& scope) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

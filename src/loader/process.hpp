@@ -26,7 +26,7 @@
 
 #include "loader/library_search.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 
 struct OpenOptions {
   std::string caller;  // A pattern for the name of the file that calls dlopen; else the program.
@@ -97,4 +97,4 @@ class Process {
   LoadTrace trace_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

@@ -7,7 +7,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 namespace {
 
 constexpr std::uint64_t kLegacyTlsFeature = 1ULL << 63U;
@@ -29,8 +29,8 @@ std::size_t token_length(std::string_view text, const std::string& name) {
 
 }  // namespace
 
-SystemLoader::SystemLoader(Reader& reader, ObjectFiles& files, const Environment& environment,
-                           std::string architecture)
+SystemLoader::SystemLoader(os::Reader& reader, ObjectFiles& files,
+                           const os::Environment& environment, std::string architecture)
     : reader_(&reader),
       files_(&files),
       environment_(&environment),
@@ -55,8 +55,8 @@ SystemLoader::SystemLoader(Reader& reader, ObjectFiles& files, const Environment
   }
   // Another machine's processor is unknown, so this one's stands in for it.
   if (architecture_ == "x86_64") {
-    hwcaps_ = processor_hwcaps_folders();
-    if (!hwcaps_.empty()) platform_ = processor_platform();
+    hwcaps_ = os::processor_hwcaps_folders();
+    if (!hwcaps_.empty()) platform_ = os::processor_platform();
   }
   read_cache();
   find_c_library();
@@ -70,7 +70,7 @@ void SystemLoader::read_cache() {
     return;
   }
   cache_file_ = std::move(*file);
-  auto entries = read_loader_cache(cache_file_->bytes());
+  auto entries = formats::read_loader_cache(cache_file_->bytes());
   if (!entries) {
     reader_->note_problem({.message = entries.error().message, .path = "/etc/ld.so.cache"});
     return;
@@ -97,8 +97,8 @@ void SystemLoader::find_c_library() {
       const Version version(after(name, "GLIBC_"));
       if (sorts_before(glibc_, version)) glibc_ = version;
     }
-    const auto data = libc->elf.section(".rodata").value_or(FileRange{});
-    const auto banner = find_in_file(**file, data.offset, data.size, "release version 2.", 32);
+    const auto data = libc->elf.section(".rodata").value_or(formats::FileRange{});
+    const auto banner = os::find_in_file(**file, data.offset, data.size, "release version 2.", 32);
     glibc_ = find_version(banner).or_else(glibc_);
     return;
   }
@@ -190,4 +190,4 @@ Strings SystemLoader::configured_folders() {
   return folders;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

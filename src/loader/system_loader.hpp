@@ -11,24 +11,24 @@
 #include "os/environment.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::loader {
 
 // How one machine's ld.so is set up: what all its processes share.
 class SystemLoader {
  public:
-  SystemLoader(Reader& reader, ObjectFiles& files, const Environment& environment,
+  SystemLoader(os::Reader& reader, ObjectFiles& files, const os::Environment& environment,
                std::string architecture);
 
-  [[nodiscard]] Reader& reader() const { return *reader_; }
+  [[nodiscard]] os::Reader& reader() const { return *reader_; }
   [[nodiscard]] ObjectFiles& files() const { return *files_; }
-  [[nodiscard]] const Environment& environment() const { return *environment_; }
+  [[nodiscard]] const os::Environment& environment() const { return *environment_; }
   [[nodiscard]] const std::string& architecture() const { return architecture_; }
   // Debian's name for the architecture, such as x86_64-linux-gnu.
   [[nodiscard]] std::string triplet() const { return architecture_ + "-linux-gnu"; }
   [[nodiscard]] const Strings& default_folders() const { return default_folders_; }
   [[nodiscard]] const Version& glibc() const { return glibc_; }
   [[nodiscard]] bool has_c_library() const { return has_c_library_; }
-  [[nodiscard]] const std::vector<LoaderCacheEntry>& cache() const { return cache_; }
+  [[nodiscard]] const std::vector<formats::LoaderCacheEntry>& cache() const { return cache_; }
 
   // The cache's files for `name`. The loader tries only the first.
   [[nodiscard]] Strings cached(std::string_view name) const;
@@ -45,9 +45,9 @@ class SystemLoader {
   void find_c_library();
   [[nodiscard]] Strings legacy_subfolders() const;
 
-  Reader* reader_;
+  os::Reader* reader_;
   ObjectFiles* files_;
-  const Environment* environment_;
+  const os::Environment* environment_;
   std::string architecture_;
   std::string platform_;
   std::string lib_folder_;
@@ -55,9 +55,9 @@ class SystemLoader {
   Strings hwcaps_;
   Version glibc_;
   bool has_c_library_ = false;
-  std::unique_ptr<File> cache_file_;
-  std::vector<LoaderCacheEntry> cache_;
+  std::unique_ptr<os::File> cache_file_;
+  std::vector<formats::LoaderCacheEntry> cache_;
   std::map<std::string, Strings> variants_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::loader

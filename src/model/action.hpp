@@ -8,7 +8,7 @@
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // Something that cudamedic can do by itself.
 struct Action {
@@ -82,4 +82,4 @@ inline Strings side_effects(const ShellLines& lines) {
   return effects;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -7,7 +7,7 @@
 
 #include "model/installed.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 enum class BuildSystem : std::uint8_t {
   torch_extension,  // torch.utils.cpp_extension
@@ -54,4 +54,4 @@ struct BuildPrediction {
   bool is_lone_link = false;  // Its nvcc is a link, away from the rest of its toolkit.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -5,7 +5,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // An option or a positional argument, as the man page and the shells' completions need it.
 struct OptionHelp {
@@ -38,4 +38,4 @@ struct ProgramHelp {
   std::string version, date;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

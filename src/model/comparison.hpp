@@ -7,7 +7,7 @@
 #include "model/explanation.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // One thing about a machine, in a form that can be compared with another's.
 struct StackFact {
@@ -62,4 +62,4 @@ struct BugReport {
   std::optional<Explanation> log;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -2,7 +2,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // Whose view of the machine a survey took.
 struct Context {
@@ -19,4 +19,4 @@ struct Context {
   [[nodiscard]] bool is_shell() const { return kind.empty() || kind == "sudo"; }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -10,7 +10,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct Gpu {
   std::string name;
@@ -137,4 +137,4 @@ struct KernelState {
   [[nodiscard]] const DeviceNode* node(const std::string& path) const;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 std::optional<std::string> value_after(const Action& action, const std::string& value) {
   if (action.kind == Action::Kind::unset) return std::nullopt;
@@ -18,4 +18,4 @@ std::optional<std::string> value_after(const Action& action, const std::string& 
   return entries.empty() ? std::nullopt : std::optional(join(entries, ":"));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -6,7 +6,7 @@
 
 #include "model/action.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct VariableChange {
   Action action;
@@ -39,4 +39,4 @@ struct EnvironmentPlan {
 // A variable's value after `action`; none when it is unset.
 std::optional<std::string> value_after(const Action& action, const std::string& value);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

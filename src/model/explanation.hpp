@@ -4,7 +4,7 @@
 
 #include "model/finding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // The answer to `cudamedic explain`.
 struct Explanation {
@@ -16,4 +16,4 @@ struct Explanation {
   bool is_truncated = false;  // The log's compressed data ends early.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

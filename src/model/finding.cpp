@@ -1,6 +1,6 @@
 #include "model/finding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 std::vector<Fact> Finding::facts() const {
   auto all = message.facts();
@@ -14,4 +14,4 @@ bool Finding::mentions(std::string_view value) const {
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -10,7 +10,7 @@
 #include "model/sentence.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // An error means that something the user has, or asked for, will fail.
 enum class Severity : std::uint8_t { error, warning, note };
@@ -46,7 +46,7 @@ struct LogBasis {
 };
 
 // What a finding is about.
-struct FindingSubject {
+struct Subject {
   enum class Kind : std::uint8_t {
     machine,
     gpu,
@@ -63,12 +63,12 @@ struct FindingSubject {
   std::string name;
   std::string component;  // In the catalog; empty when it is none of those.
 
-  bool operator==(const FindingSubject&) const = default;
+  bool operator==(const Subject&) const = default;
 };
 
 struct Finding {
   std::string id;
-  FindingSubject subject;
+  Subject subject;
   Severity severity = Severity::error;
   Sentence message;
   Sentences evidence;
@@ -118,4 +118,4 @@ struct FindingPage {
   FindingTraits traits;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

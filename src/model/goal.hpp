@@ -9,7 +9,7 @@
 #include "model/requirement.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // A stack on which a goal's source does not compile as published.
 struct Breakage {
@@ -58,4 +58,4 @@ struct Goal {
   }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

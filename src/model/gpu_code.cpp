@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 namespace {
 
 Strings target_names(const std::vector<GpuTarget>& targets, std::string_view prefix) {
@@ -57,4 +57,4 @@ std::string capability_text(int sm) {
   return sm == 0 ? "" : fmt::format("{}.{}", sm / 10, sm % 10);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -8,7 +8,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct GpuTarget {
   int sm = 0;          // Compute capability 8.6 is 86.
@@ -33,4 +33,4 @@ GpuCode parse_gpu_code(const Pieces& names);
 // 86 as "8.6"; empty for 0.
 std::string capability_text(int sm);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -8,7 +8,7 @@
 
 #include "model/load_trace.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct Owner {
   std::string manager = "nobody";  // dpkg, rpm, conda, pip, cudamedic, nobody or unknown
@@ -116,4 +116,4 @@ struct ContainerTools {
   std::string configured_in;  // A file that names NVIDIA's runtime.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -9,7 +9,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // The rules by which the loader finds a file.
 namespace via {
@@ -82,4 +82,4 @@ struct LoadTrace {
   std::vector<MissingVersion> missing_versions;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

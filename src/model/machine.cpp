@@ -6,7 +6,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 Version Driver::effective_version() const {
   const bool runs_ahead = cuda && cuda->kind == DriverLibrary::Kind::compat && !is_assumed;
@@ -141,4 +141,4 @@ bool is_in_wheel(std::string_view path) {
   return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

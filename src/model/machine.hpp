@@ -14,7 +14,7 @@
 #include "model/platform.hpp"
 #include "model/store.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // The start-up line that sets a variable, or that adds one entry to it.
 struct Origin {
@@ -106,4 +106,4 @@ struct Snapshot {
 // The store's parts, less those that only another project's lock asked for.
 std::vector<Part> usable_parts(const Machine& machine);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

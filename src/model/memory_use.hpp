@@ -6,7 +6,7 @@
 #include "model/finding.hpp"
 #include "util/memory_sample.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // How a command used one GPU.
 struct MemoryUse {
@@ -23,4 +23,4 @@ struct MemoryUse {
   bool is_estimated = false;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -7,8 +7,9 @@
 
 #include "model/gpu_code.hpp"
 #include "model/load_trace.hpp"
+#include "version/requirement.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct Python {
   std::string path;  // As it is called.
@@ -32,11 +33,6 @@ struct Binary {
   LoadTrace trace;
 };
 
-struct Dependency {
-  std::string name;
-  std::string specifiers;
-};
-
 struct Package {
   std::string name;
   std::string version;
@@ -49,7 +45,7 @@ struct Package {
   Version cudnn;               // The oldest that it accepts.
   std::int64_t installed = 0;  // Of a framework, in seconds since 1970.
   bool is_hidden = false;      // Another copy comes first on the search path.
-  std::vector<Dependency> dependencies;
+  std::vector<PackageRequirement> dependencies;
   std::vector<Binary> binaries;
   bool is_direct = false;  // Installed from a file, a folder or an address, not from an index.
 
@@ -65,4 +61,4 @@ bool is_from_index(const Package& package);
 // Whether a path lies in a Python environment's packages.
 bool is_in_wheel(std::string_view path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -7,7 +7,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // An amount, with the tightest of the things that bound it. Zero is unknown.
 struct Limit {
@@ -45,4 +45,4 @@ struct Platform {
   std::string home;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

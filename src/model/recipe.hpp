@@ -7,7 +7,7 @@
 #include "model/goal.hpp"
 #include "model/gpu_code.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // How one package is built. data/recipes.toml describes the fields.
 struct Recipe {
@@ -53,4 +53,4 @@ struct BuildProgress {
   std::int64_t seconds = 0;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -8,7 +8,7 @@
 #include "model/action.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // What a rule found unmet, where meeting it takes a choice of version. The resolver chooses.
 struct Need {
@@ -64,4 +64,4 @@ inline Remedy meet(Need need, std::string lead = "", std::string afterword = "")
       .summary = std::move(lead), .needs = {std::move(need)}, .afterword = std::move(afterword)};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -7,7 +7,7 @@
 #include "model/finding.hpp"
 #include "util/file_node.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // One step of the journal. Paths are inside the root, and hold no links.
 struct Change {
@@ -75,4 +75,4 @@ constexpr std::string_view state_name(JournalEntry::State state) {
   return kStateNames.at(static_cast<std::size_t>(state));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -2,7 +2,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 std::string series_range(const Version& version) {
   return version.known() ? "==" + version.text() + ".*" : "";
@@ -33,4 +33,4 @@ std::string range_text(const std::string& versions) {
   return join(texts, " but ");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

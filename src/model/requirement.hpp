@@ -4,7 +4,7 @@
 
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // A component and a range of its versions.
 struct Requirement {
@@ -25,4 +25,4 @@ std::string spec_text(const Requirement& requirement);
 // "==12.*" as "12", and ">=9.1,<10" as "9.1 or later but before 10".
 std::string range_text(const std::string& versions);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

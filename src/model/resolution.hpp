@@ -12,7 +12,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // One component of a planned stack.
 struct ResolvedComponent {
@@ -100,4 +100,4 @@ struct SystemPlan {
   }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

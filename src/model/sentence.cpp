@@ -5,7 +5,7 @@
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 bool Sentence::has_fact(std::string_view name) const {
   return any(facts_, [&](const Fact& fact) { return fact.name == name; });
@@ -28,4 +28,4 @@ Strings texts_of(const Sentences& sentences) {
   return texts;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -12,7 +12,7 @@
 
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 struct Fact {
   std::string name, value;
@@ -73,4 +73,4 @@ inline Sentence only_if(bool condition, Sentence sentence) {
 
 std::vector<std::string> texts_of(const Sentences& sentences);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 bool Selection::covers(const Selection& wanted) const {
   return (!is_runtime_only || wanted.is_runtime_only) &&
@@ -25,7 +25,7 @@ std::string part_id(const Part& part) {
 bool has_same_archives(const Part& left, const Part& right) {
   // conda does not always state a hash before the download.
   return std::ranges::is_permutation(
-      left.archives, right.archives, [](const Archive& one, const Archive& other) {
+      left.archives, right.archives, [](const Artifact& one, const Artifact& other) {
         return one.sha256.empty() || other.sha256.empty() ? one.path == other.path
                                                           : one.sha256 == other.sha256;
       });
@@ -68,4 +68,4 @@ Stack stack_of(std::vector<Part> members, const Version& cuda) {
   return stack;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -12,7 +12,7 @@
 #include "util/text.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 namespace part_source {
 inline constexpr std::string_view kNvidia = "nvidia";
@@ -23,7 +23,7 @@ inline constexpr std::string_view kFile = "file";
 inline constexpr std::array kSources = {kNvidia, kCondaForge, kPypi};
 }  // namespace part_source
 
-struct Archive {
+struct Artifact {
   std::string path;  // Below NVIDIA's compute folder; for other sources, the file's name.
   std::string sha256;
   std::int64_t size = 0;  // Zero is unknown.
@@ -48,7 +48,7 @@ struct Part {
   std::string architecture;
   std::string source;
   Selection selection;
-  std::vector<Archive> archives;
+  std::vector<Artifact> archives;
   std::int64_t size = 0;  // Unpacked.
   // A lock chose its archives, and they are not known to be the whole component. It then serves
   // only a request for these very archives, never one for its name and version.
@@ -94,7 +94,7 @@ struct Store {
 // The stack of these parts, for this CUDA release.
 Stack stack_of(std::vector<Part> members, const Version& cuda);
 
-struct ArchiveProgress {
+struct ArtifactProgress {
   enum class Stage : std::uint8_t { waiting, downloading, unpacking, done };
 
   std::string name;
@@ -120,4 +120,4 @@ struct Project {
   bool has_foreign_lock = false;  // It is for another architecture.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -5,7 +5,7 @@
 #include "model/gpu_code.hpp"
 #include "model/load_trace.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // The answer to `cudamedic trace`.
 struct TracedTarget {
@@ -23,4 +23,4 @@ struct TracedTarget {
   }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

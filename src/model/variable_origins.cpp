@@ -4,7 +4,7 @@
 
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 Strings entries_for(const Machine& machine, const std::string& name, const std::string& path) {
   Strings entries;
@@ -34,4 +34,4 @@ std::string and_correct(const Machine& machine, const std::string& name, const s
   return place.empty() ? "" : ", and correct " + place;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

@@ -6,7 +6,7 @@
 
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline model {
 
 // The entries of a list, as written, that lead to `path`.
 Strings entries_for(const Machine& machine, const std::string& name, const std::string& path);
@@ -19,4 +19,4 @@ std::string origin_of(const Machine& machine, const std::string& name,
 std::string and_correct(const Machine& machine, const std::string& name,
                         const std::string& entry = "");
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline model

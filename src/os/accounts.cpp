@@ -5,7 +5,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 unsigned id_in(std::string_view text) {
@@ -63,4 +63,4 @@ std::string group_name(Reader& reader, unsigned id) {
   return std::to_string(id);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -5,7 +5,7 @@
 
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct Account {
   std::string name, home;
@@ -20,4 +20,4 @@ std::optional<unsigned> find_group(Reader& reader, const std::string& group);
 // From /etc; its number where it has none.
 std::string group_name(Reader& reader, unsigned id);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

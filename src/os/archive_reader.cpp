@@ -5,7 +5,7 @@
 
 #include "os/descriptor.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 constexpr std::size_t kArchiveBlock = 1U << 18U;
@@ -104,4 +104,4 @@ Result<std::string> ArchiveReader::text(std::size_t limit) {
   return read(bytes).map([&](std::size_t count) { return bytes.substr(0, count); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

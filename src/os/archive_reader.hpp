@@ -11,7 +11,7 @@
 
 struct archive;
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct ArchiveEntry {
   enum class Kind : std::uint8_t { file, folder, link, hard_link, special };
@@ -55,4 +55,4 @@ class ArchiveReader {
   std::shared_ptr<archive> archive_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 
 #include "os/process.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 Result<std::string> output_of(const std::function<int()>& body, std::chrono::milliseconds limit) {
@@ -45,4 +45,4 @@ Result<std::string> program_output(const Strings& arguments, std::chrono::millis
   return output_of([&] { return become_command(arguments, environment); }, limit);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -9,7 +9,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // What `work` returns.
 Result<std::string> call_in_child(const std::function<std::string()>& work,
@@ -18,4 +18,4 @@ Result<std::string> call_in_child(const std::function<std::string()>& work,
 // What the program at `arguments[0]` prints on standard output, whatever its exit status.
 Result<std::string> program_output(const Strings& arguments, std::chrono::milliseconds limit);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

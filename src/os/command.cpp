@@ -11,7 +11,7 @@
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // The user's settings that name files keep their meaning in another working folder.
@@ -56,7 +56,7 @@ class OutputRelay {
     if (end <= copied_) return;
     Strings clean;
     for (const auto line : split(std::string_view(kept_).substr(copied_, end - copied_), "\n"))
-      clean.push_back(without_credentials(line));
+      clean.push_back(redact::without_credentials(line));
     write_all(STDERR_FILENO, join(clean, "\n"));
     copied_ = end;
   }
@@ -124,4 +124,4 @@ tl::unexpected<Error> tool_failure(const std::string& name, std::string_view out
                .output = std::string(trim(output))});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -4,7 +4,7 @@
 
 #include "os/process.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // The first program of that name on PATH, ignoring the working folder; empty when there is none.
 std::string find_program(const std::string& name, const Environment& environment);
@@ -20,4 +20,4 @@ Result<void> run_shell_line(const std::string& line);
 // The error for a tool that has failed, with all that it printed.
 tl::unexpected<Error> tool_failure(const std::string& name, std::string_view output);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -2,7 +2,7 @@
 
 #include <poll.h>
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -15,4 +15,4 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -9,7 +9,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // An open file descriptor.
 class Descriptor {
@@ -47,4 +47,4 @@ inline tl::unexpected<Error> last_error(const std::string& path) {
 // False when not all of it could be written.
 bool write_all(int descriptor, std::string_view bytes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -19,7 +19,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // No real library or package folder comes near this; a folder of data sets can.
@@ -65,8 +65,8 @@ class DiskFile final : public File {
 
 class DiskTree final : public FileTree {
  public:
-  DiskTree(std::string root, bool is_live, Viewpoint viewpoint = {})
-      : root_(std::move(root)), is_live_(is_live), viewpoint_(std::move(viewpoint)) {}
+  DiskTree(std::string root, bool is_live, ProcessView view = {})
+      : root_(std::move(root)), is_live_(is_live), viewpoint_(std::move(view)) {}
 
   [[nodiscard]] bool is_live() const override { return is_live_; }
 
@@ -155,15 +155,15 @@ class DiskTree final : public FileTree {
 
   std::string root_;
   bool is_live_;
-  Viewpoint viewpoint_;
+  ProcessView viewpoint_;
 };
 
 }  // namespace
 
 std::unique_ptr<FileTree> live_tree() { return std::make_unique<DiskTree>("", true); }
 
-std::unique_ptr<FileTree> viewed_tree(const std::string& root, const Viewpoint& viewpoint) {
-  return std::make_unique<DiskTree>(root, root.empty() && !viewpoint.has_own_root, viewpoint);
+std::unique_ptr<FileTree> viewed_tree(const std::string& root, const ProcessView& view) {
+  return std::make_unique<DiskTree>(root, root.empty() && !view.has_own_root, view);
 }
 
 Result<std::unique_ptr<FileTree>> rooted_tree(const std::string& root) {
@@ -175,4 +175,4 @@ Result<std::unique_ptr<FileTree>> rooted_tree(const std::string& root) {
   return tree;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 std::string Environment::get(const std::string& name) const {
   const auto found = variables.find(name);
@@ -44,4 +44,4 @@ std::string absolute_path(std::string_view path) {
   return normal_path(join_path(current_folder(), path));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // The variables and privileges of a process.
 struct Environment {
@@ -31,4 +31,4 @@ std::string current_folder();
 // A path that the user gave, from the root and in its normal form.
 std::string absolute_path(std::string_view path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

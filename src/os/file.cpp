@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 std::string read_start(const File& file, std::size_t limit) {
   std::string text;
@@ -34,4 +34,4 @@ std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t s
   return "";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

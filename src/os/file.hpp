@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // An open regular file.
 class File {
@@ -33,4 +33,4 @@ std::string read_start(const File& file, std::size_t limit);
 std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t size,
                          std::string_view marker, std::size_t length);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -11,7 +11,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 using FileAttributes = std::map<std::string, std::string>;
@@ -60,4 +60,4 @@ bool inherit_permissions(int file, int replaced, unsigned mode) {
          write_attributes(file, *attributes);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -10,7 +10,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct FileStatus {
   enum class Kind : std::uint8_t { file, folder, link, special };
@@ -53,7 +53,7 @@ class FileTree {
 std::unique_ptr<FileTree> live_tree();
 
 // How another process or user sees the same files.
-struct Viewpoint {
+struct ProcessView {
   int process = 0;               // What /proc/self stands for.
   bool has_own_root = false;     // It is in a container, or has mounts of its own.
   std::optional<unsigned> user;  // Whose permissions count, as far as modes tell.
@@ -63,6 +63,6 @@ struct Viewpoint {
 // The folder `root` seen as `/`.
 Result<std::unique_ptr<FileTree>> rooted_tree(const std::string& root);
 // `root` is a tree's outside_path("").
-std::unique_ptr<FileTree> viewed_tree(const std::string& root, const Viewpoint& viewpoint);
+std::unique_ptr<FileTree> viewed_tree(const std::string& root, const ProcessView& view);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -11,7 +11,7 @@
 #include "os/file_attributes.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // Copies the owner and permissions of `path`, if it exists. Only root can keep another owner.
@@ -193,4 +193,4 @@ Result<void> publish_links(const std::string& folder,
   return fail({Error::Kind::unavailable, "it could not be put in place", folder});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -10,7 +10,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Creates missing parents too.
 Result<void> make_folders(const std::string& folder, unsigned mode = 0755);
@@ -71,4 +71,4 @@ class TemporaryFolder {
   Result<std::string> path_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -20,7 +20,7 @@
 #define CURL_FUNCTION(name) reinterpret_cast<decltype(&(name))>(shared_libcurl_symbol(#name))
 #endif
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 [[maybe_unused]] void* shared_libcurl_symbol(const char* name) {
@@ -193,4 +193,4 @@ Result<void> http_get(const std::string& url, std::int64_t offset, const Environ
   return transfer_error(code, reception, message.data());
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -6,7 +6,7 @@
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Takes the bytes that belong at a position of the file. A failure ends the transfer.
 using BodySink = std::function<Result<void>(std::int64_t, std::string_view)>;
@@ -16,4 +16,4 @@ using BodySink = std::function<Result<void>(std::int64_t, std::string_view)>;
 Result<void> http_get(const std::string& url, std::int64_t offset, const Environment& environment,
                       const BodySink& sink);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 std::string first_line_of(const std::string& path) {
@@ -72,4 +72,4 @@ std::string machine_identity() {
 
 std::pair<unsigned, unsigned> own_ids() { return {geteuid(), getegid()}; }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

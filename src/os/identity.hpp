@@ -7,7 +7,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // The glibc-hwcaps folders that this processor can use, best first.
 Strings processor_hwcaps_folders();
@@ -23,4 +23,4 @@ std::string machine_identity();
 // The user and group that new files get.
 std::pair<unsigned, unsigned> own_ids();
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -13,7 +13,7 @@
 #include "os/descriptor.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 constexpr std::size_t kMostImageEntries = 2000000;
@@ -130,7 +130,7 @@ class ImageLoader {
     unlink(name.c_str());
     // The manifest may come last, so the archive is read twice.
     auto manifest = TRY(read_all(path, &ImageLoader::note_document).and_then([&] {
-      return read_image_manifest(documents_, architecture);
+      return formats::read_image_manifest(documents_, architecture);
     }));
     for (auto& layer : manifest.layers) {
       layer = normal_path(join_path("/", layer));
@@ -277,4 +277,4 @@ Result<Image> open_image(const std::string& path, const std::string& scratch,
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

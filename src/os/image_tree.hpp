@@ -3,10 +3,10 @@
 #include "formats/image_manifest.hpp"
 #include "os/file_tree.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct Image {
-  ImageManifest manifest;
+  formats::ImageManifest manifest;
   std::unique_ptr<FileTree> tree;
 };
 
@@ -15,4 +15,4 @@ struct Image {
 Result<Image> open_image(const std::string& path, const std::string& scratch,
                          const std::string& architecture);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

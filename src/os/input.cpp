@@ -11,7 +11,7 @@
 
 #include "util/decoding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // Unpacks the gzip members that start a stream, and passes on whatever follows them. zlib's own
@@ -115,4 +115,4 @@ Result<std::string> read_input(const std::string& path, std::size_t limit) {
   return text;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <tuple>
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 const char* interrupted_message = "";
@@ -37,4 +37,4 @@ void say_when_interrupted(const char* message) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

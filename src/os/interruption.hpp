@@ -1,6 +1,6 @@
 #pragma once
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // From now on, SIGINT, SIGTERM and SIGHUP write this to standard error before they end the process.
 // The text must stay valid.
@@ -11,4 +11,4 @@ void print_when_interrupted(const char* output);
 // Writes those texts, and ends this process by the signal.
 void die_by(int signal);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

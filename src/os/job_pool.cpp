@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 constexpr std::size_t kKeptOutput = 8U << 20U;
@@ -60,4 +60,4 @@ int JobPool::finish() {
   return interruption;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -8,7 +8,7 @@
 
 #include "os/process.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Runs commands, several at once, each in its own session and under a time limit.
 class JobPool {
@@ -44,4 +44,4 @@ class JobPool {
   std::list<Running> running_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -17,7 +17,7 @@
 #include "os/nvml_call.hpp"
 #include "os/process.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // nvmlProcessInfo_v2_t, and the _v1_t before it. Some drivers of branch 535 have a longer _v3.
@@ -169,4 +169,4 @@ std::vector<MemorySample> MemorySampler::stop() {
   return samples;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

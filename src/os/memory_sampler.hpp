@@ -3,7 +3,7 @@
 #include "os/descriptor.hpp"
 #include "util/memory_sample.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Samples the GPUs' memory through NVML, in a child process. What descends from this process counts
 // as the command.
@@ -21,4 +21,4 @@ class MemorySampler {
   Descriptor record_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -8,7 +8,7 @@
 #include "os/child.hpp"
 #include "os/nvml_call.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 template <typename... Arguments>
@@ -68,4 +68,4 @@ Result<NvmlAnswer> ask_nvml(const std::string& path, std::chrono::milliseconds l
   return answer;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 #include "util/result.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct NvmlDevice {
   std::string name;
@@ -24,4 +24,4 @@ struct NvmlAnswer {
 // Asks the NVML library at `path`, in a child process. It never starts CUDA.
 Result<NvmlAnswer> ask_nvml(const std::string& path, std::chrono::milliseconds limit);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Calls an NVML function by name. Zero is success, as in NVML.
 template <typename... Arguments>
@@ -26,4 +26,4 @@ inline std::vector<void*> mig_instances(void* library, void* device) {
   return instances;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -6,7 +6,7 @@
 
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // sudo may keep another user's HOME, and under --root it may name a folder of that root.
@@ -44,4 +44,4 @@ std::string cache_home(const Environment& environment) {
   return own_folder(environment, "XDG_CACHE_HOME", ".cache", "downloads");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -4,7 +4,7 @@
 
 #include "os/environment.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Where cudamedic keeps things of this kind: in $CUDAMEDIC_HOME, else in the XDG folder.
 std::string journal_home(const Environment& environment);
@@ -12,4 +12,4 @@ std::string links_home(const Environment& environment);
 std::string store_home(const Environment& environment);
 std::string cache_home(const Environment& environment);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -15,7 +15,7 @@
 #include "os/files.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 using std::chrono::milliseconds;
@@ -230,4 +230,4 @@ int shell_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -12,7 +12,7 @@
 #include "os/descriptor.hpp"
 #include "os/environment.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 class ChildProcess;
 
@@ -98,4 +98,4 @@ int become_command(const Strings& arguments, const Environment& environment);
 // Converts a status from waitpid to the one that a shell reports.
 int shell_status(int wait_status);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

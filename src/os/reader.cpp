@@ -6,7 +6,7 @@
 #include "util/decoding.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // Linux's own limit.
@@ -208,4 +208,4 @@ void Reader::note_problem(const Error& error) {
   if (error.kind != Error::Kind::absent) problems_.try_emplace(error.path, error.message);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

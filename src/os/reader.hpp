@@ -9,7 +9,7 @@
 
 #include "os/file_tree.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Reads a FileTree as a process inside it would, following links itself.
 //
@@ -74,4 +74,4 @@ class Reader {
   std::map<std::string, std::string> problems_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

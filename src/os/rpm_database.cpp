@@ -6,7 +6,7 @@
 #include "os/child.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 constexpr std::chrono::seconds kRpmLimit(3);
@@ -76,4 +76,4 @@ Result<std::string> rpm_owner(Reader& reader, const std::string& path) {
   return std::string(before(after(answer, "="), "\n"));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

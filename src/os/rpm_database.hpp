@@ -5,7 +5,7 @@
 #include "os/reader.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Whether the tree has an rpm database in any format.
 bool has_rpm_database(Reader& reader);
@@ -13,4 +13,4 @@ bool has_rpm_database(Reader& reader);
 // The name of the package that owns `path`; empty when none does.
 Result<std::string> rpm_owner(Reader& reader, const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -12,7 +12,7 @@
 
 #include "os/descriptor.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 std::string finish_digest(SHA256_CTX& state) {
@@ -44,4 +44,4 @@ Result<std::string> sha256_of_file(const std::string& path) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -7,7 +7,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 bool input_is_terminal() { return isatty(STDIN_FILENO) == 1; }
 
@@ -23,4 +23,4 @@ bool user_agrees(const std::string& question) {
   return word == "y" || word == "yes";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

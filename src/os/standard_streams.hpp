@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 bool input_is_terminal();
 bool output_is_terminal();
@@ -11,4 +11,4 @@ bool errors_go_to_terminal();
 // Puts `question` to the user at the terminal. Only a clear yes is true.
 bool user_agrees(const std::string& question);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -10,7 +10,7 @@
 
 #include "os/interruption.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 std::optional<PseudoTerminal> open_terminal_like(int model) {
   termios modes{};
@@ -77,4 +77,4 @@ int lead_session(int terminal, const sigset_t& signals, const std::function<int(
   return WEXITSTATUS(status);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

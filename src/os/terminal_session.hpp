@@ -10,7 +10,7 @@
 
 #include "os/descriptor.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 struct PseudoTerminal {
   Descriptor ours, theirs;
@@ -47,4 +47,4 @@ class RawTerminal {
 // Without a leader above it a job cannot be stopped, so Ctrl-Z would do nothing.
 int lead_session(int terminal, const sigset_t& signals, const std::function<int()>& start);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -13,7 +13,7 @@
 #include "os/process.hpp"
 #include "os/terminal_session.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 // A process that the command leaves behind must not hold this one up.
@@ -226,4 +226,4 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
   return relay.end();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

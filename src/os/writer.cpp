@@ -14,7 +14,7 @@
 #include "os/file_attributes.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 namespace {
 
 constexpr const char* kUnfinishedName = ".cudamedic-unfinished";
@@ -188,4 +188,4 @@ Result<Descriptor> Writer::lock(const std::string& path) const {
   return file;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

@@ -5,7 +5,7 @@
 #include "os/descriptor.hpp"
 #include "util/file_node.hpp"
 
-namespace cudamedic {
+namespace cudamedic::os {
 
 // Changes files below a root. Each change is atomic, and on the disk when the call returns.
 //
@@ -40,4 +40,4 @@ class Writer {
   std::string root_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::os

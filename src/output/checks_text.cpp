@@ -7,7 +7,7 @@
 #include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::size_t kStatusWidth = 9;
@@ -49,7 +49,7 @@ void render_rows(Terminal& out, const std::vector<Check>& checks) {
   std::string why_idle;
   for (const auto& check : checks) {
     const bool is_failed_layer = any(checks, [&](const Check& other) {
-      return other.layer == check.layer && other.has_failed();
+      return other.suite == check.suite && other.has_failed();
     });
     if (check.is_absent && !is_failed_layer) add_once(absent, check.title);
     if (check.lacks_gpu) idle.push_back(check.id());
@@ -131,4 +131,4 @@ void render_verification(Terminal& out, const Verification& verification) {
   render_verdict(out, checks);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -3,8 +3,8 @@
 #include "model/check.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 void render_verification(Terminal& out, const Verification& verification);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

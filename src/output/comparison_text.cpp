@@ -6,7 +6,7 @@
 #include "util/host_ranges.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 std::pair<std::string, std::string> difference_sides(const Difference& difference) {
   const auto& [layer, name, was, is, explains] = difference;
@@ -125,4 +125,4 @@ void render_mapped(Terminal& out, const Context& context) {
     out.row("", "A deleted file was replaced after it started; restart it to get the new one.", 10);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -3,7 +3,7 @@
 #include "model/comparison.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // The two sides of a difference. Of a long list, only the entries that the other lacks.
 std::pair<std::string, std::string> difference_sides(const Difference& difference);
@@ -21,4 +21,4 @@ void render_mapped(Terminal& out, const Context& context);
 std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks);
 std::string hosts_text(std::size_t count);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

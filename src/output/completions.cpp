@@ -7,7 +7,7 @@
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 using Path = OptionHelp::Path;
@@ -199,4 +199,4 @@ std::string completion_script(const ProgramHelp& help, const std::string& shell)
   return shell == "zsh" ? zsh_script(help) : fish_script(help);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

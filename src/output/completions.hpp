@@ -2,10 +2,10 @@
 
 #include "model/command_help.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 Strings completed_shells();
 // `shell` is one of `completed_shells()`.
 std::string completion_script(const ProgramHelp& help, const std::string& shell);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

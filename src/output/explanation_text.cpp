@@ -7,7 +7,7 @@
 #include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 // Candidates for one line: the line is quoted once, and the command that decides comes last.
@@ -82,4 +82,4 @@ void render_explanation(Terminal& out, const Explanation& explanation) {
   out.paragraph("", "More: cudamedic explain --id " + explanation.findings[0].id, 2);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

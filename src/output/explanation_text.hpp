@@ -3,8 +3,8 @@
 #include "model/explanation.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 void render_explanation(Terminal& out, const Explanation& explanation);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

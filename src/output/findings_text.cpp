@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 Tone tone_of(Severity severity) {
@@ -97,4 +97,4 @@ std::string pages_as_markdown(const std::vector<FindingPage>& pages) {
   return text;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -6,7 +6,7 @@
 #include "model/finding.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // Where the text after "because" and "fix" starts.
 inline constexpr std::size_t kDetailIndent = 11;
@@ -23,4 +23,4 @@ void render_page(Terminal& out, const FindingPage& page);
 // docs/findings.md
 std::string pages_as_markdown(const std::vector<FindingPage>& pages);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -5,7 +5,7 @@
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr const char* kStyle = R"css(
@@ -47,11 +47,11 @@ std::string html_element(std::string_view tag, std::string_view inside,
 }
 
 std::string html_text(std::string_view tag, std::string_view text, std::string_view attributes) {
-  return html_element(tag, markup_text(without_credentials(text)), attributes);
+  return html_element(tag, markup_text(redact::without_credentials(text)), attributes);
 }
 
 std::string html_block(std::string_view text) {
-  return html_element("pre", markup_lines(without_credentials(text))) + "\n";
+  return html_element("pre", markup_lines(redact::without_credentials(text))) + "\n";
 }
 
 std::string html_findings(const std::vector<Finding>& findings, const std::string& anchor) {
@@ -60,12 +60,13 @@ std::string html_findings(const std::vector<Finding>& findings, const std::strin
     const auto severity = severity_name(finding.severity);
     auto inside =
         html_element("h3", html_text("b", fmt::format("{}[{}]", severity, finding.id)) + " " +
-                               markup_text(without_credentials(finding.message.text())));
+                               markup_text(redact::without_credentials(finding.message.text())));
     std::string evidence;
     for (const auto& item : finding.evidence) evidence += html_text("li", item.text());
     if (!evidence.empty()) inside += html_element("ul", evidence);
-    inside += html_element(
-        "p", "<strong>Fix:</strong> " + markup_text(without_credentials(finding.remedy.summary)));
+    inside +=
+        html_element("p", "<strong>Fix:</strong> " +
+                              markup_text(redact::without_credentials(finding.remedy.summary)));
     Strings commands;
     for (const auto& line : finding.remedy.lines()) commands.push_back(printable(line));
     if (!commands.empty()) inside += html_block(join(commands, "\n"));
@@ -90,4 +91,4 @@ std::string html_page(std::string_view title, std::string_view body) {
                      markup_text(title), kStyle, body);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -2,7 +2,7 @@
 
 #include "model/finding.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // `inside` is HTML already.
 std::string html_element(std::string_view tag, std::string_view inside,
@@ -16,4 +16,4 @@ std::string html_findings(const std::vector<Finding>& findings, const std::strin
 // One file, with no script, that fetches nothing.
 std::string html_page(std::string_view title, std::string_view body);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -15,7 +15,7 @@
 #include "model/resolution.hpp"
 #include "model/traced_target.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 std::string doctor_json(const Machine& machine, const std::string& goal,
                         const std::vector<Finding>& findings,
@@ -45,4 +45,4 @@ std::string text_json(const std::string& text);
 std::string failure_json(const std::string& printed, std::string_view code,
                          const std::string& message);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

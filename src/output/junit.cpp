@@ -7,25 +7,25 @@
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 std::string testcase_xml(const Check& check) {
   std::string body;
-  const auto detail = markup_text(without_credentials(check.detail));
+  const auto detail = markup_text(redact::without_credentials(check.detail));
   if (check.has_failed()) {
     std::string causes;
     for (const auto& finding : check.findings)
       causes += fmt::format("{}: {}\nfix: {}\n", finding.id, finding.message.text(),
                             finding.remedy.summary);
     body = fmt::format(R"(<failure message="{}">{}</failure>)", detail,
-                       markup_lines(without_credentials(causes + check.output)));
+                       markup_lines(redact::without_credentials(causes + check.output)));
   } else {
     body = check.has_passed() ? "<system-out>" + detail + "</system-out>"
                               : fmt::format(R"(<skipped message="{}"/>)", detail);
   }
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
-                     check.layer, check.id(), check.seconds, body);
+                     check.suite, check.id(), check.seconds, body);
 }
 
 }  // namespace
@@ -46,4 +46,4 @@ std::string junit_xml(const Verification& verification, const std::string& hostn
       std::ranges::count(checks, Check::Status::skipped, &Check::status), seconds, cases);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

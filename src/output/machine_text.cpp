@@ -7,7 +7,7 @@
 #include "output/stack_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::size_t kLabelWidth = 10;
@@ -265,4 +265,4 @@ void render_unchecked(Terminal& out, const Machine& machine) {
     out.paragraph("unchecked: ", item.what + ": " + item.reason, 2, Tone::doubtful);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -4,7 +4,7 @@
 #include "model/machine.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // The few lines that head a diagnosis.
 void render_summary(Terminal& out, const Machine& machine, const Catalog& catalog);
@@ -14,4 +14,4 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
 
 void render_unchecked(Terminal& out, const Machine& machine);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

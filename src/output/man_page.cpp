@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::string_view kManIntroduction = R"(.SH DESCRIPTION
@@ -124,4 +124,4 @@ std::string man_page(const ProgramHelp& help) {
   return page.append(kManEnding);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -2,9 +2,9 @@
 
 #include "model/command_help.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // cudamedic(1), in roff.
 std::string man_page(const ProgramHelp& help);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

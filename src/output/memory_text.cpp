@@ -6,7 +6,7 @@
 
 #include "output/findings_text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 std::string sparkline(const MemoryUse& use, bool is_utf8) {
@@ -82,4 +82,4 @@ void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy
   if (!remedy.summary.empty()) render_details(out, {.remedy = remedy});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

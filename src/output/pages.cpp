@@ -7,7 +7,7 @@
 #include "output/html_parts.hpp"
 #include "output/report_sections.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 std::string verdict_html(const std::vector<Finding>& findings) {
@@ -141,4 +141,4 @@ std::string fleet_page(const Fleet& fleet) {
   return html_page("cudamedic fleet", html_element("nav", html_element("ul", index)) + groups);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

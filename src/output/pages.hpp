@@ -3,9 +3,9 @@
 #include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 std::string report_page(const BugReport& report, const Catalog& catalog);
 std::string fleet_page(const Fleet& fleet);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -6,7 +6,7 @@
 
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::int64_t kBarWidth = 20;
@@ -33,8 +33,8 @@ std::string BuildDisplay::frame(const BuildProgress& progress) {
   return is_terminal_ ? kEraseLine + line : line + "\n";
 }
 
-std::string ProgressDisplay::frame(const std::vector<ArchiveProgress>& archives) {
-  using Stage = ArchiveProgress::Stage;
+std::string ProgressDisplay::frame(const std::vector<ArtifactProgress>& archives) {
+  using Stage = ArtifactProgress::Stage;
   std::string text = drawn_ == 0 ? "" : fmt::format("\x1b[{}A\x1b[J", drawn_);
   std::int64_t received = 0;
   std::int64_t size = 0;
@@ -58,4 +58,4 @@ std::string ProgressDisplay::frame(const std::vector<ArchiveProgress>& archives)
   return "\x1b[?7l" + text + "\x1b[?7h";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

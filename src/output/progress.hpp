@@ -5,7 +5,7 @@
 #include "model/recipe.hpp"
 #include "model/store.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 inline constexpr const char* kEraseLine = "\r\x1b[K";
 
@@ -15,7 +15,7 @@ class ProgressDisplay {
   explicit ProgressDisplay(bool is_terminal) : is_terminal_(is_terminal) {}
 
   // What to write in order to show this state.
-  std::string frame(const std::vector<ArchiveProgress>& archives);
+  std::string frame(const std::vector<ArtifactProgress>& archives);
 
  private:
   bool is_terminal_;
@@ -35,4 +35,4 @@ class BuildDisplay {
   std::string last_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -7,7 +7,7 @@
 #include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::size_t kVerbWidth = 11;
@@ -143,4 +143,4 @@ void render_history(Terminal& out, const std::vector<JournalEntry>& entries) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -4,7 +4,7 @@
 #include "model/repair.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // Each change with its reason.
 void render_environment(Terminal& out, const EnvironmentPlan& plan);
@@ -17,4 +17,4 @@ void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOu
 void render_undoing(Terminal& out, const JournalEntry& entry, const Strings& commands);
 void render_history(Terminal& out, const std::vector<JournalEntry>& entries);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

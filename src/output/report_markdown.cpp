@@ -7,7 +7,7 @@
 #include "output/machine_text.hpp"
 #include "output/report_sections.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 // Nothing of the machine's stands outside such a block, and no text in it can end it.
@@ -42,4 +42,4 @@ std::string report_markdown(const BugReport& report, const Catalog& catalog) {
   return text;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -3,8 +3,8 @@
 #include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 std::string report_markdown(const BugReport& report, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -7,7 +7,7 @@
 #include "output/trace_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 // Wide enough that a path stays in one piece, for searching.
@@ -64,14 +64,15 @@ std::vector<ReportSection> inventory_sections(const BugReport& report, const Cat
 }
 
 std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog& catalog) {
-  const auto failures = find_load_failures(machine, catalog);
+  const auto failures = diagnose::find_load_failures(machine, catalog);
   std::vector<ReportSection> sections;
   for (const auto& package : machine.packages) {
     for (const auto& binary : package.binaries) {
       const TracedTarget target{
           .path = binary.path, .trace = binary.trace, .gpu_code = binary.gpu_code};
-      const bool fails =
-          any(failures, [&](const LoadFailure& failure) { return failure.binary == &binary; });
+      const bool fails = any(failures, [&](const diagnose::LoadFailure& failure) {
+        return failure.binary == &binary;
+      });
       if (!fails &&
           (!target.loads() || package.framework.empty() || &binary != package.binaries.data()))
         continue;
@@ -85,4 +86,4 @@ std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog
   return sections;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -3,7 +3,7 @@
 #include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // A part of a bug report as plain text, which each form sets apart in its own way.
 struct ReportSection {
@@ -15,4 +15,4 @@ std::vector<ReportSection> inventory_sections(const BugReport& report, const Cat
 // The loader's tree for each framework, and for each extension that does not load.
 std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

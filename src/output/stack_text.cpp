@@ -7,7 +7,7 @@
 #include "catalog/compatibility.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::size_t kPieceWidth = 24;
@@ -18,7 +18,7 @@ std::string cost_text(const PartCost& cost) {
   if (part.source == part_source::kFile) return "from " + part.archives.at(0).path;
   if (part.archives.empty()) return "from PyPI, whose sizes pip shows; 0.3 to 3 GiB is usual";
   const auto source = part.source == part_source::kNvidia ? "NVIDIA" : part.source;
-  if (any(part.archives, [](const Archive& archive) { return archive.size == 0; }))
+  if (any(part.archives, [](const Artifact& archive) { return archive.size == 0; }))
     return fmt::format("from {}, which does not state its size", source);
   if (cost.download == 0) return "from the cache";
   return fmt::format("{} from {}, in {} file{}", size_text(cost.download), source,
@@ -39,8 +39,8 @@ void render_stack_plan(Terminal& out, const Resolution& plan, const Catalog& cat
                       shell_words(flags),
                   11);
   }
-  for (const auto& piece : plan.components)
-    out.row(fmt::format("{} {}", component_title(catalog, piece.name), piece.version), piece.why,
+  for (const auto& item : plan.components)
+    out.row(fmt::format("{} {}", component_title(catalog, item.name), item.version), item.why,
             kPieceWidth, Tone::strong);
   if (!plan.commands.empty()) out.blank_line();
   for (const auto& command : plan.commands) out.command(command, 2);
@@ -110,4 +110,4 @@ void render_stacks(Terminal& out, const Store& store, const Catalog& catalog) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -4,7 +4,7 @@
 #include "model/resolution.hpp"
 #include "output/terminal.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 // Each version with its reason, or why there is no stack.
 // `flags` are those that a suggested command has to repeat.
@@ -26,4 +26,4 @@ void render_system_plan(Terminal& out, const SystemPlan& plan);
 std::string stack_text(const Store& store, const Stack& stack, const Catalog& catalog);
 void render_stacks(Terminal& out, const Store& store, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -6,7 +6,7 @@
 #include "util/escape.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 // How much of a word to keep on a line with `room` columns: up to a slash where there is one.
@@ -70,8 +70,8 @@ void Terminal::paragraph(std::string_view lead, std::string_view text, std::size
 void Terminal::hanging(std::string_view lead, std::string_view text, const std::string& margin,
                        Tone tone) {
   const auto indent = display_width(margin);
-  const auto shown_lead = printable(without_credentials(lead));
-  const auto shown = without_credentials(text);
+  const auto shown_lead = printable(redact::without_credentials(lead));
+  const auto shown = redact::without_credentials(text);
   text_ += toned(shown_lead, tone);
   auto column = display_width(shown_lead);
   bool is_first = true;
@@ -111,7 +111,7 @@ void Terminal::row(std::string_view label, std::string_view text, std::size_t in
 }
 
 void Terminal::command(std::string_view line, std::size_t indent) {
-  auto rest = printable(without_credentials(line));
+  auto rest = printable(redact::without_credentials(line));
   auto column = indent;
   while (column + rest.size() > width_) {
     // A word that is longer than a line starts further left, and is cut only if it must be.
@@ -136,4 +136,4 @@ void Terminal::blank_line() {
   if (std::exchange(follows_text_, false)) text_ += '\n';
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

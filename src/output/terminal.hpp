@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace cudamedic {
+namespace cudamedic::output {
 
 enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
 
@@ -43,4 +43,4 @@ class Terminal {
   bool follows_text_ = false;  // The last line, taken or not, is not blank.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::output {
 namespace {
 
 constexpr std::size_t kMostSymbolsShown = 20;
@@ -138,4 +138,4 @@ void render_trace(Terminal& out, const TracedTarget& target) {
                 target.loads() ? Tone::good : Tone::bad);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::output

@@ -6,10 +6,11 @@
 #include "packaging/shell_lines.hpp"
 #include "packaging/system_packages.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
-ShellLines from_nvidias_repository(const Situation& c, const DriverChoice& driver) {
+ShellLines from_nvidias_repository(const resolve::Situation& c,
+                                   const resolve::DriverChoice& driver) {
   const auto& machine = c.machine;
   auto commands = add_nvidia_repository(machine, c.catalog);
   const auto* distribution = packaged_for(c.catalog, machine.platform);
@@ -25,7 +26,7 @@ ShellLines from_nvidias_repository(const Situation& c, const DriverChoice& drive
 }
 
 // The last of them installs the driver itself. None where the distribution does not package it.
-ShellLines driver_commands(const Situation& c, const DriverChoice& driver) {
+ShellLines driver_commands(const resolve::Situation& c, const resolve::DriverChoice& driver) {
   const auto& machine = c.machine;
   const auto& platform = machine.platform;
   if (!driver.own_package.empty())
@@ -53,14 +54,15 @@ ShellLines driver_commands(const Situation& c, const DriverChoice& driver) {
 }
 
 // Only where `install --system` would make the very same choice.
-void add_install_shortcut(Remedy& remedy, const Situation& c, const DriverChoice& driver) {
+void add_install_shortcut(Remedy& remedy, const resolve::Situation& c,
+                          const resolve::DriverChoice& driver) {
   const Requirement branch{"driver", series_range(Version::of({driver.branch}))};
   const auto plan =
       plan_stack({.requirements = {branch}, .is_for_system = true}, c.machine, c.catalog);
   if (plan.component("driver") == nullptr || !driver.own_package.empty()) return;
   remedy.specs = {spec_text(branch)};
   if (c.machine.driver.runfile_trace.empty() &&
-      driver.is_open == driver_of_branch(driver.branch, c.machine, c.catalog).is_open)
+      driver.is_open == resolve::driver_of_branch(driver.branch, c.machine, c.catalog).is_open)
     remedy.shortcut = "cudamedic install --system " + spec_text(branch);
 }
 
@@ -73,10 +75,10 @@ ShellLine uninstall_runfile(const Machine& machine) {
           "no driver, and maybe no desktop, until the packages are installed");
 }
 
-Remedy driver_remedy(const Answers& answers) {
+Remedy driver_remedy(const resolve::Answers& answers) {
   const auto& c = answers.after;
   const auto& machine = c.machine;
-  const auto driver = answers.driver.value_or(DriverChoice());
+  const auto driver = answers.driver.value_or(resolve::DriverChoice());
   if (machine.platform.jetson)
     return {"the driver comes with JetPack", {install_system(machine, "nvidia-l4t-cuda")}};
   if (machine.platform.is_wsl)
@@ -115,4 +117,4 @@ Remedy driver_remedy(const Answers& answers) {
   return remedy;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -5,7 +5,7 @@
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 constexpr const char* kAnyConda =
@@ -116,4 +116,4 @@ std::string reason_not_to_install(const Machine& machine, const Action& action) 
          ", so `undo` could not bring it back";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -8,7 +8,7 @@
 #include "model/action.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 bool uses_conda(const Machine& machine);
 // Whether conda, and not pip, is the one to change this package.
@@ -29,4 +29,4 @@ ShellLines installer_lines(const Machine& machine, const std::vector<Action>& ac
 // Why `fix` must not run this action on the machine's Python; empty when it may.
 std::string reason_not_to_install(const Machine& machine, const Action& action);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -11,23 +11,23 @@
 #include "resolve/toolkit_choice.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 // Gathers what several missing libraries need into one command for each installer.
 class LibraryInstaller {
  public:
-  explicit LibraryInstaller(const Situation& c) : c_(&c), machine_(&c.machine) {}
+  explicit LibraryInstaller(const resolve::Situation& c) : c_(&c), machine_(&c.machine) {}
 
   void add(const Need& need) {
     const auto& library = *c_->catalog.component(need.name);
     const auto* user = first_where(machine_->packages, [&](const Package& package) {
       return has(need.users, package.name) && package.installer != "luarocks";
     });
-    const auto cuda = need.cuda.known() ? need.cuda : cuda_to_install(*c_);
+    const auto cuda = need.cuda.known() ? need.cuda : resolve::cuda_to_install(*c_);
     const auto choice = library.stands_alone()
-                            ? choose_library(*c_, library.name, need.version, cuda)
-                            : LibraryChoice{need.version};
+                            ? resolve::choose_library(*c_, library.name, need.version, cuda)
+                            : resolve::LibraryChoice{need.version};
     const auto named = choice.is_constrained ? choice.version : choice.version.first(1);
     add_once(summaries_,
              fmt::format("install {}{} for CUDA {}", library.title,
@@ -77,8 +77,8 @@ class LibraryInstaller {
     add_once(conda_.arguments, spec);
   }
 
-  void add_wheel(const Component& library, const Package& user, const LibraryChoice& choice,
-                 const Version& cuda) {
+  void add_wheel(const Component& library, const Package& user,
+                 const resolve::LibraryChoice& choice, const Version& cuda) {
     // From CUDA 13 on, the toolkit's own wheels have no suffix.
     const auto pattern =
         library.wheel +
@@ -128,8 +128,8 @@ class LibraryInstaller {
                                    library.name == "tensorrt" ? "tensorrt_libs" : folder));
   }
 
-  void add_system(const Component& library, const LibraryChoice& choice, const Version& cuda,
-                  bool has_headers) {
+  void add_system(const Component& library, const resolve::LibraryChoice& choice,
+                  const Version& cuda, bool has_headers) {
     const auto serves = [&](const Toolkit& toolkit) {
       return toolkit.can_build() && build_serves(toolkit.version, cuda);
     };
@@ -147,7 +147,7 @@ class LibraryInstaller {
       add_once(system_, name);
   }
 
-  const Situation* c_;
+  const resolve::Situation* c_;
   const Machine* machine_;
   Strings summaries_, specs_, system_, folders_;
   Action conda_{Action::Kind::conda_install};
@@ -157,10 +157,10 @@ class LibraryInstaller {
 
 }  // namespace
 
-Remedy library_remedy(const Situation& c, const std::vector<Need>& needs) {
+Remedy library_remedy(const resolve::Situation& c, const std::vector<Need>& needs) {
   LibraryInstaller installer(c);
   for (const auto& need : needs) installer.add(need);
   return installer.remedy();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -8,7 +8,7 @@
 #include "resolve/resolve_stack.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 void add_commands(Resolution& plan, const std::vector<Action>& actions, const Machine& machine) {
@@ -40,8 +40,9 @@ void add_commands(Resolution& plan, const std::vector<Action>& actions, const Ma
 
 }  // namespace
 
-Resolution plan_stack(const Request& request, const Machine& machine, const Catalog& catalog) {
-  auto plan = resolve_stack(request, machine, catalog);
+Resolution plan_stack(const resolve::Request& request, const Machine& machine,
+                      const Catalog& catalog) {
+  auto plan = resolve::resolve_stack(request, machine, catalog);
   std::vector<ResolvedComponent> for_pip;
   for (const auto& item : plan.components) {
     if (!is_framework(catalog, item.name) || item.provider != ResolvedComponent::Provider::python)
@@ -65,4 +66,4 @@ Resolution plan_stack(const Request& request, const Machine& machine, const Cata
   return plan;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -7,7 +7,7 @@
 #include "packaging/installer_lines.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 bool is_torch_family(const std::string& name, const Catalog& catalog) {
@@ -228,4 +228,4 @@ Remedy rebuild(const Machine& machine, const Package& package) {
           build(package.name + (version.known() ? "==" + version.text() : ""))};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

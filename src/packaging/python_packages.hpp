@@ -10,7 +10,7 @@
 #include "model/remedy.hpp"
 #include "model/resolution.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 // What pip installs for these frameworks. torch and its companions come in one action and from one
 // index, or pip would replace torch for the sake of a companion.
@@ -42,4 +42,4 @@ ShellLines replace_packages(const Machine& machine, const Strings& names,
 // Compiles an extension again, against what is installed.
 Remedy rebuild(const Machine& machine, const Package& package);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -7,10 +7,10 @@
 #include "catalog/compatibility.hpp"
 #include "packaging/python_packages.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
-std::string unavailable_text(const Situation& c, const std::string& name) {
+std::string unavailable_text(const resolve::Situation& c, const std::string& name) {
   const auto title = component_title(c.catalog, name);
   if (const auto& jetson = c.machine.platform.jetson)
     return fmt::format(
@@ -23,7 +23,8 @@ std::string unavailable_text(const Situation& c, const std::string& name) {
       title, name);
 }
 
-std::string replacement_text(const Situation& c, const std::vector<ResolvedComponent>& frameworks) {
+std::string replacement_text(const resolve::Situation& c,
+                             const std::vector<ResolvedComponent>& frameworks) {
   Strings replaced;
   bool moves_torch = false;
   for (const auto& framework : frameworks) {
@@ -34,14 +35,14 @@ std::string replacement_text(const Situation& c, const std::vector<ResolvedCompo
                                    framework.cuda.differs(installed->cuda, 1)));
   }
   if (replaced.empty()) return "";
-  const auto extensions = moves_torch ? torch_extension_names(c) : Strings();
+  const auto extensions = moves_torch ? resolve::torch_extension_names(c) : Strings();
   return "this replaces " + join_as_prose(replaced) +
          (extensions.empty() ? "; other packages change only where the new requirements demand it"
                              : ", and what is compiled against it has to be built again: " +
                                    join(extensions, ", "));
 }
 
-Remedy newer_driver_remedy(const Answers& answers, const Need& need) {
+Remedy newer_driver_remedy(const resolve::Answers& answers, const Need& need) {
   const auto& c = answers.after;
   Remedy remedy;
   if (answers.driver) {
@@ -57,12 +58,12 @@ Remedy newer_driver_remedy(const Answers& answers, const Need& need) {
   for (const auto& name : answers.outdated)
     add_part(remedy, ", and ", framework_remedy(answers, name));
   if (has(need.users, "cuda")) add_part(remedy, ", and ", toolkit_remedy(c, {}));
-  if (!(last_driver_for(c.machine.gpus, c.catalog) < need.version.first(1)))
+  if (!(resolve::last_driver_for(c.machine.gpus, c.catalog) < need.version.first(1)))
     remedy.summary += fmt::format("; or update the driver to {} or later", need.version);
   return remedy;
 }
 
-Remedy remedy_for(const Answers& answers, const std::vector<Need>& needs) {
+Remedy remedy_for(const resolve::Answers& answers, const std::vector<Need>& needs) {
   Remedy remedy;
   std::vector<Need> libraries;
   for (const auto& need : needs) {
@@ -88,7 +89,7 @@ Remedy remedy_for(const Answers& answers, const std::vector<Need>& needs) {
   return remedy;
 }
 
-void complete(Remedy& remedy, const Answers& answers) {
+void complete(Remedy& remedy, const resolve::Answers& answers) {
   if (remedy.needs.empty()) return;
   auto met = remedy_for(answers, remedy.needs);
   remedy.summary += met.summary + std::exchange(remedy.afterword, "");
@@ -118,7 +119,7 @@ void add_part(Remedy& remedy, const std::string& conjunction, const Remedy& part
   for (const auto& spec : part.specs) add_once(remedy.specs, spec);
 }
 
-Remedy framework_remedy(const Answers& answers, const std::string& name) {
+Remedy framework_remedy(const resolve::Answers& answers, const std::string& name) {
   const auto& c = answers.after;
   const auto* component = c.catalog.component(name);
   const auto follows = component == nullptr ? "" : component->follows;
@@ -152,22 +153,22 @@ Remedy framework_remedy(const Answers& answers, const std::string& name) {
   return remedy;
 }
 
-void resolve_remedies(std::vector<Finding>& findings, const Situation& c) {
+void resolve_remedies(std::vector<Finding>& findings, const resolve::Situation& c) {
   std::vector<Need> needs;
   for (const auto& finding : findings) {
     // A note asks for nothing, so it must not steer the other remedies.
     if (finding.severity != Severity::note) append(needs, finding.remedy.needs);
   }
-  const auto answers = resolve_needs(c, needs);
+  const auto answers = resolve::resolve_needs(c, needs);
   for (auto& finding : findings) {
     if (finding.severity == Severity::note) finding.remedy = resolve_remedy(finding.remedy, c);
     complete(finding.remedy, answers);
   }
 }
 
-Remedy resolve_remedy(Remedy remedy, const Situation& c) {
-  complete(remedy, resolve_needs(c, remedy.needs));
+Remedy resolve_remedy(Remedy remedy, const resolve::Situation& c) {
+  complete(remedy, resolve::resolve_needs(c, remedy.needs));
   return remedy;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -8,29 +8,29 @@
 #include "model/finding.hpp"
 #include "resolve/needs.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 // Resolves the needs of all these findings together, and words each remedy.
-void resolve_remedies(std::vector<Finding>& findings, const Situation& c);
+void resolve_remedies(std::vector<Finding>& findings, const resolve::Situation& c);
 
 // The same for one remedy.
-Remedy resolve_remedy(Remedy remedy, const Situation& c);
+Remedy resolve_remedy(Remedy remedy, const resolve::Situation& c);
 
 // Sets the variables that make builds take an installed toolkit.
-Remedy use_toolkit(const Situation& c, const Toolkit& toolkit);
+Remedy use_toolkit(const resolve::Situation& c, const Toolkit& toolkit);
 
-Remedy install_toolkit(const Situation& c, const Version& wanted);
+Remedy install_toolkit(const resolve::Situation& c, const Version& wanted);
 
 ShellLine uninstall_runfile(const Machine& machine);
 
 // The wording for each kind of need.
-Remedy driver_remedy(const Answers& answers);
-Remedy framework_remedy(const Answers& answers, const std::string& name);
-Remedy toolkit_remedy(const Situation& c, const Version& release);
-Remedy compiler_remedy(const Situation& c);
-Remedy library_remedy(const Situation& c, const std::vector<Need>& needs);
+Remedy driver_remedy(const resolve::Answers& answers);
+Remedy framework_remedy(const resolve::Answers& answers, const std::string& name);
+Remedy toolkit_remedy(const resolve::Situation& c, const Version& release);
+Remedy compiler_remedy(const resolve::Situation& c);
+Remedy library_remedy(const resolve::Situation& c, const std::vector<Need>& needs);
 
 // Adds a further part to `remedy`, after `conjunction`.
 void add_part(Remedy& remedy, const std::string& conjunction, const Remedy& part);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

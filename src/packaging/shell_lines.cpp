@@ -4,7 +4,7 @@
 
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 std::string as_owner(const Machine& machine, const std::string& path, const std::string& command) {
@@ -60,7 +60,7 @@ std::string cudamedic_line(const Machine& machine, Strings arguments) {
   return "cudamedic " + shell_words(arguments);
 }
 
-std::string install_line(const Situation& c, Strings specs) {
+std::string install_line(const resolve::Situation& c, Strings specs) {
   specs.insert(specs.begin(), "install");
   // Until the reboot, `install` would plan for the driver that is being replaced.
   if (c.driver.known() && c.driver != c.machine.driver.effective_version() &&
@@ -69,4 +69,4 @@ std::string install_line(const Situation& c, Strings specs) {
   return cudamedic_line(c.machine, specs);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -8,7 +8,7 @@
 #include "model/machine.hpp"
 #include "resolve/situation.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 std::string as_root(const Machine& machine, const std::string& command);
 
@@ -23,6 +23,6 @@ ShellLine refresh_line(const Machine& machine);
 
 // `cudamedic ARGUMENTS`, with the options that make it see the same Python, GPUs and driver.
 std::string cudamedic_line(const Machine& machine, Strings arguments);
-std::string install_line(const Situation& c, Strings specs);
+std::string install_line(const resolve::Situation& c, Strings specs);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

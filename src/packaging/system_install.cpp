@@ -8,14 +8,14 @@
 #include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 constexpr const char* kKeepGraphicsPin = "/etc/apt/preferences.d/cudamedic-keep-graphics";
 
 class SystemPlanner {
  public:
-  SystemPlanner(const Resolution& stack, const Request& request, const Machine& machine,
+  SystemPlanner(const Resolution& stack, const resolve::Request& request, const Machine& machine,
                 const Catalog& catalog, std::string base)
       : stack_(&stack),
         request_(&request),
@@ -197,12 +197,12 @@ class SystemPlanner {
 
   void add_driver(int branch) {
     const auto& platform = machine_->platform;
-    const auto driver = driver_of_branch(branch, *machine_, *catalog_);
+    const auto driver = resolve::driver_of_branch(branch, *machine_, *catalog_);
     const auto names = driver_package_names(driver, platform, *catalog_);
     const bool is_secure = platform.secure_boot.value_or(false);
     const auto& kernel = platform.kernel;
     // What is known without asking the package manager, which may lack the repository yet.
-    plan_.removals = driver_packages(*machine_);
+    plan_.removals = resolve::driver_packages(*machine_);
     if (const auto present = machine_->driver.version(); present.known())
       plan_.notes.push_back(fmt::format(
           "this {} driver {}", branch < present[0] ? "goes back from" : "replaces", present));
@@ -244,7 +244,7 @@ class SystemPlanner {
     install_driver_packages(first);
   }
 
-  void prepare_rpm_driver(const DriverChoice& driver) {
+  void prepare_rpm_driver(const resolve::DriverChoice& driver) {
     auto first = distribution_->prepare;
     for (const auto& name : distribution_->headers)
       first.push_back(replace_all(name, "{kernel}", machine_->platform.kernel));
@@ -265,7 +265,7 @@ class SystemPlanner {
   }
 
   const Resolution* stack_;
-  const Request* request_;
+  const resolve::Request* request_;
   const Machine* machine_;
   const Catalog* catalog_;
   std::string base_;
@@ -278,10 +278,10 @@ class SystemPlanner {
 
 }  // namespace
 
-Result<SystemPlan> plan_system_install(const Resolution& plan, const Request& request,
+Result<SystemPlan> plan_system_install(const Resolution& plan, const resolve::Request& request,
                                        const Machine& machine, const Catalog& catalog,
                                        const std::string& base) {
   return SystemPlanner(plan, request, machine, catalog, base).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

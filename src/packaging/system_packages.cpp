@@ -9,7 +9,7 @@
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 std::string install_system(const Machine& machine, const std::string& packages) {
   static const std::map<std::string, std::string> installers = {{"debian", "apt install "},
@@ -102,7 +102,7 @@ LibraryPackages library_packages(const Component& library, const Version& versio
   return packages;
 }
 
-Strings driver_package_names(const DriverChoice& driver, const Platform& platform,
+Strings driver_package_names(const resolve::DriverChoice& driver, const Platform& platform,
                              const Catalog& catalog) {
   if (is_ubuntu_like(platform))
     return {fmt::format("nvidia-driver-{}{}", driver.branch, driver.is_open ? "-open" : "")};
@@ -113,7 +113,7 @@ Strings driver_package_names(const DriverChoice& driver, const Platform& platfor
   return {fmt::format("nvidia-driver-pinning-{}", driver.branch), name};
 }
 
-std::string driver_stream(const DriverChoice& driver) {
+std::string driver_stream(const resolve::DriverChoice& driver) {
   if (driver.branch == 0)
     return driver.is_open ? "nvidia-driver:open-dkms" : "nvidia-driver:latest-dkms";
   return fmt::format("nvidia-driver:{}-{}", driver.branch, driver.is_open ? "open" : "dkms");
@@ -123,4 +123,4 @@ bool is_ubuntu_like(const Platform& platform) {
   return platform.family == "debian" && platform.distribution != "debian";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

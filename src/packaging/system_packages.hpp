@@ -9,7 +9,7 @@
 #include "model/machine.hpp"
 #include "resolve/driver_choice.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 
 // Empty on a distribution whose package manager is unknown. `packages` are shell words.
 std::string install_system(const Machine& machine, const std::string& packages);
@@ -47,13 +47,13 @@ LibraryPackages library_packages(const Component& library, const Version& versio
 
 // The driver's packages in Ubuntu's archive or NVIDIA's repository. All but the last only select
 // the branch, and have to be installed first.
-Strings driver_package_names(const DriverChoice& driver, const Platform& platform,
+Strings driver_package_names(const resolve::DriverChoice& driver, const Platform& platform,
                              const Catalog& catalog);
 
 // On the RHEL family, the dnf module stream that selects the branch.
-std::string driver_stream(const DriverChoice& driver);
+std::string driver_stream(const resolve::DriverChoice& driver);
 
 // Ubuntu and what is made from it.
 bool is_ubuntu_like(const Platform& platform);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -15,11 +15,11 @@
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::packaging {
 namespace {
 
 // Adds another compiler, if the toolkit would refuse the present one.
-void add_compiler_for(Remedy& remedy, Situation c, const Toolkit& toolkit) {
+void add_compiler_for(Remedy& remedy, resolve::Situation c, const Toolkit& toolkit) {
   c.toolkit = &toolkit;
   if (!c.goal.builds || remedy.commands.empty()) return;
   // A build that finds no nvcc has no predicted compiler. The new nvcc will call the default one.
@@ -27,8 +27,8 @@ void add_compiler_for(Remedy& remedy, Situation c, const Toolkit& toolkit) {
     return matches_any(file_name(compiler.path), {"gcc", "g++"});
   });
   if (c.build.compiler.path.empty() && usual != nullptr) c.build.compiler = *usual;
-  const auto* broken = known_breakage(c, c.build.compiler);
-  if (compiler_conflict(c, c.build.compiler).empty() && broken == nullptr) return;
+  const auto* broken = resolve::known_breakage(c, c.build.compiler);
+  if (resolve::compiler_conflict(c, c.build.compiler).empty() && broken == nullptr) return;
   // `cudamedic install` gets a compiler by itself.
   const auto shortcut = remedy.shortcut;
   add_part(remedy, ", and ", compiler_remedy(c));
@@ -36,7 +36,7 @@ void add_compiler_for(Remedy& remedy, Situation c, const Toolkit& toolkit) {
 }
 
 // Installs that gcc, and gives the path of its g++.
-std::string install_gcc(Remedy& remedy, const Situation& c, int major) {
+std::string install_gcc(Remedy& remedy, const resolve::Situation& c, int major) {
   const auto& machine = c.machine;
   const auto spec = fmt::format("gcc@{}", major);
   remedy = {.summary = fmt::format("install gcc {} and give it to nvcc", major),
@@ -56,7 +56,7 @@ std::string install_gcc(Remedy& remedy, const Situation& c, int major) {
 
 }  // namespace
 
-Remedy install_toolkit(const Situation& c, const Version& wanted) {
+Remedy install_toolkit(const resolve::Situation& c, const Version& wanted) {
   const auto& machine = c.machine;
   if (machine.platform.jetson)
     return {"install JetPack's toolkit", {install_system(machine, "nvidia-jetpack")}};
@@ -83,7 +83,7 @@ Remedy install_toolkit(const Situation& c, const Version& wanted) {
     return remedy;
   if (cuda != wanted)
     remedy.summary += fmt::format("; by hand {}, the oldest in NVIDIA's repository", cuda);
-  const auto toolkit = expected_toolkit(cuda, c.catalog);
+  const auto toolkit = resolve::expected_toolkit(cuda, c.catalog);
   remedy.commands = add_nvidia_repository(machine, c.catalog);
   remedy.commands.emplace_back(install_system(machine, toolkit_package(cuda, false)));
   append(remedy.commands, use_toolkit(c, toolkit).commands);
@@ -91,14 +91,14 @@ Remedy install_toolkit(const Situation& c, const Version& wanted) {
   return remedy;
 }
 
-Remedy use_toolkit(const Situation& c, const Toolkit& toolkit) {
+Remedy use_toolkit(const resolve::Situation& c, const Toolkit& toolkit) {
   const auto& machine = c.machine;
   Remedy remedy{fmt::format(
       "use the CUDA {} that is already installed{}", toolkit.version,
       and_correct(machine, c.build.home.reason == "PATH" ? "CUDA_HOME" : c.build.home.reason))};
   if (!toolkit.module.empty()) remedy.summary += ", or `module load " + toolkit.module + "`";
-  const auto* stack = stack_around(machine.store, toolkit);
-  const auto home = stack == nullptr ? toolkit.path : lasting_path(machine.store, *stack);
+  const auto* stack = resolve::stack_around(machine.store, toolkit);
+  const auto home = stack == nullptr ? toolkit.path : resolve::lasting_path(machine.store, *stack);
   remedy.commands.push_back(export_line("CUDA_HOME", home));
   // The bin folder of a venv's base environment would hide the venv's Python.
   const bool is_base =
@@ -115,9 +115,9 @@ Remedy use_toolkit(const Situation& c, const Toolkit& toolkit) {
   return remedy;
 }
 
-Remedy toolkit_remedy(const Situation& c, const Version& release) {
-  const auto* best = best_toolkit(c);
-  const auto cuda = release.or_else(cuda_to_install(c));
+Remedy toolkit_remedy(const resolve::Situation& c, const Version& release) {
+  const auto* best = resolve::best_toolkit(c);
+  const auto cuda = release.or_else(resolve::cuda_to_install(c));
   // An installed toolkit that cannot run here only serves if no other could either.
   const bool serves = best != nullptr && !best->version.differs(release, 2) &&
                       (c.runs_here(best->version) || !c.runs_here(cuda));
@@ -127,36 +127,36 @@ Remedy toolkit_remedy(const Situation& c, const Version& release) {
   return remedy;
 }
 
-Remedy compiler_remedy(const Situation& c) {
+Remedy compiler_remedy(const resolve::Situation& c) {
   Remedy remedy;
   std::string cxx;
   // Only a compiler with its own system headers gets around a glibc that is too new for the
   // toolkit.
   const bool needs_sysroot = !c.toolkit->outdated_declarations.empty();
-  if (const auto* best = best_compiler(c);
+  if (const auto* best = resolve::best_compiler(c);
       best != nullptr && (!needs_sysroot || best->has_own_sysroot)) {
     remedy.summary = fmt::format("give nvcc the gcc {} that is already installed", best->version);
-    cxx = cxx_beside(best->path);
+    cxx = resolve::cxx_beside(best->path);
   } else {
-    const auto majors = suitable_gcc_majors(c);
+    const auto majors = resolve::suitable_gcc_majors(c);
     if (majors.empty())
       return {"no gcc works with both this toolkit and this torch, so use a newer toolkit"};
     cxx = install_gcc(remedy, c, majors[0]);
     if (needs_sysroot && !uses_conda(c.machine))
       return {.summary = remedy.summary, .shortcut = remedy.shortcut};
   }
-  if (ignores_cc(c) && c.toolkit->layout == "nvidia") {
+  if (resolve::ignores_cc(c) && c.toolkit->layout == "nvidia") {
     // nvcc looks in its own folder first.
     for (const auto* name : {"gcc", "g++"})
       remedy.commands.push_back(
           link_line(c.machine, join_path(c.toolkit->path + "/bin", name),
                     join_path(parent_path(cxx), replace_all(file_name(cxx), "g++", name)))
               .with_side_effect("everyone who has that toolkit first on PATH then gets this gcc"));
-  } else if (ignores_cc(c)) {
+  } else if (resolve::ignores_cc(c)) {
     remedy.commands.emplace_back("cudamedic run -- pip install --no-build-isolation .");
   }
   // torch passes on CC, CMake CUDAHOSTCXX, and a bare nvcc reads only its own flags.
-  append(remedy.commands, {export_line("CC", cc_beside(cxx)), export_line("CXX", cxx),
+  append(remedy.commands, {export_line("CC", resolve::cc_beside(cxx)), export_line("CXX", cxx),
                            export_line("CUDAHOSTCXX", cxx)});
   if (!c.builds_with_torch() && !c.builds_with_cmake())
     remedy.commands.push_back(export_line("NVCC_PREPEND_FLAGS", "-ccbin " + cxx));
@@ -165,4 +165,4 @@ Remedy compiler_remedy(const Situation& c) {
   return remedy;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::packaging

@@ -6,10 +6,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-Strings compiler_include_folders(SurveyContext& context) {
+Strings compiler_include_folders(SurveyState& context) {
   const auto& environment = context.environment;
   Strings folders;
   for (const auto* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "BOOST_ROOT"}) {
@@ -26,7 +26,7 @@ Strings compiler_include_folders(SurveyContext& context) {
 }
 
 // CMake keeps its modules in a folder named for its version, unless pip installed it.
-Version cmake_version(SurveyContext& context, const std::string& program) {
+Version cmake_version(SurveyState& context, const std::string& program) {
   const auto prefix = parent_path(parent_path(context.reader.real_path(program)));
   Version newest;
   for (const auto& folder : context.reader.glob(prefix, "share/cmake-[0-9]*")) {
@@ -39,7 +39,7 @@ Version cmake_version(SurveyContext& context, const std::string& program) {
   return wheel == nullptr ? newest : Version(wheel->version);
 }
 
-std::string find_tool(SurveyContext& context, const GoalTable::Tool& tool) {
+std::string find_tool(SurveyState& context, const GoalTable::Tool& tool) {
   const auto& python = context.machine.python;
   if (tool.name == "python-headers") {
     if (!python) return "";
@@ -62,7 +62,7 @@ std::string find_tool(SurveyContext& context, const GoalTable::Tool& tool) {
 
 }  // namespace
 
-void probe_build_tools(SurveyContext& context) {
+void probe_build_tools(SurveyState& context) {
   for (const auto& tool : context.catalog.goals().tools) {
     const auto path = find_tool(context, tool);
     if (path.empty()) continue;
@@ -71,4 +71,4 @@ void probe_build_tools(SurveyContext& context) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 Choice home_of_nvcc(const std::string& nvcc, const std::string& reason) {
@@ -16,7 +16,7 @@ Choice home_of_nvcc(const std::string& nvcc, const std::string& reason) {
 }
 
 // torch.utils.cpp_extension takes the variable on trust, and follows no links.
-Choice torch_home(SurveyContext& context) {
+Choice torch_home(SurveyState& context) {
   for (const auto* name : {"CUDA_HOME", "CUDA_PATH"}) {
     if (auto value = context.environment.get(name); !value.empty())
       return {.path = value, .reason = name};
@@ -28,7 +28,7 @@ Choice torch_home(SurveyContext& context) {
 }
 
 // CMake's find_program: the first nvcc in a list of places. A place is a variable or a folder.
-Choice first_nvcc(SurveyContext& context, const Strings& places) {
+Choice first_nvcc(SurveyState& context, const Strings& places) {
   for (const auto& place : places) {
     const bool is_folder = place.starts_with('/');
     for (const auto& folder : is_folder ? Strings{place} : context.environment.entries(place)) {
@@ -43,7 +43,7 @@ Choice first_nvcc(SurveyContext& context, const Strings& places) {
   return {};
 }
 
-Choice cmake_home(SurveyContext& context, BuildSystem system) {
+Choice cmake_home(SurveyState& context, BuildSystem system) {
   if (system == BuildSystem::cmake_find_cuda) {
     return first_nvcc(context, {"CUDA_TOOLKIT_ROOT", "CUDA_PATH", "CUDA_BIN_PATH", "CUDA_ROOT",
                                 "CMAKE_PREFIX_PATH", "PATH", "/usr/local/bin", "/usr/local/cuda",
@@ -80,7 +80,7 @@ std::string ccbin_in(std::string_view flags) {
 }
 
 // Where several name a compiler, the last on nvcc's command line wins.
-Choice compiler_setting(SurveyContext& context, const BuildPrediction& build) {
+Choice compiler_setting(SurveyState& context, const BuildPrediction& build) {
   const auto& environment = context.environment;
   const auto* toolkit = context.machine.toolkit(build.toolkit);
   std::vector<Choice> settings = {
@@ -112,13 +112,13 @@ Choice compiler_setting(SurveyContext& context, const BuildPrediction& build) {
 }
 
 // nvcc finds its parts through a file beside the name that it was called by.
-bool is_lone_link(Reader& reader, const std::string& nvcc) {
+bool is_lone_link(os::Reader& reader, const std::string& nvcc) {
   const auto real = reader.real_path(nvcc);
   return file_name(real) == "nvcc" && reader.exists(real + ".profile") &&
          !reader.exists(nvcc + ".profile") && reader.try_text(real, 2) != "#!";
 }
 
-BuildPrediction predict_build(SurveyContext& context, BuildSystem system, Choice home) {
+BuildPrediction predict_build(SurveyState& context, BuildSystem system, Choice home) {
   BuildPrediction build{.system = system, .home = std::move(home)};
   if (!build.home.path.empty()) {
     build.has_nvcc = context.reader.is_file(join_path(build.home.path, "bin/nvcc"));
@@ -137,7 +137,7 @@ BuildPrediction predict_build(SurveyContext& context, BuildSystem system, Choice
 
 }  // namespace
 
-void probe_builds(SurveyContext& context) {
+void probe_builds(SurveyState& context) {
   auto& machine = context.machine;
   machine.builds.push_back(
       predict_build(context, BuildSystem::torch_extension, torch_home(context)));
@@ -158,4 +158,4 @@ void probe_builds(SurveyContext& context) {
   for (auto& toolkit : machine.toolkits) toolkit.is_active = toolkit.path == active;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

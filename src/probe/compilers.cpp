@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 bool is_launcher(std::string_view path) {
@@ -13,7 +13,7 @@ bool is_launcher(std::string_view path) {
 }
 
 // Debian's nvcc calls a script that tries the compilers it accepts, best first.
-std::string behind_debian_wrapper(SurveyContext& context, const std::string& path) {
+std::string behind_debian_wrapper(SurveyState& context, const std::string& path) {
   if (!contains(path, "nvidia-cuda-toolkit/") || context.reader.try_text(path, 2) != "#!")
     return path;
   const auto script = context.reader.text(path, 1U << 14U);
@@ -26,7 +26,7 @@ std::string behind_debian_wrapper(SurveyContext& context, const std::string& pat
 }
 
 // From its name, or from the one version that keeps support files under its prefix.
-Version compiler_version(Reader& reader, const std::string& real, const std::string& kind) {
+Version compiler_version(os::Reader& reader, const std::string& real, const std::string& kind) {
   const auto name = file_name(real);
   auto named = Version(name.substr(name.rfind('-') + 1)).or_else(Version(after(real, "/llvm-")));
   const auto prefix = parent_path(parent_path(real));
@@ -41,7 +41,7 @@ Version compiler_version(Reader& reader, const std::string& real, const std::str
   return installed.size() > named.size() ? installed : named;
 }
 
-Compiler identify_compiler(SurveyContext& context, const std::string& path) {
+Compiler identify_compiler(SurveyState& context, const std::string& path) {
   const auto real = context.reader.real_path(behind_debian_wrapper(context, path));
   const auto name = file_name(real);
   Compiler compiler{.path = path, .has_own_sysroot = contains(name, "-conda")};
@@ -56,9 +56,9 @@ Compiler identify_compiler(SurveyContext& context, const std::string& path) {
   return compiler;
 }
 
-void ask_compiler(SurveyContext& context, Compiler& compiler) {
+void ask_compiler(SurveyState& context, Compiler& compiler) {
   const auto banner = context.reader.is_live()
-                          ? program_output({compiler.path, "--version"}, kAnswerLimit)
+                          ? os::program_output({compiler.path, "--version"}, kAnswerLimit)
                           : fail("no file states its version");
   if (banner) {
     const auto line = before(*banner, "\n");
@@ -75,7 +75,7 @@ void ask_compiler(SurveyContext& context, Compiler& compiler) {
 
 }  // namespace
 
-Compiler find_compiler(SurveyContext& context, const std::string& command) {
+Compiler find_compiler(SurveyState& context, const std::string& command) {
   auto name = command;
   if (!context.reader.exists(name) || !contains(name, "/")) {
     const auto parts = words(command);
@@ -102,7 +102,7 @@ Compiler find_compiler(SurveyContext& context, const std::string& command) {
   return compiler;
 }
 
-void probe_compilers(SurveyContext& context) {
+void probe_compilers(SurveyState& context) {
   Strings folders;
   for (const auto& part : usable_parts(context.machine)) {
     if (part.name == "gcc") folders.push_back(context.machine.store.folder_of(part) + "/bin");
@@ -128,4 +128,4 @@ void probe_compilers(SurveyContext& context) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

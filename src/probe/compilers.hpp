@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "probe/context.hpp"
+#include "probe/survey_state.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // The compiler that a setting such as "gcc-11", "ccache g++" or a -ccbin folder calls.
 // Its path is empty when there is none.
-Compiler find_compiler(SurveyContext& context, const std::string& command);
+Compiler find_compiler(SurveyState& context, const std::string& command);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

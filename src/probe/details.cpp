@@ -4,22 +4,23 @@
 #include "probe/probes.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-void describe_processor(Reader& reader, std::map<std::string, std::string>& details) {
+void describe_processor(os::Reader& reader, std::map<std::string, std::string>& details) {
   const auto text = reader.text("/proc/cpuinfo", 16384);
   for (const auto* name : {"model name", "vendor_id", "cpu cores", "siblings", "cache size",
                            "flags", "Features", "bugs"})
-    details[std::string("CPU ") + name] = field(text, name);
+    details[std::string("CPU ") + name] = formats::field(text, name);
   details["CPU NUMA nodes"] = trim(reader.text("/sys/devices/system/node/online"));
 }
 
-void describe_torch(Reader& reader, const Package& torch,
+void describe_torch(os::Reader& reader, const Package& torch,
                     std::map<std::string, std::string>& details) {
   const auto text = reader.text(torch.path + "/version.py");
   for (const auto* name : {"__version__", "debug", "git_version", "hip", "xpu"})
-    details["torch " + std::string(trim(name, "_"))] = python_value(text, name).value_or("");
+    details["torch " + std::string(trim(name, "_"))] =
+        formats::python_value(text, name).value_or("");
   if (reader.exists(torch.path + "/include/xnnpack.h")) details["torch XNNPACK"] = "True";
 }
 
@@ -34,7 +35,7 @@ bool is_related_package(std::string_view name) {
 }  // namespace
 
 // With these, a report tells what PyTorch's collect_env does.
-void probe_details(SurveyContext& context) {
+void probe_details(SurveyState& context) {
   auto& reader = context.reader;
   auto& machine = context.machine;
   auto& details = machine.details;
@@ -49,11 +50,11 @@ void probe_details(SurveyContext& context) {
         {python->base_prefix}, {"include/python" + python->version.text() + "*/patchlevel.h"});
     if (!header.empty())
       details["Python"] =
-          macro_version(reader.text(header),
-                        {"PY_MAJOR_VERSION", "PY_MINOR_VERSION", "PY_MICRO_VERSION"})
+          formats::macro_version(reader.text(header),
+                                 {"PY_MAJOR_VERSION", "PY_MINOR_VERSION", "PY_MICRO_VERSION"})
               .text();
     for (const auto& path : reader.glob(python->prefix, "conda-meta/*.json")) {
-      const auto record = read_conda_file_name(file_name(path));
+      const auto record = formats::read_conda_file_name(file_name(path));
       if (is_related_package(record.name))
         details["conda " + record.name] = record.version + " " + record.build;
     }
@@ -61,4 +62,4 @@ void probe_details(SurveyContext& context) {
   std::erase_if(details, [](const auto& detail) { return detail.second.empty(); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -7,7 +7,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // A package without a file list has to be walked, and may hold a data set.
@@ -18,7 +18,7 @@ bool is_shared_object(std::string_view name) {
   return name.ends_with(".so") || contains(name, ".so.");
 }
 
-Strings walk_package(Reader& reader, const std::string& top) {
+Strings walk_package(os::Reader& reader, const std::string& top) {
   if (is_shared_object(file_name(top))) return {top};
   Strings found;
   std::vector<std::pair<std::string, int>> pending = {{top, 0}};
@@ -31,7 +31,7 @@ Strings walk_package(Reader& reader, const std::string& top) {
       if (contains(name, ".") || is_skipped || depth >= kDeepestPackage || --budget <= 0) continue;
       // Not through links, which may lead anywhere.
       const auto status = reader.tree().status(join_path(reader.real_path(folder), name));
-      if (status && status->kind == FileStatus::Kind::folder) {
+      if (status && status->kind == os::FileStatus::Kind::folder) {
         pending.emplace_back(join_path(folder, name), depth + 1);
       }
     }
@@ -41,7 +41,7 @@ Strings walk_package(Reader& reader, const std::string& top) {
 }
 
 // "torch-2.4.0+cu121.dist-info", "spconv-1.2.1-py3.6.egg-info", or "apex.egg-info".
-Distribution named_by(Reader& reader, const std::string& entry, const std::string& site,
+Distribution named_by(os::Reader& reader, const std::string& entry, const std::string& site,
                       const std::string& metadata_folder) {
   const auto stem = entry.substr(0, entry.rfind('.'));
   Distribution distribution{.name = normal_distribution_name(before(stem, "-")),
@@ -51,8 +51,8 @@ Distribution named_by(Reader& reader, const std::string& entry, const std::strin
   if (!Version(distribution.version).known()) {
     auto metadata = reader.text(metadata_folder + "/PKG-INFO", 4096);
     if (metadata.empty()) metadata = reader.text(metadata_folder + "/METADATA", 4096);
-    distribution.version = field(metadata, "Version");
-    if (const auto name = field(metadata, "Name"); !name.empty()) {
+    distribution.version = formats::field(metadata, "Version");
+    if (const auto name = formats::field(metadata, "Name"); !name.empty()) {
       distribution.name = normal_distribution_name(name);
     }
   }
@@ -60,10 +60,10 @@ Distribution named_by(Reader& reader, const std::string& entry, const std::strin
 }
 
 // setuptools' editable installs map package names to folders in a generated module.
-Strings editable_folders(Reader& reader, const std::string& finder) {
+Strings editable_folders(os::Reader& reader, const std::string& finder) {
   Strings folders;
   const auto source = reader.text(finder);
-  for (const auto text : quoted_strings(before(after(source, "\nMAPPING"), "}"))) {
+  for (const auto text : formats::quoted_strings(before(after(source, "\nMAPPING"), "}"))) {
     if (!text.starts_with('/')) continue;
     folders.emplace_back(text);
     append(folders, reader.glob(parent_path(text), file_name(text) + ".*so"));
@@ -73,7 +73,7 @@ Strings editable_folders(Reader& reader, const std::string& finder) {
 
 class SiteScan {
  public:
-  SiteScan(SurveyContext& context, std::string site)
+  SiteScan(SurveyState& context, std::string site)
       : context_(&context),
         site_(std::move(site)),
         is_installed_into_(has(context.site_folders, site_) || site_.ends_with(".egg") ||
@@ -101,7 +101,8 @@ class SiteScan {
  private:
   void add_listed(Distribution distribution) {
     auto& reader = context_->reader;
-    const auto files = read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
+    const auto files =
+        formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
     for (const auto& path : files.shared_objects) {
       distribution.shared_objects.push_back(join_path(site_, path));
     }
@@ -151,7 +152,7 @@ class SiteScan {
     add_walked(*distribution, path);
   }
 
-  SurveyContext* context_;
+  SurveyState* context_;
   std::string site_;
   bool is_installed_into_;
   std::set<std::string> claimed_;
@@ -161,7 +162,7 @@ class SiteScan {
 
 }  // namespace
 
-void probe_distributions(SurveyContext& context, const std::string& source_folder) {
+void probe_distributions(SurveyState& context, const std::string& source_folder) {
   if (!context.machine.python) return;
   auto sites = context.machine.python->search_path;
   if (!source_folder.empty()) append(sites, context.reader.glob(source_folder, "build/lib.*"));
@@ -170,4 +171,4 @@ void probe_distributions(SurveyContext& context, const std::string& source_folde
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

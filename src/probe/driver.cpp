@@ -6,13 +6,13 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Every driver since 2007 is numbered in the hundreds; Tegra's and WSL's libcuda are "1.1".
 constexpr int kLowestDriverBranch = 100;
 
-DriverLibrary::Kind driver_library_kind(SurveyContext& context, const DriverLibrary& library) {
+DriverLibrary::Kind driver_library_kind(SurveyState& context, const DriverLibrary& library) {
   constexpr std::uint32_t kStubLibraryError = 34;
   const auto either = library.path + ":" + library.real_path;
   if (contains(either, "/stubs/") ||
@@ -26,7 +26,7 @@ DriverLibrary::Kind driver_library_kind(SurveyContext& context, const DriverLibr
   return context.machine.platform.jetson ? DriverLibrary::Kind::tegra : DriverLibrary::Kind::driver;
 }
 
-DriverLibrary describe_driver_library(SurveyContext& context, const std::string& path,
+DriverLibrary describe_driver_library(SurveyState& context, const std::string& path,
                                       const std::string& rule) {
   DriverLibrary library{.path = path, .real_path = context.reader.real_path(path), .via = rule};
   library.kind = driver_library_kind(context, library);
@@ -42,7 +42,7 @@ DriverLibrary describe_driver_library(SurveyContext& context, const std::string&
   return library;
 }
 
-void find_other_copies(SurveyContext& context, const LoadedLibrary& pick) {
+void find_other_copies(SurveyState& context, const LoadedLibrary& pick) {
   auto& driver = context.machine.driver;
   Strings seen = {pick.loads() ? pick.real_path : ""};
   const auto add = [&](const std::string& path, const std::string& rule) {
@@ -63,12 +63,12 @@ void find_other_copies(SurveyContext& context, const LoadedLibrary& pick) {
   for (const auto& folder : folders) {
     // On some systems /usr/lib holds the 32-bit driver.
     for (const auto& path : context.reader.glob(folder, "libcuda.so.*")) {
-      if (context.files.probe(path).outcome != ProbeOutcome::foreign) add(path, "");
+      if (context.files.probe(path).outcome != loader::ProbeOutcome::foreign) add(path, "");
     }
   }
 }
 
-void read_kernel_version(SurveyContext& context) {
+void read_kernel_version(SurveyState& context) {
   auto& driver = context.machine.driver;
   const auto banner = context.reader.text("/proc/driver/nvidia/version");
   const auto first_line = before(banner, "\n");
@@ -86,7 +86,7 @@ void read_kernel_version(SurveyContext& context) {
 
 }  // namespace
 
-void probe_driver(SurveyContext& context) {
+void probe_driver(SurveyState& context) {
   auto& machine = context.machine;
   auto& driver = machine.driver;
   read_kernel_version(context);
@@ -116,4 +116,4 @@ void probe_driver(SurveyContext& context) {
   driver.runfile_trace = context.first_existing({"/usr/bin"}, {"nvidia-uninstall"});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -5,12 +5,12 @@
 
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // Whether the firmware and shim check signatures; unknown on a machine without EFI variables.
-std::optional<bool> secure_boot_state(Reader& reader);
+std::optional<bool> secure_boot_state(os::Reader& reader);
 
 // Whether the certificate at `path` is among the machine owner's keys, if both can be read.
-std::optional<bool> is_key_enrolled(Reader& reader, const std::string& path);
+std::optional<bool> is_key_enrolled(os::Reader& reader, const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

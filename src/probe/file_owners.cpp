@@ -5,7 +5,7 @@
 #include "os/rpm_database.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 const std::string& FileOwners::text_of(const std::string& list) {
   const auto [entry, is_new] = texts_.try_emplace(list);
@@ -47,7 +47,7 @@ std::string FileOwners::package_of(const std::string& path) {
     if (list.empty()) list = list_with(folder, "conda-meta/*.json", '"' + relative + '"');
   }
   if (!list.empty()) return file_name(list.substr(0, list.rfind('.')));
-  return has_rpm_database(*reader_) ? rpm_owner(*reader_, path).value_or("") : "";
+  return os::has_rpm_database(*reader_) ? os::rpm_owner(*reader_, path).value_or("") : "";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

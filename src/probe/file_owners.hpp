@@ -4,13 +4,13 @@
 
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // Tells which package of dpkg, rpm, conda or pip lists a file. Unlike `owner_of` it looks into
 // every list, so it reads each only once.
 class FileOwners {
  public:
-  explicit FileOwners(Reader& reader) : reader_(&reader) {}
+  explicit FileOwners(os::Reader& reader) : reader_(&reader) {}
 
   // Empty when none lists this very file.
   std::string package_of(const std::string& path);
@@ -23,8 +23,8 @@ class FileOwners {
   std::string list_with(const std::string& folder, const std::string& pattern,
                         const std::string& entry);
 
-  Reader* reader_;
+  os::Reader* reader_;
   std::map<std::string, std::string> texts_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -10,7 +10,7 @@
 #include "util/ranges.hpp"
 #include "version/cuda_tag.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 void apply_tags(std::string_view text, Package& package) {
@@ -33,9 +33,11 @@ Version lowest_allowed(std::string_view specifiers) {
   return {};
 }
 
-std::vector<PackageRequirement> requirements_of(Reader& reader, const Distribution& distribution) {
+std::vector<PackageRequirement> requirements_of(os::Reader& reader,
+                                                const Distribution& distribution) {
   if (distribution.metadata_folder.empty()) return {};
-  return read_requires_dist(reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U));
+  return formats::read_requires_dist(
+      reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U));
 }
 
 void apply_requirements(const std::vector<PackageRequirement>& requirements, Package& package) {
@@ -49,28 +51,29 @@ void apply_requirements(const std::vector<PackageRequirement>& requirements, Pac
     }
     if (!is_extra && !specifiers.empty() &&
         matches_any(name, {"torch", "cumm*", "nvidia-*", "cuda-toolkit"})) {
-      package.dependencies.push_back({name, specifiers});
+      package.dependencies.push_back({.name = name, .specifiers = specifiers});
     }
   }
 }
 
 // A wheel's address, or one with a password, is of no use for building again.
 std::string installed_from(std::string_view record) {
-  const auto texts = quoted_strings(after(record, "\"url\""));
+  const auto texts = formats::quoted_strings(after(record, "\"url\""));
   const std::string url(texts.empty() ? "" : texts[0]);
   if (contains(record, "\"archive_info\"") || matches(url, "http*://*@*")) return "";
-  const auto commit = quoted_strings(after(record, "\"commit_id\""));
+  const auto commit = formats::quoted_strings(after(record, "\"commit_id\""));
   return contains(record, "\"git\"")
              ? "git+" + url + (commit.empty() ? "" : "@" + std::string(commit[0]))
              : url;
 }
 
-void describe_torch(SurveyContext& context, std::string_view settings, Package& package) {
+void describe_torch(SurveyState& context, std::string_view settings, Package& package) {
   const auto is_set = [&](const char* name) {
-    return python_value(settings, name).value_or("None") != "None";
+    return formats::python_value(settings, name).value_or("None") != "None";
   };
-  if (!python_value(settings, "cuda") && !python_value(settings, "__version__")) return;
-  package.cuda = Version(python_value(settings, "cuda").value_or("")).first(2);
+  if (!formats::python_value(settings, "cuda") && !formats::python_value(settings, "__version__"))
+    return;
+  package.cuda = Version(formats::python_value(settings, "cuda").value_or("")).first(2);
   package.accelerator = package.cuda.known() ? "cuda" : "cpu";
   if (is_set("hip")) package.accelerator = "rocm";
   if (is_set("xpu")) package.accelerator = "xpu";
@@ -79,14 +82,17 @@ void describe_torch(SurveyContext& context, std::string_view settings, Package& 
   const auto record = conda_package(context.reader, prefix, {"pytorch"});
   const auto file =
       fmt::format("{}/conda-meta/pytorch-{}-{}.json", prefix, record.version, record.build);
-  for (const auto& dependency : read_conda_dependencies(context.reader.text(file, 1U << 14U))) {
+  for (const auto& dependency :
+       formats::read_conda_dependencies(context.reader.text(file, 1U << 14U))) {
     if (matches(dependency, "*cudnn *"))
       package.cudnn = lowest_allowed(after(dependency, " ")).first(3);
   }
 }
 
 void describe_tensorflow(std::string_view settings, Package& package) {
-  const auto value = [&](const char* name) { return python_value(settings, name).value_or(""); };
+  const auto value = [&](const char* name) {
+    return formats::python_value(settings, name).value_or("");
+  };
   const bool is_cuda = value("is_cuda_build") == "True" ||
                        (value("is_cuda_build").empty() && package.name == "tensorflow-gpu");
   if (is_cuda) package.accelerator = "cuda";
@@ -98,7 +104,7 @@ void describe_tensorflow(std::string_view settings, Package& package) {
   if (!package.cudnn.known() || cudnn.differs(package.cudnn, 1)) package.cudnn = cudnn;
 }
 
-void describe_jax(SurveyContext& context, const std::string& site, Package& package) {
+void describe_jax(SurveyState& context, const std::string& site, Package& package) {
   for (const auto& plugin : context.distributions) {
     if (!matches(plugin.name, "jax-cuda*")) continue;
     apply_tags(plugin.name, package);
@@ -109,7 +115,7 @@ void describe_jax(SurveyContext& context, const std::string& site, Package& pack
   if (package.accelerator.empty()) package.accelerator = "cpu";
 }
 
-void describe_onnxruntime(SurveyContext& context, const std::string& site, Package& package) {
+void describe_onnxruntime(SurveyState& context, const std::string& site, Package& package) {
   const bool has_provider =
       context.reader.exists(site + "/onnxruntime/capi/libonnxruntime_providers_cuda.so");
   package.accelerator = has_provider || package.name.ends_with("-gpu") ? "cuda" : "cpu";
@@ -134,7 +140,7 @@ void apply_known_build(const Catalog& catalog, Package& package) {
 
 }  // namespace
 
-Package describe_distribution(SurveyContext& context, const Distribution& distribution) {
+Package describe_distribution(SurveyState& context, const Distribution& distribution) {
   Package package{
       .name = distribution.name, .version = distribution.version, .path = distribution.site};
   for (const auto& folder : distribution.folders) {
@@ -157,7 +163,7 @@ Package describe_distribution(SurveyContext& context, const Distribution& distri
   return package;
 }
 
-void describe_framework_build(SurveyContext& context, const Component& framework,
+void describe_framework_build(SurveyState& context, const Component& framework,
                               const std::string& site, Package& package) {
   const auto settings =
       framework.version_file.empty()
@@ -167,13 +173,13 @@ void describe_framework_build(SurveyContext& context, const Component& framework
   if (const auto folder = context.reader.find(package.path + "/lib"))
     package.installed = folder->status.written;
   // The installed files are the truth when two distributions have overwritten each other.
-  const auto stated = python_value(settings, "__version__").value_or("");
+  const auto stated = formats::python_value(settings, "__version__").value_or("");
   if (Version(stated).known()) {
     if (Version(stated) != Version(package.version)) package.version = stated;
     apply_tags(stated, package);
   }
   if (!framework.cuda_variable.empty()) {
-    const Version cuda(python_value(settings, framework.cuda_variable).value_or(""));
+    const Version cuda(formats::python_value(settings, framework.cuda_variable).value_or(""));
     package.cuda = cuda.or_else(package.cuda).first(2);
     if (cuda.known()) package.accelerator = "cuda";
   }
@@ -190,13 +196,13 @@ void describe_framework_build(SurveyContext& context, const Component& framework
   }
 }
 
-GpuCode framework_gpu_code(SurveyContext& context, const Component& framework,
+GpuCode framework_gpu_code(SurveyState& context, const Component& framework,
                            const std::string& site, const Package& package) {
   auto& reader = context.reader;
   if (framework.name == "tensorflow") {
     const auto settings = reader.text(join_path(site, framework.version_file));
-    const auto listed = python_value(settings, "cuda_compute_capabilities").value_or("");
-    auto code = parse_gpu_code(quoted_strings(listed));
+    const auto listed = formats::python_value(settings, "cuda_compute_capabilities").value_or("");
+    auto code = parse_gpu_code(formats::quoted_strings(listed));
     // TensorFlow's "compute_80" stands for machine code and PTX.
     append(code.cubin, code.ptx);
     if (!code.empty()) return code;
@@ -207,8 +213,8 @@ GpuCode framework_gpu_code(SurveyContext& context, const Component& framework,
     const auto* object = context.files.probe(path).object;
     const auto file = reader.open(path);
     if (object != nullptr && file) {
-      const auto data = object->elf.section(".rodata").value_or(FileRange{});
-      const auto flags = find_in_file(**file, data.offset, data.size, {"\0sm_", 4}, 256);
+      const auto data = object->elf.section(".rodata").value_or(formats::FileRange{});
+      const auto flags = os::find_in_file(**file, data.offset, data.size, {"\0sm_", 4}, 256);
       auto code = parse_gpu_code(words(before(after(flags, {"\0", 1}), {"\0", 1})));
       if (code.cubin.size() > 1) return code;
     }
@@ -223,4 +229,4 @@ GpuCode framework_gpu_code(SurveyContext& context, const Component& framework,
   return code;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -2,19 +2,19 @@
 
 #include "formats/fatbin.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
-bool holds_gpu_code(const ObjectFile& object) {
+bool holds_gpu_code(const loader::ObjectFile& object) {
   return object.elf.section(".nv_fatbin").has_value();
 }
 
-GpuCode read_gpu_code(Reader& reader, const ObjectFile& object) {
+GpuCode read_gpu_code(os::Reader& reader, const loader::ObjectFile& object) {
   const auto section = object.elf.section(".nv_fatbin");
   if (!section) return {};
   const auto targets = reader.open(object.real_path).and_then([&](const auto& file) {
-    return read_fatbin_targets(*section, [&](std::uint64_t offset, std::span<char> buffer) {
-      return file->read(offset, buffer);
-    });
+    return formats::read_fatbin_targets(
+        *section,
+        [&](std::uint64_t offset, std::span<char> buffer) { return file->read(offset, buffer); });
   });
   if (!targets) {
     reader.note_problem({.message = targets.error().message, .path = object.real_path});
@@ -29,4 +29,4 @@ GpuCode read_gpu_code(Reader& reader, const ObjectFile& object) {
   return code;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "probe/context.hpp"
+#include "probe/survey_state.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
-bool holds_gpu_code(const ObjectFile& object);
+bool holds_gpu_code(const loader::ObjectFile& object);
 
 // The targets in a file's fatbin section; empty when it has none.
-GpuCode read_gpu_code(Reader& reader, const ObjectFile& object);
+GpuCode read_gpu_code(os::Reader& reader, const loader::ObjectFile& object);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -8,21 +8,21 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Reads that reach a failing GPU can block for good, so on the live machine a child makes them,
 // and after one that hangs no more are tried.
 class GpuFiles {
  public:
-  explicit GpuFiles(SurveyContext& context) : context_(&context) {}
+  explicit GpuFiles(SurveyState& context) : context_(&context) {}
 
   std::string read(const std::string& path, std::size_t limit) {
     auto& reader = context_->reader;
     if (has_hung_ || !reader.is_file(path) || !reader.is_live()) {
       return has_hung_ ? "" : reader.text(path, limit);
     }
-    auto text = call_in_child([&] { return reader.text(path, limit); }, kAnswerLimit);
+    auto text = os::call_in_child([&] { return reader.text(path, limit); }, kAnswerLimit);
     has_hung_ = !text;
     if (!text) context_->note_unchecked("the NVIDIA driver", text.error().message);
     return text.value_or("");
@@ -31,11 +31,11 @@ class GpuFiles {
   [[nodiscard]] bool has_hung() const { return has_hung_; }
 
  private:
-  SurveyContext* context_;
+  SurveyState* context_;
   bool has_hung_ = false;
 };
 
-void scan_pci_bus(SurveyContext& context, GpuFiles& files) {
+void scan_pci_bus(SurveyState& context, GpuFiles& files) {
   auto& reader = context.reader;
   for (const auto& device : reader.glob("/sys/bus/pci/devices", "*")) {
     const auto read = [&](const char* name) {
@@ -64,7 +64,7 @@ void scan_pci_bus(SurveyContext& context, GpuFiles& files) {
   }
 }
 
-void read_driver_information(SurveyContext& context, GpuFiles& files) {
+void read_driver_information(SurveyState& context, GpuFiles& files) {
   auto& gpus = context.machine.gpus;
   for (const auto& folder : context.reader.glob("/proc/driver/nvidia/gpus", "*")) {
     const auto bus_id = lower_case(file_name(folder));
@@ -73,17 +73,17 @@ void read_driver_information(SurveyContext& context, GpuFiles& files) {
     if (gpu->bound_driver.empty()) gpu->bound_driver = "nvidia";
     if (gpu->is_suspended) continue;
     const auto text = files.read(folder + "/information", 4096);
-    const auto name = field(text, "Model");
+    const auto name = formats::field(text, "Model");
     if (!name.empty() && name != "Unknown") gpu->name = name;
     if (gpu->sm == 0) gpu->sm = sm_by_product_name(context.catalog, name);
-    if (const auto uuid = field(text, "GPU UUID"); !contains(uuid, "?")) gpu->uuid = uuid;
-    if (const Version number(field(text, "Device Minor")); number.known())
+    if (const auto uuid = formats::field(text, "GPU UUID"); !contains(uuid, "?")) gpu->uuid = uuid;
+    if (const Version number(formats::field(text, "Device Minor")); number.known())
       gpu->device_minor = number[0];
-    if (field(text, "GPU Excluded") == "Yes") gpu->fault = "the driver has excluded it";
+    if (formats::field(text, "GPU Excluded") == "Yes") gpu->fault = "the driver has excluded it";
   }
 }
 
-void complete_from_nvml(SurveyContext& context) {
+void complete_from_nvml(SurveyState& context) {
   auto& machine = context.machine;
   auto& gpus = machine.gpus;
   const auto& nvml = machine.driver.nvml;
@@ -92,7 +92,7 @@ void complete_from_nvml(SurveyContext& context) {
                                 contains(context.environment.get("CUDA_VISIBLE_DEVICES"), "MIG-");
   // Starting NVML without a loaded module would load one.
   if (!is_open_question || !machine.driver.is_loaded || !context.reader.is_live() || !nvml) return;
-  const auto answer = ask_nvml(nvml->path, kAnswerLimit);
+  const auto answer = os::ask_nvml(nvml->path, kAnswerLimit);
   if (!answer) {
     context.note_unchecked("the NVIDIA driver", answer.error().message);
     return;
@@ -112,11 +112,11 @@ void complete_from_nvml(SurveyContext& context) {
   }
 }
 
-void find_fabric_manager(SurveyContext& context) {
+void find_fabric_manager(SurveyState& context) {
   auto& reader = context.reader;
   auto& manager = context.machine.kernel.fabric_manager;
   if (manager.switches == 0) return;
-  const auto* package = first_where(context.dpkg_records, [](const DpkgRecord& record) {
+  const auto* package = first_where(context.dpkg_records, [](const formats::DpkgRecord& record) {
     return record.name.starts_with("nvidia-fabricmanager") && !contains(record.name, "-dev");
   });
   if (package != nullptr) manager.version = Version(package->version);
@@ -141,7 +141,7 @@ void find_fabric_manager(SurveyContext& context) {
 }
 
 // A sandbox may grant a GPU and show neither the PCI bus nor the driver's list.
-bool may_hide_a_gpu(SurveyContext& context) {
+bool may_hide_a_gpu(SurveyState& context) {
   const auto& machine = context.machine;
   const auto& cuda = machine.driver.cuda;
   if (machine.platform.is_wsl) return false;
@@ -156,7 +156,7 @@ bool may_hide_a_gpu(SurveyContext& context) {
 
 }  // namespace
 
-void probe_gpus(SurveyContext& context) {
+void probe_gpus(SurveyState& context) {
   auto& machine = context.machine;
   if (const auto& jetson = machine.platform.jetson) {
     machine.gpus.push_back(
@@ -184,4 +184,4 @@ void probe_gpus(SurveyContext& context) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -6,11 +6,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // The files in NVIDIA's wheels that match `pattern`.
-Strings wheel_libraries(SurveyContext& context, const std::string& pattern) {
+Strings wheel_libraries(SurveyState& context, const std::string& pattern) {
   Strings found;
   if (!context.machine.python) return found;
   for (const auto& site : context.machine.python->search_path) {
@@ -25,14 +25,14 @@ Strings library_patterns(std::string_view script) {
   Strings patterns;
   for (const auto line : lines(script)) {
     if (!contains(line, ".so.") || trim(line).starts_with('#')) continue;
-    for (const auto text : quoted_strings(line)) {
+    for (const auto text : formats::quoted_strings(line)) {
       if (matches(text, "lib*.so.*") && !contains(text, " ")) add_once(patterns, std::string(text));
     }
   }
   return patterns;
 }
 
-void preload_wheels(SurveyContext& context, Process& process, const Strings& patterns,
+void preload_wheels(SurveyState& context, loader::Process& process, const Strings& patterns,
                     bool is_deferred) {
   for (const auto& pattern : patterns) {
     const auto files = wheel_libraries(context, pattern);
@@ -42,8 +42,9 @@ void preload_wheels(SurveyContext& context, Process& process, const Strings& pat
 
 // torch tries its first file alone, and loads the wheels only if that fails. Newer releases also
 // load some or all of them after it succeeds.
-void open_with_torch_preloads(SurveyContext& context, Process& process, const std::string& path,
-                              const OpenOptions& options, std::string_view script) {
+void open_with_torch_preloads(SurveyState& context, loader::Process& process,
+                              const std::string& path, const loader::OpenOptions& options,
+                              std::string_view script) {
   auto attempt = process;
   const auto all = library_patterns(script);
   if (!attempt.open(path, options) && !all.empty()) {
@@ -59,7 +60,7 @@ void open_with_torch_preloads(SurveyContext& context, Process& process, const st
 }
 
 // For frameworks that go looking beyond the loader's paths.
-std::string search_beyond_loader(SurveyContext& context, const Process& process,
+std::string search_beyond_loader(SurveyState& context, const loader::Process& process,
                                  const std::string& name) {
   if (const auto wheels = wheel_libraries(context, name); !wheels.empty()) return wheels[0];
   if (process.locate(name).loads()) return name;
@@ -70,8 +71,8 @@ std::string search_beyond_loader(SurveyContext& context, const Process& process,
   return name;
 }
 
-void open_framework_libraries(SurveyContext& context, Process& process, const Component& framework,
-                              const Package& package) {
+void open_framework_libraries(SurveyState& context, loader::Process& process,
+                              const Component& framework, const Package& package) {
   for (const auto& family_name : framework.opens) {
     const auto* family = library_named(context.catalog, family_name);
     if (family == nullptr) continue;
@@ -88,7 +89,7 @@ void open_framework_libraries(SurveyContext& context, Process& process, const Co
   }
 }
 
-std::string versioned_name(const Process& process, const std::string& name,
+std::string versioned_name(const loader::Process& process, const std::string& name,
                            const std::string& caller, const Version& version) {
   const auto stem = std::string(before(name, ".so.")) + ".so.";
   for (const auto& suffix : {version.first(3), version.first(2)}) {
@@ -98,7 +99,7 @@ std::string versioned_name(const Process& process, const std::string& name,
   return name;
 }
 
-Strings copies_off_the_path(SurveyContext& context, const std::string& name) {
+Strings copies_off_the_path(SurveyState& context, const std::string& name) {
   auto copies = wheel_libraries(context, name);
   Strings folders = context.machine.ldconfig_folders;
   for (const auto& toolkit : context.machine.toolkits) append(folders, toolkit.library_folders);
@@ -113,7 +114,7 @@ Strings copies_off_the_path(SurveyContext& context, const std::string& name) {
 
 }  // namespace
 
-void open_run_time_libraries(SurveyContext& context, Process& process) {
+void open_run_time_libraries(SurveyState& context, loader::Process& process) {
   std::vector<Component::Plugins> rules;
   for (const auto& component : context.catalog.components()) append(rules, component.plugins);
   for (const auto& rule : rules) {
@@ -129,8 +130,9 @@ void open_run_time_libraries(SurveyContext& context, Process& process) {
   }
 }
 
-std::string import_framework(SurveyContext& context, Process& process, const Component& framework,
-                             const std::string& site, const Package& package) {
+std::string import_framework(SurveyState& context, loader::Process& process,
+                             const Component& framework, const std::string& site,
+                             const Package& package) {
   auto& reader = context.reader;
   const auto script = framework.preload_script.empty()
                           ? ""
@@ -145,8 +147,8 @@ std::string import_framework(SurveyContext& context, Process& process, const Com
     const auto files = reader.glob(site, load.file);
     matched = !files.empty();
     for (const auto& file : files) {
-      const OpenOptions options{.is_global = load.is_global || is_all_global,
-                                .is_deferred = load.is_deferred};
+      const loader::OpenOptions options{.is_global = load.is_global || is_all_global,
+                                        .is_deferred = load.is_deferred};
       if (main_file.empty() && !framework.always_preloads && !script.empty()) {
         open_with_torch_preloads(context, process, file, options, script);
       } else {
@@ -162,7 +164,7 @@ std::string import_framework(SurveyContext& context, Process& process, const Com
   return main_file;
 }
 
-void import_extension(SurveyContext& context, Process& process, const std::string& path,
+void import_extension(SurveyState& context, loader::Process& process, const std::string& path,
                       const Strings& bundled) {
   auto attempt = process;
   attempt.open(path);
@@ -175,7 +177,8 @@ void import_extension(SurveyContext& context, Process& process, const std::strin
     if (trace.undefined.empty() || !file_name(file).starts_with("lib")) return false;
     const auto* object = context.files.probe(file).object;
     return object != nullptr && any(trace.undefined, [&](const UndefinedSymbol& undefined) {
-             return object->symbols.find(SymbolReference(undefined.symbol, undefined.version))
+             return object->symbols
+                 .find(formats::SymbolReference(undefined.symbol, undefined.version))
                  .has_value();
            });
   };
@@ -190,20 +193,20 @@ void import_extension(SurveyContext& context, Process& process, const std::strin
   open_run_time_libraries(context, process);
 }
 
-bool uses_torch(const ObjectFile& object) {
+bool uses_torch(const loader::ObjectFile& object) {
   return any(object.elf.needed, is_torch_library) ||
          any(object.symbols.imports(),
              [](const auto& symbol) { return is_torch_symbol(symbol.name); });
 }
 
-bool is_python_module(const ObjectFile& object, const std::string& path) {
+bool is_python_module(const loader::ObjectFile& object, const std::string& path) {
   const auto name = file_name(path);
   return contains(name, ".cpython-") || name.ends_with(".abi3.so") ||
-         object.symbols.find(SymbolReference("PyInit_" + std::string(before(name, "."))))
+         object.symbols.find(formats::SymbolReference("PyInit_" + std::string(before(name, "."))))
              .has_value();
 }
 
-LoadTrace finished_trace(SurveyContext& context, const Process& process) {
+LoadTrace finished_trace(SurveyState& context, const loader::Process& process) {
   auto trace = process.trace();
   for (auto& library : trace.libraries) {
     if (!library.defect.empty()) context.note_unchecked(library.real_path, library.defect);
@@ -222,4 +225,4 @@ LoadTrace finished_trace(SurveyContext& context, const Process& process) {
   return trace;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -6,7 +6,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Debian calls the modules nvidia-current.ko, nvidia-current-open-uvm.ko, nvidia-tesla-470.ko, ...
@@ -20,17 +20,17 @@ std::string module_name(const std::string& file) {
   return matches_any(stem, main_names) ? "nvidia" : "";
 }
 
-std::optional<bool> module_signature(Reader& reader, const std::string& path) {
+std::optional<bool> module_signature(os::Reader& reader, const std::string& path) {
   constexpr std::string_view kMark = "~Module signature appended~\n";
   const auto found = reader.find(path);
   const auto file = reader.open(path);
   if (!path.ends_with(".ko") || !found || !file) return std::nullopt;
   const auto size = found->status.size;
   return size >= kMark.size() &&
-         !find_in_file(**file, size - kMark.size(), kMark.size(), kMark, kMark.size()).empty();
+         !os::find_in_file(**file, size - kMark.size(), kMark.size(), kMark, kMark.size()).empty();
 }
 
-void find_modules(SurveyContext& context, KernelState& kernel) {
+void find_modules(SurveyState& context, KernelState& kernel) {
   auto& reader = context.reader;
   const auto& running = context.machine.platform.kernel;
   const std::string top = reader.is_folder("/lib/modules") ? "/lib/modules" : "/usr/lib/modules";
@@ -66,7 +66,7 @@ void find_modules(SurveyContext& context, KernelState& kernel) {
   }
 }
 
-void find_loaded_modules(Reader& reader, KernelState& kernel) {
+void find_loaded_modules(os::Reader& reader, KernelState& kernel) {
   const auto listed = "\n" + reader.text("/proc/modules");
   for (const std::string name : {"nvidia", "nvidia_uvm", "nouveau"}) {
     if (contains(listed, "\n" + name + " ") || reader.is_folder("/sys/module/" + name)) {
@@ -75,7 +75,7 @@ void find_loaded_modules(Reader& reader, KernelState& kernel) {
   }
 }
 
-void read_modprobe_file(Reader& reader, const std::string& file, KernelState& kernel) {
+void read_modprobe_file(os::Reader& reader, const std::string& file, KernelState& kernel) {
   const auto text = reader.text(file);
   int number = 0;
   for (const auto line : lines(text)) {
@@ -93,7 +93,7 @@ void read_modprobe_file(Reader& reader, const std::string& file, KernelState& ke
   }
 }
 
-void find_modprobe_rules(Reader& reader, KernelState& kernel) {
+void find_modprobe_rules(os::Reader& reader, KernelState& kernel) {
   Strings names;
   for (const auto* folder :
        {"/etc/modprobe.d", "/run/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d"}) {
@@ -115,7 +115,7 @@ void find_modprobe_rules(Reader& reader, KernelState& kernel) {
   }
 }
 
-void find_dkms_builds(Reader& reader, const std::string& running, KernelState& kernel) {
+void find_dkms_builds(os::Reader& reader, const std::string& running, KernelState& kernel) {
   for (const auto& folder : reader.glob("/var/lib/dkms", "nvidia*/[0-9]*")) {
     DkmsBuild build{.name = file_name(parent_path(folder)), .version = file_name(folder)};
     if (build.name.starts_with("nvidia-fs") || contains(build.name, "peer")) continue;
@@ -135,16 +135,16 @@ void find_dkms_builds(Reader& reader, const std::string& running, KernelState& k
   }
 }
 
-void find_device_nodes(Reader& reader, KernelState& kernel) {
+void find_device_nodes(os::Reader& reader, KernelState& kernel) {
   for (const auto* pattern :
        {"nvidiactl", "nvidia-uvm", "nvidia[0-9]*", "dxg", "nvmap", "nvhost-ctrl-gpu"}) {
     for (const auto& path : reader.glob("/dev", pattern)) {
       const auto found = reader.find(path);
       if (!found) continue;
-      const bool is_usable = reader.tree().permits(found->path, Access::read_and_write);
+      const bool is_usable = reader.tree().permits(found->path, os::Access::read_and_write);
       auto& node = kernel.nodes.emplace_back(DeviceNode{path, is_usable});
       if (is_usable) continue;
-      node.group = group_name(reader, found->status.group);
+      node.group = os::group_name(reader, found->status.group);
       node.mode = static_cast<int>(found->status.mode & 0777U);
     }
   }
@@ -152,7 +152,7 @@ void find_device_nodes(Reader& reader, KernelState& kernel) {
   kernel.has_modprobe_helper = helper && (helper->status.mode & 04000U) != 0;
 }
 
-void find_signing_state(SurveyContext& context, KernelState& kernel) {
+void find_signing_state(SurveyState& context, KernelState& kernel) {
   auto& reader = context.reader;
   const auto lockdown = reader.try_text("/sys/kernel/security/lockdown").value_or("");
   const auto enforce = reader.try_text("/sys/module/module/parameters/sig_enforce").value_or("");
@@ -171,7 +171,7 @@ void find_signing_state(SurveyContext& context, KernelState& kernel) {
 
 }  // namespace
 
-void probe_kernel(SurveyContext& context) {
+void probe_kernel(SurveyState& context) {
   auto& reader = context.reader;
   auto& kernel = context.machine.kernel;
   find_loaded_modules(reader, kernel);
@@ -187,4 +187,4 @@ void probe_kernel(SurveyContext& context) {
   kernel.suspends = Version(reader.text("/sys/power/suspend_stats/success"))[0];
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

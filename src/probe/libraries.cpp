@@ -9,11 +9,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Folders that a user may have unpacked an archive into.
-Strings unpacked_prefixes(SurveyContext& context, const Component& family) {
+Strings unpacked_prefixes(SurveyState& context, const Component& family) {
   Strings prefixes;
   for (const auto& variable : family.variables) {
     for (const auto& entry : context.environment.entries(variable)) {
@@ -29,7 +29,7 @@ Strings unpacked_prefixes(SurveyContext& context, const Component& family) {
   return prefixes;
 }
 
-Strings library_folders(SurveyContext& context) {
+Strings library_folders(SurveyState& context) {
   auto& reader = context.reader;
   const auto& machine = context.machine;
   auto folders = context.environment.entries("LD_LIBRARY_PATH");
@@ -67,7 +67,7 @@ Strings library_folders(SurveyContext& context) {
   return distinct;
 }
 
-Strings header_folders(SurveyContext& context, const std::string& library_folder) {
+Strings header_folders(SurveyState& context, const std::string& library_folder) {
   const auto triplet = context.loader.triplet();
   auto prefix = parent_path(library_folder);
   if (library_folder.ends_with(triplet)) prefix = parent_path(prefix);
@@ -79,7 +79,7 @@ Strings header_folders(SurveyContext& context, const std::string& library_folder
 }
 
 // One entry for each distinct version: `cp` leaves three files of one library.
-std::vector<Library> libraries_in(SurveyContext& context, const Component& family,
+std::vector<Library> libraries_in(SurveyState& context, const Component& family,
                                   const std::string& folder) {
   auto& reader = context.reader;
   const auto linked = join_path(folder, family.files[0] + ".so");
@@ -101,12 +101,12 @@ std::vector<Library> libraries_in(SurveyContext& context, const Component& famil
           Library{.name = family.name, .path = real, .soname = soname, .library_version = version});
     }
     if (path == linked) library->is_linkable = true;
-    if (!reader.tree().permits(real, Access::read)) add_once(library->unreadable, real);
+    if (!reader.tree().permits(real, os::Access::read)) add_once(library->unreadable, real);
   }
   return found;
 }
 
-void attach_headers(SurveyContext& context, const Component& family, const std::string& folder,
+void attach_headers(SurveyState& context, const Component& family, const std::string& folder,
                     std::vector<Library>& libraries) {
   const bool has_linked = any(libraries, &Library::is_linkable);
   for (auto& library : libraries) {
@@ -120,13 +120,13 @@ void attach_headers(SurveyContext& context, const Component& family, const std::
       library.header_version = header.version;
     }
     const auto real = context.reader.real_path(library.header);
-    if (!real.empty() && !context.reader.tree().permits(real, Access::read))
+    if (!real.empty() && !context.reader.tree().permits(real, os::Access::read))
       library.unreadable.push_back(real);
   }
 }
 
 // Files that are copied together share a mode, so one that cannot be read is rarely alone.
-void add_unreadable_parts(SurveyContext& context, const Component& family, Library& library) {
+void add_unreadable_parts(SurveyState& context, const Component& family, Library& library) {
   auto& reader = context.reader;
   const bool is_for_all = context.environment.is_superuser &&
                           (library.path.starts_with("/usr/") || library.path.starts_with("/opt/"));
@@ -143,13 +143,13 @@ void add_unreadable_parts(SurveyContext& context, const Component& family, Libra
     append(parts, reader.glob(parent_path(library.header), family.headers[1].substr(0, 4) + "*.h"));
   for (const auto& part : parts) {
     const auto real = reader.real_path(part);
-    if (!real.empty() && !reader.tree().permits(real, Access::read))
+    if (!real.empty() && !reader.tree().permits(real, os::Access::read))
       add_once(library.unreadable, real);
     if (is_private(real)) add_once(library.private_files, real);
   }
 }
 
-void add_lone_headers(SurveyContext& context, const Component& family, const Strings& folders) {
+void add_lone_headers(SurveyState& context, const Component& family, const Strings& folders) {
   auto& libraries = context.machine.libraries;
   Strings includes = {"/usr/include"};
   for (const auto& folder : folders) append(includes, header_folders(context, folder));
@@ -174,7 +174,7 @@ void add_lone_headers(SurveyContext& context, const Component& family, const Str
 }
 
 // What an ordinary program, without search paths of its own, would get.
-void trace_system_choice(SurveyContext& context, Library& library) {
+void trace_system_choice(SurveyState& context, Library& library) {
   if (library.soname.empty()) return;
   auto process = context.start_process("");
   const auto pick = process.locate(library.soname);
@@ -204,7 +204,7 @@ void trace_system_choice(SurveyContext& context, Library& library) {
   library.trace = finished_trace(context, process);
 }
 
-void find_copied_links(SurveyContext& context, const std::string& folder) {
+void find_copied_links(SurveyState& context, const std::string& folder) {
   auto& reader = context.reader;
   // Windows owns these, and they cannot be links.
   if (is_within(folder, "/usr/lib/wsl")) return;
@@ -234,7 +234,7 @@ void find_copied_links(SurveyContext& context, const std::string& folder) {
   }
 }
 
-void find_wheel_rivals(SurveyContext& context) {
+void find_wheel_rivals(SurveyState& context) {
   for (const auto& entry : context.environment.entries("LD_LIBRARY_PATH")) {
     for (const auto& wheel : context.distributions) {
       if (!wheel.name.starts_with("nvidia-") || contains(entry, "-packages/")) continue;
@@ -248,7 +248,7 @@ void find_wheel_rivals(SurveyContext& context) {
 
 }  // namespace
 
-void probe_libraries(SurveyContext& context) {
+void probe_libraries(SurveyState& context) {
   auto& machine = context.machine;
   machine.ldconfig_folders = context.loader.configured_folders();
   append(machine.ldconfig_folders, context.loader.default_folders());
@@ -273,4 +273,4 @@ void probe_libraries(SurveyContext& context) {
   find_wheel_rivals(context);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -6,7 +6,7 @@
 #include "probe/owners.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // 7605 is 7.6.5, and 91002 is 9.10.2; TensorRT's 100300 is 10.3.0.
@@ -17,19 +17,19 @@ Version version_of_number(std::uint32_t number) {
 }
 
 // cuDNN's parts export their version as a variable, one byte a number.
-Version cudnn_part_version(const ObjectFile& object, const std::string& name) {
+Version cudnn_part_version(const loader::ObjectFile& object, const std::string& name) {
   const auto part = std::string(before(after(name, "lib"), ".so"));
   for (const auto& symbol : {part + "_version", part + "_infer_version"}) {
-    const auto address = object.symbols.find(SymbolReference(symbol));
+    const auto address = object.symbols.find(formats::SymbolReference(symbol));
     const auto number =
-        address ? read_at<std::int32_t>(object.elf.at_address(*address), 0) : std::nullopt;
+        address ? formats::read_at<std::int32_t>(object.elf.at_address(*address), 0) : std::nullopt;
     if (number > 0xFFFF)
       return Version::of({*number / 0x10000, *number / 0x100 % 0x100, *number % 0x100});
   }
   return {};
 }
 
-Version version_in_code(SurveyContext& context, const Component& family, const std::string& path) {
+Version version_in_code(SurveyState& context, const Component& family, const std::string& path) {
   const auto* object = context.files.probe(path).object;
   if (object == nullptr || !family.stands_alone()) return {};
   if (const auto number = function_constant(context, path, family.version_function)) {
@@ -43,7 +43,7 @@ Version version_in_code(SurveyContext& context, const Component& family, const s
 }
 
 // `cp` leaves the fully named file beside its copies.
-Version version_of_original(Reader& reader, const Reader::Found& copy) {
+Version version_of_original(os::Reader& reader, const os::Reader::Found& copy) {
   for (const auto& path : reader.glob(parent_path(copy.path), file_name(copy.path) + ".*")) {
     const auto other = reader.find(path);
     if (other && other->status.size == copy.status.size) return version_in_name(path);
@@ -52,7 +52,7 @@ Version version_of_original(Reader& reader, const Reader::Found& copy) {
 }
 
 // From cuDNN 8 on, most files only pass calls to a part that was installed with them.
-Version version_of_cudnn_sibling(SurveyContext& context, const Component& family,
+Version version_of_cudnn_sibling(SurveyState& context, const Component& family,
                                  const std::string& path) {
   const auto major_part = version_in_name(path).first(1).text();
   for (const std::string part : {"libcudnn_graph.so.", "libcudnn_ops_infer.so."}) {
@@ -64,16 +64,16 @@ Version version_of_cudnn_sibling(SurveyContext& context, const Component& family
 
 }  // namespace
 
-std::optional<std::uint32_t> function_constant(SurveyContext& context, const std::string& path,
+std::optional<std::uint32_t> function_constant(SurveyState& context, const std::string& path,
                                                std::string_view name) {
   const auto* object = context.files.probe(path).object;
   const auto address =
-      object == nullptr ? std::nullopt : object->symbols.find(SymbolReference(name));
+      object == nullptr ? std::nullopt : object->symbols.find(formats::SymbolReference(name));
   if (!address) return std::nullopt;
-  return constant_of_function(object->elf.at_address(*address), object->elf.machine);
+  return formats::constant_of_function(object->elf.at_address(*address), object->elf.machine);
 }
 
-Version library_version(SurveyContext& context, const std::string& path) {
+Version library_version(SurveyState& context, const std::string& path) {
   const auto file = context.reader.resolve(path);
   if (!file) return {};
   auto named = version_in_name(file->path);
@@ -93,7 +93,7 @@ Version library_version(SurveyContext& context, const std::string& path) {
   return found.or_else(named);
 }
 
-void add_versions(SurveyContext& context, LoadTrace& trace) {
+void add_versions(SurveyState& context, LoadTrace& trace) {
   for (auto& library : trace.libraries) {
     if (library_of_file(context.catalog, library.name) == nullptr) continue;
     library.version = library_version(context, library.real_path);
@@ -101,4 +101,4 @@ void add_versions(SurveyContext& context, LoadTrace& trace) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

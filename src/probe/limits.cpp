@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // cgroup v1 writes "no limit" as a number near 2^63.
@@ -39,7 +39,7 @@ std::int64_t cpu_list_size(std::string_view list) {
 }
 
 // This process's group under `controller`, and those above it: any of them can set the limit.
-Strings cgroup_folders(Reader& reader, const std::string& controller) {
+Strings cgroup_folders(os::Reader& reader, const std::string& controller) {
   const auto mount = join_path("/sys/fs/cgroup", controller);
   Strings folders = {mount};
   const auto groups = reader.text("/proc/self/cgroup");
@@ -53,7 +53,7 @@ Strings cgroup_folders(Reader& reader, const std::string& controller) {
   return folders;
 }
 
-void apply_cgroups(Reader& reader, Platform& platform) {
+void apply_cgroups(os::Reader& reader, Platform& platform) {
   const auto read = [&](const std::string& path) { return reader.try_text(path).value_or(""); };
   const auto apply_quota = [&](std::string_view quota, std::string_view period,
                                const std::string& source) {
@@ -74,7 +74,7 @@ void apply_cgroups(Reader& reader, Platform& platform) {
   }
 }
 
-void apply_slurm(const Environment& environment, Platform& platform) {
+void apply_slurm(const os::Environment& environment, Platform& platform) {
   const auto on_node = Version(environment.get("SLURM_CPUS_ON_NODE"));
   const auto cpus = on_node.or_else(Version(environment.get("SLURM_CPUS_PER_TASK")))[0];
   tighten(platform.cpus, cpus, "Slurm");
@@ -83,7 +83,7 @@ void apply_slurm(const Environment& environment, Platform& platform) {
   if (cpus > 0 && each < kUnlimited / cpus) tighten(platform.memory, each * cpus, "Slurm");
 }
 
-std::int64_t shared_memory_size(Reader& reader) {
+std::int64_t shared_memory_size(os::Reader& reader) {
   auto mounts = reader.text("/proc/self/mounts");
   if (mounts.empty()) mounts = reader.text("/proc/mounts");
   if (mounts.empty()) mounts = reader.text("/proc/self/mountinfo");
@@ -97,17 +97,17 @@ std::int64_t shared_memory_size(Reader& reader) {
 
 }  // namespace
 
-void probe_limits(SurveyContext& context) {
+void probe_limits(SurveyState& context) {
   auto& reader = context.reader;
   auto& platform = context.machine.platform;
-  tighten(platform.memory, byte_count(field(reader.text("/proc/meminfo"), "MemTotal")),
+  tighten(platform.memory, byte_count(formats::field(reader.text("/proc/meminfo"), "MemTotal")),
           "installed");
   tighten(platform.cpus, cpu_list_size(reader.text("/sys/devices/system/cpu/online")), "installed");
   if (platform.cpus.value == 0) {
-    const auto processors = field_values(reader.text("/proc/cpuinfo"), "processor").size();
+    const auto processors = formats::field_values(reader.text("/proc/cpuinfo"), "processor").size();
     tighten(platform.cpus, static_cast<std::int64_t>(processors), "installed");
   }
-  const auto allowed = field(reader.text("/proc/self/status"), "Cpus_allowed_list");
+  const auto allowed = formats::field(reader.text("/proc/self/status"), "Cpus_allowed_list");
   apply_slurm(context.environment, platform);
   apply_cgroups(reader, platform);
   tighten(platform.cpus, cpu_list_size(allowed), "affinity");
@@ -116,4 +116,4 @@ void probe_limits(SurveyContext& context) {
   platform.shared_memory = shared_memory_size(reader);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -5,10 +5,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-Strings lua_prefixes(SurveyContext& context) {
+Strings lua_prefixes(SurveyState& context) {
   Strings prefixes;
   for (const auto* program : {"th", "luajit"}) {
     for (const auto& path : context.programs(program))
@@ -19,7 +19,7 @@ Strings lua_prefixes(SurveyContext& context) {
   return prefixes;
 }
 
-std::optional<Package> describe_rock(SurveyContext& context, const std::string& prefix,
+std::optional<Package> describe_rock(SurveyState& context, const std::string& prefix,
                                      const std::string& name, const Strings& files) {
   const auto record = context.first_existing({prefix}, {"lib/luarocks/rocks*/" + name + "/*"});
   const auto file = context.first_existing({prefix}, files);
@@ -47,7 +47,7 @@ std::optional<Package> describe_rock(SurveyContext& context, const std::string& 
 
 }  // namespace
 
-void probe_lua_torch(SurveyContext& context) {
+void probe_lua_torch(SurveyState& context) {
   // cutorch's kernels are in libTHC, which its Lua module needs.
   const std::vector<std::pair<std::string, Strings>> rocks = {
       {"torch", {}},
@@ -64,4 +64,4 @@ void probe_lua_torch(SurveyContext& context) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

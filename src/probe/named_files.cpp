@@ -6,7 +6,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 constexpr std::string_view kCommonHeaders =
@@ -17,7 +17,7 @@ constexpr std::string_view kCommonHeaders =
     "nvrtc.h nvml.h nvToolsExt.h cudnn.h cudnn_version.h nccl.h NvInfer.h crt/host_config.h "
     "crt/host_defines.h nv/target thrust/complex.h cub/cub.cuh";
 
-Strings header_copies(SurveyContext& context, const std::string& name) {
+Strings header_copies(SurveyState& context, const std::string& name) {
   Strings folders = {"/usr/include", "/usr/include/" + context.loader.triplet(),
                      "/usr/local/include"};
   for (const auto& toolkit : context.machine.toolkits) append(folders, toolkit.include_folders);
@@ -34,7 +34,7 @@ Strings header_copies(SurveyContext& context, const std::string& name) {
   return copies;
 }
 
-LoadedLibrary library_loading(SurveyContext& context, const std::string& name) {
+LoadedLibrary library_loading(SurveyState& context, const std::string& name) {
   auto process = context.interpreter();
   process.clear_trace();
   process.open(name);
@@ -46,7 +46,7 @@ LoadedLibrary library_loading(SurveyContext& context, const std::string& name) {
 
 }  // namespace
 
-void probe_named_files(SurveyContext& context, const Strings& names) {
+void probe_named_files(SurveyState& context, const Strings& names) {
   for (const auto& name : names) {
     NamedFile file{.name = name};
     if (name.starts_with('/')) {
@@ -64,7 +64,7 @@ void probe_named_files(SurveyContext& context, const Strings& names) {
   }
 }
 
-void probe_library_index(SurveyContext& context) {
+void probe_library_index(SurveyState& context) {
   auto& machine = context.machine;
   machine.absent_library = library_loading(context, "libcudart.so.0.0.0");
   auto folders = machine.ldconfig_folders;
@@ -95,4 +95,4 @@ void probe_library_index(SurveyContext& context) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -4,10 +4,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-std::string dpkg_owner(SurveyContext& context, const std::string& path) {
+std::string dpkg_owner(SurveyState& context, const std::string& path) {
   // A merged /usr lists some files under /lib.
   const auto short_path = path.starts_with("/usr/lib") ? path.substr(4) : path;
   for (const auto& record : context.dpkg_records) {
@@ -20,13 +20,13 @@ std::string dpkg_owner(SurveyContext& context, const std::string& path) {
 
 }  // namespace
 
-std::string dpkg_file_list(Reader& reader, const DpkgRecord& record) {
+std::string dpkg_file_list(os::Reader& reader, const formats::DpkgRecord& record) {
   const auto stem = "/var/lib/dpkg/info/" + record.name;
   const auto list = reader.text(stem + ".list");
   return list.empty() ? reader.text(stem + ":" + record.architecture + ".list") : list;
 }
 
-const Distribution* distribution_of(SurveyContext& context, const std::string& path) {
+const Distribution* distribution_of(SurveyState& context, const std::string& path) {
   const auto name = "/" + file_name(path);
   const auto is_it = [&](const std::string& file) {
     return file.ends_with(name) && context.reader.real_path(file) == context.reader.real_path(path);
@@ -35,17 +35,18 @@ const Distribution* distribution_of(SurveyContext& context, const std::string& p
                      [&](const auto& item) { return any(item.shared_objects, is_it); });
 }
 
-CondaRecord conda_package(Reader& reader, const std::string& prefix, const Strings& names) {
+formats::CondaRecord conda_package(os::Reader& reader, const std::string& prefix,
+                                   const Strings& names) {
   for (const auto& name : names) {
     for (const auto& file : reader.glob(prefix, "conda-meta/" + name + "-*.json")) {
-      auto record = read_conda_file_name(file_name(file));
+      auto record = formats::read_conda_file_name(file_name(file));
       if (matches(record.name, name)) return record;
     }
   }
   return {};
 }
 
-Owner owner_of(SurveyContext& context, const std::string& path, const Strings& conda_names) {
+Owner owner_of(SurveyState& context, const std::string& path, const Strings& conda_names) {
   if (const auto* part = context.machine.store.part_at(path)) return {"cudamedic", part->source};
   if (auto package = dpkg_owner(context, path); !package.empty()) return {"dpkg", package};
   if (is_in_wheel(path)) {
@@ -57,8 +58,8 @@ Owner owner_of(SurveyContext& context, const std::string& path, const Strings& c
     const auto record = conda_package(context.reader, folder, conda_names);
     if (!record.name.empty()) return {"conda", record.name};
   }
-  if (!has_rpm_database(context.reader)) return {};
-  const auto package = rpm_owner(context.reader, path);
+  if (!os::has_rpm_database(context.reader)) return {};
+  const auto package = os::rpm_owner(context.reader, path);
   if (!package) {
     context.note_unchecked("the rpm database", package.error().message);
     return {.manager = "unknown"};
@@ -66,4 +67,4 @@ Owner owner_of(SurveyContext& context, const std::string& path, const Strings& c
   return package->empty() ? Owner{} : Owner{"rpm", *package};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

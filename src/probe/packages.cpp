@@ -12,7 +12,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 bool provides_folder(const Distribution& distribution, const std::string& name) {
@@ -40,7 +40,7 @@ void drop_foreign_detail(const Catalog& catalog, LoadTrace& trace) {
 
 class PackageScan {
  public:
-  PackageScan(SurveyContext& context, Version python)
+  PackageScan(SurveyState& context, Version python)
       : context_(&context), python_(std::move(python)), plain_(context.interpreter()) {
     plain_.clear_trace();
   }
@@ -144,16 +144,16 @@ class PackageScan {
     }
   }
 
-  SurveyContext* context_;
+  SurveyState* context_;
   Version python_;
-  Process plain_;
-  std::optional<Process> with_torch_;
+  loader::Process plain_;
+  std::optional<loader::Process> with_torch_;
   std::vector<const Distribution*> done_;
 };
 
 }  // namespace
 
-std::optional<InstalledFramework> find_framework(SurveyContext& context, std::string_view name) {
+std::optional<InstalledFramework> find_framework(SurveyState& context, std::string_view name) {
   const auto* framework = context.catalog.component(name);
   if (framework == nullptr || framework->folder.empty()) return std::nullopt;
   const auto is_named = [&](const Distribution& item) {
@@ -190,8 +190,9 @@ std::optional<InstalledFramework> find_framework(SurveyContext& context, std::st
   return installed;
 }
 
-Binary describe_binary(SurveyContext& context, Process process, const ObjectFile& object,
-                       const std::string& path, const Strings& bundled) {
+Binary describe_binary(SurveyState& context, loader::Process process,
+                       const loader::ObjectFile& object, const std::string& path,
+                       const Strings& bundled) {
   import_extension(context, process, path, bundled);
   Binary binary{.path = path,
                 .uses_torch = uses_torch(object),
@@ -217,15 +218,15 @@ void infer_build(const Catalog& catalog, Package& package) {
   }
 }
 
-void probe_framework_versions(SurveyContext& context) {
+void probe_framework_versions(SurveyState& context) {
   for (const auto& framework : context.catalog.components()) {
     if (auto installed = find_framework(context, framework.name))
       context.machine.packages.push_back(std::move(installed->package));
   }
 }
 
-void probe_packages(SurveyContext& context) {
+void probe_packages(SurveyState& context) {
   if (context.machine.python) PackageScan(context, context.machine.python->version).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "probe/context.hpp"
+#include "probe/survey_state.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // The copy of a framework that `import` would find.
 struct InstalledFramework {
@@ -15,13 +15,14 @@ struct InstalledFramework {
   Package package;  // Without its binaries.
 };
 
-std::optional<InstalledFramework> find_framework(SurveyContext& context, std::string_view name);
+std::optional<InstalledFramework> find_framework(SurveyState& context, std::string_view name);
 
 // Describes one compiled module, loaded into a copy of `process`.
-Binary describe_binary(SurveyContext& context, Process process, const ObjectFile& object,
-                       const std::string& path, const Strings& bundled);
+Binary describe_binary(SurveyState& context, loader::Process process,
+                       const loader::ObjectFile& object, const std::string& path,
+                       const Strings& bundled);
 
 // Sets the package's accelerator and CUDA version from what its binaries link.
 void infer_build(const Catalog& catalog, Package& package);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

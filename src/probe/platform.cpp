@@ -3,7 +3,7 @@
 #include "probe/probes.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 std::string distribution_family(const std::string& names) {
@@ -20,7 +20,7 @@ std::string distribution_family(const std::string& names) {
   return "";
 }
 
-std::string container_kind(SurveyContext& context) {
+std::string container_kind(SurveyState& context) {
   auto& reader = context.reader;
   if (reader.exists("/.singularity.d")) return "apptainer";
   if (reader.exists("/var/run/secrets/kubernetes.io")) return "kubernetes";
@@ -33,7 +33,7 @@ std::string container_kind(SurveyContext& context) {
   return contains(groups, "/docker/") ? "docker" : "";
 }
 
-std::optional<Jetson> find_jetson(SurveyContext& context) {
+std::optional<Jetson> find_jetson(SurveyState& context) {
   auto& reader = context.reader;
   const auto release = reader.text("/etc/nv_tegra_release");
   const auto family = lower_case(reader.text("/sys/devices/soc0/family"));
@@ -49,7 +49,8 @@ std::optional<Jetson> find_jetson(SurveyContext& context) {
   const Version major_part(after(release, "# R"));
   jetson.l4t = Version(major_part.text() + "." + std::string(after(release, "REVISION: ")));
   if (!jetson.l4t.known()) {
-    const auto core = read_dpkg_status(reader.text("/var/lib/dpkg/status"), {"nvidia-l4t-core"});
+    const auto core =
+        formats::read_dpkg_status(reader.text("/var/lib/dpkg/status"), {"nvidia-l4t-core"});
     if (!core.empty()) jetson.l4t = Version(core[0].version);
   }
   const auto& table = context.catalog.drivers();
@@ -66,7 +67,7 @@ std::optional<Jetson> find_jetson(SurveyContext& context) {
 
 }  // namespace
 
-void probe_platform(SurveyContext& context) {
+void probe_platform(SurveyState& context) {
   auto& reader = context.reader;
   auto& platform = context.machine.platform;
   const auto first_text = [&](const char* preferred, const char* other) {
@@ -75,11 +76,11 @@ void probe_platform(SurveyContext& context) {
   };
   context.machine.hostname = first_text("/proc/sys/kernel/hostname", "/etc/hostname");
   const auto release = first_text("/etc/os-release", "/usr/lib/os-release");
-  platform.distribution = field(release, "ID", '=');
+  platform.distribution = formats::field(release, "ID", '=');
   platform.family =
-      distribution_family(platform.distribution + " " + field(release, "ID_LIKE", '='));
-  platform.release = field(release, "VERSION_ID", '=');
-  platform.name = field(release, "PRETTY_NAME", '=');
+      distribution_family(platform.distribution + " " + formats::field(release, "ID_LIKE", '='));
+  platform.release = formats::field(release, "VERSION_ID", '=');
+  platform.name = formats::field(release, "PRETTY_NAME", '=');
   if (platform.name.empty()) platform.name = trim(platform.distribution + " " + platform.release);
   platform.kernel = trim(reader.text("/proc/sys/kernel/osrelease"));
   if (platform.kernel.empty()) {
@@ -97,4 +98,4 @@ void probe_platform(SurveyContext& context) {
   platform.home = context.environment.get("HOME");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -7,10 +7,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-std::string pyenv_versions(SurveyContext& context, const std::string& root) {
+std::string pyenv_versions(SurveyState& context, const std::string& root) {
   auto& reader = context.reader;
   auto chosen = context.environment.get("PYENV_VERSION");
   for (auto folder = reader.absolute(""); chosen.empty(); folder = parent_path(folder)) {
@@ -21,7 +21,7 @@ std::string pyenv_versions(SurveyContext& context, const std::string& root) {
 }
 
 // The interpreter behind a pyenv shim; `path` itself when it is none.
-std::string behind_shim(SurveyContext& context, const std::string& path) {
+std::string behind_shim(SurveyState& context, const std::string& path) {
   const auto root = parent_path(parent_path(path));
   const auto is_shim = [](const std::string& file) {
     return parent_path(file).ends_with("/shims");
@@ -46,7 +46,7 @@ std::string behind_shim(SurveyContext& context, const std::string& path) {
   return "";
 }
 
-Result<std::string> choose_interpreter(SurveyContext& context, const std::string& chosen) {
+Result<std::string> choose_interpreter(SurveyState& context, const std::string& chosen) {
   auto& reader = context.reader;
   if (chosen.empty()) {
     const auto preferred = context.which("python3");
@@ -65,12 +65,12 @@ Result<std::string> choose_interpreter(SurveyContext& context, const std::string
 }
 
 // The name of its folder under lib/, such as "python3.11" or "python3.13t".
-std::string library_name(Reader& reader, const Python& python, const std::string& settings) {
+std::string library_name(os::Reader& reader, const Python& python, const std::string& settings) {
   const auto name = file_name(python.real_path);
   const auto from_name = Version(after(name, "python"));
   if (from_name.size() >= 2) return "python" + from_name.text() + (name.ends_with('t') ? "t" : "");
-  const auto stated = Version(field(settings, "version", '='))
-                          .or_else(Version(field(settings, "version_info", '=')));
+  const auto stated = Version(formats::field(settings, "version", '='))
+                          .or_else(Version(formats::field(settings, "version_info", '=')));
   if (stated.size() >= 2) return "python" + stated.first(2).text();
   std::string newest;
   for (const auto& folder : reader.glob(python.prefix, "lib/python[23].[0-9]*")) {
@@ -103,7 +103,7 @@ Strings prefix_sites(const std::string& prefix, const std::string& name) {
 
 class SearchPath {
  public:
-  explicit SearchPath(SurveyContext& context) : context_(&context) {}
+  explicit SearchPath(SurveyState& context) : context_(&context) {}
 
   bool add(const std::string& path) {
     const auto real = context_->reader.real_path(path);
@@ -131,12 +131,12 @@ class SearchPath {
   [[nodiscard]] const Strings& entries() const { return entries_; }
 
  private:
-  SurveyContext* context_;
+  SurveyState* context_;
   Strings entries_;
   Strings real_paths_;
 };
 
-Strings search_path(SurveyContext& context, const Python& python, const std::string& name,
+Strings search_path(SurveyState& context, const Python& python, const std::string& name,
                     bool sees_system) {
   const auto& environment = context.environment;
   SearchPath path(context);
@@ -154,7 +154,7 @@ Strings search_path(SurveyContext& context, const Python& python, const std::str
 
 }  // namespace
 
-Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
+Result<void> probe_python(SurveyState& context, const std::string& chosen) {
   auto& reader = context.reader;
   const auto called = TRY(choose_interpreter(context, chosen));
   Python python{.path = behind_shim(context, called),
@@ -175,14 +175,14 @@ Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
     if (reader.is_folder(python.prefix + "/conda-meta")) python.kind = "conda";
   } else {
     python.prefix = parent_path(folder);
-    python.kind = field(settings, "uv", '=').empty() ? "venv" : "uv";
+    python.kind = formats::field(settings, "uv", '=').empty() ? "venv" : "uv";
     const auto project = parent_path(python.prefix);
     if (file_name(python.prefix) == ".venv" && reader.is_file(project + "/uv.lock") &&
         reader.is_file(project + "/pyproject.toml"))
       python.uv_project = project;
     // With --copies the program is not a link, and only `home` leads to the base.
     if (is_within(python.real_path, reader.real_path(python.prefix))) {
-      python.base_prefix = parent_path(field(settings, "home", '='));
+      python.base_prefix = parent_path(formats::field(settings, "home", '='));
     }
   }
   const auto name = library_name(reader, python, settings);
@@ -194,7 +194,7 @@ Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
            .empty();
   const bool sees_system =
       settings_file.empty() ||
-      lower_case(field(settings, "include-system-site-packages", '=')) == "true";
+      lower_case(formats::field(settings, "include-system-site-packages", '=')) == "true";
   python.search_path = search_path(context, python, name, sees_system);
   if (name.empty())
     context.note_unchecked(python.path, "it does not look like a Python installation");
@@ -202,4 +202,4 @@ Result<void> probe_python(SurveyContext& context, const std::string& chosen) {
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

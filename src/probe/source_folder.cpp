@@ -3,7 +3,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Lower case, with no comments or spaces, so that one spelling finds every style.
@@ -33,7 +33,7 @@ void read_cmake_project(std::string_view code, Goal& goal) {
   }
 }
 
-void read_cmake_cache(Reader& reader, SourceFolder& source) {
+void read_cmake_cache(os::Reader& reader, SourceFolder& source) {
   for (const auto* pattern :
        {"build/CMakeCache.txt", "build/temp.*/CMakeCache.txt", "CMakeCache.txt"}) {
     for (const auto& path : reader.glob(source.path, pattern)) {
@@ -48,7 +48,7 @@ void read_cmake_cache(Reader& reader, SourceFolder& source) {
   }
 }
 
-void read_old_objects(Reader& reader, SourceFolder& source) {
+void read_old_objects(os::Reader& reader, SourceFolder& source) {
   for (const auto& folder : reader.glob(source.path, "build/temp.*")) {
     auto files = reader.glob(folder, "*.o");
     append(files, reader.glob(folder, "*/*.o"));
@@ -67,7 +67,7 @@ void read_old_objects(Reader& reader, SourceFolder& source) {
 
 }  // namespace
 
-Result<Goal> goal_of_folder(Reader& reader, const Catalog& catalog, const std::string& folder) {
+Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const std::string& folder) {
   SourceFolder source{.path = reader.tidy(folder)};
   const auto setup = squeezed_code(reader.text(join_path(folder, "setup.py")));
   const auto project = squeezed_code(reader.text(join_path(folder, "pyproject.toml")));
@@ -100,4 +100,4 @@ Result<Goal> goal_of_folder(Reader& reader, const Catalog& catalog, const std::s
   return goal;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

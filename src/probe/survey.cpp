@@ -2,7 +2,7 @@
 
 #include "probe/probes.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 void apply_assumptions(Machine& machine, const Assumptions& assumed) {
   if (assumed.gpus.empty() && !assumed.driver.known()) return;
@@ -20,9 +20,9 @@ void apply_assumptions(Machine& machine, const Assumptions& assumed) {
   machine.invalid_selectors.clear();
 }
 
-Result<Machine> survey_machine(Reader& reader, const Environment& environment,
+Result<Machine> survey_machine(os::Reader& reader, const os::Environment& environment,
                                const Catalog& catalog, const SurveyOptions& options) {
-  SurveyContext context(reader, environment, catalog);
+  SurveyState context(reader, environment, catalog);
   context.machine.store = options.store;
   probe_platform(context);
   if (options.add_project) options.add_project(context.machine);
@@ -61,4 +61,4 @@ Result<Machine> survey_machine(Reader& reader, const Environment& environment,
   return std::move(context.machine);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -10,7 +10,7 @@
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // Taken as present and working, in place of what the machine has.
 struct Assumptions {
@@ -34,7 +34,7 @@ struct SurveyOptions {
 };
 
 // Fails only when the Python that was asked for is not there.
-Result<Machine> survey_machine(Reader& reader, const Environment& environment,
+Result<Machine> survey_machine(os::Reader& reader, const os::Environment& environment,
                                const Catalog& catalog, const SurveyOptions& options);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 bool is_driver_version(const Version& version) {
@@ -47,14 +47,14 @@ void find_dependents(std::vector<SystemPackage>& packages, std::string_view stat
   }
   if (branches.size() < 2) return;
   for (const auto& [branch, names] : branches) {
-    const auto dependents = dpkg_dependents(status, names);
+    const auto dependents = formats::dpkg_dependents(status, names);
     for (auto& package : packages) {
       if (has(names, package.name)) package.dependents = dependents;
     }
   }
 }
 
-void read_dpkg(SurveyContext& context) {
+void read_dpkg(SurveyState& context) {
   const Strings patterns = {"cuda*",
                             "cudnn*",
                             "nvidia-*",
@@ -74,7 +74,7 @@ void read_dpkg(SurveyContext& context) {
                             "linux-modules-nvidia-*",
                             "xserver-xorg-video-nvidia*"};
   const auto status = context.reader.text("/var/lib/dpkg/status");
-  context.dpkg_records = read_dpkg_status(status, patterns);
+  context.dpkg_records = formats::read_dpkg_status(status, patterns);
   auto& packages = context.machine.system_packages;
   for (const auto& record : context.dpkg_records) {
     if (record.architecture == "i386") continue;
@@ -92,7 +92,7 @@ bool is_nvidia_repository(std::string_view url) {
   return contains(url, "nvidia") || contains(url, "/cuda");
 }
 
-std::string key_problem(SurveyContext& context, const AptSource& source) {
+std::string key_problem(SurveyState& context, const formats::AptSource& source) {
   auto& reader = context.reader;
   if (source.is_trusted) return "";
   const bool names_file = source.signed_by.starts_with('/') && !contains(source.signed_by, ",");
@@ -104,7 +104,8 @@ std::string key_problem(SurveyContext& context, const AptSource& source) {
     keyrings.emplace_back("/etc/apt/trusted.gpg");
   }
   const auto holds = [&](const std::string& key) {
-    return any(keyrings, [&](const auto& file) { return keyring_holds(reader.text(file), key); });
+    return any(keyrings,
+               [&](const auto& file) { return formats::keyring_holds(reader.text(file), key); });
   };
   // A keyring with neither key may hold one that is newer than the tables.
   const auto& table = context.catalog.drivers();
@@ -114,7 +115,7 @@ std::string key_problem(SurveyContext& context, const AptSource& source) {
              : "";
 }
 
-void read_repositories(SurveyContext& context) {
+void read_repositories(SurveyState& context) {
   auto files = context.reader.glob("/etc/apt", "sources.list");
   append(files, context.reader.glob("/etc/apt", "sources.list.d/*.list"));
   append(files, context.reader.glob("/etc/apt", "sources.list.d/*.sources"));
@@ -125,27 +126,28 @@ void read_repositories(SurveyContext& context) {
   });
   for (const auto& file : files) {
     const auto text = context.reader.try_text(file).value_or("");
-    const auto sources = file.ends_with(".list") ? read_apt_list(text) : read_apt_deb822(text);
+    const auto sources =
+        file.ends_with(".list") ? formats::read_apt_list(text) : formats::read_apt_deb822(text);
     for (const auto& source : sources) {
       if (!is_nvidia_repository(source.url)) continue;
       context.machine.repositories.push_back(
           {source.url, source.suite, file, source.signed_by, key_problem(context, source),
-           any(sources, [&](const AptSource& other) { return other.url != source.url; })});
+           any(sources, [&](const formats::AptSource& other) { return other.url != source.url; })});
     }
   }
 }
 
-void read_dnf_repositories(SurveyContext& context) {
+void read_dnf_repositories(SurveyState& context) {
   for (const auto& file : context.reader.glob("/etc", "yum.repos.d/*.repo")) {
     const auto text = context.reader.try_text(file).value_or("");
-    for (const auto url : field_values(text, "baseurl", '=')) {
+    for (const auto url : formats::field_values(text, "baseurl", '=')) {
       if (is_nvidia_repository(url))
         context.machine.repositories.push_back({.url = std::string(url), .file = file});
     }
   }
 }
 
-void read_container_tools(SurveyContext& context) {
+void read_container_tools(SurveyState& context) {
   auto& tools = context.machine.containers;
   auto folders = context.environment.entries("PATH");
   append(folders, {"/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"});
@@ -164,11 +166,11 @@ void read_container_tools(SurveyContext& context) {
 
 }  // namespace
 
-void probe_system_packages(SurveyContext& context) {
+void probe_system_packages(SurveyState& context) {
   read_dpkg(context);
   read_repositories(context);
   read_dnf_repositories(context);
   read_container_tools(context);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -7,13 +7,13 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 constexpr std::size_t kLongestScript = 1U << 16U;
 
 // The nvcc that does the work when `nvcc` is called.
-std::string final_nvcc(SurveyContext& context, const std::string& nvcc) {
+std::string final_nvcc(SurveyState& context, const std::string& nvcc) {
   auto& reader = context.reader;
   auto path = reader.real_path(nvcc);
   for (int hop = 0; hop < 4 && reader.try_text(path, 2) == "#!"; ++hop) {
@@ -29,7 +29,7 @@ std::string final_nvcc(SurveyContext& context, const std::string& nvcc) {
 }
 
 // The HPC SDK's compilers/bin/nvcc passes the work to one of the toolkits beside it.
-std::string hpc_sdk_toolkit(SurveyContext& context, const std::string& root) {
+std::string hpc_sdk_toolkit(SurveyState& context, const std::string& root) {
   if (!root.ends_with("/compilers")) return root;
   std::string newest = root;
   for (const auto& folder : context.reader.glob(parent_path(root), "cuda/[0-9]*")) {
@@ -43,7 +43,7 @@ std::string merge_debian_folders(const std::string& root) {
   return is_part ? "/usr" : root;
 }
 
-Version read_nvcc_version(SurveyContext& context, const std::string& nvcc) {
+Version read_nvcc_version(SurveyState& context, const std::string& nvcc) {
   constexpr std::string_view kBanner = "Cuda compilation tools, release ";
   const auto path = final_nvcc(context, nvcc);
   const auto file = context.reader.open(path);
@@ -51,27 +51,27 @@ Version read_nvcc_version(SurveyContext& context, const std::string& nvcc) {
     context.reader.note_problem(file.error());
     return {};
   }
-  FileRange range{.size = kLongestScript};
+  formats::FileRange range{.size = kLongestScript};
   if (const auto* object = context.files.probe(path).object) {
     range = object->elf.section(".rodata").value_or(range);
   }
-  const auto banner = find_in_file(**file, range.offset, range.size, kBanner, 64);
+  const auto banner = os::find_in_file(**file, range.offset, range.size, kBanner, 64);
   return Version(after(banner, ", V")).or_else(Version(after(banner, kBanner)));
 }
 
-Version read_header_version(SurveyContext& context, const Toolkit& toolkit) {
+Version read_header_version(SurveyState& context, const Toolkit& toolkit) {
   // The macros come within the first pages of these long files.
   for (const auto& [name, macro] :
        {std::pair{"cuda_runtime_api.h", "CUDART_VERSION"}, std::pair{"cuda.h", "CUDA_VERSION"}}) {
     const auto header = context.first_existing(toolkit.include_folders, {name});
-    if (const auto number = macro_number(context.reader.text(header, 1U << 16U), macro)) {
+    if (const auto number = formats::macro_number(context.reader.text(header, 1U << 16U), macro)) {
       return Version::of({*number / 1000, *number % 1000 / 10});
     }
   }
   return {};
 }
 
-Version read_stated_version(SurveyContext& context, const Toolkit& toolkit) {
+Version read_stated_version(SurveyState& context, const Toolkit& toolkit) {
   auto& reader = context.reader;
   const std::string folder = toolkit.layout == "debian" ? "/usr/lib/cuda" : toolkit.path;
   const auto json = reader.text(folder + "/version.json");
@@ -89,7 +89,7 @@ Version read_stated_version(SurveyContext& context, const Toolkit& toolkit) {
 }
 
 // host_config.h holds the test that nvcc itself applies.
-void read_compiler_limits(SurveyContext& context, Toolkit& toolkit) {
+void read_compiler_limits(SurveyState& context, Toolkit& toolkit) {
   const auto header = context.reader.text(
       context.first_existing(toolkit.include_folders, {"crt/host_config.h", "host_config.h"}));
   toolkit.max_gcc = Version(trim(after(header, "__GNUC__ > ")));
@@ -103,7 +103,7 @@ void read_compiler_limits(SurveyContext& context, Toolkit& toolkit) {
   }
 }
 
-void read_outdated_declarations(SurveyContext& context, Toolkit& toolkit) {
+void read_outdated_declarations(SurveyState& context, Toolkit& toolkit) {
   for (const auto& clash : context.catalog.cuda().header_clashes) {
     if (!(context.loader.glibc() >= clash.glibc)) continue;
     const auto header = context.reader.text(
@@ -116,14 +116,14 @@ void read_outdated_declarations(SurveyContext& context, Toolkit& toolkit) {
   }
 }
 
-std::string layout_of(Reader& reader, const std::string& root) {
+std::string layout_of(os::Reader& reader, const std::string& root) {
   if (root == "/usr") return "debian";
   if (reader.is_folder(root + "/conda-meta")) return "conda";
   if (contains(root, "-packages/nvidia")) return "wheel";
   return reader.is_folder(parent_path(parent_path(root)) + "/math_libs") ? "hpc-sdk" : "nvidia";
 }
 
-void find_folders(SurveyContext& context, Toolkit& toolkit) {
+void find_folders(SurveyState& context, Toolkit& toolkit) {
   auto& reader = context.reader;
   Strings bases = {toolkit.path};
   for (const auto& name : context.loader.architecture() == "aarch64"
@@ -151,7 +151,7 @@ void find_folders(SurveyContext& context, Toolkit& toolkit) {
   }
 }
 
-void find_missing_pieces(SurveyContext& context, Toolkit& toolkit) {
+void find_missing_pieces(SurveyState& context, Toolkit& toolkit) {
   if (toolkit.nvcc.empty()) toolkit.missing.emplace_back("nvcc");
   // In a tree that is only part of a system, absence proves little.
   if (!toolkit.nvcc.empty() && toolkit.include_folders.empty() && !context.loader.has_c_library())
@@ -176,7 +176,7 @@ void find_missing_pieces(SurveyContext& context, Toolkit& toolkit) {
 
 }  // namespace
 
-std::string toolkit_root_of_nvcc(SurveyContext& context, const std::string& nvcc) {
+std::string toolkit_root_of_nvcc(SurveyState& context, const std::string& nvcc) {
   const auto path = final_nvcc(context, nvcc);
   if (path.empty()) return "";
   // A compiler cache stands in for the next nvcc on PATH.
@@ -189,7 +189,7 @@ std::string toolkit_root_of_nvcc(SurveyContext& context, const std::string& nvcc
   return merge_debian_folders(hpc_sdk_toolkit(context, parent_path(parent_path(path))));
 }
 
-std::string toolkit_root(SurveyContext& context, const std::string& home) {
+std::string toolkit_root(SurveyState& context, const std::string& home) {
   auto& reader = context.reader;
   auto real = merge_debian_folders(reader.real_path(home));
   if (real == "/usr/lib/cuda" && reader.is_file("/usr/bin/nvcc") &&
@@ -206,7 +206,7 @@ std::string toolkit_root(SurveyContext& context, const std::string& home) {
   return header.empty() || is_within(header, root) ? root : real;
 }
 
-std::optional<Toolkit> inspect_toolkit(SurveyContext& context, const std::string& root) {
+std::optional<Toolkit> inspect_toolkit(SurveyState& context, const std::string& root) {
   auto& reader = context.reader;
   if (!reader.is_folder(root)) return std::nullopt;
   Toolkit toolkit{.path = root, .layout = layout_of(reader, root)};
@@ -237,4 +237,4 @@ std::optional<Toolkit> inspect_toolkit(SurveyContext& context, const std::string
   return toolkit;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -5,7 +5,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 struct ToolkitPlace {
@@ -14,7 +14,7 @@ struct ToolkitPlace {
 };
 
 // A modulefile is a program, but nearly all of them spell out the toolkit's folder.
-void add_module_places(SurveyContext& context, std::vector<ToolkitPlace>& places) {
+void add_module_places(SurveyState& context, std::vector<ToolkitPlace>& places) {
   auto& reader = context.reader;
   auto folders = context.environment.entries("MODULEPATH");
   if (folders.empty())
@@ -36,7 +36,7 @@ void add_module_places(SurveyContext& context, std::vector<ToolkitPlace>& places
   }
 }
 
-std::vector<ToolkitPlace> toolkit_places(SurveyContext& context) {
+std::vector<ToolkitPlace> toolkit_places(SurveyState& context) {
   auto& reader = context.reader;
   const auto& environment = context.environment;
   std::vector<ToolkitPlace> places;
@@ -76,7 +76,7 @@ std::vector<ToolkitPlace> toolkit_places(SurveyContext& context) {
 
 }  // namespace
 
-void probe_toolkits(SurveyContext& context) {
+void probe_toolkits(SurveyState& context) {
   auto& machine = context.machine;
   Strings visited;
   for (const auto& place : toolkit_places(context)) {
@@ -95,4 +95,4 @@ void probe_toolkits(SurveyContext& context) {
       !machine.default_link_target.empty() && !context.reader.exists("/usr/local/cuda");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -7,11 +7,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // One of its CMake files, without the comments.
-std::string caffe2_file(SurveyContext& context, const Package& torch, const std::string& name) {
+std::string caffe2_file(SurveyState& context, const Package& torch, const std::string& name) {
   std::string code;
   const auto text = context.reader.text(torch.path + "/share/cmake/Caffe2/" + name);
   for (const auto line : lines(text)) code.append(before(line, "#")).append("\n");
@@ -33,7 +33,7 @@ Strings cudnn_variables(std::string_view code) {
 // find_path and find_library, as torch's FindCUDNN calls them.
 class CudnnSearch {
  public:
-  CudnnSearch(SurveyContext& context, const BuildPrediction& build)
+  CudnnSearch(SurveyState& context, const BuildPrediction& build)
       : context_(&context), build_(&build) {}
 
   Choice header() {
@@ -95,12 +95,12 @@ class CudnnSearch {
     return {};
   }
 
-  SurveyContext* context_;
+  SurveyState* context_;
   const BuildPrediction* build_;
   std::vector<Choice> places_;
 };
 
-std::vector<HardcodedPath> hardcoded_paths(SurveyContext& context, const Package& torch) {
+std::vector<HardcodedPath> hardcoded_paths(SurveyState& context, const Package& torch) {
   std::vector<HardcodedPath> paths;
   const auto targets = caffe2_file(context, torch, "Caffe2Targets.cmake");
   for (const auto word : words(targets, " \n\";>,")) {
@@ -118,12 +118,12 @@ std::vector<HardcodedPath> hardcoded_paths(SurveyContext& context, const Package
 
 }  // namespace
 
-bool torch_uses_find_cuda(SurveyContext& context, const Package& torch) {
+bool torch_uses_find_cuda(SurveyState& context, const Package& torch) {
   const auto code = caffe2_file(context, torch, "public/cuda.cmake");
   return !contains(code, "find_package(CUDAToolkit") || contains(code, "find_package(CUDA)");
 }
 
-void predict_torch_cmake(SurveyContext& context, const Package& torch, BuildPrediction& build) {
+void predict_torch_cmake(SurveyState& context, const Package& torch, BuildPrediction& build) {
   const auto settings = caffe2_file(context, torch, "Caffe2Config.cmake");
   const auto setting = trim(before(after(settings, "set(CAFFE2_USE_CUDNN"), ")"));
   build.needs_cudnn = setting == "ON" || setting == "1" ||
@@ -143,4 +143,4 @@ void predict_torch_cmake(SurveyContext& context, const Package& torch, BuildPred
   build.cudnn_library.version = library_version(context, build.cudnn_library.path);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

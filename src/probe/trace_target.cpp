@@ -12,10 +12,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
-TracedTarget finish_tracing(SurveyContext& context, const Process& process, TracedTarget target) {
+TracedTarget finish_tracing(SurveyState& context, const loader::Process& process,
+                            TracedTarget target) {
   // Only a failure is worth the search for copies that lie off the path.
   const auto is_lost = [&](const LoadedLibrary& library) {
     return library.fails() && library_of_file(context.catalog, library.name) != nullptr;
@@ -28,7 +29,7 @@ TracedTarget finish_tracing(SurveyContext& context, const Process& process, Trac
   return target;
 }
 
-TracedTarget finish_python_tracing(SurveyContext& context, const Process& process,
+TracedTarget finish_python_tracing(SurveyState& context, const loader::Process& process,
                                    TracedTarget target) {
   if (context.machine.python) target.interpreter = context.machine.python->path;
   target = finish_tracing(context, process, std::move(target));
@@ -41,7 +42,7 @@ TracedTarget finish_python_tracing(SurveyContext& context, const Process& proces
   return target;
 }
 
-TracedTarget trace_framework(SurveyContext& context, const InstalledFramework& installed) {
+TracedTarget trace_framework(SurveyState& context, const InstalledFramework& installed) {
   probe_toolkits(context);
   auto process = context.interpreter();
   const auto file =
@@ -52,7 +53,7 @@ TracedTarget trace_framework(SurveyContext& context, const InstalledFramework& i
                                                                installed.site, installed.package)});
 }
 
-TracedTarget trace_extensions(SurveyContext& context, const Strings& paths) {
+TracedTarget trace_extensions(SurveyState& context, const Strings& paths) {
   auto process = context.interpreter();
   TracedTarget target{.path = paths.front()};
   bool has_torch = false;
@@ -84,11 +85,11 @@ TracedTarget trace_extensions(SurveyContext& context, const Strings& paths) {
   return finish_python_tracing(context, process, std::move(target));
 }
 
-Result<TracedTarget> trace_file(SurveyContext& context, const std::string& given,
+Result<TracedTarget> trace_file(SurveyState& context, const std::string& given,
                                 const std::string& python) {
   const auto probe = context.files.probe(given);
   if (probe.object == nullptr) return fail(fmt::format("{}: {}", given, probe.defect));
-  if (architecture_name(probe.object->elf.machine).empty()) {
+  if (formats::architecture_name(probe.object->elf.machine).empty()) {
     return fail(fmt::format("{}: built for a processor that CUDA does not run on", given));
   }
   const auto path = context.reader.tidy(given);
@@ -107,7 +108,7 @@ Result<TracedTarget> trace_file(SurveyContext& context, const std::string& given
 }
 
 // The compiled module of that dotted name, or all the compiled modules of that package.
-Strings module_files(SurveyContext& context, const std::string& module) {
+Strings module_files(SurveyState& context, const std::string& module) {
   const auto relative = "/" + replace_all(module, ".", "/");
   for (const auto& distribution : context.distributions) {
     const bool is_whole = distribution.name == normal_distribution_name(module);
@@ -128,7 +129,7 @@ Strings module_files(SurveyContext& context, const std::string& module) {
   return {};
 }
 
-Result<TracedTarget> trace_name(SurveyContext& context, const std::string& name,
+Result<TracedTarget> trace_name(SurveyState& context, const std::string& name,
                                 const std::string& python) {
   TRY(probe_python(context, python));
   probe_distributions(context);
@@ -151,15 +152,16 @@ Result<TracedTarget> trace_name(SurveyContext& context, const std::string& name,
 
 }  // namespace
 
-Result<TracedTarget> trace_target(Reader& reader, const Environment& environment,
+Result<TracedTarget> trace_target(os::Reader& reader, const os::Environment& environment,
                                   const Catalog& catalog, const std::string& target,
                                   const std::string& python) {
   const bool is_path = contains(target, "/") || reader.is_file(target);
-  const auto identity = read_elf_identity(is_path ? reader.try_text(target, 64).value_or("") : "");
-  SurveyContext context(reader, environment, catalog,
-                        identity ? architecture_name(identity->machine) : "");
+  const auto identity =
+      formats::read_elf_identity(is_path ? reader.try_text(target, 64).value_or("") : "");
+  SurveyState context(reader, environment, catalog,
+                      identity ? formats::architecture_name(identity->machine) : "");
   context.lists_every_copy = true;
   return is_path ? trace_file(context, target, python) : trace_name(context, target, python);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

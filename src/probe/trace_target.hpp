@@ -7,11 +7,11 @@
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // Traces a file, or else the Python module, program or library of that name.
-Result<TracedTarget> trace_target(Reader& reader, const Environment& environment,
+Result<TracedTarget> trace_target(os::Reader& reader, const os::Environment& environment,
                                   const Catalog& catalog, const std::string& target,
                                   const std::string& python);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

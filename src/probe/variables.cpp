@@ -4,7 +4,7 @@
 #include "probe/probes.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // Named one by one: a pattern such as NVIDIA_* would also catch API keys.
@@ -26,7 +26,7 @@ constexpr std::size_t kLongestStartupFile = 1U << 20U;
 constexpr int kDeepestSource = 3;
 
 // In the order that a shell reads them, with the user's own shell last so that it wins.
-Strings startup_files(SurveyContext& context) {
+Strings startup_files(SurveyState& context) {
   auto& reader = context.reader;
   const auto home = context.environment.get("HOME");
   std::vector<std::pair<std::string, std::string>> shells = {
@@ -55,21 +55,21 @@ Strings startup_files(SurveyContext& context) {
 
 class OriginFinder {
  public:
-  explicit OriginFinder(SurveyContext& context) : context_(&context) {}
+  explicit OriginFinder(SurveyState& context) : context_(&context) {}
 
   void read(const std::string& file, int depth) {  // NOLINT(misc-no-recursion): bounded by depth.
     if (depth > kDeepestSource || has(visited_, file)) return;
     visited_.push_back(file);
     const auto text = context_->reader.try_text(file, kLongestStartupFile).value_or("");
-    const auto syntax = syntax_of_file(file);
-    for (const auto& statement : read_startup_file(text, syntax)) {
+    const auto syntax = formats::syntax_of_file(file);
+    for (const auto& statement : formats::read_startup_file(text, syntax)) {
       const auto lookup = [&](const std::string& name) {
         // What a list held before this line is not this line's doing.
         if (name == statement.variable) return std::string();
         const bool is_local = assigned_.contains(name) && !has(words(kPathLists), name);
         return is_local ? assigned_[name] : context_->environment.get(name);
       };
-      const auto value = expand_shell_value(statement.value, lookup, syntax);
+      const auto value = formats::expand_shell_value(statement.value, lookup, syntax);
       if (statement.variable.empty()) {
         // Completion scripts are long, and set nothing of ours.
         if (value.starts_with('/') && !contains(value, "completion")) read(value, depth + 1);
@@ -98,14 +98,14 @@ class OriginFinder {
   }
 
  private:
-  SurveyContext* context_;
+  SurveyState* context_;
   Strings visited_;
   std::map<std::string, std::string> assigned_;
 };
 
 }  // namespace
 
-void probe_variables(SurveyContext& context) {
+void probe_variables(SurveyState& context) {
   auto names = to_strings(words(kPathLists));
   append(names, to_strings(words(kSettings)));
   for (const auto& family : context.catalog.components()) append(names, family.variables);
@@ -129,4 +129,4 @@ void probe_variables(SurveyContext& context) {
     finder.note(name, {context.environment.get(name), place.first, place.second});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -3,7 +3,7 @@
 #include "probe/probes.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 constexpr int kFirstMigGeneration = 80;
@@ -57,7 +57,7 @@ std::vector<Gpu*> selected_by(std::string_view entry, const std::vector<Gpu*>& g
 }
 
 // CUDA keeps the entries before the first invalid one, and none if an index is repeated.
-void apply_selection(Machine& machine, const Environment& environment) {
+void apply_selection(Machine& machine, const os::Environment& environment) {
   std::vector<Gpu*> gpus;
   for (auto& gpu : machine.gpus) {
     if (gpu.is_granted && !gpu.is_passed_through()) gpus.push_back(&gpu);
@@ -86,9 +86,9 @@ void apply_selection(Machine& machine, const Environment& environment) {
 
 }  // namespace
 
-void probe_visibility(SurveyContext& context) {
+void probe_visibility(SurveyState& context) {
   apply_container_grant(context.machine);
   apply_selection(context.machine, context.environment);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

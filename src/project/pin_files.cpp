@@ -7,7 +7,7 @@
 #include "resolve/pin_choice.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 namespace {
 
 constexpr std::size_t kMostPinFiles = 256;
@@ -16,14 +16,14 @@ constexpr const char* kUnreadKind =
     "cudamedic cannot read this kind of file; name its versions as specs, such as torch@2.4, or "
     "give a requirements.txt or an environment.yml";
 
-Result<PinFile> read_pin_file(Reader& reader, const std::string& path) {
+Result<formats::PinFile> read_pin_file(os::Reader& reader, const std::string& path) {
   return reader.whole_text(path, kLongestPinFile)
-      .and_then([&](const std::string& text) -> Result<PinFile> {
-        if (is_other_project_file(file_name(path))) return fail(kUnreadKind);
+      .and_then([&](const std::string& text) -> Result<formats::PinFile> {
+        if (formats::is_other_project_file(file_name(path))) return fail(kUnreadKind);
         if (contains(text, {"\0", 1})) return fail("it is not a text file");
-        if (matches(lower_case(path), "*.y*ml")) return read_environment_yaml(text);
-        auto file = read_requirements_text(text);
-        if (starts_as_other_project_file(text) ||
+        if (matches(lower_case(path), "*.y*ml")) return formats::read_environment_yaml(text);
+        auto file = formats::read_requirements_text(text);
+        if (formats::starts_as_other_project_file(text) ||
             std::cmp_greater(file.unread_lines, file.entry_count()))
           return fail(kUnreadKind);
         return file;
@@ -31,13 +31,13 @@ Result<PinFile> read_pin_file(Reader& reader, const std::string& path) {
 }
 
 struct GatheredPins {
-  std::vector<Pin> pins;
-  std::vector<IncludedPinFile> files;
+  std::vector<formats::FileRequirement> pins;
+  std::vector<formats::IncludedPinFile> files;
   std::vector<LeftOut> left_out;
 };
 
 // The pins of a file and of the files that it includes.
-Result<GatheredPins> gather_pins(Reader& reader, const std::string& first) {
+Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
   GatheredPins all{.files = {{normal_path(reader.absolute(first))}}};
   std::size_t entries = 0;
   for (std::size_t at = 0; at < all.files.size(); ++at) {
@@ -45,8 +45,9 @@ Result<GatheredPins> gather_pins(Reader& reader, const std::string& first) {
     const auto file = read_pin_file(reader, current.path);
     if (!file) return fail({.message = file.error().message, .path = current.path});
     entries += file->entry_count();
-    if (entries > kMostPins)
-      return fail(fmt::format("{}: it has more than {} entries", all.files[0].path, kMostPins));
+    if (entries > formats::kMostPins)
+      return fail(
+          fmt::format("{}: it has more than {} entries", all.files[0].path, formats::kMostPins));
     if (file->unread_lines > 0)
       all.left_out.push_back(
           {file_name(current.path),
@@ -75,49 +76,55 @@ Result<GatheredPins> gather_pins(Reader& reader, const std::string& first) {
 
 // The Python version that markers are evaluated for: the requested one, else the machine's own if
 // the plan keeps that.
-Version python_for_pins(const Request& request, const std::vector<Pin>& pins,
-                        const Machine& machine) {
-  const auto* wish = request.requirement("python");
-  const auto* pin = first_where(pins, [](const Pin& item) { return item.name == "python"; });
-  if (wish != nullptr || pin != nullptr) {
-    const auto& versions = wish != nullptr ? wish->versions : pin->specifiers;
+Version python_for_pins(const resolve::Request& request,
+                        const std::vector<formats::FileRequirement>& pins, const Machine& machine) {
+  const auto* wanted = request.requirement("python");
+  const auto* pin =
+      first_where(pins, [](const formats::FileRequirement& item) { return item.name == "python"; });
+  if (wanted != nullptr || pin != nullptr) {
+    const auto& versions = wanted != nullptr ? wanted->versions : pin->specifiers;
     return names_one_version(versions) ? find_version(versions) : Version();
   }
   return machine.python && !request.makes_environment ? machine.python->version : Version();
 }
 
 // Returns the files that were read.
-Result<std::vector<IncludedPinFile>> add_gathered_pins(Request& request, Reader& reader,
-                                                       const std::string& first,
-                                                       const Machine& machine,
-                                                       const Catalog& catalog) {
+Result<std::vector<formats::IncludedPinFile>> add_gathered_pins(resolve::Request& request,
+                                                                os::Reader& reader,
+                                                                const std::string& first,
+                                                                const Machine& machine,
+                                                                const Catalog& catalog) {
   auto all = TRY(gather_pins(reader, first));
   const auto python = python_for_pins(request, all.pins, machine);
   const std::string origin(file_name(first));
   const auto left_before = request.left_out.size();
   append(request.left_out, all.left_out);
   // The stack's own pins decide which Python's markers count.
-  const auto others = std::ranges::stable_partition(
-      all.pins, [&](const Pin& pin) { return catalog.planned_component(pin.name) != nullptr; });
+  const auto others =
+      std::ranges::stable_partition(all.pins, [&](const formats::FileRequirement& pin) {
+        return catalog.planned_component(pin.name) != nullptr;
+      });
   for (const auto& group :
        {std::vector(all.pins.begin(), others.begin()), std::vector(others.begin(), others.end())})
-    add_pins(request, pins_that_apply(group, python, machine.platform.architecture), origin,
-             catalog);
+    resolve::add_pins(request,
+                      resolve::pins_that_apply(group, python, machine.platform.architecture),
+                      origin, catalog);
   if (request.left_out.size() == left_before &&
-      !any(request.requirements, [&](const Requirement& wish) { return wish.origin == origin; }))
+      !any(request.requirements,
+           [&](const Requirement& wanted) { return wanted.origin == origin; }))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
   return all.files;
 }
 
 // The conda file comes first, since it includes requirements.txt where it needs it.
-std::string pin_file_in(Reader& reader, const std::string& folder) {
+std::string pin_file_in(os::Reader& reader, const std::string& folder) {
   for (const auto* name : {"environment.yml", "environment.yaml", "requirements.txt"}) {
     if (reader.is_file(join_path(folder, name))) return join_path(folder, name);
   }
   return "";
 }
 
-Strings files_naming_the_stack(Reader& reader, const std::string& folder) {
+Strings files_naming_the_stack(os::Reader& reader, const std::string& folder) {
   Strings paths;
   static const Strings patterns = {
       "*requirements*.txt", "environment*.y*ml", "pyproject.toml", "uv.lock",
@@ -136,24 +143,24 @@ Strings files_naming_the_stack(Reader& reader, const std::string& folder) {
 
 }  // namespace
 
-Result<void> add_folder_pins(Request& request, const std::string& folder, const Machine& machine,
-                             const Catalog& catalog) {
-  Reader reader(live_tree(), current_folder());
+Result<void> add_folder_pins(resolve::Request& request, const std::string& folder,
+                             const Machine& machine, const Catalog& catalog) {
+  os::Reader reader(os::live_tree(), os::current_folder());
   const auto first = pin_file_in(reader, folder);
   const auto read =
-      TRY(first.empty() ? std::vector<IncludedPinFile>()
+      TRY(first.empty() ? std::vector<formats::IncludedPinFile>()
                         : add_gathered_pins(request, reader, first, machine, catalog));
   for (const auto& path : files_naming_the_stack(reader, folder)) {
-    if (!any(read, [&](const IncludedPinFile& file) { return file.path == path; }))
+    if (!any(read, [&](const formats::IncludedPinFile& file) { return file.path == path; }))
       request.left_out.push_back(
           {file_name(path), "it names a part of the stack, but was not read"});
   }
   return {};
 }
 
-Result<void> add_pin_file(Request& request, const std::string& path, const Machine& machine,
-                          const Catalog& catalog) {
-  Reader reader(live_tree(), current_folder());
+Result<void> add_pin_file(resolve::Request& request, const std::string& path,
+                          const Machine& machine, const Catalog& catalog) {
+  os::Reader reader(os::live_tree(), os::current_folder());
   if (!reader.is_folder(path))
     return add_gathered_pins(request, reader, path, machine, catalog).map([](const auto&) {});
   if (!pin_file_in(reader, path).empty()) return add_folder_pins(request, path, machine, catalog);
@@ -162,4 +169,4 @@ Result<void> add_pin_file(Request& request, const std::string& path, const Machi
   return fail(path + ": this folder has no environment.yml or requirements.txt");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

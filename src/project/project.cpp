@@ -10,40 +10,42 @@
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 namespace {
 
 constexpr std::size_t kLongestProjectFile = 1U << 20U;
 
-Result<Request> expand_needs(Project& project, const Platform& platform, const Catalog& catalog) {
-  Request request;
+Result<resolve::Request> expand_needs(Project& project, const Platform& platform,
+                                      const Catalog& catalog) {
+  resolve::Request request;
   for (const auto& spec : project.needs) {
-    const auto added = add_spec(request, spec, "", platform, catalog);
+    const auto added = resolve::add_spec(request, spec, "", platform, catalog);
     if (!added) return fail(project.path + ": " + added.error().message);
   }
-  for (const auto& wish : request.requirements)
-    project.requirements.push_back({wish.name, wish.versions});
+  for (const auto& wanted : request.requirements)
+    project.requirements.push_back({wanted.name, wanted.versions});
   if (request.requirement("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
   return request;
 }
 
 // A lock that was written for other needs, or for another architecture, is ignored.
-Result<void> attach_lock(Project& project, const Request& needs, const Platform& platform,
+Result<void> attach_lock(Project& project, const resolve::Request& needs, const Platform& platform,
                          const Catalog& catalog) {
-  const auto text = Reader(live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
+  const auto text =
+      os::Reader(os::live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
   if (is_absent(text)) return {};
   const auto refuse = [&](const Error& error) {
     return fail(lock_path(project) + ": " + error.message +
                 "; delete it, and `cudamedic install` writes a new one");
   };
-  auto lock = text.and_then(read_lock);
+  auto lock = text.and_then(records::read_lock);
   if (!lock) return refuse(lock.error());
   for (const auto& part : lock->parts) {
-    if (const auto checked = check_locked_part(part, catalog); !checked)
+    if (const auto checked = store::check_locked_part(part, catalog); !checked)
       return refuse(checked.error());
   }
   const auto is_foreign = [&](const Part& part) {
-    return part.architecture != nvidia_architecture(platform);
+    return part.architecture != store::nvidia_architecture(platform);
   };
   project.has_foreign_lock = any(lock->parts, is_foreign);
   const bool has_other_source = !project.source.empty() && any(lock->parts, [&](const Part& part) {
@@ -52,36 +54,37 @@ Result<void> attach_lock(Project& project, const Request& needs, const Platform&
   if (!std::ranges::is_permutation(lock->needs, project.needs) || project.has_foreign_lock ||
       has_other_source)
     return {};
-  if (const auto held = hold_to_needs(*lock, needs, platform, catalog); !held)
+  if (const auto held = resolve::hold_to_needs(*lock, needs, platform, catalog); !held)
     return refuse(held.error());
   project.lock = std::move(*lock);
   return {};
 }
 
-Result<Project> read_project(Reader& reader, const std::string& path, const Platform& platform,
+Result<Project> read_project(os::Reader& reader, const std::string& path, const Platform& platform,
                              const Catalog& catalog) {
   const auto text = reader.whole_text(path, kLongestProjectFile);
   if (!text) return fail(path + ": " + text.error().message);
   auto project = read_project_file(path, *text);
   if (!project) return project;
   return expand_needs(*project, platform, catalog)
-      .and_then(
-          [&](const Request& needs) { return attach_lock(*project, needs, platform, catalog); })
+      .and_then([&](const resolve::Request& needs) {
+        return attach_lock(*project, needs, platform, catalog);
+      })
       .map([&] { return *project; });
 }
 
-bool is_another_users(Reader& reader, const std::string& path) {
+bool is_another_users(os::Reader& reader, const std::string& path) {
   const auto status = reader.tree().status(path);
-  return status && status->user != own_ids().first;
+  return status && status->user != os::own_ids().first;
 }
 
 }  // namespace
 
 ProjectSearch find_project(const Platform& platform, const Catalog& catalog) {
   constexpr unsigned kWritableByAll = 02;
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   std::vector<Unchecked> skipped;
-  const auto start = current_folder();
+  const auto start = os::current_folder();
   for (auto folder = start; folder.starts_with('/');
        folder = folder == "/" ? "" : parent_path(folder)) {
     const auto path = join_path(folder, kProjectFile);
@@ -107,4 +110,4 @@ std::string lock_path(const Project& project) {
   return join_path(parent_path(project.path), kLockFile);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

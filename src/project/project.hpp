@@ -6,7 +6,7 @@
 #include "model/machine.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 
 struct ProjectSearch {
   Result<std::optional<Project>> project;  // An error means that its file or lock is broken.
@@ -20,4 +20,4 @@ ProjectSearch find_project(const Platform& platform, const Catalog& catalog);
 
 std::string lock_path(const Project& project);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

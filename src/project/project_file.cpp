@@ -3,7 +3,7 @@
 #include "catalog/toml_row.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 namespace {
 
 constexpr int kProjectFormat = 1;
@@ -53,4 +53,4 @@ std::string write_project_file(const Project& project) {
                      project.source.empty() ? "" : "source = \"" + project.source + "\"\n");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

@@ -5,7 +5,7 @@
 #include "model/store.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 
 inline constexpr std::string_view kProjectFile = "cudamedic.toml";
 inline constexpr std::string_view kLockFile = "cudamedic.lock";
@@ -23,4 +23,4 @@ struct PythonBuildSystem {
 // Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
 PythonBuildSystem read_build_system(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

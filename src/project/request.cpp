@@ -6,15 +6,15 @@
 #include "project/project_file.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 namespace {
 
 bool names_a_path(const std::string& spec) {
   return contains(spec, "/") || spec == "." || matches_any(spec, {"*.txt", "*.y*ml", "*.in"}) ||
-         is_other_project_file(spec);
+         formats::is_other_project_file(spec);
 }
 
-Result<void> add_specs(Request& request, Strings specs, const std::string& origin,
+Result<void> add_specs(resolve::Request& request, Strings specs, const std::string& origin,
                        const Machine& machine, const Catalog& catalog) {
   // A profile's needs depend on whether it is for a Jetson.
   std::ranges::stable_partition(
@@ -26,7 +26,7 @@ Result<void> add_specs(Request& request, Strings specs, const std::string& origi
     const bool is_path = origin.empty() && names_a_path(spec);
     if (!is_path)
       result = result.and_then(
-          [&] { return add_spec(request, spec, origin, machine.platform, catalog); });
+          [&] { return resolve::add_spec(request, spec, origin, machine.platform, catalog); });
     if (is_path && matches_any(spec, {"*.deb", "*.tgz", "*.t?z", "*.tar*"}))
       return fail(spec + ": name an archive with --file");
     if (is_path)
@@ -42,7 +42,7 @@ Result<void> add_project(InstallRequest& full, const Machine& machine, const Cat
   request.extends_default = false;
   auto added = add_specs(request, project.lock ? project.lock->specs : project.needs,
                          std::string(project.lock ? kLockFile : kProjectFile), machine, catalog);
-  for (auto& wish : request.requirements) wish.is_real = project.lock.has_value();
+  for (auto& wanted : request.requirements) wanted.is_real = project.lock.has_value();
   if (request.requirement("cuda") == nullptr) request.requirements.push_back({"cuda"});
   if (project.has_foreign_lock)
     request.notes.emplace_back(
@@ -52,7 +52,7 @@ Result<void> add_project(InstallRequest& full, const Machine& machine, const Cat
 
 Result<void> add_given_files(InstallRequest& full, const Strings& paths, const Catalog& catalog) {
   for (const auto& path : paths) {
-    auto added = full.files.add(absolute_path(path), catalog);
+    auto added = full.files.add(os::absolute_path(path), catalog);
     if (!added) return added;
   }
   const auto parts = full.files.parts(catalog);
@@ -98,14 +98,14 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
   }
   result = result.and_then([&] { return add_given_files(full, options.archives, catalog); });
   const bool names_nothing = std::ranges::all_of(
-      request.requirements, [](const Requirement& wish) { return wish.name == "python"; });
+      request.requirements, [](const Requirement& wanted) { return wanted.name == "python"; });
   if (names_nothing && request.jetpack == nullptr)
     append(request.requirements, {{"cuda"}, {"cudnn"}});
   if (options.saves_project && request.requirement("cuda") == nullptr)
     request.requirements.push_back({"cuda"});
-  return result.and_then([&] { return check_versions(request, catalog); }).map([&] {
+  return result.and_then([&] { return resolve::check_versions(request, catalog); }).map([&] {
     return std::move(full);
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

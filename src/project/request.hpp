@@ -4,7 +4,7 @@
 #include "resolve/request.hpp"
 #include "store/given_files.hpp"
 
-namespace cudamedic {
+namespace cudamedic::project {
 
 // What the user asks `plan` or `install` for.
 struct RequestOptions {
@@ -19,8 +19,8 @@ struct RequestOptions {
 };
 
 struct InstallRequest {
-  Request stack;
-  GivenFiles files;
+  resolve::Request stack;
+  store::GivenFiles files;
   std::optional<Project> project;  // Set when the request comes from the project's file.
 };
 
@@ -30,4 +30,4 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
                                     const ProjectSearch& search, const Machine& machine,
                                     const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::project

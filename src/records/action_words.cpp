@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 namespace {
 
 struct ActionForm {
@@ -55,4 +55,4 @@ Result<std::vector<Action>> read_action_words(const Strings& arguments) {
   return actions;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -3,10 +3,10 @@
 #include "model/action.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 // Actions on system files as the arguments of `cudamedic apply`, with a "+" between two.
 Strings action_words(const std::vector<Action>& actions);
 Result<std::vector<Action>> read_action_words(const Strings& arguments);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -2,7 +2,7 @@
 
 #include "formats/json_depth.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 std::string FieldError::message() const {
   return fmt::format("it is damaged: {} should be {}", trim(place, "."), expected);
@@ -77,7 +77,7 @@ std::string write_document(int version, int indent, const Json& fields) {
 }
 
 Result<void> read_document(std::string_view text, int version, const Codec& codec, void* value) {
-  if (nests_too_deeply(text)) return fail("it is damaged: it is nested too deeply");
+  if (formats::nests_too_deeply(text)) return fail("it is damaged: it is nested too deeply");
   try {
     const auto whole = Json::parse(text);
     if (whole.at("format") != version) return fail("a newer cudamedic wrote it");
@@ -90,4 +90,4 @@ Result<void> read_document(std::string_view text, int version, const Codec& code
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -3,7 +3,7 @@
 // Structs to JSON and back, by field name, and their JSON Schema. Every stored file goes through
 // this. A format is a tag type, with one function for each struct that it stores:
 //
-//   void describe(Fields<StoreFormat>& fields, Archive& whole) {
+//   void describe(Fields<StoreFormat>& fields, Artifact& whole) {
 //     REQUIRED_FIELDS(path, sha256, size);
 //     OPTIONAL_FIELDS(members, given_at);
 //   }
@@ -20,7 +20,7 @@
 #include "util/ranges.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 // A value of the wrong type, or a missing one. Each enclosing struct adds its name to `place`.
 struct FieldError {
@@ -227,4 +227,4 @@ Result<T> read_document(std::string_view text) {
   return value;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

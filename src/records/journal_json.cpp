@@ -2,7 +2,7 @@
 
 #include "records/codec.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 struct JournalFormat {
   static constexpr int kVersion = 1;
@@ -87,4 +87,4 @@ Result<JournalEntry> read_journal_entry(std::string_view text) {
   return read_document<JournalFormat, JournalEntry>(text);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -5,10 +5,10 @@
 #include "model/repair.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 // The number and the state are not in it: they are its file's name.
 std::string write_journal_entry(const JournalEntry& entry);
 Result<JournalEntry> read_journal_entry(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

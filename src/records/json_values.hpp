@@ -7,7 +7,7 @@
 
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 using Json = nlohmann::ordered_json;
 
@@ -29,4 +29,4 @@ Json array_of(const Items& items, Convert convert) {
   return array;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

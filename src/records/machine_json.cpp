@@ -1,6 +1,6 @@
 #include "records/json_values.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 namespace {
 
 Json count_or_null(std::int64_t count) { return count == 0 ? Json() : Json(count); }
@@ -223,4 +223,8 @@ Json machine_json(const Machine& machine) {
           {"context", context_json(machine.context)}};
 }
 
-}  // namespace cudamedic
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json or_null(const Version& version) { return or_null(version.text()); }
+
+}  // namespace cudamedic::records

@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 namespace {
 
 // Ordinary words that are also used as user or host names. They are replaced only in a home path.
@@ -50,8 +50,9 @@ std::string digest_of(std::string_view text) {
 }  // namespace
 
 void hide_credentials(Machine& machine) {
-  rewrite_texts(
-      machine, [](const std::string& text, std::string_view) { return without_credentials(text); });
+  rewrite_texts(machine, [](const std::string& text, std::string_view) {
+    return redact::without_credentials(text);
+  });
 }
 
 Strings personal_details(Machine machine) {
@@ -61,7 +62,7 @@ Strings personal_details(Machine machine) {
   bool names_users = !machine.context.user.empty() && machine.context.user != "root";
   bool has_addresses = false;
   rewrite_texts(machine, [&](const std::string& text, std::string_view) {
-    has_addresses = has_addresses || without_addresses(text) != text;
+    has_addresses = has_addresses || redact::without_addresses(text) != text;
     names_users = names_users || (text.starts_with('/') && anonymous(text) != text);
     return text;
   });
@@ -141,7 +142,7 @@ std::string Anonymizer::with_other_uuids(const std::string& text) const {
 }
 
 std::string Anonymizer::operator()(std::string text) const {
-  text = with_other_uuids(without_addresses(without_credentials(text)));
+  text = with_other_uuids(redact::without_addresses(redact::without_credentials(text)));
   // A home such as /opt or /tmp does not identify a user.
   if (parent_path(home_) != "/" && !matches_any(home_, {"/usr/*", "/var/*"}))
     text = replace_name(text, home_, "/home/user");
@@ -163,7 +164,7 @@ std::string Anonymizer::operator()(std::string text) const {
 }
 
 void Anonymizer::note_hosts_in(std::string_view line) {
-  for (const auto& host : hosts_named_in(line)) {
+  for (const auto& host : redact::hosts_named_in(line)) {
     // The first label of a domain name often stands alone too.
     const auto label = before(host, ".");
     add_once(other_hosts_, host);
@@ -173,7 +174,7 @@ void Anonymizer::note_hosts_in(std::string_view line) {
 }
 
 std::string Anonymizer::quote(const std::string& text) const {
-  auto result = (*this)(without_credentials(text, WhenInDoubt::hide));
+  auto result = (*this)(redact::without_credentials(text, redact::WhenInDoubt::hide));
   auto hosts = other_hosts_;
   std::ranges::stable_sort(hosts, std::greater(), &std::string::size);
   for (const auto& host : hosts) {
@@ -192,4 +193,4 @@ void Anonymizer::apply(Machine& machine) const {
     machine.context.user = "user";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -4,7 +4,7 @@
 
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 // For a machine that is stored or compared, as opposed to printed.
 void hide_credentials(Machine& machine);
@@ -41,4 +41,4 @@ class Anonymizer {
   Strings other_hosts_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -5,7 +5,7 @@
 #include "formats/json_depth.hpp"
 #include "records/codec.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 // A snapshot comes from another machine, and all of diagnosis runs on it, so it is bounded.
 struct SnapshotFormat {
@@ -77,7 +77,10 @@ RECORD(Python, path, real_path, found_by, kind, version, prefix, base_prefix, se
 RECORD(GpuTarget, sm, suffix, ptx_isa);
 RECORD(GpuCode, cubin, ptx);
 RECORD(Binary, path, uses_torch, needs, gpu_code, trace);
-RECORD(Dependency, name, specifiers);
+inline void describe(Fields<SnapshotFormat>& fields, PackageRequirement& whole) {
+  fields.title = "PackageRequirement";
+  OPTIONAL_FIELDS(name, specifiers);
+}
 RECORD(Package, name, version, framework, path, installer, source, accelerator, cuda, cudnn,
        installed, is_hidden, dependencies, binaries, is_direct);
 RECORD(Choice, path, reason, version);
@@ -90,14 +93,14 @@ RECORD(SystemPackage, name, version, state, driver, holds_library, holds_module,
 RECORD(Repository, url, suite, file, signed_by, key_problem, shares_file);
 RECORD(ContainerTools, engines, has_toolkit, configured_in);
 RECORD(NamedFile, name, paths, loading);
-RECORD(Archive, path, sha256, size, members, given_at);
+RECORD(Artifact, path, sha256, size, members, given_at);
 RECORD(Selection, is_runtime_only, extras);
 RECORD(Part, id, name, version, cuda, architecture, source, selection, archives, size,
        is_for_lock_only);
 RECORD(Stack, name, cuda, parts);
 RECORD(Store, path, parts, stacks, default_stack);
 inline void describe(Fields<SnapshotFormat>& fields, Requirement& whole) {
-  fields.title = "VersionRule";
+  fields.title = "Requirement";
   fields.optional("component", whole.name);
   OPTIONAL_FIELDS(versions);
 }
@@ -142,8 +145,9 @@ Result<Json> parse_snapshot(std::string_view text) {
     text = before(text.substr(start), "\n");
   if (!trim(text).starts_with('{') && !trim(text).starts_with('[') && contains(text, "\n{"))
     text.remove_prefix(text.find("\n{"));
-  if (nests_too_deeply(text))
-    return fail(fmt::format("it nests over {} deep, so it is not a snapshot", kDeepestJson));
+  if (formats::nests_too_deeply(text))
+    return fail(
+        fmt::format("it nests over {} deep, so it is not a snapshot", formats::kDeepestJson));
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
@@ -223,4 +227,4 @@ void rewrite_texts(
   Form<Machine, SnapshotFormat>::read(json, machine);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -5,7 +5,7 @@
 #include "model/machine.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 inline constexpr std::size_t kLargestSnapshot = 8U << 20U;
 
@@ -23,4 +23,4 @@ std::string snapshot_schema();
 void rewrite_texts(Machine& machine,
                    const std::function<std::string(const std::string&, std::string_view)>& rewrite);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -3,7 +3,7 @@
 #include "formats/package_indexes.hpp"
 #include "records/codec.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 struct StoreFormat {
   static constexpr int kVersion = 1;
@@ -11,7 +11,7 @@ struct StoreFormat {
   static constexpr bool kIsBounded = false;
 };
 
-inline void describe(Fields<StoreFormat>& fields, Archive& whole) {
+inline void describe(Fields<StoreFormat>& fields, Artifact& whole) {
   REQUIRED_FIELDS(path, sha256, size);
   OPTIONAL_FIELDS(members, given_at);
 }
@@ -41,20 +41,20 @@ Result<Part> validated_part(Part part) {
   Strings names = {part.name, part.architecture, part.source};
   Strings paths;
   for (auto& archive : part.archives) {
-    if (!is_sha256(archive.sha256)) return damaged("an archive's hash is not a SHA-256");
-    archive.size = summable_size(archive.size);
+    if (!formats::is_sha256(archive.sha256)) return damaged("an archive's hash is not a SHA-256");
+    archive.size = formats::summable_size(archive.size);
     if (part.source != part_source::kFile)
       (part.source == part_source::kNvidia ? paths : names).push_back(archive.path);
   }
   for (const auto& name : names) {
-    if (!is_plain_relative_path(name) || contains(name, "/"))
+    if (!formats::is_plain_relative_path(name) || contains(name, "/"))
       return damaged(fmt::format("'{}' is not a plain name", name));
   }
   for (const auto& path : paths) {
-    if (!is_plain_relative_path(path))
+    if (!formats::is_plain_relative_path(path))
       return damaged(fmt::format("'{}' is not a plain relative path", path));
   }
-  part.size = summable_size(part.size);
+  part.size = formats::summable_size(part.size);
   part.id = part_id(part);
   return part;
 }
@@ -95,4 +95,4 @@ Result<Lock> read_lock(std::string_view text) {
   return lock;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

@@ -5,7 +5,7 @@
 #include "model/store.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 
 std::string write_part(const Part& part);
 Result<Part> read_part(std::string_view text);
@@ -18,4 +18,4 @@ std::string write_lock(const Lock& lock);
 // refused.
 Result<Lock> read_lock(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records

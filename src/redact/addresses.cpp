@@ -8,7 +8,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::redact {
 namespace {
 
 bool is_public_host(std::string_view host) {
@@ -156,4 +156,4 @@ Strings hosts_named_in(std::string_view line) {
   return hosts;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

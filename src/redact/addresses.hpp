@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::redact {
 
 // `text` with stand-ins for its e-mail addresses, and for the hosts of its URLs unless those are
 // well-known public ones.
@@ -14,4 +14,4 @@ std::string without_addresses(std::string_view text);
 // four-part versions are left out.
 Strings hosts_named_in(std::string_view line);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

@@ -3,7 +3,7 @@
 #include "redact/random_text.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::redact {
 namespace {
 
 enum class Place : std::uint8_t { prose, path, url };
@@ -169,4 +169,4 @@ Pieces find_credential_shapes(std::string_view text, WhenInDoubt doubt) {
   return ShapeFinder(text, doubt).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

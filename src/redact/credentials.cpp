@@ -10,7 +10,7 @@
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::redact {
 namespace {
 
 // The end of a name such as HF_TOKEN, apiKey or --client-secret.
@@ -177,4 +177,4 @@ void remember_credentials(const std::map<std::string, std::string>& variables) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::redact {
 
 inline constexpr std::string_view kHidden = "HIDDEN";
 
@@ -25,4 +25,4 @@ std::string without_credentials(std::string_view text, WhenInDoubt doubt = WhenI
 // nothing around them gives them away: in a log, or in one entry of a search path.
 void remember_credentials(const std::map<std::string, std::string>& variables);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

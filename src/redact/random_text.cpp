@@ -5,7 +5,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::redact {
 namespace {
 
 // For each letter, those that commonly follow it. These pairs make up 96.5% of the pairs in 83,000
@@ -67,4 +67,4 @@ bool is_hexadecimal(std::string_view text) {
          std::ranges::any_of(text, is_digit) && !std::ranges::all_of(text, is_digit);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::redact

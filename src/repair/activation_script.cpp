@@ -7,10 +7,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
-bool is_in_environment(const std::string& path, Reader& reader) {
+bool is_in_environment(const std::string& path, os::Reader& reader) {
   if (is_in_wheel(path + "/")) return true;
   for (auto folder = normal_path(path); folder.size() > 1; folder = parent_path(folder)) {
     if (reader.is_file(folder + "/pyvenv.cfg") || reader.is_folder(folder + "/conda-meta"))
@@ -19,30 +19,31 @@ bool is_in_environment(const std::string& path, Reader& reader) {
   return false;
 }
 
-BlockLine activation_line(const Action& action, Dialect dialect) {
-  const auto line = startup_line(action, dialect);
+BlockLine activation_line(const Action& action, environment::Dialect dialect) {
+  const auto line = environment::startup_line(action, dialect);
   if (action.kind > Action::Kind::unset) return {line};
   const auto& name = action.arguments[0];
-  return {fmt::format(fmt::runtime(dialect == Dialect::fish ? R"(set -g _cudamedic_{0} "${0}"; {1})"
-                                                            : R"(_cudamedic_{0}="${{{0}-}}"; {1})"),
+  return {fmt::format(fmt::runtime(dialect == environment::Dialect::fish
+                                       ? R"(set -g _cudamedic_{0} "${0}"; {1})"
+                                       : R"(_cudamedic_{0}="${{{0}-}}"; {1})"),
                       name, line),
           name};
 }
 
 // A virtual environment is also deactivated just before it is activated, when nothing is saved yet.
-BlockLine deactivation_line(const Action& action, Dialect dialect) {
+BlockLine deactivation_line(const Action& action, environment::Dialect dialect) {
   if (action.kind == Action::Kind::prepend)
-    return {startup_line({Action::Kind::drop, action.arguments}, dialect)};
+    return {environment::startup_line({Action::Kind::drop, action.arguments}, dialect)};
   if (action.kind == Action::Kind::drop)
-    return {startup_line({Action::Kind::prepend, action.arguments}, dialect)};
+    return {environment::startup_line({Action::Kind::prepend, action.arguments}, dialect)};
   constexpr std::string_view kForFish =
       R"(if test -n "$_cudamedic_{0}"; set -gx {0} $_cudamedic_{0}; )"
       R"(else if set -q _cudamedic_{0}; set -eg {0}; end; set -e _cudamedic_{0}; or true)";
   constexpr std::string_view kForSh =
       R"(if [ -n "${{_cudamedic_{0}-}}" ]; then export {0}="$_cudamedic_{0}"; )"
       R"(elif [ -n "${{_cudamedic_{0}+set}}" ]; then unset {0}; fi; unset _cudamedic_{0})";
-  return {
-      fmt::format(fmt::runtime(dialect == Dialect::fish ? kForFish : kForSh), action.arguments[0])};
+  return {fmt::format(fmt::runtime(dialect == environment::Dialect::fish ? kForFish : kForSh),
+                      action.arguments[0])};
 }
 
 std::string with_final_block(const std::string& text, const std::vector<BlockLine>& added) {
@@ -53,7 +54,7 @@ std::string with_final_block(const std::string& text, const std::vector<BlockLin
 
 // conda runs the scripts in the order of their names, and its compilers' start with a tilde.
 std::string conda_script_name(const std::vector<Action>& actions, const std::string& folder,
-                              const std::string& suffix, Reader& reader) {
+                              const std::string& suffix, os::Reader& reader) {
   const auto usual = "zz-cudamedic" + suffix;
   const auto comes_later = [&](const std::string& path) {
     const auto text = reader.text(path);
@@ -65,7 +66,7 @@ std::string conda_script_name(const std::vector<Action>& actions, const std::str
 
 }  // namespace
 
-std::string environment_folder_in(const std::vector<Action>& actions, Reader& reader) {
+std::string environment_folder_in(const std::vector<Action>& actions, os::Reader& reader) {
   for (const auto& action : actions) {
     if (action.kind != Action::Kind::set && action.kind != Action::Kind::prepend) continue;
     for (const auto entry : words(action.arguments[1], ":")) {
@@ -85,10 +86,10 @@ bool is_python_activated(const Machine& machine) {
 }
 
 Result<std::string> persist_in_activation(const std::vector<Action>& actions, const Python& python,
-                                          const std::string& shell, Reader& reader,
+                                          const std::string& shell, os::Reader& reader,
                                           ChangeSet& changes) {
   if (shell == "csh") return fail("cudamedic writes no activation script for csh");
-  const auto dialect = shell == "fish" ? Dialect::fish : Dialect::sh;
+  const auto dialect = shell == "fish" ? environment::Dialect::fish : environment::Dialect::sh;
   std::vector<BlockLine> added;
   std::vector<BlockLine> reversed;
   for (const auto& action : actions) {
@@ -116,7 +117,8 @@ Result<std::string> persist_in_activation(const std::vector<Action>& actions, co
     if (start == std::string::npos) return with_final_block(text, added);
     const auto body = std::min(text.find('\n', start + 1), text.size() - 1) + 1;
     const auto end =
-        std::min(text.find(dialect == Dialect::fish ? "\nend" : "\n}", body - 1), text.size() - 1) +
+        std::min(text.find(dialect == environment::Dialect::fish ? "\nend" : "\n}", body - 1),
+                 text.size() - 1) +
         1;
     BlockText function(std::string_view(text).substr(body, end - body));
     if (!function.has_block() && !reversed.empty()) function.insert_block(1);
@@ -126,4 +128,4 @@ Result<std::string> persist_in_activation(const std::vector<Action>& actions, co
   return changes.edit(file, edit).map([&] { return file; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -3,11 +3,11 @@
 #include "repair/shell_variables.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 // Whether `entry` has a file of the same name as one in the folders that the block puts first.
-bool hides(const std::string& entry, const std::string& folders, Reader& reader) {
+bool hides(const std::string& entry, const std::string& folders, os::Reader& reader) {
   const auto names = reader.list(entry);
   return any(words(folders, ":"), [&](std::string_view folder) {
     return folder != entry &&
@@ -17,7 +17,8 @@ bool hides(const std::string& entry, const std::string& folders, Reader& reader)
 
 }  // namespace
 
-Effect effect_on(const Action& action, const std::optional<std::string>& value, Reader& reader) {
+Effect effect_on(const Action& action, const std::optional<std::string>& value,
+                 os::Reader& reader) {
   const auto& wanted = action.arguments.back();
   if (!value)
     return action.kind == Action::Kind::unset || action.kind == Action::Kind::drop ? Effect::none
@@ -38,4 +39,4 @@ Effect effect_on(const Action& action, const std::optional<std::string>& value, 
   return effect;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -7,7 +7,7 @@
 #include "model/action.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 enum class Effect : std::uint8_t { none, unknown, undoes };
 
@@ -15,6 +15,6 @@ enum class Effect : std::uint8_t { none, unknown, undoes };
 inline constexpr std::string_view kEarlierEntries = "\x02";
 
 // `value` is the variable's new one, expanded; none when it is unset.
-Effect effect_on(const Action& action, const std::optional<std::string>& value, Reader& reader);
+Effect effect_on(const Action& action, const std::optional<std::string>& value, os::Reader& reader);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

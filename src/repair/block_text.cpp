@@ -4,7 +4,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 constexpr std::string_view kBlockStart = "# >>> cudamedic >>>";
@@ -68,4 +68,4 @@ std::string BlockText::with(const std::vector<BlockLine>& added) const {
   return outline(fmt::format("{}\n{}\n{}", kBlockStart, join(block, "\n"), kBlockEnd));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

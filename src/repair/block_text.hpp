@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 struct BlockLine {
   std::string text;
@@ -40,4 +40,4 @@ class BlockText {
   Strings block_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -9,10 +9,10 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
-constexpr auto kOutline = Writer::Content::size_and_date;
+constexpr auto kOutline = os::Writer::Content::size_and_date;
 constexpr const char* kOwnLoaderFile = "/etc/ld.so.conf.d/cudamedic.conf";
 
 template <typename Items, typename Visit>
@@ -30,7 +30,7 @@ std::string ChangeSet::place_of(const std::string& path) {
   return normal_path(reader_->future_real_path(parent_path(path)) + "/" + file_name(path));
 }
 
-Result<FileNode> ChangeSet::planned(const std::string& path, Writer::Content content) const {
+Result<FileNode> ChangeSet::planned(const std::string& path, os::Writer::Content content) const {
   for (const auto& change : std::views::reverse(changes_)) {
     if (change.new_path == path) return change.after;
     if (change.path == path) return change.kind == Change::Kind::move ? FileNode() : change.after;
@@ -58,7 +58,7 @@ Result<void> ChangeSet::refuse_if_owned(const std::string& path) {
 
 Result<void> ChangeSet::put(const std::string& path, FileNode::Kind kind,
                             const std::string& content) {
-  const auto before = planned(path, Writer::Content::bytes);
+  const auto before = planned(path, os::Writer::Content::bytes);
   const auto folder = planned(parent_path(path), kOutline);
   if (!before || !folder) return fail(before ? folder.error() : before.error());
   auto after = *before;
@@ -66,7 +66,7 @@ Result<void> ChangeSet::put(const std::string& path, FileNode::Kind kind,
     constexpr unsigned kKeepsGroup = 02000;
     after = {.kind = kind, .mode = kind == FileNode::Kind::file ? 0644U : 0755U};
     if (kind == FileNode::Kind::link) after.mode = 0777;
-    std::tie(after.user, after.group) = own_ids();
+    std::tie(after.user, after.group) = os::own_ids();
     // What root makes in a user's folder is that user's.
     if (after.user == 0 || (folder->mode & kKeepsGroup) != 0) after.group = folder->group;
     if (after.user == 0) after.user = folder->user;
@@ -110,7 +110,8 @@ Result<void> ChangeSet::move(const std::string& path, const std::string& wanted)
 }
 
 Result<void> ChangeSet::set_aside(const std::string& path) {
-  return move(path, fmt::format("{}/{}/{}", parent_path(path), kAsideFolder, file_name(path)));
+  return move(path,
+              fmt::format("{}/{}/{}", parent_path(path), diagnose::kAsideFolder, file_name(path)));
 }
 
 Result<void> ChangeSet::link(const std::string& path, const std::string& target) {
@@ -135,7 +136,7 @@ Result<void> ChangeSet::edit(const std::string& path,
                              const std::function<std::string(const std::string&)>& edit,
                              OtherNames others) {
   const auto real = reader_->exists(path) ? reader_->real_path(path) : place_of(path);
-  const auto node = TRY(planned(real, Writer::Content::bytes));
+  const auto node = TRY(planned(real, os::Writer::Content::bytes));
   const auto text = edit(node.content);
   if (text == node.content) return {};
   const auto found = reader_->find(real);
@@ -204,7 +205,7 @@ Result<void> ChangeSet::add(const Action& action) {
 }
 
 bool ChangeSet::is_permitted() const {
-  const auto user = own_ids().first;
+  const auto user = os::own_ids().first;
   const auto may_write_in = [&](const std::string& folder) {
     return writer_->may_write_in(folder) || any(changes_, [&](const Change& change) {
              return change.path == folder && change.kind == Change::Kind::put;
@@ -221,4 +222,4 @@ bool ChangeSet::is_permitted() const {
          (!refreshes_cache_ || writer_->may_write_in(reader_->real_path("/etc")));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -8,13 +8,13 @@
 #include "os/writer.hpp"
 #include "probe/file_owners.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 // Turns actions on files into the journal's changes. It only reads.
 class ChangeSet {
  public:
-  ChangeSet(Reader& reader, const Writer& writer)
-      : reader_(&reader), writer_(&writer), owners_(std::make_shared<FileOwners>(reader)) {}
+  ChangeSet(os::Reader& reader, const os::Writer& writer)
+      : reader_(&reader), writer_(&writer), owners_(std::make_shared<probe::FileOwners>(reader)) {}
 
   // Fails on a file that a package manager owns, or that cannot take the change.
   Result<void> add(const Action& action);
@@ -34,7 +34,8 @@ class ChangeSet {
  private:
   std::string place_of(const std::string& path);
   // What will stand there after the changes so far.
-  [[nodiscard]] Result<FileNode> planned(const std::string& path, Writer::Content content) const;
+  [[nodiscard]] Result<FileNode> planned(const std::string& path,
+                                         os::Writer::Content content) const;
   Result<void> refuse_if_owned(const std::string& path);
   Result<void> put(const std::string& path, FileNode::Kind kind, const std::string& content);
   Result<void> make_folder(const std::string& folder);
@@ -44,11 +45,11 @@ class ChangeSet {
   Result<void> make_readable(const std::string& path);
   Result<void> unlist(const std::string& folder);
 
-  Reader* reader_;
-  const Writer* writer_;
-  std::shared_ptr<FileOwners> owners_;  // Shared with the copies that try a repair out.
+  os::Reader* reader_;
+  const os::Writer* writer_;
+  std::shared_ptr<probe::FileOwners> owners_;  // Shared with the copies that try a repair out.
   std::vector<Change> changes_;
   bool refreshes_cache_ = false;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -9,19 +9,19 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 using NewValues = std::map<std::string, std::optional<std::string>>;
 
-Result<void> persist_in_kernelspec(const NewValues& values, const Machine& machine, Reader& reader,
-                                   ChangeSet& changes) {
+Result<void> persist_in_kernelspec(const NewValues& values, const Machine& machine,
+                                   os::Reader& reader, ChangeSet& changes) {
   // Every version that is edited was parsed here or written below.
-  TRY(reader.try_text(machine.context.file).and_then(read_kernelspec));
+  TRY(reader.try_text(machine.context.file).and_then(formats::read_kernelspec));
   return changes.edit(
       machine.context.file,
       [&](const std::string& text) {
-        auto spec = *read_kernelspec(text);
+        auto spec = *formats::read_kernelspec(text);
         auto& arguments = spec.arguments;
         for (const auto& [name, value] : values) {
           const auto start = name + "=";
@@ -48,7 +48,7 @@ Result<void> persist_in_kernelspec(const NewValues& values, const Machine& machi
             arguments.insert(arguments.begin() + 1, {"-u", name});
           }
         }
-        return edited_kernelspec(text, spec);
+        return formats::edited_kernelspec(text, spec);
       },
       ChangeSet::OtherNames::keep_old_text);
 }
@@ -71,12 +71,13 @@ Result<void> persist_in_drop_in(const NewValues& values, const Context& context,
     const auto& value = entry.second;
     Strings old = {"Environment=\"" + name + "=", "UnsetEnvironment=\"" + name + "\""};
     auto line =
-        value ? "Environment=" + unit_word(name + "=" + replace_all(*value, "%", "%%")) : old[1];
+        value ? "Environment=" + formats::unit_word(name + "=" + replace_all(*value, "%", "%%"))
+              : old[1];
     // Only a later file outranks a file.
     if (value && has(context.from_files, name)) {
       old.push_back(line = "EnvironmentFile=" + replace_all(own_file, "%", "%%"));
       auto edited = changes.edit(own_file, [&](const std::string& text) {
-        return with_line(text, {name + "="}, name + "=" + unit_word(*value));
+        return with_line(text, {name + "="}, name + "=" + formats::unit_word(*value));
       });
       if (!edited) return edited;
     }
@@ -94,7 +95,7 @@ Result<void> persist_in_drop_in(const NewValues& values, const Context& context,
 }  // namespace
 
 Result<Strings> persist_in_context(const std::vector<Action>& actions, const Machine& machine,
-                                   Reader& reader, ChangeSet& changes) {
+                                   os::Reader& reader, ChangeSet& changes) {
   const auto& context = machine.context;
   NewValues values;
   for (const auto& action : actions) {
@@ -115,4 +116,4 @@ Result<Strings> persist_in_context(const std::vector<Action>& actions, const Mac
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -3,11 +3,11 @@
 #include "model/machine.hpp"
 #include "repair/change_set.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 // Puts changes to variables into the surveyed kernel's kernel.json, or a drop-in of the surveyed
 // unit. Returns what the user must do for them to take effect.
 Result<Strings> persist_in_context(const std::vector<Action>& actions, const Machine& machine,
-                                   Reader& reader, ChangeSet& changes);
+                                   os::Reader& reader, ChangeSet& changes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

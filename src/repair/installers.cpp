@@ -11,14 +11,14 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 std::map<std::string, std::string> installed_versions(const PackageRecord& record) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   std::map<std::string, std::string> versions;
   for (const auto& file : reader.glob(record.prefix, "conda-meta/*.json")) {
-    const auto package = read_conda_file_name(file_name(file));
+    const auto package = formats::read_conda_file_name(file_name(file));
     versions["conda " + package.name] =
         fmt::format("{}={}={}", package.name, package.version, package.build);
   }
@@ -69,7 +69,7 @@ void record_before_delegating(JournalEntry& entry, const ShellLines& steps,
                               const Machine& machine) {
   for (const auto& step : steps) {
     if (step.actions[0].kind == Action::Kind::alternative) {
-      Reader reader(live_tree(), "/");
+      os::Reader reader(os::live_tree(), "/");
       const auto target = reader.link_target("/etc/alternatives/cuda");
       const bool is_automatic =
           reader.text("/var/lib/dpkg/alternatives/cuda").starts_with("auto") ||
@@ -94,17 +94,17 @@ Result<void> run_delegated(JournalEntry& entry, const ShellLines& steps) {
   const auto python = python_of(entry.packages.value_or(PackageRecord()));
   Strings script = {"set -e", "fetched=$(mktemp -d)", R"(trap 'rm -rf "$fetched"' EXIT)"};
   for (const auto& step : steps)
-    script.push_back(download_line(python, step.actions[0], "\"$fetched\""));
+    script.push_back(packaging::download_line(python, step.actions[0], "\"$fetched\""));
   for (const auto& step : steps) {
     const auto& action = step.actions[0];
     const bool uses_downloads = python.kind != "uv" && (action.kind == Action::Kind::pip_install ||
                                                         action.kind == Action::Kind::pip_reinstall);
     script.push_back(action.changes_packages()
-                         ? unattended_line(python, action) +
+                         ? packaging::unattended_line(python, action) +
                                (uses_downloads ? " --find-links \"$fetched\"" : "")
                          : step.text);
   }
-  const auto result = run_shell_line(join(script, "\n"));
+  const auto result = os::run_shell_line(join(script, "\n"));
   if (entry.packages) note_changed_packages(*entry.packages);
   return result.map_error([](Error error) {
     error.message = "the installer failed";
@@ -134,9 +134,10 @@ Strings restoring_commands(const JournalEntry& entry) {
       append(pip_install.options, {"--extra-index-url", torch_index(after(version, "+"))});
   }
   for (const auto& action : {pip_removal, conda_removal, conda_install, pip_install}) {
-    if (!action.arguments.empty()) commands.push_back(unattended_line(python_of(record), action));
+    if (!action.arguments.empty())
+      commands.push_back(packaging::unattended_line(python_of(record), action));
   }
   return commands;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

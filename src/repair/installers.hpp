@@ -6,7 +6,7 @@
 #include "model/repair.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 // Notes in the entry what `steps` are about to change.
 void record_before_delegating(JournalEntry& entry, const ShellLines& steps, const Machine& machine);
@@ -22,4 +22,4 @@ Result<void> run_delegated(JournalEntry& entry, const ShellLines& steps);
 // The shell lines that put the recorded versions back, as far as their installers still can.
 Strings restoring_commands(const JournalEntry& entry);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

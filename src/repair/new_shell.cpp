@@ -3,20 +3,20 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 using Role = StartupFile::Role;
 using StartupFiles = std::vector<StartupFile>;
 
 // The first that exists, else the last, which hides none of the others.
-std::string first_of(Reader& reader, const std::string& home, const Strings& names) {
+std::string first_of(os::Reader& reader, const std::string& home, const Strings& names) {
   const auto* found = first_where(
       names, [&](const std::string& name) { return reader.exists(join_path(home, name)); });
   return join_path(home, found == nullptr ? names.back() : *found);
 }
 
-StartupFiles bash_sequence(const ShellStart& start, const std::string& home, Reader& reader) {
+StartupFiles bash_sequence(const ShellStart& start, const std::string& home, os::Reader& reader) {
   if (start.is_login || start.shell == "sh") {
     const auto names = start.shell == "sh" ? Strings{".profile"}
                                            : Strings{".bash_profile", ".bash_login", ".profile"};
@@ -40,7 +40,7 @@ StartupFiles zsh_sequence(const ShellStart& start) {
   return files;
 }
 
-StartupFiles fish_sequence(const std::string& settings, Reader& reader) {
+StartupFiles fish_sequence(const std::string& settings, os::Reader& reader) {
   StartupFiles files;
   for (const auto& folder : {settings, std::string("/etc")}) {
     for (const auto& path : reader.glob(folder, "fish/conf.d/*.fish")) files.push_back({path});
@@ -67,8 +67,8 @@ std::string reader_of_startup_file(std::string_view path) {
   return path.ends_with("/fish/config.fish") ? "fish" : "";
 }
 
-std::vector<StartupFile> startup_sequence(const ShellStart& start, const Environment& environment,
-                                          Reader& reader) {
+std::vector<StartupFile> startup_sequence(const ShellStart& start,
+                                          const os::Environment& environment, os::Reader& reader) {
   const auto home = environment.get("HOME");
   if (start.shell == "zsh") return zsh_sequence(start);
   if (start.shell == "fish") {
@@ -83,4 +83,4 @@ std::vector<StartupFile> startup_sequence(const ShellStart& start, const Environ
   return files;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

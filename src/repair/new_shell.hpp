@@ -5,7 +5,7 @@
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 // One way of starting a shell.
 struct ShellStart {
@@ -33,7 +33,7 @@ std::string shell_family(std::string_view program);
 // The family of the shell that reads a start-up file of this name; empty for other files.
 std::string reader_of_startup_file(std::string_view path);
 
-std::vector<StartupFile> startup_sequence(const ShellStart& start, const Environment& environment,
-                                          Reader& reader);
+std::vector<StartupFile> startup_sequence(const ShellStart& start,
+                                          const os::Environment& environment, os::Reader& reader);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

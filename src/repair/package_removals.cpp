@@ -3,7 +3,7 @@
 #include "os/command.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 Strings read_apt_removals(std::string_view output) {
@@ -36,7 +36,7 @@ Strings read_dnf_removals(std::string_view output) {
 }  // namespace
 
 Result<Strings> simulate_removals(const Strings& packages, const Platform& platform,
-                                  const Environment& environment, bool may_ask) {
+                                  const os::Environment& environment, bool may_ask) {
   const bool uses_apt = platform.family == "debian";
   Strings command = {"apt-get", "install", "--simulate", "--allow-downgrades"};
   if (!uses_apt) {
@@ -46,13 +46,13 @@ Result<Strings> simulate_removals(const Strings& packages, const Platform& platf
     if (!platform.is_superuser) command.insert(command.begin(), "sudo");
   }
   append(command, packages);
-  return run_captured(command, environment)
-      .and_then([&](const ProcessResult& end) -> Result<Strings> {
+  return os::run_captured(command, environment)
+      .and_then([&](const os::ProcessResult& end) -> Result<Strings> {
         // dnf exits 1 when it is told no.
         if (end.status != 0 && !contains(end.output, "Transaction Summary"))
-          return tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
+          return os::tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
         return uses_apt ? read_apt_removals(end.output) : read_dnf_removals(end.output);
       });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -10,7 +10,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 constexpr const char* kDefaultLink = "/usr/local/cuda";
@@ -29,8 +29,8 @@ bool is_plainly_broken(const Finding& finding, const FindingTraits& traits) {
 
 class RepairPlanner {
  public:
-  RepairPlanner(const Machine& machine, const Environment& environment, Reader& reader,
-                const Writer& writer)
+  RepairPlanner(const Machine& machine, const os::Environment& environment, os::Reader& reader,
+                const os::Writer& writer)
       : machine_(&machine),
         environment_(&environment),
         reader_(&reader),
@@ -146,7 +146,7 @@ class RepairPlanner {
     if (action.is_delegated()) return add_delegated(action, plan);
     // The host's ldconfig would leave such a root an empty cache.
     if (action.kind == Action::Kind::refresh &&
-        machine_->platform.architecture != processor_architecture()) {
+        machine_->platform.architecture != os::processor_architecture()) {
       add_once(plan.notes,
                "this root is for another processor: run its own ldconfig to refresh its cache");
       return {};
@@ -164,7 +164,8 @@ class RepairPlanner {
                                      reader_->text("/var/lib/alternatives/cuda")),
                                action.arguments[0]))
       return fail("update-alternatives does not know " + action.arguments[0]);
-    if (const auto reason = is_alternative ? "" : reason_not_to_install(*machine_, action);
+    if (const auto reason =
+            is_alternative ? "" : packaging::reason_not_to_install(*machine_, action);
         !reason.empty())
       return fail(reason);
     const auto folder =
@@ -176,9 +177,9 @@ class RepairPlanner {
   }
 
   const Machine* machine_;
-  const Environment* environment_;
-  Reader* reader_;
-  const Writer* writer_;
+  const os::Environment* environment_;
+  os::Reader* reader_;
+  const os::Writer* writer_;
   ChangeSet changes_;
   RepairPlan plan_;
 };
@@ -186,8 +187,9 @@ class RepairPlanner {
 }  // namespace
 
 RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& findings,
-                        const Strings& ids, const Catalog& catalog, const Environment& environment,
-                        Reader& reader, const Writer& writer) {
+                        const Strings& ids, const Catalog& catalog,
+                        const os::Environment& environment, os::Reader& reader,
+                        const os::Writer& writer) {
   RepairPlanner planner(machine, environment, reader, writer);
   for (const auto& finding : findings) {
     if (ids.empty() ? is_plainly_broken(finding, catalog.traits(finding.id)) : has(ids, finding.id))
@@ -197,10 +199,10 @@ RepairPlan plan_repairs(const Machine& machine, const std::vector<Finding>& find
 }
 
 Result<RepairPlan> plan_actions(const Actions& actions, const Machine& machine,
-                                const Environment& environment, Reader& reader,
-                                const Writer& writer) {
+                                const os::Environment& environment, os::Reader& reader,
+                                const os::Writer& writer) {
   RepairPlanner planner(machine, environment, reader, writer);
   return planner.take(actions).map([&] { return std::move(planner).finish(); });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -3,20 +3,20 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 std::optional<std::string> known_text(std::string text) {
-  if (text.find(kUnknownText) != std::string::npos) return std::nullopt;
-  std::erase(text, kUncertainMark);
+  if (text.find(formats::kUnknownText) != std::string::npos) return std::nullopt;
+  std::erase(text, formats::kUncertainMark);
   return text;
 }
 
 bool is_certain(std::string_view text) {
-  return text.find(kUnknownText) == std::string_view::npos &&
-         text.find(kUncertainMark) == std::string_view::npos;
+  return text.find(formats::kUnknownText) == std::string_view::npos &&
+         text.find(formats::kUncertainMark) == std::string_view::npos;
 }
 
-ShellVariables::ShellVariables(const ShellStart& start, const Environment& inherited)
+ShellVariables::ShellVariables(const ShellStart& start, const os::Environment& inherited)
     : start_(start), inherited_(&inherited), table_(std::make_shared<Table>()) {
   assign("HOME", inherited.get("HOME"));
   assign("home", inherited.get("HOME"));
@@ -26,21 +26,22 @@ ShellVariables::ShellVariables(const ShellStart& start, const Environment& inher
   for (const auto& [shell, name] : {std::pair{"bash", "BASH_VERSION"}, {"zsh", "ZSH_VERSION"}})
     assign(name, start.shell == shell ? "5" : "");
   for (const auto* name : {"BASH_SOURCE", "argv", "PWD", "0"})
-    assign(name, std::string(1, kUnknownText));
+    assign(name, std::string(1, formats::kUnknownText));
 }
 
 std::string ShellVariables::get(const std::string& name) const {
   const auto found = table_->find(name);
-  return found == table_->end() ? kUncertainMark + inherited_->get(name)
+  return found == table_->end() ? formats::kUncertainMark + inherited_->get(name)
                                 : found->second.value.value_or("");
 }
 
-std::string ShellVariables::expand(std::string_view word, ShellSyntax syntax) const {
-  return expand_shell_value(word, [&](const std::string& name) { return get(name); }, syntax);
+std::string ShellVariables::expand(std::string_view word, formats::ShellSyntax syntax) const {
+  return formats::expand_shell_value(
+      word, [&](const std::string& name) { return get(name); }, syntax);
 }
 
 std::optional<std::string> ShellVariables::resolve(std::string_view word,
-                                                   ShellSyntax syntax) const {
+                                                   formats::ShellSyntax syntax) const {
   return known_text(expand(word, syntax));
 }
 
@@ -61,11 +62,11 @@ void ShellVariables::merge(const ShellVariables& other) {
         differing.push_back(name);
     }
   }
-  for (const auto& name : differing) assign(name, std::string(1, kUnknownText));
+  for (const auto& name : differing) assign(name, std::string(1, formats::kUnknownText));
 }
 
 std::optional<bool> ShellVariables::decide_test(
-    Strings operands, ShellSyntax syntax,
+    Strings operands, formats::ShellSyntax syntax,
     const std::function<bool(const std::string&)>& exists) const {
   const bool is_negated = !operands.empty() && operands[0] == "!";
   if (is_negated) operands.erase(operands.begin());
@@ -92,7 +93,7 @@ std::optional<bool> ShellVariables::decide_test(
 }
 
 std::optional<bool> ShellVariables::decide(
-    const Strings& command, ShellSyntax syntax,
+    const Strings& command, formats::ShellSyntax syntax,
     const std::function<bool(const std::string&)>& exists) const {
   const auto& verb = command.at(0);
   if (verb == "true" || verb == ":" || verb == "false") return verb != "false";
@@ -110,7 +111,7 @@ std::optional<bool> ShellVariables::decide(
   return std::nullopt;
 }
 
-Environment ShellVariables::environment() const {
+os::Environment ShellVariables::environment() const {
   auto result = *inherited_;
   for (const auto& [name, variable] : *table_) {
     if (!variable.is_exported && !result.has(name)) continue;
@@ -121,4 +122,4 @@ Environment ShellVariables::environment() const {
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

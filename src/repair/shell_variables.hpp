@@ -9,18 +9,19 @@
 #include "formats/startup_file.hpp"
 #include "repair/new_shell.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 class ShellVariables {
  public:
   // What the files do not set is taken from `inherited`, and is uncertain in a condition.
-  ShellVariables(const ShellStart& start, const Environment& inherited);
+  ShellVariables(const ShellStart& start, const os::Environment& inherited);
 
   // With kUnknownText and kUncertainMark in it.
   [[nodiscard]] std::string get(const std::string& name) const;
-  [[nodiscard]] std::string expand(std::string_view word, ShellSyntax syntax) const;
+  [[nodiscard]] std::string expand(std::string_view word, formats::ShellSyntax syntax) const;
   // The word's value in this very shell; none when only running it would tell.
-  [[nodiscard]] std::optional<std::string> resolve(std::string_view word, ShellSyntax syntax) const;
+  [[nodiscard]] std::optional<std::string> resolve(std::string_view word,
+                                                   formats::ShellSyntax syntax) const;
 
   void assign(const std::string& name, std::optional<std::string> value, bool is_exported = false);
   // What differs after two paths through the files is unknown from then on.
@@ -29,11 +30,11 @@ class ShellVariables {
   // Whether a test such as `[ -f ~/.bashrc ]` or `status is-interactive` succeeds in every such
   // shell; none when that depends on the shell, or when the command is no test.
   [[nodiscard]] std::optional<bool> decide(
-      const Strings& command, ShellSyntax syntax,
+      const Strings& command, formats::ShellSyntax syntax,
       const std::function<bool(const std::string&)>& exists) const;
 
   // The inherited environment with each exported value that is known.
-  [[nodiscard]] Environment environment() const;
+  [[nodiscard]] os::Environment environment() const;
 
  private:
   struct Variable {
@@ -45,11 +46,11 @@ class ShellVariables {
   using Table = std::map<std::string, Variable>;
 
   [[nodiscard]] std::optional<bool> decide_test(
-      Strings operands, ShellSyntax syntax,
+      Strings operands, formats::ShellSyntax syntax,
       const std::function<bool(const std::string&)>& exists) const;
 
   ShellStart start_;
-  const Environment* inherited_;
+  const os::Environment* inherited_;
   std::shared_ptr<Table> table_;  // Shared between copies until one of them changes.
 };
 
@@ -58,4 +59,4 @@ std::optional<std::string> known_text(std::string text);
 // Whether `text` is the same in every shell.
 bool is_certain(std::string_view text);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

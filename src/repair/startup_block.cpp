@@ -11,21 +11,21 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 using Doubt = StartupQuestion::Doubt;
 
 constexpr std::size_t kLongestScript = 8U << 20U;
 
-std::string own_shell(const Environment& environment) {
+std::string own_shell(const os::Environment& environment) {
   return environment.get("SHELL").empty() ? "bash" : shell_family(environment.get("SHELL"));
 }
 
 // Puts blocks into drafts of the start-up files until every way through them is covered.
 class BlockPlacer {
  public:
-  BlockPlacer(std::vector<Action> actions, const Environment& environment, Reader& reader,
+  BlockPlacer(std::vector<Action> actions, const os::Environment& environment, os::Reader& reader,
               ChangeSet& changes)
       : actions_(std::move(actions)),
         environment_(&environment),
@@ -99,7 +99,7 @@ class BlockPlacer {
     BlockText text;
     bool exists = false;
     bool is_readable = true;
-    std::map<ShellSyntax, ShellScript> scripts;
+    std::map<formats::ShellSyntax, formats::ShellScript> scripts;
   };
 
   Draft& draft_of(const std::string& path) {
@@ -114,13 +114,13 @@ class BlockPlacer {
         .first->second;
   }
 
-  const ShellScript* script_at(const std::string& path, ShellSyntax syntax) {
+  const formats::ShellScript* script_at(const std::string& path, formats::ShellSyntax syntax) {
     auto& draft = draft_of(path);
     if (!draft.exists && !draft.text.has_block()) return nullptr;
     if (!draft.scripts.contains(syntax))
-      draft.scripts[syntax] = draft.is_readable
-                                  ? read_shell_script(draft.text.outline(kBlockCommand), syntax)
-                                  : ShellScript{.error_line = 1};
+      draft.scripts[syntax] =
+          draft.is_readable ? formats::read_shell_script(draft.text.outline(kBlockCommand), syntax)
+                            : formats::ShellScript{.error_line = 1};
     if (!syntaxes_.contains(&draft)) syntaxes_[&draft] = syntax;
     return &draft.scripts.at(syntax);
   }
@@ -136,7 +136,7 @@ class BlockPlacer {
   bool is_superseded(Draft& draft, int line, const std::vector<StartupPlace>& reached) {
     const auto& statements = script_at(draft.path, syntaxes_.at(&draft))->body.children;
     const auto is_top_level = [&](int number) {
-      return any(statements, [&](const ShellNode& node) { return node.line == number; });
+      return any(statements, [&](const formats::ShellNode& node) { return node.line == number; });
     };
     const auto is_reached = [&](int number) {
       return any(reached, [&](const StartupPlace& place) {
@@ -179,12 +179,13 @@ class BlockPlacer {
     for (const auto& place : walk().blocks) {
       auto& draft = draft_of(place.file);
       if (has(files, draft.path)) continue;
-      constexpr std::array kDialects = {Dialect::sh, Dialect::fish, Dialect::csh};
+      constexpr std::array kDialects = {environment::Dialect::sh, environment::Dialect::fish,
+                                        environment::Dialect::csh};
       const auto dialect = kDialects.at(static_cast<std::size_t>(syntaxes_.at(&draft)));
       std::vector<BlockLine> added;
       added.reserve(actions_.size());
       for (const auto& action : actions_)
-        added.push_back({startup_line(action, dialect),
+        added.push_back({environment::startup_line(action, dialect),
                          action.kind <= Action::Kind::unset ? action.arguments[0] : ""});
       TRY(changes_->edit(draft.path, [&](const std::string&) { return draft.text.with(added); }));
       files.push_back(draft.path);
@@ -193,12 +194,12 @@ class BlockPlacer {
   }
 
   std::vector<Action> actions_;
-  const Environment* environment_;
-  Reader* reader_;
+  const os::Environment* environment_;
+  os::Reader* reader_;
   ChangeSet* changes_;
   std::vector<std::pair<ShellStart, Doubt>> starts_;
   std::map<std::string, Draft> drafts_;  // By their real paths.
-  std::map<const Draft*, ShellSyntax> syntaxes_;
+  std::map<const Draft*, formats::ShellSyntax> syntaxes_;
 };
 
 // The start-up files that the survey found to set the wrong values.
@@ -217,8 +218,8 @@ Strings origins_of(const std::vector<Action>& actions, const Machine& machine) {
 
 Result<PersistedVariables> persist_in_environment(const std::vector<Action>& actions,
                                                   const Machine& machine,
-                                                  const Environment& environment, Reader& reader,
-                                                  ChangeSet& changes) {
+                                                  const os::Environment& environment,
+                                                  os::Reader& reader, ChangeSet& changes) {
   const auto shell = own_shell(environment);
   // The start-up files may activate it themselves, and then set the variables again.
   BlockPlacer files(actions, environment, reader, changes);
@@ -236,8 +237,9 @@ Result<PersistedVariables> persist_in_environment(const std::vector<Action>& act
 }  // namespace
 
 Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
-                                             const Machine& machine, const Environment& environment,
-                                             Reader& reader, ChangeSet& changes) {
+                                             const Machine& machine,
+                                             const os::Environment& environment, os::Reader& reader,
+                                             ChangeSet& changes) {
   if (actions.empty()) return {};
   const auto shell = own_shell(environment);
   if (machine.platform.home.empty() || !reader.is_folder(machine.platform.home))
@@ -289,19 +291,20 @@ Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
   });
 }
 
-Environment new_shell_environment(const Environment& environment, Reader& reader) {
+os::Environment new_shell_environment(const os::Environment& environment, os::Reader& reader) {
   const auto shell = own_shell(environment);
   if (shell.empty()) return environment;
-  std::map<std::string, ShellScript> scripts;
-  const auto script_at = [&](const std::string& path, ShellSyntax syntax) -> const ShellScript* {
+  std::map<std::string, formats::ShellScript> scripts;
+  const auto script_at = [&](const std::string& path,
+                             formats::ShellSyntax syntax) -> const formats::ShellScript* {
     if (!scripts.contains(path)) {
       const auto text = reader.try_text(path, kLongestScript);
       if (!text) return nullptr;
-      scripts[path] = read_shell_script(*text, syntax);
+      scripts[path] = formats::read_shell_script(*text, syntax);
     }
     return &scripts.at(path);
   };
   return walk_startup({.start = {shell}, .script_at = script_at}, environment, reader).environment;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

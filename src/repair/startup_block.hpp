@@ -4,7 +4,7 @@
 #include "os/environment.hpp"
 #include "repair/change_set.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 struct PersistedVariables {
   Strings files;
@@ -17,11 +17,12 @@ struct PersistedVariables {
 // have the last word. An environment's own folders go into its activation script instead. Fails,
 // naming the line, when no block can have that effect.
 Result<PersistedVariables> persist_variables(const std::vector<Action>& actions,
-                                             const Machine& machine, const Environment& environment,
-                                             Reader& reader, ChangeSet& changes);
+                                             const Machine& machine,
+                                             const os::Environment& environment, os::Reader& reader,
+                                             ChangeSet& changes);
 
 // The variables of an interactive shell that is started from this one, as far as the start-up
 // files tell them without being run.
-Environment new_shell_environment(const Environment& environment, Reader& reader);
+os::Environment new_shell_environment(const os::Environment& environment, os::Reader& reader);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

@@ -9,7 +9,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 namespace {
 
 // One way through the files, or several that have been joined.
@@ -54,10 +54,11 @@ bool is_prompt_hook(std::string_view name) {
 class StartupWalker {
  public:
   using Doubt = StartupQuestion::Doubt;
-  using Kind = ShellNode::Kind;
+  using Kind = formats::ShellNode::Kind;
   using Role = StartupFile::Role;
 
-  StartupWalker(const StartupQuestion& question, const Environment& environment, Reader& reader)
+  StartupWalker(const StartupQuestion& question, const os::Environment& environment,
+                os::Reader& reader)
       : question_(&question), environment_(&environment), reader_(&reader) {}
 
   StartupWalk run() && {
@@ -97,9 +98,9 @@ class StartupWalker {
     Ways returned;
   };
 
-  [[nodiscard]] ShellSyntax syntax() const {
-    if (question_->start.shell == "fish") return ShellSyntax::fish;
-    return question_->start.shell == "csh" ? ShellSyntax::csh : ShellSyntax::sh;
+  [[nodiscard]] formats::ShellSyntax syntax() const {
+    if (question_->start.shell == "fish") return formats::ShellSyntax::fish;
+    return question_->start.shell == "csh" ? formats::ShellSyntax::csh : formats::ShellSyntax::sh;
   }
   [[nodiscard]] StartupPlace here() const { return {frames_.back().file.path, line_}; }
   [[nodiscard]] bool is_in_system_file() const { return frames_.front().file.role == Role::system; }
@@ -140,7 +141,7 @@ class StartupWalker {
     way.is_undone = way.is_inherited = false;
   }
 
-  Ways run_frame(Frame frame, const ShellNode& body, const Way& way) {
+  Ways run_frame(Frame frame, const formats::ShellNode& body, const Way& way) {
     const int line = line_;
     frames_.push_back(std::move(frame));
     auto ways = walk(body, way).either();
@@ -153,7 +154,7 @@ class StartupWalker {
   }
 
   Ways read_file(const StartupFile& file, const Way& way) {
-    static const ShellScript empty;
+    static const formats::ShellScript empty;
     const auto* script = question_->script_at(file.path, syntax());
     if (script == nullptr) script = &empty;
     if (script->error_line != 0 && file.role != Role::system)
@@ -164,7 +165,7 @@ class StartupWalker {
     return ways;
   }
 
-  Outcome walk(const ShellNode& node, const Ways& ways) {
+  Outcome walk(const formats::ShellNode& node, const Ways& ways) {
     if (!ways) return {};
     ++steps_;
     const auto& children = node.children;
@@ -206,7 +207,7 @@ class StartupWalker {
     }
   }
 
-  Outcome walk_sequence(const ShellNode& node, const Ways& ways) {
+  Outcome walk_sequence(const formats::ShellNode& node, const Ways& ways) {
     Outcome outcome{ways};
     for (const auto& child : node.children) {
       if (is_own_file(frames_.back()) && frames_.back().lines.empty()) steps_ = 0;
@@ -217,7 +218,7 @@ class StartupWalker {
     return outcome;
   }
 
-  Outcome walk_list(const ShellNode& node, const Ways& ways) {
+  Outcome walk_list(const formats::ShellNode& node, const Ways& ways) {
     const auto first = walk(node.children[0], ways);
     if (node.kind == Kind::both) {
       const auto second = walk(node.children[1], first.success);
@@ -227,7 +228,7 @@ class StartupWalker {
     return {joined(first.success, second.success), second.failure};
   }
 
-  Ways walk_loop_body(const ShellNode& body, const Ways& ways) {
+  Ways walk_loop_body(const formats::ShellNode& body, const Ways& ways) {
     auto outer = std::exchange(left_loop_body_, {});
     const auto ended = walk(body, ways).either();
     return joined(ended, std::exchange(left_loop_body_, std::move(outer)));
@@ -236,7 +237,7 @@ class StartupWalker {
   // None when the word's value is unknown.
   std::optional<Strings> items_of(const std::string& word, const Way& way) {
     // zsh's qualifiers, as in *.zsh(N), only narrow a pattern.
-    const bool is_qualified = syntax() == ShellSyntax::sh && matches(word, "*[!$](*)");
+    const bool is_qualified = syntax() == formats::ShellSyntax::sh && matches(word, "*[!$](*)");
     const auto value =
         way.variables.resolve(is_qualified ? word.substr(0, word.rfind('(')) : word, syntax());
     if (!value || matches_any(*value, {"*{*{*", "*{*..*}*", "*:*", "* *", "*[*][*]*"}))
@@ -253,8 +254,8 @@ class StartupWalker {
     return items;
   }
 
-  Ways walk_items(const ShellNode& node, Ways ways) {
-    const std::string unknown(1, kUnknownText);
+  Ways walk_items(const formats::ShellNode& node, Ways ways) {
+    const std::string unknown(1, formats::kUnknownText);
     for (const auto& word : std::span(node.words).subspan(1)) {
       const auto items = ways && steps_ < kMostSteps ? items_of(word, *ways) : std::nullopt;
       for (const auto& item : items.value_or(Strings{unknown})) {
@@ -268,7 +269,7 @@ class StartupWalker {
     return ways;
   }
 
-  Ways walk_arms(const ShellNode& node, const Way& way) {
+  Ways walk_arms(const formats::ShellNode& node, const Way& way) {
     const auto subject = way.variables.expand(node.words[0], syntax());
     Ways ways;
     for (const auto& arm : node.children) {
@@ -287,7 +288,7 @@ class StartupWalker {
     return joined(std::move(ways), way);
   }
 
-  Ways define(const ShellNode& node, const Way& way) {
+  Ways define(const formats::ShellNode& node, const Way& way) {
     const auto& name = node.words[0];
     functions_[name] = {frames_.back().file.path, &node.children.front()};
     if (any(node.words, is_prompt_hook)) hooks_.push_back(name);
@@ -297,9 +298,10 @@ class StartupWalker {
   // Code in a string, as in an alias or PROMPT_COMMAND, becomes a function that stands at this
   // line.
   void define_from_text(const std::string& name, std::string code) {
-    std::erase(code, kUncertainMark);
+    std::erase(code, formats::kUncertainMark);
     const std::string padding(static_cast<std::size_t>(std::max(line_ - 1, 0)), '\n');
-    const auto& script = quoted_code_.emplace_back(read_shell_script(padding + code, syntax()));
+    const auto& script =
+        quoted_code_.emplace_back(formats::read_shell_script(padding + code, syntax()));
     functions_[name] = {frames_.back().file.path, &script.body};
   }
 
@@ -307,7 +309,7 @@ class StartupWalker {
     Strings definitions;
     for (const auto& word : std::span(command).subspan(1))
       definitions.push_back(way.variables.expand(word, syntax()));
-    if (definitions.size() > 1 && syntax() != ShellSyntax::sh)
+    if (definitions.size() > 1 && syntax() != formats::ShellSyntax::sh)
       definitions = {definitions[0] + "=" +
                      join({definitions.begin() + 1, definitions.end()}, " ")};
     for (const auto& definition : definitions) {
@@ -365,7 +367,7 @@ class StartupWalker {
     // A folder that a command works out is most often the file's own, as with dirname.
     const auto written = way.variables.expand(word, syntax());
     const auto beside = parent_path(reader_->future_real_path(frames_.back().file.path)) +
-                        written.substr(written.rfind(kUnknownText) + 1);
+                        written.substr(written.rfind(formats::kUnknownText) + 1);
     const bool is_beside =
         !name && !is_too_deep() && question_->script_at(beside, syntax()) != nullptr;
     auto ways = is_beside ? joined(read_file({beside, Role::system}, way), way) : way;
@@ -373,12 +375,12 @@ class StartupWalker {
     return ways;
   }
 
-  void assign(const ShellAssignment& assignment, Way& way) {
+  void assign(const formats::ShellAssignment& assignment, Way& way) {
     const auto name = way.variables.resolve(assignment.name, syntax());
     if (!name || !is_plain_text(*name, "")) return apply(Effect::unknown, way);
     const auto expand = [&](const auto& lookup) {
       return assignment.value
-                 ? std::optional(expand_shell_value(*assignment.value, lookup, syntax()))
+                 ? std::optional(formats::expand_shell_value(*assignment.value, lookup, syntax()))
                  : std::nullopt;
     };
     for (const auto& action : question_->actions) {
@@ -442,7 +444,7 @@ class StartupWalker {
   std::optional<Outcome> run_jump(const Strings& command, const Way& way) {
     const auto& verb = command[0];
     // `exit` ends only the file in fish and csh.
-    if (verb == "logout" || (verb == "exit" && syntax() == ShellSyntax::sh)) {
+    if (verb == "logout" || (verb == "exit" && syntax() == formats::ShellSyntax::sh)) {
       if (is_in_system_file()) return any_status(way);
       if (!walk_.uncovered) walk_.uncovered = way.uncovered_at_program;
       if (!way.shell_of_program.empty()) add_once(walk_.next_shells, way.shell_of_program);
@@ -464,12 +466,13 @@ class StartupWalker {
   }
 
   Outcome run_command(Strings command, Way way) {
-    if (const auto assignments = assignments_of(command, syntax()); !assignments.empty()) {
+    if (const auto assignments = formats::assignments_of(command, syntax()); !assignments.empty()) {
       for (const auto& assignment : assignments) assign(assignment, way);
       return any_status(way);
     }
-    while (command.size() > 1 && (has(Pieces{"builtin", "command", "time"}, command[0]) ||
-                                  !assignments_of({command[0]}, ShellSyntax::sh).empty()))
+    while (command.size() > 1 &&
+           (has(Pieces{"builtin", "command", "time"}, command[0]) ||
+            !formats::assignments_of({command[0]}, formats::ShellSyntax::sh).empty()))
       command.erase(command.begin());
     if (command.empty()) return any_status(way);
     const auto& verb = command[0];
@@ -485,7 +488,7 @@ class StartupWalker {
     if (const auto answer = way.variables.decide(command, syntax(), exists))
       return *answer ? Outcome{way} : Outcome{{}, way};
     if (auto outcome = run_jump(command, way)) return std::move(*outcome);
-    if (const auto file = sourced_file(command)) return any_status(source(*file, way));
+    if (const auto file = formats::sourced_file(command)) return any_status(source(*file, way));
     return any_status(run_other_command(command, std::move(way)));
   }
 
@@ -550,12 +553,13 @@ class StartupWalker {
   }
 
   const StartupQuestion* question_;
-  const Environment* environment_;
-  Reader* reader_;
+  const os::Environment* environment_;
+  os::Reader* reader_;
   StartupWalk walk_;
   std::vector<Frame> frames_;
-  std::map<std::string, std::pair<std::string, const ShellNode*>> functions_;  // With their files.
-  std::list<ShellScript> quoted_code_;
+  std::map<std::string, std::pair<std::string, const formats::ShellNode*>>
+      functions_;  // With their files.
+  std::list<formats::ShellScript> quoted_code_;
   Strings hooks_;
   Ways left_loop_body_;
   int line_ = 0;
@@ -568,9 +572,9 @@ class StartupWalker {
 
 }  // namespace
 
-StartupWalk walk_startup(const StartupQuestion& question, const Environment& environment,
-                         Reader& reader) {
+StartupWalk walk_startup(const StartupQuestion& question, const os::Environment& environment,
+                         os::Reader& reader) {
   return StartupWalker(question, environment, reader).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

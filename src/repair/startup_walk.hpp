@@ -12,7 +12,7 @@
 #include "model/action.hpp"
 #include "repair/shell_variables.hpp"
 
-namespace cudamedic {
+namespace cudamedic::repair {
 
 // The command that stands for cudamedic's block in the files that are followed.
 inline constexpr std::string_view kBlockCommand = "_cudamedic_block_";
@@ -37,7 +37,7 @@ struct StartupWalk {
   StartupPlace obstacle_place;
   std::vector<StartupPlace> blocks;  // Those that are reached.
   Strings next_shells;               // The families that the files hand over to.
-  Environment environment;           // At the prompt, as far as that is known.
+  os::Environment environment;       // At the prompt, as far as that is known.
 };
 
 struct StartupQuestion {
@@ -54,10 +54,11 @@ struct StartupQuestion {
   // The block is in this environment's activation script, so activating that runs it.
   std::string activated_prefix;
   // A file as it will be. Null when it does not exist; an error line when it cannot be read.
-  std::function<const ShellScript*(const std::string& path, ShellSyntax)> script_at;
+  std::function<const formats::ShellScript*(const std::string& path, formats::ShellSyntax)>
+      script_at;
 };
 
-StartupWalk walk_startup(const StartupQuestion& question, const Environment& environment,
-                         Reader& reader);
+StartupWalk walk_startup(const StartupQuestion& question, const os::Environment& environment,
+                         os::Reader& reader);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::repair

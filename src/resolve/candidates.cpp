@@ -4,7 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 // The toolkits that go with something that was built with `cuda`.
@@ -161,4 +161,4 @@ Candidate CandidateSource::installed(const Package& package) {
   return {package.framework, version, keep(release), true};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

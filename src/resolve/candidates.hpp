@@ -10,7 +10,7 @@
 #include "model/machine.hpp"
 #include "model/resolution.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // One version of one build of a component.
 struct Candidate {
@@ -55,4 +55,4 @@ class CandidateSource {
   std::map<std::string, Candidates> listed_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 Sentence compiler_conflict(const Situation& c, const Compiler& compiler) {
   const auto& toolkit = *c.toolkit;
@@ -175,4 +175,4 @@ std::string cc_beside(const std::string& path) {
   return join_path(parent_path(path), name);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -10,7 +10,7 @@
 #include "resolve/request.hpp"
 #include "resolve/situation.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // Why nvcc refuses `compiler`; empty when it does not.
 Sentence compiler_conflict(const Situation& c, const Compiler& compiler);
@@ -43,4 +43,4 @@ std::optional<ResolvedComponent> resolve_compiler(const Version& cuda, const Ver
 std::string cxx_beside(const std::string& path);
 std::string cc_beside(const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -7,7 +7,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 // The fewest of the constraints that are still impossible.
@@ -262,4 +262,4 @@ void explain_conflict(Search& search, const Constraints& constraints, Resolution
   suggest_change(search, constraints, conflict, plan);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

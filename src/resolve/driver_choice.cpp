@@ -8,7 +8,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 Sentence branch_conflict(int branch, const Machine& machine, const Catalog& catalog) {
@@ -176,4 +176,4 @@ std::optional<ResolvedComponent> resolve_driver(const Request& request, const Ma
   return std::nullopt;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

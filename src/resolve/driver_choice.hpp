@@ -10,7 +10,7 @@
 #include "model/resolution.hpp"
 #include "resolve/request.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // Why this branch, or this flavour of its kernel module, does not drive the GPU; else empty.
 Sentence driver_conflict(const Gpu& gpu, const Version& driver, const std::string& flavour,
@@ -43,4 +43,4 @@ DriverChoice choose_driver(const Machine& machine, const Catalog& catalog, const
 std::optional<ResolvedComponent> resolve_driver(const Request& request, const Machine& machine,
                                                 const Catalog& catalog, Resolution& plan);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

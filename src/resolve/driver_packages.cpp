@@ -2,7 +2,7 @@
 
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 Strings driver_packages(const Machine& machine, int branch) {
   Strings names;
@@ -46,4 +46,4 @@ bool is_toolkit_package(const Machine& machine, const std::string& name) {
          });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -4,7 +4,7 @@
 
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // The names of the packages that hold files of this driver branch; of any branch for zero.
 Strings driver_packages(const Machine& machine, int branch = 0);
@@ -19,4 +19,4 @@ bool is_toolkit_package(const Machine& machine, const std::string& name);
 // overwrites.
 Strings whole_driver_packages(const Machine& machine, const Version& version);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

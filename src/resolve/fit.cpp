@@ -4,7 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 // A release whose targets are not in the tables keeps those of the one before.
@@ -137,4 +137,4 @@ std::string candidate_text(const Candidate& candidate, const Catalog& catalog) {
                      has_builds ? " for CUDA " + candidate.built_with().text() : "");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -10,7 +10,7 @@
 #include "model/machine.hpp"
 #include "resolve/candidates.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // What a stack has to run on. What is unknown rules nothing out.
 struct Target {
@@ -50,4 +50,4 @@ std::string disagreement(const Candidate& one, const Candidate& other, const Cat
 // "torch 2.4.0 for CUDA 12.1"
 std::string candidate_text(const Candidate& candidate, const Catalog& catalog);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

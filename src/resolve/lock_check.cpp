@@ -4,7 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 // Whether the needs name it, or name something that brings it along.
@@ -78,4 +78,4 @@ Result<void> hold_to_needs(const Lock& lock, const Request& needs, const Platfor
   return check_parts(lock, locked, catalog);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

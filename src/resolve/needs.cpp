@@ -7,7 +7,7 @@
 #include "resolve/search.hpp"
 #include "resolve/toolkit_choice.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 ResolvedComponent resolved_package(const Candidate& candidate) {
@@ -294,4 +294,4 @@ Strings torch_extension_names(const Situation& c) {
   return names;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -11,7 +11,7 @@
 #include "resolve/driver_choice.hpp"
 #include "resolve/situation.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // The choices that meet all of a report's needs together. The driver is chosen first, then the
 // frameworks for that driver. Toolkits, compilers and libraries are then chosen in `after`.
@@ -41,4 +41,4 @@ LibraryChoice choose_library(const Situation& c, const std::string& name, const 
 // The installed packages that are compiled against torch, other than its companions.
 Strings torch_extension_names(const Situation& c);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -5,10 +5,10 @@
 #include "util/ranges.hpp"
 #include "version/markers.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
-std::set<std::string> required_names(const std::vector<Pin>& pins) {
+std::set<std::string> required_names(const std::vector<formats::FileRequirement>& pins) {
   std::set<std::string> names;
   for (const auto& pin : pins) {
     if (!pin.is_constraint && pin.name != "python") names.insert(pin.name);
@@ -16,13 +16,15 @@ std::set<std::string> required_names(const std::vector<Pin>& pins) {
   return names;
 }
 
-std::vector<Pin> pins_for(std::vector<Pin> pins, const Version& python,
-                          std::string_view architecture) {
-  std::erase_if(pins,
-                [&](const Pin& pin) { return !marker_holds(pin.marker, python, architecture); });
+std::vector<formats::FileRequirement> pins_for(std::vector<formats::FileRequirement> pins,
+                                               const Version& python,
+                                               std::string_view architecture) {
+  std::erase_if(pins, [&](const formats::FileRequirement& pin) {
+    return !marker_holds(pin.marker, python, architecture);
+  });
   const auto required = required_names(pins);
   // torchvision and torchaudio bring torch with them.
-  std::erase_if(pins, [&](const Pin& pin) {
+  std::erase_if(pins, [&](const formats::FileRequirement& pin) {
     return pin.is_constraint &&
            !any(required, [&](const std::string& name) { return name.starts_with(pin.name); });
   });
@@ -31,11 +33,12 @@ std::vector<Pin> pins_for(std::vector<Pin> pins, const Version& python,
 
 }  // namespace
 
-std::vector<Pin> pins_that_apply(const std::vector<Pin>& pins, const Version& python,
-                                 std::string_view architecture) {
+std::vector<formats::FileRequirement> pins_that_apply(
+    const std::vector<formats::FileRequirement>& pins, const Version& python,
+    std::string_view architecture) {
   constexpr int kBeyondAnyPython = 30;
   constexpr int kBeyondAnyPatch = 99;
-  std::vector<Pin> best;
+  std::vector<formats::FileRequirement> best;
   if (python.known()) best = pins_for(pins, python, architecture);
   if (!required_names(best).empty()) return best;
   for (int minor = kBeyondAnyPython; minor >= 0; --minor) {
@@ -46,4 +49,4 @@ std::vector<Pin> pins_that_apply(const std::vector<Pin>& pins, const Version& py
   return best;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

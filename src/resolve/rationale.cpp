@@ -4,7 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 // The chosen component that was built with this version, or null.
@@ -94,4 +94,4 @@ std::string reason_for(const Candidate& candidate, const Candidates& chosen,
   return why.empty() ? "the newest that goes with the rest" : why;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

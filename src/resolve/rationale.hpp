@@ -3,10 +3,10 @@
 #include "model/resolution.hpp"
 #include "resolve/search.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // Why the chosen has this candidate and not a newer one.
 std::string reason_for(const Candidate& candidate, const Candidates& chosen,
                        const Constraints& constraints, Search& search);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -6,7 +6,7 @@
 #include "catalog/goals.hpp"
 #include "resolve/candidates.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 void add_requirement(Request& request, Requirement requirement) {
@@ -67,7 +67,7 @@ bool is_range(std::string_view text) {
   });
 }
 
-std::string pinned_versions(const Pin& pin, const Component& component) {
+std::string pinned_versions(const formats::FileRequirement& pin, const Component& component) {
   const auto version = find_version(pin.specifiers, 1);
   if (!names_one_version(pin.specifiers) || !version.known()) return pin.specifiers;
   // conda numbers CUDA and Python by builds that nothing else has.
@@ -76,7 +76,7 @@ std::string pinned_versions(const Pin& pin, const Component& component) {
   return "==" + version.first(is_series ? 2 : 3).text() + (is_prefix ? ".*" : "");
 }
 
-void note_unplanned(Request& request, const Pin& pin, const Catalog& catalog) {
+void note_unplanned(Request& request, const formats::FileRequirement& pin, const Catalog& catalog) {
   const bool has_recipe = any(catalog.recipes(), [&](const Recipe& recipe) {
     return recipe.name == pin.name || recipe.pypi == pin.name ||
            matches_any(pin.name, recipe.aliases);
@@ -153,7 +153,9 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
     requirement.versions = rest == "@latest" ? "" : "==" + std::string(trim(rest, "@=.*")) + ".*";
   if (contains(text, "+"))
     requirement.cuda =
-        read_requirements_text(name + "==0+" + std::string(after(text, "+"))).pins.at(0).cuda;
+        formats::read_requirements_text(name + "==0+" + std::string(after(text, "+")))
+            .pins.at(0)
+            .cuda;
   if ((!requirement.versions.empty() && !is_range(requirement.versions)) ||
       (contains(text, "+") && !requirement.cuda.known()))
     return fail(fmt::format("{}: expected a version such as cuda@12.4", spec));
@@ -161,8 +163,8 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
   return {};
 }
 
-void add_pins(Request& request, const std::vector<Pin>& pins, const std::string& origin,
-              const Catalog& catalog) {
+void add_pins(Request& request, const std::vector<formats::FileRequirement>& pins,
+              const std::string& origin, const Catalog& catalog) {
   for (const auto& pin : pins) {
     const auto* component = catalog.planned_component(pin.name);
     // PyPI's plain onnxruntime is for the CPU.
@@ -237,4 +239,4 @@ Result<void> check_versions(const Request& request, const Catalog& catalog) {
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -6,7 +6,7 @@
 #include "resolve/compiler_choice.hpp"
 #include "resolve/rationale.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 using Provider = ResolvedComponent::Provider;
@@ -128,4 +128,4 @@ void write_resolution(const Decision& decision, const Request& request, const Ma
   ResolutionWriter(decision, request, machine, search, plan).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -4,7 +4,7 @@
 #include "resolve/request.hpp"
 #include "resolve/search.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // What the planner has settled on.
 struct Decision {
@@ -18,4 +18,4 @@ struct Decision {
 void write_resolution(const Decision& decision, const Request& request, const Machine& machine,
                       Search& search, Resolution& plan);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -7,7 +7,7 @@
 #include "resolve/driver_choice.hpp"
 #include "resolve/resolution_writer.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 Requirement series_requirement(const std::string& name, const Version& version,
@@ -284,4 +284,4 @@ Resolution resolve_stack(const Request& request, const Machine& machine, const C
   return Planner(request, machine, catalog).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -4,7 +4,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 std::array<int, 4> rank_of(const Version& version) {
@@ -189,4 +189,4 @@ bool Search::extend(const Constraints& constraints, const Domains& domains,
   return false;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -7,7 +7,7 @@
 
 #include "resolve/fit.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 struct Constraints {
   std::vector<Requirement> requirements;
@@ -48,4 +48,4 @@ class Search {
   CandidateSource source_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

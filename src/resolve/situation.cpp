@@ -2,7 +2,7 @@
 
 #include "catalog/compatibility.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 Situation::Situation(const Machine& surveyed, const Goal& wanted, const Catalog& tables)
     : machine(surveyed),
@@ -87,4 +87,4 @@ bool Situation::manages_kernel_module() const {
          !machine.driver.is_assumed;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -8,7 +8,7 @@
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // A machine and a goal: what every choice is made for. The members after the references start as
 // the machine has them, and can be set to ask what would hold after a change.
@@ -53,4 +53,4 @@ struct Situation {
   const Stack* stack = nullptr;      // The one that an environment is being planned around.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

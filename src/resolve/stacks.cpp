@@ -5,7 +5,7 @@
 #include "model/resolution.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 const Stack* best_stack(const Store& store, const std::function<bool(const Stack&)>& is_fit) {
@@ -80,4 +80,4 @@ std::string lasting_path(const Store& store, const Stack& stack) {
   return stack.name == store.default_stack ? store.default_link() : store.folder_of(stack);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

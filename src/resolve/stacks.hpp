@@ -5,7 +5,7 @@
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // A toolkit outside the store states only its release, so only the parts that both have count.
 bool meets_rule(const Version& version, const Requirement& rule);
@@ -26,4 +26,4 @@ std::string lasting_path(const Store& store, const Stack& stack);
 // Whether stacks hold this component, as opposed to Python environments.
 bool is_stored_kind(const std::string& component);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

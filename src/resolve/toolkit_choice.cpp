@@ -6,7 +6,7 @@
 #include "resolve/compiler_choice.hpp"
 #include "resolve/search.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 namespace {
 
 bool has_compiler_for(Situation c, const Toolkit& toolkit) {
@@ -81,4 +81,4 @@ Version cuda_to_install(const Situation& c) {
   return chosen ? find_candidate(*chosen, "cuda")->version : c.goal.min_cuda;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

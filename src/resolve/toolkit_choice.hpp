@@ -2,7 +2,7 @@
 
 #include "resolve/situation.hpp"
 
-namespace cudamedic {
+namespace cudamedic::resolve {
 
 // The installed toolkit that suits the goal, the driver and the GPUs best, or null. It is the one
 // to advise, whichever is in use.
@@ -14,4 +14,4 @@ const Toolkit* toolkit_to_build_with(const Situation& c);
 // The CUDA release to install when no toolkit suits the goal.
 Version cuda_to_install(const Situation& c);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::resolve

@@ -13,31 +13,31 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 constexpr std::size_t kDownloadsAtOnce = 4;
 // Unpacked size over packed size. Real toolkits have 2 to 2.6 with xz and zstd, and less with zip.
 constexpr double kUsualExpansion = 2.6;
 
-using Stage = ArchiveProgress::Stage;
+using Stage = ArtifactProgress::Stage;
 
-struct ArchiveJob {
+struct ArtifactJob {
   const PackageSource* source = nullptr;
   const Part* part = nullptr;
-  const Archive* archive = nullptr;
+  const Artifact* archive = nullptr;
   Unpacker* unpacker = nullptr;
   std::atomic<Stage> stage = Stage::waiting;
   std::atomic<std::int64_t> received = 0;
 };
 
 // Each worker takes the largest archive that is left, so that the last to finish is a small one.
-Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const SourceContext& context,
+Result<void> run_jobs(std::deque<ArtifactJob>& jobs, const SourceContext& context,
                       std::atomic<bool>& is_cancelled, const ProgressSink& show) {
-  std::vector<ArchiveJob*> queue;
+  std::vector<ArtifactJob*> queue;
   queue.reserve(jobs.size());
   for (auto& job : jobs) queue.push_back(&job);
-  std::ranges::sort(queue, {}, [](const ArchiveJob* job) { return job->archive->size; });
+  std::ranges::sort(queue, {}, [](const ArtifactJob* job) { return job->archive->size; });
   std::mutex mutex;
   std::condition_variable has_ended;
   Result<void> outcome;
@@ -53,7 +53,7 @@ Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const SourceContext& context
           job.source->fetch(*job.part, *job.archive, context, {job.received, is_cancelled})
               .and_then([&](const std::string& path) {
                 job.stage = Stage::unpacking;
-                job.received = file_size(path);
+                job.received = os::file_size(path);
                 return job.unpacker == nullptr ? Result<void>()
                                                : job.unpacker->unpack(path, *job.archive);
               });
@@ -70,7 +70,7 @@ Result<void> run_jobs(std::deque<ArchiveJob>& jobs, const SourceContext& context
   for (auto& worker : workers) worker = std::jthread(work);
   do {
     has_ended.wait_for(held, std::chrono::milliseconds(150), [&] { return working == 0; });
-    std::vector<ArchiveProgress> progress;
+    std::vector<ArtifactProgress> progress;
     progress.reserve(jobs.size());
     for (const auto& job : jobs)
       progress.push_back(
@@ -86,13 +86,13 @@ Result<void> put_in_place(Part& part, Unpacker& unpacker, const Store& store) {
   const auto fresh = home + ".new";
   return unpacker.make_links()
       .and_then([&] { return finish_part(part, fresh, home); })
-      .and_then([&] { return sync_folder(fresh); })
+      .and_then([&] { return os::sync_folder(fresh); })
       .and_then([&] {
-        part.size = tree_size(fresh);
+        part.size = os::tree_size(fresh);
         // A folder is already there only if its record could not be read.
-        return remove_tree(home);
+        return os::remove_tree(home);
       })
-      .and_then([&] { return rename_path(fresh, home); });
+      .and_then([&] { return os::rename_path(fresh, home); });
 }
 
 }  // namespace
@@ -101,8 +101,8 @@ std::int64_t bytes_to_download(const Part& part, const SourceContext& context) {
   std::int64_t bytes = 0;
   for (const auto& archive : part.archives) {
     const auto path = context.cached_path(archive);
-    if (part.source != part_source::kFile && file_size(path) == 0)
-      bytes += std::max<std::int64_t>(archive.size - file_size(path + ".partial"), 0);
+    if (part.source != part_source::kFile && os::file_size(path) == 0)
+      bytes += std::max<std::int64_t>(archive.size - os::file_size(path + ".partial"), 0);
   }
   return bytes;
 }
@@ -113,12 +113,12 @@ Result<void> check_room(const std::vector<Part>& parts, const Store* store,
   for (const bool is_cache : {true, false}) {
     if (!is_cache && store == nullptr) break;
     const auto& folder = is_cache ? context.cache : store->path;
-    const auto disk = disk_of(folder);
+    const auto disk = os::disk_of(folder);
     if (!disk) continue;
     auto& bytes = needed[disk->device];
     for (const auto& part : parts) {
       if (is_cache) bytes += static_cast<double>(bytes_to_download(part, context));
-      for (const auto& archive : is_cache ? std::vector<Archive>() : part.archives)
+      for (const auto& archive : is_cache ? std::vector<Artifact>() : part.archives)
         bytes += static_cast<double>(archive.size) * kUsualExpansion;
     }
     if (bytes <= static_cast<double>(disk->free)) continue;
@@ -137,12 +137,12 @@ Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext
                      const ProgressSink& show) {
   Result<void> result;
   if (!context.is_offline)
-    result = make_folders(context.cache + "/archives").and_then([&] {
-      return make_folders(context.cache + "/parts");
+    result = os::make_folders(context.cache + "/archives").and_then([&] {
+      return os::make_folders(context.cache + "/parts");
     });
   std::atomic<bool> is_cancelled = false;
   std::deque<Unpacker> unpackers;
-  std::deque<ArchiveJob> jobs;
+  std::deque<ArtifactJob> jobs;
   for (auto& part : parts) {
     const auto* source = package_source(part.source);
     if (source == nullptr) return fail(part.source + " is not a known package source");
@@ -151,12 +151,12 @@ Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext
     if (part.source != part_source::kNvidia) part.id = part_id(part);
     if (store != nullptr) {
       const auto fresh = store->folder_of(part) + ".new";
-      result = remove_tree(fresh).and_then([&] { return make_folders(fresh); });
+      result = os::remove_tree(fresh).and_then([&] { return os::make_folders(fresh); });
       unpackers.emplace_back(part, fresh, is_cancelled);
     }
     for (const auto& archive : part.archives) {
       // Two jobs for one file would write over each other.
-      if (any(jobs, [&](const ArchiveJob& job) {
+      if (any(jobs, [&](const ArtifactJob& job) {
             return job.part == &part && job.archive->sha256 == archive.sha256;
           }))
         continue;
@@ -171,10 +171,11 @@ Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext
   for (std::size_t index = 0; index < parts.size() && result; ++index) {
     auto& part = parts[index];
     if (part.source != part_source::kFile && !context.is_offline)
-      result = save_file(fmt::format("{}/parts/{}.json", context.cache, part.id), write_part(part));
+      result = os::save_file(fmt::format("{}/parts/{}.json", context.cache, part.id),
+                             records::write_part(part));
     if (result && store != nullptr) result = put_in_place(part, unpackers[index], *store);
   }
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -4,10 +4,10 @@
 
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // Called several times a second, and once more at the end.
-using ProgressSink = std::function<void(const std::vector<ArchiveProgress>&)>;
+using ProgressSink = std::function<void(const std::vector<ArtifactProgress>&)>;
 
 // The bytes of the part that are not in the cache yet, as far as its source says.
 std::int64_t bytes_to_download(const Part& part, const SourceContext& context);
@@ -21,4 +21,4 @@ Result<void> check_room(const std::vector<Part>& parts, const Store* store,
 Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext& context,
                      const ProgressSink& show);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -9,7 +9,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 constexpr std::size_t kLongestPackageList = 128U << 20U;
@@ -19,7 +19,7 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
                                    const std::string& work) {
   const auto save = [&](const std::string& name) {
     return context.text(folder + "/" + name).and_then([&](const std::string& text) {
-      return save_file(work + "/" + name, text);
+      return os::save_file(work + "/" + name, text);
     });
   };
   // The detached signature comes first: gpgv has --output only from 2.1.16, later than CentOS 7's.
@@ -32,7 +32,7 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   if (is_absent(saved) && context.text(folder + "/Release"))
     return fail(Error::Kind::refused, "it is not signed");
   if (!saved) return fail(saved.error());
-  if (find_program("gpgv", context.environment).empty())
+  if (os::find_program("gpgv", context.environment).empty())
     return fail(Error::Kind::unavailable,
                 "checking its signature needs gpgv; install the package gpgv or gnupg2");
 
@@ -41,13 +41,13 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   for (const auto& key : keys) {
     const auto text = context.text(folder + "/" + key.file);
     if (!text && !is_absent(text)) return text;
-    if (text) keyring += decode_armour(*text);
+    if (text) keyring += formats::decode_armour(*text);
   }
   Strings command = {"gpgv",      "--homedir",       work, "--status-fd", "1",
                      "--keyring", work + "/keys.gpg"};
   append(command, files);
-  const auto checked = TRY(save_file(work + "/keys.gpg", keyring).and_then([&] {
-    return run_captured(command, context.environment);
+  const auto checked = TRY(os::save_file(work + "/keys.gpg", keyring).and_then([&] {
+    return os::run_captured(command, context.environment);
   }));
   const auto report = lines(checked.output);
   const bool is_signed =
@@ -59,33 +59,35 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
       });
   if (!is_signed)
     return fail(Error::Kind::refused, "its index has no good signature by NVIDIA's key");
-  return Reader(live_tree(), "/").try_text(work + "/Release");
+  return os::Reader(os::live_tree(), "/").try_text(work + "/Release");
 }
 
-Result<std::vector<Offer>> read_repository(const std::string& folder, SourceContext& context) {
+Result<std::vector<formats::ListedArtifact>> read_repository(const std::string& folder,
+                                                             SourceContext& context) {
   const auto temporary = context.environment.get("TMPDIR");
-  const TemporaryFolder work(temporary.starts_with('/') && path_exists(temporary) ? temporary
-                                                                                  : "/tmp");
+  const os::TemporaryFolder work(
+      temporary.starts_with('/') && os::path_exists(temporary) ? temporary : "/tmp");
   if (!work.path()) return fail(work.path().error());
   const auto release = TRY(signed_release(folder, context, *work.path()));
   const std::string name =
-      release_hash(release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
+      formats::release_hash(release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
   const auto index = TRY(context.text(folder + "/" + name));
-  if (sha256_of(index) != release_hash(release, name))
+  if (os::sha256_of(index) != formats::release_hash(release, name))
     return fail(Error::Kind::refused,
                 name + " does not have the SHA-256 hash that the signed index gives");
   const auto path = *work.path() + "/" + name;
-  const auto text =
-      save_file(path, index).and_then([&] { return read_input(path, kLongestPackageList); });
+  const auto text = os::save_file(path, index).and_then([&] {
+    return os::read_input(path, kLongestPackageList);
+  });
   if (text && text->size() > kLongestPackageList)
     return fail(Error::Kind::refused, "its index is too long");
-  return text.map(read_apt_packages);
+  return text.map(formats::read_apt_packages);
 }
 
 }  // namespace
 
-const Result<std::vector<Offer>>& repository_offers(const std::string& folder,
-                                                    SourceContext& context) {
+const Result<std::vector<formats::ListedArtifact>>& repository_offers(const std::string& folder,
+                                                                      SourceContext& context) {
   if (!context.listings.contains(folder)) {
     auto offers = read_repository(folder, context);
     if (!offers && offers.error().path.empty())
@@ -95,4 +97,4 @@ const Result<std::vector<Offer>>& repository_offers(const std::string& folder,
   return context.listings.at(folder);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

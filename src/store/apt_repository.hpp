@@ -2,10 +2,10 @@
 
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // The packages of a flat repository below the base, from an index that one of NVIDIA's keys signs.
-const Result<std::vector<Offer>>& repository_offers(const std::string& folder,
-                                                    SourceContext& context);
+const Result<std::vector<formats::ListedArtifact>>& repository_offers(const std::string& folder,
+                                                                      SourceContext& context);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

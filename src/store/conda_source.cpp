@@ -13,7 +13,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 std::string conda_platform(const SourceContext& context) {
@@ -22,9 +22,9 @@ std::string conda_platform(const SourceContext& context) {
 
 std::string conda_work(const SourceContext& context) { return context.cache + "/conda"; }
 
-Result<ProcessResult> call_conda(const SourceContext& context, const std::string& verb,
-                                 const Strings& arguments, const Version& cuda,
-                                 bool shows_progress = false) {
+Result<os::ProcessResult> call_conda(const SourceContext& context, const std::string& verb,
+                                     const Strings& arguments, const Version& cuda,
+                                     bool shows_progress = false) {
   Strings command = {conda_program(context.environment), verb, "--override-channels", "--channel",
                      "conda-forge"};
   if (command[0].empty())
@@ -38,19 +38,22 @@ Result<ProcessResult> call_conda(const SourceContext& context, const std::string
   environment.assign("CONDA_OVERRIDE_CUDA", cuda.or_else(Version("99")).text());
   environment.assign("CONDA_SUBDIR", conda_platform(context));
   if (context.may_write) environment.assign("CONDA_PKGS_DIRS", conda_work(context) + "/packages");
-  return shows_progress ? run_shown(command, environment).map([] { return ProcessResult(); })
-                        : run_captured(command, environment);
+  return shows_progress
+             ? os::run_shown(command, environment).map([] { return os::ProcessResult(); })
+             : os::run_captured(command, environment);
 }
 
-tl::unexpected<Error> conda_failure(const ProcessResult& end) {
-  return tool_failure("conda", end.errors + end.output);
+tl::unexpected<Error> conda_failure(const os::ProcessResult& end) {
+  return os::tool_failure("conda", end.errors + end.output);
 }
 
-const Result<std::vector<Offer>>& conda_offers(const std::string& name, SourceContext& context) {
+const Result<std::vector<formats::ListedArtifact>>& conda_offers(const std::string& name,
+                                                                 SourceContext& context) {
   const auto key = "conda " + name;
   if (!context.listings.contains(key)) {
-    const auto read = [](const ProcessResult& end) -> Result<std::vector<Offer>> {
-      auto offers = read_conda_records(end.output);
+    const auto read =
+        [](const os::ProcessResult& end) -> Result<std::vector<formats::ListedArtifact>> {
+      auto offers = formats::read_conda_records(end.output);
       const bool is_answer = offers &&
                              (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
                              (!offers->empty() || !contains(end.errors, "Download error"));
@@ -111,32 +114,33 @@ class CondaForgeSource final : public PackageSource {
     if (want.component->name != "cuda" && want.component->name != "gcc")
       part.cuda = cuda_series(want.cuda);
     // conda describes in full only what it has yet to fetch, and mamba does so twice.
-    for (const auto& record : read_conda_records(solved.output).value_or(std::vector<Offer>())) {
+    for (const auto& record : formats::read_conda_records(solved.output)
+                                  .value_or(std::vector<formats::ListedArtifact>())) {
       const bool is_listed =
-          any(part.archives, [&](const Archive& other) { return other.path == record.path; });
+          any(part.archives, [&](const Artifact& other) { return other.path == record.path; });
       if (!is_listed && matches_any(record.name, want.component->conda_packages) &&
-          is_plain_relative_path(record.path))
+          formats::is_plain_relative_path(record.path))
         part.archives.push_back(
-            {record.path, is_sha256(record.sha256) ? record.sha256 : "", record.size});
+            {record.path, formats::is_sha256(record.sha256) ? record.sha256 : "", record.size});
     }
     // Other versions are tried next, and this is shown if they all fail too.
     if (solved.status != 0 && context.solver_output.empty())
       context.solver_output = trim(solved.errors + solved.output);
     if (solved.status != 0 || part.archives.empty()) return not_offered();
-    std::ranges::sort(part.archives, {}, &Archive::path);
+    std::ranges::sort(part.archives, {}, &Artifact::path);
     part.id = part_id(part);
     return part;
   }
 
   Result<void> prefetch(Part& part, SourceContext& context) const override {
-    const bool is_watched = errors_go_to_terminal();
+    const bool is_watched = os::errors_go_to_terminal();
     Strings arguments = {"--download-only", "--no-deps"};
     if (!is_watched) arguments.emplace_back("--quiet");
-    std::vector<Archive*> missing;
+    std::vector<Artifact*> missing;
     for (auto& archive : part.archives) {
       if (!archive.sha256.empty() && is_cached_whole(context.cached_path(archive), archive))
         continue;
-      const auto record = read_conda_file_name(
+      const auto record = formats::read_conda_file_name(
           std::string(before(before(archive.path, ".tar.bz2"), ".conda")) + ".json");
       arguments.push_back(fmt::format("{}=={}={}", record.name, record.version, record.build));
       missing.push_back(&archive);
@@ -144,10 +148,10 @@ class CondaForgeSource final : public PackageSource {
     if (missing.empty()) return {};
     const auto work = conda_work(context);
     auto result = call_conda(context, "create", arguments, {}, is_watched)
-                      .and_then([](const ProcessResult& end) {
+                      .and_then([](const os::ProcessResult& end) {
                         return end.status == 0 ? Result<void>() : conda_failure(end);
                       });
-    const auto fetched = files_below(work);
+    const auto fetched = os::files_below(work);
     for (auto* archive : missing) {
       const auto* path = first_where(
           fetched, [&](const std::string& file) { return file_name(file) == archive->path; });
@@ -158,16 +162,16 @@ class CondaForgeSource final : public PackageSource {
       });
     }
     // conda would skip a package that it has already unpacked. Its cached index can stay.
-    for (const auto& name : names_in(work + "/packages")) {
-      if (name != "cache") std::ignore = remove_tree(join_path(work + "/packages", name));
+    for (const auto& name : os::names_in(work + "/packages")) {
+      if (name != "cache") std::ignore = os::remove_tree(join_path(work + "/packages", name));
     }
-    std::ignore = remove_tree(work + "/unused");
+    std::ignore = os::remove_tree(work + "/unused");
     return result;
   }
 
-  [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
+  [[nodiscard]] bool could_supply(const Artifact& archive, const Part& part,
                                   const Catalog& catalog) const override {
-    return matches_any(read_conda_file_name(archive.path + ".json").name,
+    return matches_any(formats::read_conda_file_name(archive.path + ".json").name,
                        catalog.planned_component(part.name)->conda_packages);
   }
 };
@@ -179,13 +183,14 @@ const PackageSource& conda_forge_source() {
   return source;
 }
 
-std::string conda_program(const Environment& environment) {
+std::string conda_program(const os::Environment& environment) {
   for (const auto& name :
        {environment.get("MAMBA_EXE"), std::string("micromamba"), std::string("mamba"),
         environment.get("CONDA_EXE"), std::string("conda")}) {
-    if (auto path = name.empty() ? "" : find_program(name, environment); !path.empty()) return path;
+    if (auto path = name.empty() ? "" : os::find_program(name, environment); !path.empty())
+      return path;
   }
   return "";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

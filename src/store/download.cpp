@@ -10,7 +10,7 @@
 #include "os/sha256.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 constexpr std::int64_t kLongestIndex = 64 << 20;
@@ -36,27 +36,27 @@ Result<void> with_retries(const std::string& url, const std::function<Result<voi
 }
 
 Result<void> resume_download(const std::string& url, const std::string& partial, std::int64_t limit,
-                             const Environment& environment, const Transfer& transfer) {
+                             const os::Environment& environment, const Transfer& transfer) {
   auto& received = transfer.received;
-  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
-  if (!file) return last_error(partial);
+  const os::Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
+  if (!file) return os::last_error(partial);
   const auto keep = [&](std::int64_t position, std::string_view bytes) -> Result<void> {
     if (transfer.is_cancelled) return fail("cancelled");
     if (position + std::ssize(bytes) > limit)
       return fail(Error::Kind::refused,
                   fmt::format("the server sent more than the {} bytes that it can have", limit));
     if ((position != received && ftruncate(file.get(), position) != 0) ||
-        !write_all(file.get(), bytes))
-      return last_error(partial);
+        !os::write_all(file.get(), bytes))
+      return os::last_error(partial);
     received = position + std::ssize(bytes);
     return {};
   };
-  received = file_size(partial);
+  received = os::file_size(partial);
   return with_retries(
       url,
       [&] {
         auto result =
-            received == limit ? Result<void>() : http_get(url, received, environment, keep);
+            received == limit ? Result<void>() : os::http_get(url, received, environment, keep);
         // The partial file is longer than the server's, so the next try starts from the beginning.
         if (!result && result.error().code == Error::Code::bad_range) std::ignore = keep(0, "");
         return result;
@@ -66,7 +66,7 @@ Result<void> resume_download(const std::string& url, const std::string& partial,
 
 }  // namespace
 
-Result<std::string> download_text(const std::string& url, const Environment& environment) {
+Result<std::string> download_text(const std::string& url, const os::Environment& environment) {
   std::string text;
   const auto keep = [&](std::int64_t position, std::string_view bytes) -> Result<void> {
     if (position + std::ssize(bytes) > kLongestIndex)
@@ -76,27 +76,27 @@ Result<std::string> download_text(const std::string& url, const Environment& env
   };
   const auto attempt = [&] {
     text.clear();
-    return http_get(url, 0, environment, keep);
+    return os::http_get(url, 0, environment, keep);
   };
   return with_retries(url, attempt, [] { return 0; }).map([&] { return std::move(text); });
 }
 
-Result<void> check_served(const std::string& url, const Environment& environment) {
+Result<void> check_served(const std::string& url, const os::Environment& environment) {
   bool has_begun = false;
   const auto hang_up = [&](std::int64_t, std::string_view) -> Result<void> {
     has_begun = true;
     return fail("enough");
   };
-  const auto result =
-      with_retries(url, [&] { return http_get(url, 0, environment, hang_up); }, [] { return 0; });
+  const auto result = with_retries(
+      url, [&] { return os::http_get(url, 0, environment, hang_up); }, [] { return 0; });
   return has_begun ? Result<void>() : result;
 }
 
-Result<void> check_hash(const std::string& path, const Archive& archive) {
-  return sha256_of_file(path).and_then([&](const std::string& hash) -> Result<void> {
+Result<void> check_hash(const std::string& path, const Artifact& archive) {
+  return os::sha256_of_file(path).and_then([&](const std::string& hash) -> Result<void> {
     // A Python index may give no hash.
     if (hash == archive.sha256 || archive.sha256.empty()) return {};
-    const auto size = file_size(path);
+    const auto size = os::file_size(path);
     const auto cut = size < archive.size
                          ? fmt::format("it is cut short at {} of {} bytes, so ", size, archive.size)
                          : "";
@@ -106,40 +106,40 @@ Result<void> check_hash(const std::string& path, const Archive& archive) {
   });
 }
 
-bool is_cached_whole(const std::string& path, const Archive& archive) {
-  if (!path_exists(path)) return false;
+bool is_cached_whole(const std::string& path, const Artifact& archive) {
+  if (!os::path_exists(path)) return false;
   const bool is_whole = check_hash(path, archive).has_value();
-  if (!is_whole) std::ignore = remove_tree(path);
+  if (!is_whole) std::ignore = os::remove_tree(path);
   return is_whole;
 }
 
-Result<void> download_archive(const std::string& url, const Archive& archive,
-                              const std::string& path, const Environment& environment,
+Result<void> download_archive(const std::string& url, const Artifact& archive,
+                              const std::string& path, const os::Environment& environment,
                               const Transfer& transfer) {
   const auto partial = path + ".partial";
   const auto limit = archive.size > 0 ? archive.size : kLongestUnsized;
   // A wrong hash may come from a stale partial file, so in that case start again once.
-  for (bool may_be_stale = file_size(partial) > 0;; may_be_stale = false) {
+  for (bool may_be_stale = os::file_size(partial) > 0;; may_be_stale = false) {
     auto result = resume_download(url, partial, limit, environment, transfer).and_then([&] {
       return check_hash(partial, archive);
     });
-    if (result) return rename_path(partial, path);
+    if (result) return os::rename_path(partial, path);
     auto& error = result.error();
     const bool is_corrupt = error.kind == Error::Kind::refused;
-    if (is_corrupt || transfer.received == 0) std::ignore = remove_tree(partial);
+    if (is_corrupt || transfer.received == 0) std::ignore = os::remove_tree(partial);
     if (error.kind == Error::Kind::absent) error.kind = Error::Kind::refused;
     if (!is_corrupt || !may_be_stale) return result;
   }
 }
 
-Result<void> adopt_download(const std::string& fetched, Archive& archive,
+Result<void> adopt_download(const std::string& fetched, Artifact& archive,
                             const std::string& cache) {
   auto hash = TRY(archive.sha256.empty()
-                      ? sha256_of_file(fetched)
+                      ? os::sha256_of_file(fetched)
                       : check_hash(fetched, archive).map([&] { return archive.sha256; }));
   archive.sha256 = hash;
-  archive.size = file_size(fetched);
-  return rename_path(fetched, cache + "/archives/" + archive.sha256);
+  archive.size = os::file_size(fetched);
+  return os::rename_path(fetched, cache + "/archives/" + archive.sha256);
 }
 
 tl::unexpected<Error> not_cached(const std::string& what, std::string_view command) {
@@ -150,4 +150,4 @@ tl::unexpected<Error> not_cached(const std::string& what, std::string_view comma
           command));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -10,16 +10,16 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 // Debs leave these to update-alternatives, and wheels have none.
 void add_plain_names(const std::string& folder, Links& links) {
-  for (const auto& name : names_in(folder + "/include")) {
+  for (const auto& name : os::names_in(folder + "/include")) {
     if (matches(name, "cudnn*_v[0-9].h"))
       links.emplace("include/" + name.substr(0, name.size() - 5) + ".h", name);
   }
-  for (const auto& name : names_in(folder + "/lib")) {
+  for (const auto& name : os::names_in(folder + "/lib")) {
     if (!matches(name, "lib*.so.[0-9]*")) continue;
     links.emplace("lib/" + std::string(before(name, ".so.")) + ".so", name);
   }
@@ -27,7 +27,7 @@ void add_plain_names(const std::string& folder, Links& links) {
 
 // The profilers' archives have no bin/ of their own.
 void add_profiler_links(const std::string& folder, Links& links) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   for (const std::string name : {"ncu", "ncu-ui", "nsys", "nsys-ui"}) {
     for (const std::string within :
          {"", "target-linux*/", "host-linux*/", "nsight*/*/", "nsight*/*/bin/"}) {
@@ -39,11 +39,12 @@ void add_profiler_links(const std::string& folder, Links& links) {
 
 // NVIDIA's pages offer each file for several platforms, under much the same name.
 Result<void> check_given_libraries(const Part& part, const std::string& folder) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   const auto libraries = reader.glob(folder, "lib/lib*.so.*");
-  const auto identity = read_elf_identity(libraries.empty() ? "" : reader.text(libraries[0], 64));
+  const auto identity =
+      formats::read_elf_identity(libraries.empty() ? "" : reader.text(libraries[0], 64));
   const std::string wanted = part.architecture == "x86_64" ? "x86_64" : "aarch64";
-  if (!libraries.empty() && (!identity || architecture_name(identity->machine) == wanted))
+  if (!libraries.empty() && (!identity || formats::architecture_name(identity->machine) == wanted))
     return {};
   return fail({.message = "it holds no libraries for Linux on " + wanted,
                .path = part.archives.at(0).path});
@@ -51,7 +52,7 @@ Result<void> check_given_libraries(const Part& part, const std::string& folder) 
 
 // conda would have put its own prefix where the build's is.
 Result<void> relocate_compiler(const std::string& folder, const std::string& home) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   // A specs file cannot quote, and without one the compiler only adds no search path to programs.
   const bool is_plain = is_plain_text(home, "/.-");
   for (const auto& path : reader.glob(folder, "lib/gcc/*/*/specs")) {
@@ -63,8 +64,8 @@ Result<void> relocate_compiler(const std::string& folder, const std::string& hom
     if (old == nullptr) continue;
     auto saved =
         is_plain
-            ? save_file(path, replace_all(text, parent_path(old->substr(old->find('/'))), home))
-            : remove_tree(path);
+            ? os::save_file(path, replace_all(text, parent_path(old->substr(old->find('/'))), home))
+            : os::remove_tree(path);
     if (!saved) return saved;
   }
   return {};
@@ -77,22 +78,22 @@ Result<void> finish_part(const Part& part, const std::string& folder, const std:
   Links links = {{"lib64", "lib"}};
   add_plain_names(folder, links);
   auto result = part.source == part_source::kFile ? check_given_libraries(part, folder)
-                                                  : make_folders(folder + "/lib");
+                                                  : os::make_folders(folder + "/lib");
   if (part.name == "cuda") {
     add_toolkit_links(part.architecture, links);
     add_profiler_links(folder, links);
-    if (result && !path_exists(folder + "/version.json")) {
-      result = save_file(folder + "/version.json",
-                         fmt::format(R"({{"cuda" : {{"name" : "CUDA SDK", "version" : "{}"}}}})"
-                                     "\n",
-                                     part.version));
+    if (result && !os::path_exists(folder + "/version.json")) {
+      result = os::save_file(folder + "/version.json",
+                             fmt::format(R"({{"cuda" : {{"name" : "CUDA SDK", "version" : "{}"}}}})"
+                                         "\n",
+                                         part.version));
     }
   }
   for (const auto& [name, target] : links) {
     const auto path = join_path(folder, name);
-    if (result && !path_exists(path))
-      result = make_folders(parent_path(path)).and_then([&, to = target] {
-        return make_link(path, to);
+    if (result && !os::path_exists(path))
+      result = os::make_folders(parent_path(path)).and_then([&, to = target] {
+        return os::make_link(path, to);
       });
   }
   return result;
@@ -109,21 +110,21 @@ Result<void> link_stack(const Store& store, const Stack& stack, const std::vecto
     const auto folder = store.folder_of(part);
     if (part.name == "gcc") {
       // nvcc calls the gcc beside it before any other.
-      for (const auto& name : names_in(folder + "/bin")) {
+      for (const auto& name : os::names_in(folder + "/bin")) {
         if (matches_any(name, {"*-gnu-gcc", "*-gnu-g++"}))
           add("bin/" + name.substr(name.size() - 3), part, "bin/" + name);
       }
       continue;
     }
     const Strings merged = {"bin", "include", "lib"};
-    for (const auto& top : names_in(folder)) {
+    for (const auto& top : os::names_in(folder)) {
       if (part.name == "cuda" && top != "targets" && !has(merged, top)) add(top, part, top);
-      for (const auto& name : has(merged, top) ? names_in(join_path(folder, top)) : Strings())
+      for (const auto& name : has(merged, top) ? os::names_in(join_path(folder, top)) : Strings())
         add(join_path(top, name), part, join_path(top, name));
     }
     if (part.name == "cuda") add_toolkit_links(part.architecture, links);
   }
-  return publish_links(store.folder_of(stack), links);
+  return os::publish_links(store.folder_of(stack), links);
 }
 
 void add_toolkit_links(const std::string& architecture, Links& links) {
@@ -131,4 +132,4 @@ void add_toolkit_links(const std::string& architecture, Links& links) {
     links.emplace(fmt::format("targets/{}-linux/{}", architecture, name), "../../" + name);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

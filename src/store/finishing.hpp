@@ -7,7 +7,7 @@
 #include "model/store.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // Targets by the links' relative paths.
 using Links = std::map<std::string, std::string>;
@@ -22,4 +22,4 @@ Result<void> link_stack(const Store& store, const Stack& stack, const std::vecto
 // nvcc looks for its parts from where it was called, and some builds of it do so through targets/.
 void add_toolkit_links(const std::string& architecture, Links& links);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -13,7 +13,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 constexpr std::size_t kLongestHeader = 1U << 16U;
@@ -25,21 +25,22 @@ Version cuda_in_name(const std::string& name) {
 }
 
 // A deb is identified by its control file, and the debs inside a local repository by their names.
-Result<std::vector<Offer>> debs_in(ArchiveReader& deb) {
-  std::vector<Offer> offers;
+Result<std::vector<formats::ListedArtifact>> debs_in(os::ArchiveReader& deb) {
+  std::vector<formats::ListedArtifact> offers;
   Result<void> inner;
-  const auto outer = deb.each_entry([&](const ArchiveEntry& member) {
+  const auto outer = deb.each_entry([&](const os::ArchiveEntry& member) {
     const bool is_control = member.path.starts_with("control.tar");
     if (!is_control && !member.path.starts_with("data.tar")) return true;
-    inner = deb.open_entry().and_then([&](ArchiveReader tar) {
-      return tar.each_entry([&](const ArchiveEntry& entry) {
+    inner = deb.open_entry().and_then([&](os::ArchiveReader tar) {
+      return tar.each_entry([&](const os::ArchiveEntry& entry) {
         const auto name = file_name(entry.path);
         if (is_control && name == "control")
-          offers = read_apt_packages(tar.text(kLongestHeader).value_or(""));
+          offers = formats::read_apt_packages(tar.text(kLongestHeader).value_or(""));
         const auto fields = split(name, "_");
         if (is_control || !name.ends_with(".deb") || fields.size() != 3) return true;
-        append(offers, read_apt_packages(fmt::format("Package: {}\nVersion: {}\nFilename: {}\n",
-                                                     fields[0], fields[1], name)));
+        append(offers,
+               formats::read_apt_packages(fmt::format("Package: {}\nVersion: {}\nFilename: {}\n",
+                                                      fields[0], fields[1], name)));
         return true;
       });
     });
@@ -48,19 +49,20 @@ Result<std::vector<Offer>> debs_in(ArchiveReader& deb) {
   return outer.and_then([&] { return inner; }).map([&] { return offers; });
 }
 
-Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
+Result<GivenPart> part_in_tarball(os::ArchiveReader& tar, const os::ArchiveEntry& first,
                                   const Catalog& catalog) {
   GivenPart part{.cuda = cuda_in_name(std::string(before(trim(first.path, "./"), "/")))};
-  const auto look = [&](const ArchiveEntry& entry) {
+  const auto look = [&](const os::ArchiveEntry& entry) {
     const auto name = file_name(entry.path);
     for (const auto& family : catalog.components()) {
-      if (!family.stands_alone() || entry.kind != ArchiveEntry::Kind::file ||
+      if (!family.stands_alone() || entry.kind != os::ArchiveEntry::Kind::file ||
           contains(entry.path, "/samples/"))
         continue;
       Version version;
       if (name.starts_with(family.files[0] + ".so.")) version = version_in_name(name);
       if (matches_any(name, family.headers))
-        version = macro_version(tar.text(kLongestHeader).value_or(""), family.version_macros);
+        version =
+            formats::macro_version(tar.text(kLongestHeader).value_or(""), family.version_macros);
       if (version.size() < 3) continue;
       part.name = family.name;
       part.version = version;
@@ -73,16 +75,16 @@ Result<GivenPart> part_in_tarball(ArchiveReader& tar, const ArchiveEntry& first,
 }  // namespace
 
 Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
-  const auto identify = [&](ArchiveReader reader) -> Result<void> {
+  const auto identify = [&](os::ArchiveReader reader) -> Result<void> {
     const auto first = reader.next();
-    const auto hash = TRY(first.and_then([&](const auto&) { return sha256_of_file(path); }));
-    files_.push_back({file_name(path), hash, file_size(path), {}, path});
+    const auto hash = TRY(first.and_then([&](const auto&) { return os::sha256_of_file(path); }));
+    files_.push_back({file_name(path), hash, os::file_size(path), {}, path});
     const auto known = parts(catalog).size();
     if (*first && (*first)->path == "debian-binary") {
       auto offers = TRY(debs_in(reader));
       for (auto& offer : offers) offer.sha256 = hash;
       append(debs_, offers);
-      const auto is_ours = [&](const Offer& offer) {
+      const auto is_ours = [&](const formats::ListedArtifact& offer) {
         return offer.name.starts_with("cuda-") ||
                any(catalog.components(), [&](const auto& component) {
                  return matches_any(offer.name, component.debs) ||
@@ -98,7 +100,7 @@ Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
     return parts(catalog).size() > known ? Result<void>()
                                          : fail("it holds no cuDNN, TensorRT or NCCL for Linux");
   };
-  return ArchiveReader::open(path).and_then(identify).map_error([&](const Error& error) {
+  return os::ArchiveReader::open(path).and_then(identify).map_error([&](const Error& error) {
     return Error{.message = error.message, .path = "--file " + path};
   });
 }
@@ -114,10 +116,10 @@ std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
     GivenPart part{.name = "cuda",
                    .version = Version(replace_all(after(deb.name, "cuda-cudart-"), "-", "."))};
     if (component != nullptr) part = {component->name, Version(deb.version).first(3), deb.cuda};
-    part.is_extra =
-        !deb.path.empty() && part.name != "tensorrt" && any(debs_, [&](const Offer& other) {
-          return other.sha256 == deb.sha256 && other.name.starts_with("libnvinfer");
-        });
+    part.is_extra = !deb.path.empty() && part.name != "tensorrt" &&
+                    any(debs_, [&](const formats::ListedArtifact& other) {
+                      return other.sha256 == deb.sha256 && other.name.starts_with("libnvinfer");
+                    });
     auto* same = first_where(found, [&](const GivenPart& other) {
       return other.name == part.name && other.version == part.version;
     });
@@ -130,14 +132,14 @@ std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
 
 std::string GivenFiles::path_with(const std::string& sha256) const {
   const auto* file =
-      first_where(files_, [&](const Archive& item) { return item.sha256 == sha256; });
+      first_where(files_, [&](const Artifact& item) { return item.sha256 == sha256; });
   return file == nullptr ? "" : file->given_at;
 }
 
 Result<Part> GivenFiles::find(const PartRequest& want, SourceContext& context) const {
   auto part = context.new_part(want, part_source::kFile, {});
-  const auto take = [&](const std::string& sha256) -> Archive& {
-    const auto is_it = [&](const Archive& item) { return item.sha256 == sha256; };
+  const auto take = [&](const std::string& sha256) -> Artifact& {
+    const auto is_it = [&](const Artifact& item) { return item.sha256 == sha256; };
     auto* taken = first_where(part.archives, is_it);
     return taken != nullptr ? *taken : part.archives.emplace_back(*first_where(files_, is_it));
   };
@@ -164,13 +166,13 @@ Result<Part> GivenFiles::find(const PartRequest& want, SourceContext& context) c
   return part;
 }
 
-Result<std::string> GivenFiles::fetch(const Part& part, const Archive& archive,
+Result<std::string> GivenFiles::fetch(const Part& part, const Artifact& archive,
                                       const SourceContext& /*context*/,
                                       const Transfer& /*transfer*/) const {
-  if (!path_exists(archive.given_at))
+  if (!os::path_exists(archive.given_at))
     return fail(Error::Kind::refused,
                 fmt::format("{} came from a file; name {} with --file", part.name, archive.path));
   return check_hash(archive.given_at, archive).map([&] { return archive.given_at; });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -2,7 +2,7 @@
 
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // What the files of --file hold: one component in one version.
 struct GivenPart {
@@ -26,10 +26,10 @@ class GivenFiles final : public PackageSource {
     return "--file";
   }
   Result<Part> find(const PartRequest& want, SourceContext& context) const override;
-  [[nodiscard]] Result<std::string> fetch(const Part& part, const Archive& archive,
+  [[nodiscard]] Result<std::string> fetch(const Part& part, const Artifact& archive,
                                           const SourceContext& context,
                                           const Transfer& transfer) const override;
-  [[nodiscard]] bool could_supply(const Archive& /*archive*/, const Part& /*part*/,
+  [[nodiscard]] bool could_supply(const Artifact& /*archive*/, const Part& /*part*/,
                                   const Catalog& /*catalog*/) const override {
     return true;
   }
@@ -40,9 +40,10 @@ class GivenFiles final : public PackageSource {
     std::string sha256;
   };
 
-  std::vector<Archive> files_;
+  std::vector<Artifact> files_;
   std::vector<Tarball> tarballs_;
-  std::vector<Offer> debs_;  // `path` is the name within a local repository, if it is in one.
+  std::vector<formats::ListedArtifact>
+      debs_;  // `path` is the name within a local repository, if it is in one.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

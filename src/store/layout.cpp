@@ -3,7 +3,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 // What follows the first `count` names of a path.
@@ -70,4 +70,4 @@ std::string place_in_part(const Part& part, Packaging packaging, const std::stri
   return is_driver || (is_for_building && part.selection.is_runtime_only) ? "" : place;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -6,7 +6,7 @@
 
 #include "model/store.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 enum class Packaging : std::uint8_t { tarball, deb, wheel, conda };
 
@@ -18,4 +18,4 @@ inline constexpr std::string_view kPlainTree = "plain";
 // normal paths from a root.
 std::string place_in_part(const Part& part, Packaging packaging, const std::string& path);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

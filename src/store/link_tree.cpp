@@ -6,10 +6,10 @@
 #include "store/finishing.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
-Result<void> create_link_tree(const LinkTree& farm, Reader& reader) {
+Result<void> create_link_tree(const LinkTree& farm, os::Reader& reader) {
   std::map<std::string, std::string> links = {{"lib", "lib64"}};
   for (const auto& source : farm.sources) {
     for (const auto& name : reader.list(source.folder)) {
@@ -24,17 +24,17 @@ Result<void> create_link_tree(const LinkTree& farm, Reader& reader) {
     }
   }
   if (links.contains("bin/nvcc"))
-    add_toolkit_links(server_architecture(processor_architecture()), links);
-  return publish_links(farm.path, links);
+    add_toolkit_links(server_architecture(os::processor_architecture()), links);
+  return os::publish_links(farm.path, links);
 }
 
 }  // namespace
 
-Result<void> create_link_trees(const EnvironmentPlan& plan, Reader& reader) {
+Result<void> create_link_trees(const EnvironmentPlan& plan, os::Reader& reader) {
   for (const auto& farm : plan.link_trees) {
     TRY(create_link_tree(farm, reader));
   }
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -5,11 +5,11 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 bool has_consistent_version(const Part& part) {
   const auto release = part.version.first(2).text();
-  const auto is_of_another_release = [&](const Archive& archive) {
+  const auto is_of_another_release = [&](const Artifact& archive) {
     const auto name = file_name(archive.path);
     // Most of a toolkit's libraries, and a compiler's, are numbered apart from it.
     const bool bears_version =
@@ -26,7 +26,7 @@ Result<void> check_locked_part(const Part& part, const Catalog& catalog) {
   if (component == nullptr || component->name != part.name || component->licence.empty())
     return fail(part.name + " is nothing that can be installed");
   const auto* source = package_source(part.source);
-  const auto is_usual = [&](const Archive& archive) {
+  const auto is_usual = [&](const Artifact& archive) {
     // Only a given local repository has members.
     return source != nullptr && (archive.members.empty() || part.source == part_source::kFile) &&
            source->could_supply(archive, part, catalog);
@@ -45,4 +45,4 @@ Result<void> hold_to_publisher(Part& part, const Version& cuda, SourceContext& c
   return source == nullptr ? not_offered() : source->verify_locked(part, cuda, context);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -4,7 +4,7 @@
 
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // Whether the names of the part's archives agree with its version.
 bool has_consistent_version(const Part& part);
@@ -16,4 +16,4 @@ Result<void> check_locked_part(const Part& part, const Catalog& catalog);
 // `cuda` is the lock's toolkit. Marks the part when it is not all that we would choose.
 Result<void> hold_to_publisher(Part& part, const Version& cuda, SourceContext& context);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

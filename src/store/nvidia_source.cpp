@@ -10,20 +10,20 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 Result<std::vector<Version>> manifest_labels(const PartRequest& want, SourceContext& context) {
   const auto folder = want.component->manifests + "/";
   const bool is_local = context.base.starts_with("file://");
   const auto index =
-      is_local ? join(names_in(percent_decoded(context.base.substr(7)) + "/" + folder), " ")
+      is_local ? join(os::names_in(percent_decoded(context.base.substr(7)) + "/" + folder), " ")
                : context.text(folder);
   const bool is_unlisted =
       is_absent(index) ||
       (!index && index.error().kind == Error::Kind::denied && want.version.size() > 2);
   if (!index && !is_unlisted) return fail(index.error());
-  auto labels = read_manifest_labels(index.value_or(""));
+  auto labels = formats::read_manifest_labels(index.value_or(""));
   for (const auto& label : labels) add_once(context.seen[want.component->name], label);
   // A mirror need not list its folders.
   if (labels.empty() && want.version.size() > 2) labels.push_back(want.version);
@@ -37,13 +37,13 @@ Result<Part> part_of_manifest(const PartRequest& want, const Version& label,
   const auto& folder = want.component->manifests;
   const auto path = fmt::format("{}/redistrib_{}.json", folder, label);
   auto offers = TRY(context.text(path).and_then([&](const std::string& text) {
-    return read_manifest(text, "linux-" + context.architecture())
+    return formats::read_manifest(text, "linux-" + context.architecture())
         .map_error([&](const Error& error) {
           return Error{Error::Kind::refused, error.message, public_url(context.base) + "/" + path};
         });
   }));
   const bool is_toolkit = want.component->name == "cuda";
-  std::erase_if(offers, [&](const Offer& offer) {
+  std::erase_if(offers, [&](const formats::ListedArtifact& offer) {
     return !build_serves(offer.cuda, want.cuda) ||
            !(is_toolkit
                  ? is_selected(context.catalog->sources().toolkit, offer.name, want.selection)
@@ -53,8 +53,9 @@ Result<Part> part_of_manifest(const PartRequest& want, const Version& label,
   if (offers.empty()) return not_offered();
   auto part = context.new_part(want, part_source::kNvidia, label);
   if (!is_toolkit) {
-    offers = {std::ranges::max(
-        offers, {}, [&](const Offer& offer) { return build_merit(offer.cuda, want.cuda); })};
+    offers = {std::ranges::max(offers, {}, [&](const formats::ListedArtifact& offer) {
+      return build_merit(offer.cuda, want.cuda);
+    })};
     part.cuda = offers.front().cuda;
   }
   return with_archives(part, folder, offers);
@@ -114,16 +115,16 @@ const SourceTable::Direct* direct_archive_of(const Part& part, const Catalog& ca
   });
 }
 
-const SourceTable::Repository* repository_of(const Archive& archive, const SourceTable& sources) {
+const SourceTable::Repository* repository_of(const Artifact& archive, const SourceTable& sources) {
   return first_where(sources.repositories, [&](const SourceTable::Repository& repository) {
     return is_within(archive.path, repository.path);
   });
 }
 
-Result<void> check_listed(const Part& part, const std::vector<Archive>& listed) {
+Result<void> check_listed(const Part& part, const std::vector<Artifact>& listed) {
   for (const auto& archive : part.archives) {
     const auto* entry =
-        first_where(listed, [&](const Archive& item) { return item.path == archive.path; });
+        first_where(listed, [&](const Artifact& item) { return item.path == archive.path; });
     if (entry != nullptr && entry->sha256 == archive.sha256) continue;
     return fail(Error::Kind::refused,
                 entry == nullptr ? fmt::format("NVIDIA does not list {} for {} {}",
@@ -140,16 +141,16 @@ Result<Part> verify_in_repository(const Part& part, const PartRequest& want,
   const auto& sources = context.catalog->sources();
   const auto& offers = repository_offers(folder, context);
   if (!offers) return fail(offers.error());
-  const auto part_of = [&](const std::vector<Offer>& among) {
+  const auto part_of = [&](const std::vector<formats::ListedArtifact>& among) {
     const auto choice = choose_debs(among, want, sources);
     auto chosen = context.new_part(want, part_source::kNvidia, choice.version);
     chosen.cuda = choice.cuda;
     return with_archives(chosen, folder, choice.debs);
   };
   auto locked = *offers;
-  std::erase_if(locked, [&](const Offer& offer) {
+  std::erase_if(locked, [&](const formats::ListedArtifact& offer) {
     return !any(part.archives,
-                [&](const Archive& archive) { return archive.path == folder + "/" + offer.path; });
+                [&](const Artifact& archive) { return archive.path == folder + "/" + offer.path; });
   });
   return part_of(locked)
       .and_then([&](const Part& chosen) { return check_listed(part, chosen.archives); })
@@ -190,7 +191,7 @@ class NvidiaSource final : public PackageSource {
     return not_offered();
   }
 
-  [[nodiscard]] Result<std::string> fetch(const Part& part, const Archive& archive,
+  [[nodiscard]] Result<std::string> fetch(const Part& part, const Artifact& archive,
                                           const SourceContext& context,
                                           const Transfer& transfer) const override {
     auto cached = PackageSource::fetch(part, archive, context, transfer);
@@ -201,7 +202,7 @@ class NvidiaSource final : public PackageSource {
         .map([&] { return path; });
   }
 
-  [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
+  [[nodiscard]] bool could_supply(const Artifact& archive, const Part& part,
                                   const Catalog& catalog) const override {
     const auto& manifests = catalog.planned_component(part.name)->manifests;
     if (const auto* direct = direct_archive_of(part, catalog))
@@ -234,4 +235,4 @@ const PackageSource& nvidia_source() {
   return source;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

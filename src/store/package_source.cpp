@@ -12,7 +12,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 bool PartRequest::accepts(const Version& offered) const {
   return offered.known() && !offered.differs(version, 2) && satisfies(offered, versions);
@@ -34,7 +34,8 @@ Result<std::string> SourceContext::text(const std::string& path) {
 }
 
 std::string nvidia_architecture(const Platform& platform) {
-  const auto own = platform.architecture.empty() ? processor_architecture() : platform.architecture;
+  const auto own =
+      platform.architecture.empty() ? os::processor_architecture() : platform.architecture;
   return platform.jetson ? own : server_architecture(own);
 }
 
@@ -47,7 +48,8 @@ Part SourceContext::new_part(const PartRequest& want, std::string_view source,
           .selection = want.selection};
 }
 
-Version SourceContext::newest_accepted(const PartRequest& want, const std::vector<Offer>& offers) {
+Version SourceContext::newest_accepted(const PartRequest& want,
+                                       const std::vector<formats::ListedArtifact>& offers) {
   Version newest;
   for (const auto& offer : offers) {
     const Version version(offer.version);
@@ -58,12 +60,12 @@ Version SourceContext::newest_accepted(const PartRequest& want, const std::vecto
 }
 
 std::vector<Part> cached_parts(const SourceContext& context) {
-  Reader reader(live_tree(), "/");
+  os::Reader reader(os::live_tree(), "/");
   std::vector<Part> parts;
   for (const auto& path : reader.glob(context.cache, "parts/*.json")) {
-    auto part = read_part(reader.text(path));
-    if (part && std::ranges::all_of(part->archives, [&](const Archive& archive) {
-          return path_exists(context.cached_path(archive));
+    auto part = records::read_part(reader.text(path));
+    if (part && std::ranges::all_of(part->archives, [&](const Artifact& archive) {
+          return os::path_exists(context.cached_path(archive));
         }))
       parts.push_back(std::move(*part));
   }
@@ -78,7 +80,7 @@ std::optional<Part> cached_copy(const Part& part, const SourceContext& context) 
   return std::nullopt;
 }
 
-Result<std::string> PackageSource::fetch(const Part& /*part*/, const Archive& archive,
+Result<std::string> PackageSource::fetch(const Part& /*part*/, const Artifact& archive,
                                          const SourceContext& context,
                                          const Transfer& /*transfer*/) const {
   auto path = context.cached_path(archive);
@@ -96,7 +98,7 @@ Result<void> PackageSource::verify_locked(Part& part, const Version& /*cuda*/,
   // bytes that are in the cache, so those must not be there under another name.
   const auto cached = cached_parts(context);
   for (const auto& archive : part.archives) {
-    const auto is_renamed = [&](const Archive& other) {
+    const auto is_renamed = [&](const Artifact& other) {
       return other.sha256 == archive.sha256 && other.path != archive.path;
     };
     if (any(cached, [&](const Part& other) { return any(other.archives, is_renamed); }))
@@ -115,4 +117,4 @@ const PackageSource* package_source(std::string_view name) {
   return name == part_source::kFile ? &no_files : nullptr;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

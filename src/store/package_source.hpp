@@ -13,7 +13,7 @@
 #include "store/download.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // A part that a plan calls for.
 struct PartRequest {
@@ -42,13 +42,14 @@ struct SourceContext {
   [[nodiscard]] Part new_part(const PartRequest& want, std::string_view source,
                               const Version& version) const;
   // Unknown when `want` accepts none of them. Adds every version to `seen`.
-  Version newest_accepted(const PartRequest& want, const std::vector<Offer>& offers);
-  [[nodiscard]] std::string cached_path(const Archive& archive) const {
+  Version newest_accepted(const PartRequest& want,
+                          const std::vector<formats::ListedArtifact>& offers);
+  [[nodiscard]] std::string cached_path(const Artifact& archive) const {
     return cache + "/archives/" + archive.sha256;
   }
 
   const Catalog* catalog = nullptr;
-  Environment environment;
+  os::Environment environment;
   Platform platform;
   std::string base;  // NVIDIA's compute folder, or a mirror of it.
   std::string cache;
@@ -56,7 +57,7 @@ struct SourceContext {
   bool is_offline = false;
 
   std::map<std::string, Result<std::string>> texts;
-  std::map<std::string, Result<std::vector<Offer>>> listings;
+  std::map<std::string, Result<std::vector<formats::ListedArtifact>>> listings;
   // The versions of each component that a source was seen to have, for the message when none fits.
   std::map<std::string, std::vector<Version>> seen;
   std::string solver_output;  // What conda printed when it first could not solve a request.
@@ -76,13 +77,13 @@ class PackageSource {
   // It is not called offline.
   virtual Result<void> prefetch(Part& /*part*/, SourceContext& /*context*/) const { return {}; }
   // The path of one archive, with its hash checked. Several threads call this at once.
-  [[nodiscard]] virtual Result<std::string> fetch(const Part& part, const Archive& archive,
+  [[nodiscard]] virtual Result<std::string> fetch(const Part& part, const Artifact& archive,
                                                   const SourceContext& context,
                                                   const Transfer& transfer) const;
 
   // A lock may come with someone else's repository, so these two check what it says of a part.
   // Whether the archive's name is one that `find` could have chosen for the part.
-  [[nodiscard]] virtual bool could_supply(const Archive& archive, const Part& part,
+  [[nodiscard]] virtual bool could_supply(const Artifact& archive, const Part& part,
                                           const Catalog& catalog) const = 0;
   // Fails when the publisher's hashes differ, and sets Part::is_for_lock_only. `cuda` is the
   // lock's toolkit.
@@ -110,6 +111,6 @@ std::vector<Part> cached_parts(const SourceContext& context);
 std::optional<Part> cached_copy(const Part& part, const SourceContext& context);
 
 // The user's micromamba, mamba or conda; empty when there is none.
-std::string conda_program(const Environment& environment);
+std::string conda_program(const os::Environment& environment);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

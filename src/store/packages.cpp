@@ -5,7 +5,7 @@
 #include "catalog/compatibility.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 // libcublas-dev and cuda_cublas are both "cublas".
@@ -16,14 +16,15 @@ std::string package_stem(std::string_view package) {
   return stem.starts_with("lib") ? stem.substr(3) : stem;
 }
 
-void keep_newest(std::vector<Offer>& debs, const Offer& offer) {
-  auto* earlier = first_where(debs, [&](const Offer& other) { return other.name == offer.name; });
+void keep_newest(std::vector<formats::ListedArtifact>& debs, const formats::ListedArtifact& offer) {
+  auto* earlier = first_where(
+      debs, [&](const formats::ListedArtifact& other) { return other.name == offer.name; });
   if (earlier == nullptr) debs.push_back(offer);
   if (earlier != nullptr && Version(offer.version) >= Version(earlier->version)) *earlier = offer;
 }
 
-DebChoice choose_toolkit_debs(const std::vector<Offer>& offers, const PartRequest& want,
-                              const SourceTable::Toolkit& toolkit) {
+DebChoice choose_toolkit_debs(const std::vector<formats::ListedArtifact>& offers,
+                              const PartRequest& want, const SourceTable::Toolkit& toolkit) {
   DebChoice choice{.version = want.version.first(2)};
   const auto suffix = fmt::format("-{}-{}", want.version[0], want.version[1]);
   const auto cublas = toolkit.separate_cublas.find(choice.version.text());
@@ -43,10 +44,12 @@ DebChoice choose_toolkit_debs(const std::vector<Offer>& offers, const PartReques
     }
     if (is_selected(toolkit, name, want.selection)) keep_newest(choice.debs, offer);
   }
-  choice.has_headers =
-      any(choice.debs, [](const Offer& deb) { return deb.name.starts_with("cuda-cudart-dev"); });
-  const bool has_runtime =
-      any(choice.debs, [&](const Offer& deb) { return deb.name == "cuda-cudart" + suffix; });
+  choice.has_headers = any(choice.debs, [](const formats::ListedArtifact& deb) {
+    return deb.name.starts_with("cuda-cudart-dev");
+  });
+  const bool has_runtime = any(choice.debs, [&](const formats::ListedArtifact& deb) {
+    return deb.name == "cuda-cudart" + suffix;
+  });
   return has_runtime && want.accepts(choice.version) ? choice : DebChoice();
 }
 
@@ -63,11 +66,11 @@ bool is_selected(const SourceTable::Toolkit& toolkit, std::string_view package,
   return matches_any(replace_all(package, "_", "-"), toolkit.wanted);
 }
 
-DebChoice choose_debs(const std::vector<Offer>& offers, const PartRequest& want,
+DebChoice choose_debs(const std::vector<formats::ListedArtifact>& offers, const PartRequest& want,
                       const SourceTable& sources) {
   const auto& component = *want.component;
   if (component.name == "cuda") return choose_toolkit_debs(offers, want, sources.toolkit);
-  const Offer* lead = nullptr;
+  const formats::ListedArtifact* lead = nullptr;
   for (const auto& offer : offers) {
     if (!offer.name.starts_with("lib") || !matches_any(offer.name, component.debs) ||
         !want.accepts(Version(offer.version)) || !build_serves(offer.cuda, want.cuda))
@@ -90,13 +93,14 @@ DebChoice choose_debs(const std::vector<Offer>& offers, const PartRequest& want,
   return choice;
 }
 
-Result<Part> with_archives(Part part, const std::string& folder, const std::vector<Offer>& offers) {
+Result<Part> with_archives(Part part, const std::string& folder,
+                           const std::vector<formats::ListedArtifact>& offers) {
   for (const auto& offer : offers) {
-    if (!is_plain_relative_path(offer.path) || !is_sha256(offer.sha256)) {
+    if (!formats::is_plain_relative_path(offer.path) || !formats::is_sha256(offer.sha256)) {
       return fail({Error::Kind::refused,
                    fmt::format("it gives {} {}", offer.name,
-                               is_sha256(offer.sha256) ? "the unsafe path " + offer.path
-                                                       : "no SHA-256 hash"),
+                               formats::is_sha256(offer.sha256) ? "the unsafe path " + offer.path
+                                                                : "no SHA-256 hash"),
                    folder});
     }
     part.archives.push_back({folder + "/" + offer.path, offer.sha256, offer.size});
@@ -105,4 +109,4 @@ Result<Part> with_archives(Part part, const std::string& folder, const std::vect
   return part;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -10,12 +10,12 @@
 #include "store/locked_parts.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 class PartFinder {
  public:
-  PartFinder(Request request, const Machine& machine, const GivenFiles& files,
+  PartFinder(resolve::Request request, const Machine& machine, const GivenFiles& files,
              const FindOptions& options, SourceContext& context)
       : request_(std::move(request)),
         machine_(&machine),
@@ -26,8 +26,8 @@ class PartFinder {
 
   // A source may lack what the tables know, so each miss is ruled out and the plan made again.
   Result<LocatedStack> run() {
-    const bool has_frameworks = any(request_.requirements, [&](const Requirement& wish) {
-      return is_framework(*context_->catalog, wish.name);
+    const bool has_frameworks = any(request_.requirements, [&](const Requirement& wanted) {
+      return is_framework(*context_->catalog, wanted.name);
     });
     const bool names_toolkit = request_.requirement("cuda") != nullptr;
     const bool has_only_files = !has_frameworks && !names_toolkit &&
@@ -48,7 +48,7 @@ class PartFinder {
  private:
   Result<LocatedStack> attempt(bool fetches_toolkit) {
     while (true) {
-      LocatedStack located{plan_stack(request_, *machine_, *context_->catalog)};
+      LocatedStack located{packaging::plan_stack(request_, *machine_, *context_->catalog)};
       auto& plan = located.plan;
       if (plan.components.empty())
         return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
@@ -65,28 +65,28 @@ class PartFinder {
     auto& plan = located.plan;
     const auto cuda = plan.component("cuda")->version.first(2);
     bool is_whole = true;
-    for (auto& piece : plan.components) {
-      if (piece.provider != ResolvedComponent::Provider::store) continue;
-      const bool is_toolkit = piece.name == "cuda";
-      const PartRequest want{context_->catalog->planned_component(piece.name),
-                             piece.version,
-                             piece.versions,
+    for (auto& item : plan.components) {
+      if (item.provider != ResolvedComponent::Provider::store) continue;
+      const bool is_toolkit = item.name == "cuda";
+      const PartRequest want{context_->catalog->planned_component(item.name),
+                             item.version,
+                             item.versions,
                              cuda,
-                             {request_.is_runtime_only && piece.name != "gcc",
+                             {request_.is_runtime_only && item.name != "gcc",
                               is_toolkit ? options_->extras : Strings()}};
       const bool is_optional = is_toolkit
                                    ? !fetches_toolkit
-                                   : piece.name == "gcc" && request_.requirement("gcc") == nullptr;
+                                   : item.name == "gcc" && request_.requirement("gcc") == nullptr;
       auto part =
           find(want, is_optional, !located.parts.empty() && located.parts[0].name == "cuda");
       if (part) {
-        found_.insert(piece.name);
-        piece.version = part->version.first(3);
+        found_.insert(item.name);
+        item.version = part->version.first(3);
         located.parts.push_back(std::move(*part));
       } else if (is_optional) {
         plan.notes.push_back(fmt::format(
-            "{} is left out; to get it, add {}@{} to the specs{}", want.text(), piece.name,
-            piece.version, is_toolkit ? "" : ", which needs micromamba, mamba or conda"));
+            "{} is left out; to get it, add {}@{} to the specs{}", want.text(), item.name,
+            item.version, is_toolkit ? "" : ", which needs micromamba, mamba or conda"));
       } else {
         // Every missing library is looked for, so that one trip to NVIDIA's site is enough.
         auto noted = note_miss(want, part.error());
@@ -111,15 +111,15 @@ class PartFinder {
   Result<Part> find(const PartRequest& want, bool is_optional, bool has_toolkit) {
     if (auto part = files_->find(want, *context_)) return part;
     const bool is_compiler = want.component->name == "gcc";
-    const auto* wish = request_.requirement(want.component->name);
+    const auto* wanted = request_.requirement(want.component->name);
     const auto fits = [&](const Part& part) {
       return part.name == want.component->name && want.accepts(part.version) &&
              !part.is_for_lock_only && has_consistent_version(part) &&
              build_serves(part.cuda, want.cuda) && part.architecture == context_->architecture() &&
              (part.selection.covers(want.selection) ||
-              (wish == nullptr && part.source == part_source::kFile)) &&
+              (wanted == nullptr && part.source == part_source::kFile)) &&
              (request_.source.empty() || part.source == request_.source || is_compiler ||
-              wish == nullptr);
+              wanted == nullptr);
     };
     const auto& store = machine_->store;
     if (const auto* stack = store.stack(store.default_stack);
@@ -194,7 +194,7 @@ class PartFinder {
                  .output = context_->solver_output});
   }
 
-  Request request_;
+  resolve::Request request_;
   const Machine* machine_;
   const GivenFiles* files_;
   const FindOptions* options_;
@@ -208,9 +208,10 @@ class PartFinder {
 
 }  // namespace
 
-Result<LocatedStack> find_parts(Request request, const Machine& machine, const GivenFiles& files,
-                                const FindOptions& options, SourceContext& context) {
+Result<LocatedStack> find_parts(resolve::Request request, const Machine& machine,
+                                const GivenFiles& files, const FindOptions& options,
+                                SourceContext& context) {
   return PartFinder(std::move(request), machine, files, options, context).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

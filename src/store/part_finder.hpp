@@ -3,7 +3,7 @@
 #include "resolve/request.hpp"
 #include "store/given_files.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 struct LocatedStack {
   Resolution plan;  // Without pieces when the request is impossible.
@@ -18,7 +18,8 @@ struct FindOptions {
 
 // The best plan whose parts are all available: from the given files, the store, the cache or the
 // package source, in that order. Only indexes are downloaded.
-Result<LocatedStack> find_parts(Request request, const Machine& machine, const GivenFiles& files,
-                                const FindOptions& options, SourceContext& context);
+Result<LocatedStack> find_parts(resolve::Request request, const Machine& machine,
+                                const GivenFiles& files, const FindOptions& options,
+                                SourceContext& context);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

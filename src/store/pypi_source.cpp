@@ -10,17 +10,17 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 // uv cannot download without installing, but it can run a pip of its own.
-Result<Strings> pip_command(Environment& environment) {
+Result<Strings> pip_command(os::Environment& environment) {
   for (const auto* python : {"python3", "python"}) {
-    const auto answer = run_captured({python, "-I", "-m", "pip", "--version"}, environment);
+    const auto answer = os::run_captured({python, "-I", "-m", "pip", "--version"}, environment);
     if (answer && answer->status == 0) return Strings{python, "-I", "-m", "pip"};
   }
-  if (!find_program("pip3", environment).empty()) return Strings{"pip3"};
-  if (find_program("uv", environment).empty())
+  if (!os::find_program("pip3", environment).empty()) return Strings{"pip3"};
+  if (os::find_program("uv", environment).empty())
     return fail(Error::Kind::unavailable, "NVIDIA's wheels need pip or uv on PATH");
   for (const auto* name : {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}) {
     if (environment.has(name) && !environment.has("PIP_INDEX_URL"))
@@ -45,25 +45,29 @@ std::string wheel_name(const Component& component, const Version& cuda) {
   return replace_all(component.wheel, "{major}", std::to_string(cuda[0]));
 }
 
-const Result<std::vector<Offer>>& wheel_offers(const PartRequest& want, SourceContext& context) {
+const Result<std::vector<formats::ListedArtifact>>& wheel_offers(const PartRequest& want,
+                                                                 SourceContext& context) {
   const auto name = wheel_name(*want.component, want.cuda);
   const auto key = "pypi " + name;
   if (context.listings.contains(key)) return context.listings.at(key);
-  const auto read = [&](const ProcessResult& end) -> Result<std::vector<Offer>> {
-    std::vector<Offer> offers;
+  const auto read =
+      [&](const os::ProcessResult& end) -> Result<std::vector<formats::ListedArtifact>> {
+    std::vector<formats::ListedArtifact> offers;
     for (const auto version : words(before(after(end.errors, "(from versions:"), ")"), ", "))
       offers.push_back({name, std::string(version)});
     const bool is_answer =
         contains(end.errors, "No matching distribution") && !contains(end.errors, "Retrying");
-    if (is_answer || any(offers, [](const Offer& offer) { return Version(offer.version).known(); }))
+    if (is_answer || any(offers, [](const formats::ListedArtifact& offer) {
+          return Version(offer.version).known();
+        }))
       return offers;
-    return tool_failure("pip's listing of " + name, end.errors);
+    return os::tool_failure("pip's listing of " + name, end.errors);
   };
   // Asked for a version that does not exist, pip lists the wheels that do. `pip index` would list
   // source archives and other platforms too.
   auto offers = pip_call(context, *want.component, {"download", "--no-deps", name + "==9999"})
                     .and_then([&](const Strings& command) {
-                      return run_captured(command, context.environment);
+                      return os::run_captured(command, context.environment);
                     })
                     .and_then(read);
   return context.listings.emplace(key, std::move(offers)).first->second;
@@ -115,7 +119,7 @@ class PypiSource final : public PackageSource {
     const auto& offers = wheel_offers(want, context);
     if (!offers) return fail(offers.error());
     auto releases = *offers;
-    std::erase_if(releases, [](const Offer& offer) {
+    std::erase_if(releases, [](const formats::ListedArtifact& offer) {
       return Version(offer.version).text() != offer.version;
     });
     const auto newest = context.newest_accepted(want, releases);
@@ -136,25 +140,25 @@ class PypiSource final : public PackageSource {
     // /tmp is often too small for them.
     environment.assign("TMPDIR", context.cache + "/wheels");
     auto result =
-        make_folders(folder)
+        os::make_folders(folder)
             .and_then([&] {
               return pip_call(context, *context.catalog->planned_component(part.name), arguments);
             })
-            .and_then([&](const Strings& command) { return run_shown(command, environment); });
+            .and_then([&](const Strings& command) { return os::run_shown(command, environment); });
     if (!result) return result;
     const bool is_pinned = !part.archives.empty();
-    for (const auto& name : names_in(folder)) {
+    for (const auto& name : os::names_in(folder)) {
       if (!is_pinned) part.archives.push_back({.path = name});
       auto* archive =
-          first_where(part.archives, [&](const Archive& item) { return item.path == name; });
+          first_where(part.archives, [&](const Artifact& item) { return item.path == name; });
       if (archive != nullptr && result)
         result = adopt_download(join_path(folder, name), *archive, context.cache);
     }
-    std::ignore = remove_tree(context.cache + "/wheels");
+    std::ignore = os::remove_tree(context.cache + "/wheels");
     return result;
   }
 
-  [[nodiscard]] bool could_supply(const Archive& archive, const Part& part,
+  [[nodiscard]] bool could_supply(const Artifact& archive, const Part& part,
                                   const Catalog& catalog) const override {
     const auto& sources = catalog.sources();
     return matches_any(normal_distribution_name(before(archive.path, "-")),
@@ -169,4 +173,4 @@ const PackageSource& pypi_source() {
   return source;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -6,15 +6,15 @@
 #include "os/files.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 constexpr const char* kUnfinishedMark = "/.cudamedic-unfinished";
 
 // An interpreter of that version which can make an environment with pip; empty when there is none.
-std::string local_python(const Version& version, const Environment& environment) {
+std::string local_python(const Version& version, const os::Environment& environment) {
   for (const auto& name : {"python" + version.first(2).text(), std::string("python3")}) {
-    const auto answer = run_captured(
+    const auto answer = os::run_captured(
         {name, "-I", "-c", "import ensurepip, platform, venv; print(platform.python_version())"},
         environment);
     if (answer && Version(answer->output).starts_with(version)) return name;
@@ -40,7 +40,7 @@ Result<Strings> creating_command(const std::string& folder, const Resolution& pl
                      "pip"};
   append(command, plan.conda_packages);
   if (command[0].empty()) {
-    command = {find_program("uv", context.environment),
+    command = {os::find_program("uv", context.environment),
                "venv",
                "--seed",
                "--no-project",
@@ -62,13 +62,13 @@ Result<Strings> tensorrt_bindings(const std::string& folder, const Resolution& p
                                   const std::string& tensorrt) {
   const auto python = plan.component("python")->version.first(2);
   const auto& version = plan.component("tensorrt")->version;
-  for (const auto& name : names_in(tensorrt + "/python")) {
+  for (const auto& name : os::names_in(tensorrt + "/python")) {
     const auto path = join_path(tensorrt + "/python", name);
     if (matches(name, fmt::format("tensorrt-*-cp{}{}-*.whl", python[0], python[1])))
       return Strings{"--no-deps", path};
     if (name == "python" + python.text())
-      return save_file(fmt::format("{}/lib/{}/site-packages/tensorrt.pth", folder, name),
-                       path + "\n")
+      return os::save_file(fmt::format("{}/lib/{}/site-packages/tensorrt.pth", folder, name),
+                           path + "\n")
           .map([] { return Strings(); });
   }
   if (version >= Version("10"))
@@ -91,12 +91,13 @@ Result<void> fill_environment(const std::string& folder, const Resolution& plan,
   auto calls = plan.pip_calls;
   const auto mark = folder + kUnfinishedMark;
   Result<void> result;
-  if (!path_exists(mark)) {
-    result = creating_command(folder, plan, context)
-                 .and_then([&](const Strings& command) { return run_shown(command, environment); })
-                 .and_then([&] { return save_file(mark, ""); });
-  } else if (!path_exists(folder + "/lib/python" +
-                          plan.component("python")->version.first(2).text())) {
+  if (!os::path_exists(mark)) {
+    result =
+        creating_command(folder, plan, context)
+            .and_then([&](const Strings& command) { return os::run_shown(command, environment); })
+            .and_then([&] { return os::save_file(mark, ""); });
+  } else if (!os::path_exists(folder + "/lib/python" +
+                              plan.component("python")->version.first(2).text())) {
     return fail({.message = "it was begun for another Python; delete it first", .path = folder});
   }
   if (result && !tensorrt.empty())
@@ -109,7 +110,7 @@ Result<void> fill_environment(const std::string& folder, const Resolution& plan,
     if (context.is_offline) command.emplace_back("--no-index");
     if (!uses_caches) command.emplace_back("--no-cache-dir");
     append(command, arguments);
-    if (result && !arguments.empty()) result = run_shown(command, environment);
+    if (result && !arguments.empty()) result = os::run_shown(command, environment);
   }
   return result;
 }
@@ -117,8 +118,9 @@ Result<void> fill_environment(const std::string& folder, const Resolution& plan,
 }  // namespace
 
 Result<void> check_environment_folder(const std::string& folder) {
-  const bool is_free = names_in(folder).empty() && (!path_exists(folder) || folder_exists(folder));
-  if (is_free || path_exists(folder + kUnfinishedMark)) return {};
+  const bool is_free =
+      os::names_in(folder).empty() && (!os::path_exists(folder) || os::folder_exists(folder));
+  if (is_free || os::path_exists(folder + kUnfinishedMark)) return {};
   return fail(
       {.message = "--env makes a fresh environment, and this is not empty", .path = folder});
 }
@@ -126,18 +128,18 @@ Result<void> check_environment_folder(const std::string& folder) {
 Result<void> make_environment(const std::string& folder, const Resolution& plan,
                               const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches) {
-  const bool is_new = !path_exists(folder);
-  const bool is_empty = names_in(folder).empty();
-  auto result =
-      check_environment_folder(folder).and_then([&] { return make_folders(parent_path(folder)); });
+  const bool is_new = !os::path_exists(folder);
+  const bool is_empty = os::names_in(folder).empty();
+  auto result = check_environment_folder(folder).and_then(
+      [&] { return os::make_folders(parent_path(folder)); });
   if (!result) return result;
   result = fill_environment(folder, plan, tensorrt, context, uses_caches);
-  if (result) return remove_tree(folder + kUnfinishedMark);
+  if (result) return os::remove_tree(folder + kUnfinishedMark);
   // Only what this very run has made is deleted.
-  for (const auto& name : is_empty ? names_in(folder) : Strings())
-    std::ignore = remove_tree(join_path(folder, name));
-  if (is_new) std::ignore = remove_tree(folder);
+  for (const auto& name : is_empty ? os::names_in(folder) : Strings())
+    std::ignore = os::remove_tree(join_path(folder, name));
+  if (is_new) std::ignore = os::remove_tree(folder);
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

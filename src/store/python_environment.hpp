@@ -4,7 +4,7 @@
 #include "model/resolution.hpp"
 #include "store/package_source.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // Fails unless `folder` is new, empty, or what an unfinished run left.
 Result<void> check_environment_folder(const std::string& folder);
@@ -15,4 +15,4 @@ Result<void> make_environment(const std::string& folder, const Resolution& plan,
                               const std::string& tensorrt, const SourceContext& context,
                               bool uses_caches);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -8,7 +8,7 @@
 #include "records/store_json.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 std::string record_stem(const std::string& path) {
@@ -18,14 +18,14 @@ std::string record_stem(const std::string& path) {
 
 // Every file of the store that the journal changes, with what stands there.
 std::map<std::string, FileNode> store_nodes(const Store& store) {
-  const auto [user, group] = own_ids();
+  const auto [user, group] = os::own_ids();
   std::map<std::string, FileNode> nodes;
   for (const auto& part : store.parts)
     nodes[store.folder_of(part) + ".json"] = {FileNode::Kind::file, 0644, user, group,
-                                              write_part(part)};
+                                              records::write_part(part)};
   for (const auto& stack : store.stacks)
     nodes[store.folder_of(stack) + ".json"] = {FileNode::Kind::file, 0644, user, group,
-                                               write_stack(stack)};
+                                               records::write_stack(stack)};
   if (!store.default_stack.empty())
     nodes[store.default_link()] = {FileNode::Kind::link, 0777, user, group,
                                    "stacks/" + store.default_stack};
@@ -34,12 +34,12 @@ std::map<std::string, FileNode> store_nodes(const Store& store) {
 
 Result<void> add_record(Store& store, const std::string& path, std::string_view text) {
   if (parent_path(path).ends_with("/parts")) {
-    return read_part(text).map([&](Part part) {
+    return records::read_part(text).map([&](Part part) {
       part.id = record_stem(path);
       store.parts.push_back(std::move(part));
     });
   }
-  return read_stack(text).map([&](Stack stack) {
+  return records::read_stack(text).map([&](Stack stack) {
     stack.name = record_stem(path);
     store.stacks.push_back(std::move(stack));
   });
@@ -48,9 +48,9 @@ Result<void> add_record(Store& store, const std::string& path, std::string_view 
 }  // namespace
 
 Store read_store(const std::string& path, std::vector<Unchecked>& problems) {
-  Reader reader(live_tree(), current_folder());
+  os::Reader reader(os::live_tree(), os::current_folder());
   Store store{.path = reader.future_real_path(reader.absolute(path))};
-  if (!path_exists(store.path + kStoreLock)) return store;
+  if (!os::path_exists(store.path + kStoreLock)) return store;
   for (const auto* pattern : {"parts/*.json", "stacks/*.json"}) {
     for (const auto& record : reader.glob(store.path, pattern)) {
       if (!reader.is_folder(record.substr(0, record.size() - 5))) continue;
@@ -74,18 +74,20 @@ Store read_store(const std::string& path) {
   return read_store(path, ignored);
 }
 
-Result<Descriptor> open_store(const std::string& path, bool is_shared) {
-  auto names = names_in(path);
+Result<os::Descriptor> open_store(const std::string& path, bool is_shared) {
+  auto names = os::names_in(path);
   std::erase(names, "lost+found");
-  if (!names.empty() && !path_exists(path + kStoreLock))
+  if (!names.empty() && !os::path_exists(path + kStoreLock))
     return fail({.message = "it holds other things; name a new or empty folder", .path = path});
-  auto lock = make_folders(path).and_then([&] { return Writer("").lock(path + kStoreLock); });
+  auto lock =
+      os::make_folders(path).and_then([&] { return os::Writer("").lock(path + kStoreLock); });
   if (!lock) return lock;
-  auto result =
-      make_folders(path + "/parts").and_then([&] { return make_folders(path + "/stacks"); });
+  auto result = os::make_folders(path + "/parts").and_then([&] {
+    return os::make_folders(path + "/stacks");
+  });
   for (const std::string name : {"bin", "include", "lib", "lib64", "nvvm", "targets"}) {
-    if (is_shared && result && !path_exists(join_path(path, name)))
-      result = make_link(join_path(path, name), "current/" + name);
+    if (is_shared && result && !os::path_exists(join_path(path, name)))
+      result = os::make_link(join_path(path, name), "current/" + name);
   }
   return result.and_then([&] { return std::move(lock); });
 }
@@ -97,7 +99,7 @@ Result<std::vector<Change>> store_changes(const Store& old, const Store& next) {
   std::vector<Change> changes;
   for (const auto& [path, node] : after) {
     if (before.contains(path) && before.at(path) == node) continue;
-    const auto standing = TRY(Writer("").inspect(path, Writer::Content::bytes));
+    const auto standing = TRY(os::Writer("").inspect(path, os::Writer::Content::bytes));
     changes.push_back({.path = path, .before = standing, .after = node});
   }
   // Whenever it stops, the default link leads to a stack that has all of its parts.
@@ -112,9 +114,9 @@ Result<std::vector<Change>> store_changes(const Store& old, const Store& next) {
 Strings store_leftovers(const std::string& path) {
   Strings leftovers;
   for (const auto& folder : {path + "/parts", path + "/stacks"}) {
-    for (const auto& name : path_exists(path + kStoreLock) ? names_in(folder) : Strings()) {
+    for (const auto& name : os::path_exists(path + kStoreLock) ? os::names_in(folder) : Strings()) {
       auto item = join_path(folder, name);
-      if (!name.ends_with(".json") && !path_exists(item + ".json"))
+      if (!name.ends_with(".json") && !os::path_exists(item + ".json"))
         leftovers.push_back(std::move(item));
     }
   }
@@ -127,10 +129,10 @@ Result<void> sweep_store(const std::string& path) {
     // Rename it first, so that a half-deleted folder never has a part's name.
     const auto doomed = item.ends_with(".old") ? item : item + ".old";
     if (doomed != item)
-      result = result.and_then([&] { return remove_tree(doomed); }).and_then([&] {
-        return rename_path(item, doomed);
+      result = result.and_then([&] { return os::remove_tree(doomed); }).and_then([&] {
+        return os::rename_path(item, doomed);
       });
-    result = result.and_then([&] { return remove_tree(doomed); });
+    result = result.and_then([&] { return os::remove_tree(doomed); });
   }
   return result;
 }
@@ -141,7 +143,7 @@ std::string store_changed_by(const JournalEntry& entry) {
   const bool is_record = matches_any(path, {"*/parts/*.json", "*/stacks/*.json"});
   auto store = parent_path(is_record ? parent_path(path) : path);
   const bool is_store_file = is_record || path == Store{.path = store}.default_link();
-  return is_store_file && path_exists(store + kStoreLock) ? store : "";
+  return is_store_file && os::path_exists(store + kStoreLock) ? store : "";
 }
 
 Result<Store> store_before(const JournalEntry& entry) {
@@ -156,4 +158,4 @@ Result<Store> store_before(const JournalEntry& entry) {
   return store;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

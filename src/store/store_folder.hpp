@@ -13,7 +13,7 @@
 #include "os/descriptor.hpp"
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // What cannot be read goes to `problems`.
 Store read_store(const std::string& path, std::vector<Unchecked>& problems);
@@ -21,7 +21,7 @@ Store read_store(const std::string& path);
 
 // Makes the store if need be, and takes its lock. A folder that holds anything else is refused.
 // A shared store also gets bin, include and lib64, which lead to its default stack.
-Result<Descriptor> open_store(const std::string& path, bool is_shared);
+Result<os::Descriptor> open_store(const std::string& path, bool is_shared);
 
 // The journal's changes that turn the records and the default link of `old` into those of `next`.
 Result<std::vector<Change>> store_changes(const Store& old, const Store& next);
@@ -36,4 +36,4 @@ std::string store_changed_by(const JournalEntry& entry);
 // The store as it was before that entry, as far as the entry tells.
 Result<Store> store_before(const JournalEntry& entry);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

@@ -6,7 +6,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 namespace {
 
 // NVIDIA's archives expand about fivefold, and its headers twentyfold.
@@ -14,7 +14,7 @@ constexpr std::int64_t kFreeExpansion = std::int64_t{512} << 20;
 constexpr std::int64_t kExpansionFactor = 40;
 constexpr std::int64_t kMostEntries = 200'000;
 
-tl::unexpected<Error> unsafe_entry(const ArchiveEntry& entry, std::string_view why) {
+tl::unexpected<Error> unsafe_entry(const os::ArchiveEntry& entry, std::string_view why) {
   return fail(Error::Kind::refused, fmt::format("its entry {} {}", entry.path, why));
 }
 
@@ -40,19 +40,19 @@ Result<void> unpack_tree(const std::string& path, std::string_view kind,
   const Part part{.name = std::string(kind)};
   const std::atomic<bool> is_cancelled = false;
   Unpacker unpacker(part, folder, is_cancelled);
-  return remove_tree(folder)
-      .and_then([&] { return make_folders(folder); })
+  return os::remove_tree(folder)
+      .and_then([&] { return os::make_folders(folder); })
       .and_then([&] { return unpacker.unpack(path, {.path = path}); })
       .and_then([&] { return unpacker.make_links(); });
 }
 
-Result<void> Unpacker::unpack(const std::string& path, const Archive& archive) {
+Result<void> Unpacker::unpack(const std::string& path, const Artifact& archive) {
   auto packaging = Packaging::tarball;
   if (part_->source == part_source::kPypi) packaging = Packaging::wheel;
   if (part_->source == part_source::kCondaForge) packaging = Packaging::conda;
-  Allowance allowance{kFreeExpansion + kExpansionFactor * file_size(path), kMostEntries};
-  return ArchiveReader::open(path)
-      .and_then([&](ArchiveReader reader) {
+  Allowance allowance{kFreeExpansion + kExpansionFactor * os::file_size(path), kMostEntries};
+  return os::ArchiveReader::open(path)
+      .and_then([&](os::ArchiveReader reader) {
         return unpack_entries(reader, packaging, archive.members, allowance);
       })
       .map_error([&](Error error) {
@@ -63,7 +63,7 @@ Result<void> Unpacker::unpack(const std::string& path, const Archive& archive) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a local repository is four archives deep, and none is deeper.
-Result<void> Unpacker::unpack_entries(ArchiveReader& reader, Packaging packaging,
+Result<void> Unpacker::unpack_entries(os::ArchiveReader& reader, Packaging packaging,
                                       const Strings& members, Allowance& allowance) {
   // A deb and a .conda file are wrappers, with their files in one archive within.
   std::string payload;
@@ -88,9 +88,9 @@ Result<void> Unpacker::unpack_entries(ArchiveReader& reader, Packaging packaging
   }
 }
 
-Result<void> Unpacker::unpack_entry(ArchiveReader& reader, const ArchiveEntry& entry,
+Result<void> Unpacker::unpack_entry(os::ArchiveReader& reader, const os::ArchiveEntry& entry,
                                     Packaging packaging, Allowance& allowance) {
-  using Kind = ArchiveEntry::Kind;
+  using Kind = os::ArchiveEntry::Kind;
   if (entry.path.starts_with('/') || has(split(entry.path, "/"), ".."))
     return unsafe_entry(entry, "would escape its folder");
   if (entry.kind == Kind::special) return unsafe_entry(entry, "is a device or a pipe");
@@ -105,9 +105,9 @@ Result<void> Unpacker::unpack_entry(ArchiveReader& reader, const ArchiveEntry& e
                      allowance);
 }
 
-Result<void> Unpacker::note_link(const ArchiveEntry& entry, Packaging packaging,
+Result<void> Unpacker::note_link(const os::ArchiveEntry& entry, Packaging packaging,
                                  const std::string& place) {
-  const bool is_hard = entry.kind == ArchiveEntry::Kind::hard_link;
+  const bool is_hard = entry.kind == os::ArchiveEntry::Kind::hard_link;
   const auto target = is_hard ? entry.target : join_path(parent_path(entry.path), entry.target);
   // A deb is made for the root, so its absolute links are within it.
   if (climbs_out(target) || (target.starts_with('/') && packaging != Packaging::deb))
@@ -116,10 +116,10 @@ Result<void> Unpacker::note_link(const ArchiveEntry& entry, Packaging packaging,
   const auto other = place_in_part(*part_, packaging, normal_path(target));
   if (place.size() < 2 || other.size() < 2 || other == place) return {};
   if (is_hard) {
-    if (!path_exists(folder_ + other))
+    if (!os::path_exists(folder_ + other))
       return unsafe_entry(entry, "links to a file that it does not hold");
-    return make_folders(parent_path(folder_ + place)).and_then([&] {
-      return make_hard_link(folder_ + place, folder_ + other);
+    return os::make_folders(parent_path(folder_ + place)).and_then([&] {
+      return os::make_hard_link(folder_ + place, folder_ + other);
     });
   }
   const std::scoped_lock held(mutex_);
@@ -127,11 +127,11 @@ Result<void> Unpacker::note_link(const ArchiveEntry& entry, Packaging packaging,
   return {};
 }
 
-Result<void> Unpacker::write_entry(ArchiveReader& reader, const std::string& place, bool is_program,
-                                   Allowance& allowance) {
+Result<void> Unpacker::write_entry(os::ArchiveReader& reader, const std::string& place,
+                                   bool is_program, Allowance& allowance) {
   const auto path = folder_ + place;
-  const auto file = TRY(make_folders(parent_path(path)).and_then([&] {
-    return create_file(path, is_program ? 0755 : 0644);
+  const auto file = TRY(os::make_folders(parent_path(path)).and_then([&] {
+    return os::create_file(path, is_program ? 0755 : 0644);
   }));
   static thread_local std::vector<char> buffer(1U << 18U);
   while (!*is_cancelled_) {
@@ -139,7 +139,7 @@ Result<void> Unpacker::write_entry(ArchiveReader& reader, const std::string& pla
     if (!count || *count == 0) return count.map([](std::size_t) {});
     allowance.bytes -= static_cast<std::int64_t>(*count);
     if (allowance.bytes < 0) return too_large();
-    if (!write_all(file.get(), {buffer.data(), *count})) return last_error(path);
+    if (!os::write_all(file.get(), {buffer.data(), *count})) return os::last_error(path);
   }
   return fail("cancelled");
 }
@@ -148,13 +148,13 @@ Result<void> Unpacker::make_links() {
   Result<void> result;
   // Every folder comes first, so that none is made through a link.
   for (const auto& [place, target] : links_)
-    result =
-        result.and_then([&, path = folder_ + place] { return make_folders(parent_path(path)); });
+    result = result.and_then(
+        [&, path = folder_ + place] { return os::make_folders(parent_path(path)); });
   for (const auto& [place, target] : links_) {
-    if (result && !path_exists(folder_ + place))
-      result = make_link(folder_ + place, relative_target(place, target));
+    if (result && !os::path_exists(folder_ + place))
+      result = os::make_link(folder_ + place, relative_target(place, target));
   }
   return result;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

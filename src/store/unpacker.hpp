@@ -7,7 +7,7 @@
 #include "os/archive_reader.hpp"
 #include "store/layout.hpp"
 
-namespace cudamedic {
+namespace cudamedic::store {
 
 // Unpacks one archive, as a kSourceTree or a kPlainTree, into a folder that it empties first.
 Result<void> unpack_tree(const std::string& path, std::string_view kind, const std::string& folder);
@@ -21,7 +21,7 @@ class Unpacker {
   Unpacker(const Part& part, std::string folder, const std::atomic<bool>& is_cancelled)
       : part_(&part), folder_(std::move(folder)), is_cancelled_(&is_cancelled) {}
 
-  Result<void> unpack(const std::string& path, const Archive& archive);
+  Result<void> unpack(const std::string& path, const Artifact& archive);
   Result<void> make_links();
 
  private:
@@ -31,12 +31,13 @@ class Unpacker {
     std::int64_t entries = 0;
   };
 
-  Result<void> unpack_entries(ArchiveReader& reader, Packaging packaging, const Strings& members,
-                              Allowance& allowance);
-  Result<void> unpack_entry(ArchiveReader& reader, const ArchiveEntry& entry, Packaging packaging,
-                            Allowance& allowance);
-  Result<void> note_link(const ArchiveEntry& entry, Packaging packaging, const std::string& place);
-  Result<void> write_entry(ArchiveReader& reader, const std::string& place, bool is_program,
+  Result<void> unpack_entries(os::ArchiveReader& reader, Packaging packaging,
+                              const Strings& members, Allowance& allowance);
+  Result<void> unpack_entry(os::ArchiveReader& reader, const os::ArchiveEntry& entry,
+                            Packaging packaging, Allowance& allowance);
+  Result<void> note_link(const os::ArchiveEntry& entry, Packaging packaging,
+                         const std::string& place);
+  Result<void> write_entry(os::ArchiveReader& reader, const std::string& place, bool is_program,
                            Allowance& allowance);
 
   const Part* part_;
@@ -46,4 +47,4 @@ class Unpacker {
   std::map<std::string, std::string> links_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::store

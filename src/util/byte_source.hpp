@@ -5,9 +5,9 @@
 
 #include "util/result.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // Fills the start of a buffer, and says how much; zero at the end.
 using ByteSource = std::function<Result<std::size_t>(std::span<char>)>;
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

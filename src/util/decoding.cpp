@@ -2,7 +2,7 @@
 
 #include <locale>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 namespace {
 
 // Appends `units` to `text` as UTF-8, and returns how many it used: all but a last high surrogate.
@@ -54,4 +54,4 @@ std::string decode_text(std::string bytes) {
   return bytes;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 enum class Encoding : std::uint8_t { utf8, utf16_little, utf16_big };
 
@@ -33,4 +33,4 @@ class TextDecoder {
 // A whole file's text.
 std::string decode_text(std::string bytes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -9,7 +9,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 namespace {
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
@@ -91,4 +91,4 @@ std::string demangle(std::string_view symbol) {
   return readable ? readable.get() : name;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

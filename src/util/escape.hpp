@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // `text` with control characters, direction overrides and invalid UTF-8 written as \xNN.
 std::string printable(std::string_view text);
@@ -28,4 +28,4 @@ std::size_t display_width(std::string_view text);
 // A C++ symbol as it reads in source; any other name unchanged.
 std::string demangle(std::string_view symbol);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // What stands at a path.
 struct FileNode {
@@ -19,4 +19,4 @@ struct FileNode {
   bool operator==(const FileNode&) const = default;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 namespace {
 
 struct HostName {
@@ -87,4 +87,4 @@ std::string fold_hosts(const Strings& hosts) {
   return join(folded, ",");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

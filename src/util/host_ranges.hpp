@@ -2,7 +2,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // With numbers in numerical order: gpu9 before gpu10.
 void sort_hosts(Strings& hosts);
@@ -11,4 +11,4 @@ std::string fold_hosts(const Strings& hosts);
 // At most how many hosts such a list names, without expanding it. A group counts as one.
 std::size_t count_hosts(std::string_view list);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // One GPU's memory at one moment, in bytes.
 struct MemorySample {
@@ -15,4 +15,4 @@ struct MemorySample {
   bool is_opaque = false;   // Some use could not be attributed to a visible process.
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

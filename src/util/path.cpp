@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 std::string join_path(std::string_view folder, std::string_view name) {
   if (name.starts_with('/') || folder.empty()) return std::string(name);
@@ -84,4 +84,4 @@ std::string percent_decoded(std::string_view url) {
   return text;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

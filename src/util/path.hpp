@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 // `name` inside `folder`; an absolute `name` is returned unchanged.
 std::string join_path(std::string_view folder, std::string_view name);
@@ -26,4 +26,4 @@ bool is_within(std::string_view path, std::string_view folder);
 std::string percent_encoded(std::string_view text);
 std::string percent_decoded(std::string_view url);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

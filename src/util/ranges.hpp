@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 template <typename Range, typename Value>
 bool has(const Range& range, const Value& value) {
@@ -36,4 +36,4 @@ void append(std::vector<T>& items, std::type_identity_t<std::vector<T>> more) {
   for (auto& item : more) items.push_back(std::move(item));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

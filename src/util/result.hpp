@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 struct Error {
   // "Absent" is an answer about the machine; the other kinds mean that there is no answer.
@@ -56,4 +56,4 @@ T value_of(Result<T> result) {
 
 bool is_absent(const auto& result) { return !result && result.error().kind == Error::Kind::absent; }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

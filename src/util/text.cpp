@@ -7,7 +7,7 @@
 #include <charconv>
 #include <numeric>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 namespace {
 
 constexpr bool is_wildcard(char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; }
@@ -159,4 +159,4 @@ std::string size_text(std::int64_t bytes) {
   return fmt::format("{:.1f} GiB", mebibytes / 1024);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::inline util {
 
 using Strings = std::vector<std::string>;
 using Pieces = std::vector<std::string_view>;
@@ -61,4 +61,4 @@ std::uint64_t stable_hash(std::string_view text);
 // "2.8 GiB", "64 MiB".
 std::string size_text(std::int64_t bytes);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline util

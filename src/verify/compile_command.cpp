@@ -5,15 +5,15 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 
-CompileCommand compile_command(const Case& c, const Layer& layer, const std::vector<int>& sms,
-                               const std::string& folder) {
-  const auto& toolkit = *layer.toolkit;
-  const bool is_kernel = layer.kind == Layer::Kind::toolkit;
+CompileCommand compile_command(const diagnose::Case& c, const Suite& suite,
+                               const std::vector<int>& sms, const std::string& folder) {
+  const auto& toolkit = *suite.toolkit;
+  const bool is_kernel = suite.kind == Suite::Kind::toolkit;
   // A stack's nvcc finds the stack's headers and compiler by the path that it is called by.
   const auto nvcc = &toolkit == c.toolkit ? join_path(c.build.home.path, "bin/nvcc") : toolkit.nvcc;
-  CompileCommand command{.product = join_path(folder, layer.name)};
+  CompileCommand command{.product = join_path(folder, suite.name)};
   auto& words = command.arguments;
   words = {nvcc, command.product + (is_kernel ? ".cu" : ".cpp"), "-o", command.product,
            "-Wno-deprecated-gpu-targets"};
@@ -38,14 +38,14 @@ CompileCommand compile_command(const Case& c, const Layer& layer, const std::vec
   if (toolkit.layout == "wheel") words.push_back("-L" + link_to("cuda", toolkit.path + "/lib"));
   if (is_kernel) return command;
 
-  const auto headers = parent_path(layer.library.header);
+  const auto headers = parent_path(suite.library.header);
   if (!is_within(headers, "/usr/include")) words.push_back("-I" + link_to("include", headers));
   // Its folder may hold another toolkit's runtime, so the linker is shown only the one file.
-  const auto linked = link_to("link/libchecked.so", layer.library.path);
+  const auto linked = link_to("link/libchecked.so", suite.library.path);
   append(words, {"-L" + parent_path(linked), "-lchecked", "-ldl", "-Xlinker",
                  "--allow-shlib-undefined,--enable-new-dtags,-rpath," +
-                     link_to("lib", parent_path(layer.library.path))});
+                     link_to("lib", parent_path(suite.library.path))});
   return command;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

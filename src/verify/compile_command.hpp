@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "verify/layers.hpp"
+#include "verify/suites.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 
 struct CompileCommand {
   Strings arguments;
@@ -13,8 +13,8 @@ struct CompileCommand {
   std::map<std::string, std::string> links;
 };
 
-// Builds the layer's program in `folder`, for these GPUs or else for nvcc's default.
-CompileCommand compile_command(const Case& c, const Layer& layer, const std::vector<int>& sms,
-                               const std::string& folder);
+// Builds the suite's program in `folder`, for these GPUs or else for nvcc's default.
+CompileCommand compile_command(const diagnose::Case& c, const Suite& suite,
+                               const std::vector<int>& sms, const std::string& folder);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

@@ -4,13 +4,13 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 namespace {
 
 class CopySearch {
  public:
-  CopySearch(const Case& c, const Toolkit* toolkit, const Component& family,
-             const Environment& environment, Reader& reader)
+  CopySearch(const diagnose::Case& c, const Toolkit* toolkit, const Component& family,
+             const os::Environment& environment, os::Reader& reader)
       : machine_(&c.machine),
         toolkit_(toolkit),
         family_(&family),
@@ -153,15 +153,16 @@ class CopySearch {
   const Machine* machine_;
   const Toolkit* toolkit_;
   const Component* family_;
-  const Environment* environment_;
-  Reader* reader_;
+  const os::Environment* environment_;
+  os::Reader* reader_;
 };
 
 }  // namespace
 
-LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const Component& family,
-                              const Environment& environment, Reader& reader) {
+LibraryCopy find_library_copy(const diagnose::Case& c, const Toolkit* toolkit,
+                              const Component& family, const os::Environment& environment,
+                              os::Reader& reader) {
   return CopySearch(c, toolkit, family, environment, reader).run();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

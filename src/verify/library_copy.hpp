@@ -4,7 +4,7 @@
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 
 // The copy of cuBLAS, cuDNN, TensorRT or NCCL that this environment's programs get.
 struct LibraryCopy {
@@ -14,7 +14,8 @@ struct LibraryCopy {
 };
 
 // `toolkit` may be null.
-LibraryCopy find_library_copy(const Case& c, const Toolkit* toolkit, const Component& family,
-                              const Environment& environment, Reader& reader);
+LibraryCopy find_library_copy(const diagnose::Case& c, const Toolkit* toolkit,
+                              const Component& family, const os::Environment& environment,
+                              os::Reader& reader);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

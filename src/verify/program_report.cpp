@@ -10,7 +10,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 namespace {
 
 std::vector<double> numbers_in(std::string_view output, std::string_view key) {
@@ -32,7 +32,7 @@ std::string foreign_output(std::string_view output) {
   return text;
 }
 
-std::string abnormal_exit_text(const ProcessResult& end) {
+std::string abnormal_exit_text(const os::ProcessResult& end) {
   if (end.ran_out_of_time)
     return fmt::format("it hung, and was stopped after {:.0f} s", end.seconds);
   if (end.status > 128 && end.status < 160)
@@ -52,7 +52,7 @@ std::string first_error_line(std::string_view output) {
   return std::string(trim(text).substr(0, 240));
 }
 
-void record_failure(Check& check, const ProcessResult& end, const std::string& verdict) {
+void record_failure(Check& check, const os::ProcessResult& end, const std::string& verdict) {
   check.status = Check::Status::failed;
   check.output = foreign_output(end.output);
   Strings parts = {verdict.empty() ? abnormal_exit_text(end) : "", verdict};
@@ -73,7 +73,7 @@ Pieces values_in(std::string_view output, std::string_view key) {
   return values;
 }
 
-void record_program(Check& check, const ProcessResult& end) {
+void record_program(Check& check, const os::ProcessResult& end) {
   const auto last = [&](std::string_view key) {
     const auto values = values_in(end.output, key);
     return std::string(values.empty() ? "" : values.back());
@@ -94,7 +94,7 @@ void record_program(Check& check, const ProcessResult& end) {
   }
 }
 
-void record_compiler(Check& check, const ProcessResult& end, const std::string& success) {
+void record_compiler(Check& check, const os::ProcessResult& end, const std::string& success) {
   check.seconds = end.seconds;
   check.status = Check::Status::passed;
   check.detail = success;
@@ -102,7 +102,7 @@ void record_compiler(Check& check, const ProcessResult& end, const std::string& 
 }
 
 void compare_with_trace(Check& check, std::string_view output, const Package& package,
-                        const Catalog& catalog, Reader& reader) {
+                        const Catalog& catalog, os::Reader& reader) {
   const auto stem_of = [](const std::string& path) {
     return std::string(before(file_name(path), ".so"));
   };
@@ -134,4 +134,4 @@ void compare_with_trace(Check& check, std::string_view output, const Package& pa
         fmt::format(", and maps what `trace` predicts ({} of the stack's libraries)", confirmed);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

@@ -13,11 +13,11 @@
 #include "util/ranges.hpp"
 #include "verify/built_in.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 namespace {
 
 int answer_with(const std::string& key, const std::string& text) {
-  write_all(STDOUT_FILENO, key + ": " + text + "\n");
+  os::write_all(STDOUT_FILENO, key + ": " + text + "\n");
   return key == "ok" ? 0 : 1;
 }
 
@@ -34,26 +34,26 @@ int tensorrt_program(int /*count*/, char** /*arguments*/) {
 }  // namespace
 
 Result<void> write_programs(const std::string& named) {
-  Reader reader(live_tree(), current_folder());
+  os::Reader reader(os::live_tree(), os::current_folder());
   const auto folder = reader.absolute(named);
   for (const auto& [name, text] : embedded_programs()) {
     const auto path = join_path(folder, name);
-    if (path_exists(path) && reader.text(path) != text)
+    if (os::path_exists(path) && reader.text(path) != text)
       return fail({.message = "this is not as cudamedic would write it; name another folder",
                    .path = path});
   }
   for (const auto& [name, text] : embedded_programs()) {
     const auto path = join_path(folder, name);
-    if (path_exists(path)) continue;
-    const auto file =
-        TRY(make_folders(parent_path(path)).and_then([&] { return create_file(path, 0644); }));
-    if (!write_all(file.get(), text)) return last_error(path);
+    if (os::path_exists(path)) continue;
+    const auto file = TRY(
+        os::make_folders(parent_path(path)).and_then([&] { return os::create_file(path, 0644); }));
+    if (!os::write_all(file.get(), text)) return os::last_error(path);
   }
   return {};
 }
 
 Strings built_in_command(const std::string& program, const Strings& libraries) {
-  Strings command = {own_program(), std::string(kProbeCommand), program};
+  Strings command = {os::own_program(), std::string(kProbeCommand), program};
   append(command, libraries);
   return command;
 }
@@ -80,14 +80,14 @@ int run_built_in(Strings arguments) {
 }
 
 // nvcc cannot quote every name, and clusters mount /tmp so that nothing runs from it.
-std::string place_for_programs(const Environment& environment) {
+std::string place_for_programs(const os::Environment& environment) {
   for (const auto& folder :
        {environment.get("TMPDIR"), std::string("/tmp"), std::string("/var/tmp"),
         std::string("/dev/shm"), environment.get("HOME")}) {
-    if (is_plain_text(folder, "/.-") && folder.starts_with('/') && takes_programs(folder))
+    if (is_plain_text(folder, "/.-") && folder.starts_with('/') && os::takes_programs(folder))
       return folder;
   }
   return "/tmp";
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

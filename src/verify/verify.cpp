@@ -13,12 +13,12 @@
 #include "verify/program_report.hpp"
 #include "verify/programs.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 namespace {
 
 // `PYTHONPATH=$PYTHONPATH:...` leaves an empty entry, which means the working folder. That may be a
 // cloned project, whose files must not run in place of a module, a library or a compiler.
-Environment without_working_folder(Environment environment) {
+os::Environment without_working_folder(os::Environment environment) {
   for (const std::string name : {"PYTHONPATH", "LD_LIBRARY_PATH", "PATH"}) {
     auto entries = environment.entries(name);
     if (name == "PATH") std::erase_if(entries, names_working_folder);
@@ -34,20 +34,20 @@ constexpr const char* kNoGpu = "there is no GPU";
 // a time, since a GPU may admit only one process.
 class Verifier {
  public:
-  Verifier(const Case& c, const Environment& environment, Reader& reader,
+  Verifier(const diagnose::Case& c, const os::Environment& environment, os::Reader& reader,
            const VerifyOptions& options, std::string folder)
       : c_(&c),
         reader_(&reader),
         options_(&options),
         folder_(std::move(folder)),
-        layers_(find_layers(c, environment, reader, folder_)),
-        diagnosed_(diagnose(c.machine, c.goal, c.catalog)),
+        suites_(find_suites(c, environment, reader, folder_)),
+        diagnosed_(diagnose::diagnose(c.machine, c.goal, c.catalog)),
         pool_(without_working_folder(environment),
               static_cast<std::size_t>(
                   std::clamp<std::int64_t>(c.machine.platform.cpus.value, 2, 6))) {
-    for (const auto& layer : layers_) {
-      for (const auto& rung : layer.rungs)
-        result_.checks.push_back({.layer = layer.name, .rung = rung, .title = layer.title});
+    for (const auto& suite : suites_) {
+      for (const auto& step : suite.steps)
+        result_.checks.push_back({.suite = suite.name, .step = step, .title = suite.title});
     }
   }
 
@@ -55,19 +55,19 @@ class Verifier {
   int run() {
     check_driver();
     if (const int signal = pool_.finish()) return signal;
-    for (auto& layer : layers_) {
-      if (layer.kind == Layer::Kind::toolkit) build_toolkit(layer);
-      if (layer.kind == Layer::Kind::framework && is_due(layer)) load(layer);
+    for (auto& suite : suites_) {
+      if (suite.kind == Suite::Kind::toolkit) build_toolkit(suite);
+      if (suite.kind == Suite::Kind::framework && is_due(suite)) load(suite);
     }
-    for (auto& layer : layers_) {
+    for (auto& suite : suites_) {
       if (const int signal = pool_.finish()) return signal;
-      if (layer.kind != Layer::Kind::driver && is_wanted(at(layer, "run"))) work(layer);
+      if (suite.kind != Suite::Kind::driver && is_wanted(at(suite, "run"))) work(suite);
     }
     return pool_.finish();
   }
 
   Verification result() {
-    for (const auto& layer : layers_) explain_layer(layer);
+    for (const auto& suite : suites_) explain_suite(suite);
     // A check that ran only as a prerequisite is reported only if it failed.
     std::erase_if(result_.checks, [&](const Check& check) {
       return !is_wanted(check) && !(check.has_failed() && !check.is_absent);
@@ -77,39 +77,39 @@ class Verifier {
   }
 
  private:
-  Check& at(const Layer& layer, const std::string& rung) {
+  Check& at(const Suite& suite, const std::string& step) {
     return *first_where(result_.checks, [&](const Check& check) {
-      return check.layer == layer.name && check.rung == rung;
+      return check.suite == suite.name && check.step == step;
     });
   }
 
   [[nodiscard]] bool is_wanted(const Check& check) const {
     const auto& only = options_->only;
-    return only.empty() || has(only, check.layer) || has(only, check.id());
+    return only.empty() || has(only, check.suite) || has(only, check.id());
   }
 
-  bool is_wanted(const Layer& layer) {
-    return any(layer.rungs, [&](const std::string& rung) { return is_wanted(at(layer, rung)); });
+  bool is_wanted(const Suite& suite) {
+    return any(suite.steps, [&](const std::string& step) { return is_wanted(at(suite, step)); });
   }
 
   // Whether the component is wanted and installed. Fills in the checks of an absent one.
-  bool is_due(const Layer& layer) {
-    if (layer.absence.empty() || !is_wanted(layer)) return is_wanted(layer);
-    for (const auto& rung : layer.rungs) {
-      auto& check = at(layer, rung);
+  bool is_due(const Suite& suite) {
+    if (suite.absence.empty() || !is_wanted(suite)) return is_wanted(suite);
+    for (const auto& step : suite.steps) {
+      auto& check = at(suite, step);
       check.is_absent = true;
-      check.detail = layer.absence;
-      if (layer.is_needed && rung == layer.rungs[0]) check.status = Check::Status::failed;
+      check.detail = suite.absence;
+      if (suite.is_needed && step == suite.steps[0]) check.status = Check::Status::failed;
     }
     return false;
   }
 
   void start(Check& check, Strings command, int usual_limit,
-             std::function<void(const ProcessResult&)> then) {
+             std::function<void(const os::ProcessResult&)> then) {
     if (options_->announce) options_->announce(check);
-    if (check.rung == "load") command.emplace_back("--no-gpu");
+    if (check.step == "load") command.emplace_back("--no-gpu");
     const std::chrono::seconds limit(options_->timeout > 0 ? options_->timeout : usual_limit);
-    pool_.add({std::move(command), limit, [this, then = std::move(then)](ProcessResult end) {
+    pool_.add({std::move(command), limit, [this, then = std::move(then)](os::ProcessResult end) {
                  for (const auto& [link, target] : links_)
                    end.output = replace_all(end.output, link, target);
                  then(end);
@@ -117,36 +117,38 @@ class Verifier {
   }
 
   void check_driver() {
-    auto& layer = layers_[0];
+    auto& suite = suites_[0];
     const bool is_used = options_->uses_gpu && any(result_.checks, [&](const Check& check) {
                            return check.needs_gpu() && is_wanted(check);
                          });
     no_gpu_ = options_->uses_gpu ? kNoGpu : "--no-gpu was given";
-    at(layer, "run").lacks_gpu = true;
-    if (!is_used && !is_wanted(layer)) return;
-    start(at(layer, "load"), layer.command, 20, [this, &layer, is_used](const ProcessResult& end) {
-      auto& check = at(layer, "load");
-      record_program(check, end);
-      const auto& cuda = c_->machine.driver.cuda;
-      if (!cuda && !values_in(end.output, "unloadable").empty()) {
-        check.status = is_used && c_->machine.sees_gpu() ? check.status : Check::Status::skipped;
-        check.detail = "the loader finds no libcuda.so.1";
-        check.is_absent = !check.has_failed();
-      }
-      if (cuda && cuda->kind == DriverLibrary::Kind::stub) {
-        check.status = Check::Status::failed;
-        check.detail = "libcuda.so.1 is the toolkit's stub";
-      }
-      if (check.has_failed() && options_->uses_gpu) no_gpu_ = "the driver does not work";
-      if (check.has_passed() && is_used) start_gpus(layer);
-    });
+    at(suite, "run").lacks_gpu = true;
+    if (!is_used && !is_wanted(suite)) return;
+    start(at(suite, "load"), suite.command, 20,
+          [this, &suite, is_used](const os::ProcessResult& end) {
+            auto& check = at(suite, "load");
+            record_program(check, end);
+            const auto& cuda = c_->machine.driver.cuda;
+            if (!cuda && !values_in(end.output, "unloadable").empty()) {
+              check.status =
+                  is_used && c_->machine.sees_gpu() ? check.status : Check::Status::skipped;
+              check.detail = "the loader finds no libcuda.so.1";
+              check.is_absent = !check.has_failed();
+            }
+            if (cuda && cuda->kind == DriverLibrary::Kind::stub) {
+              check.status = Check::Status::failed;
+              check.detail = "libcuda.so.1 is the toolkit's stub";
+            }
+            if (check.has_failed() && options_->uses_gpu) no_gpu_ = "the driver does not work";
+            if (check.has_passed() && is_used) start_gpus(suite);
+          });
   }
 
-  void start_gpus(const Layer& layer) {
+  void start_gpus(const Suite& suite) {
     // Without persistence mode, each GPU takes seconds to wake.
     const auto limit = 30 + 10 * static_cast<int>(c_->machine.gpus.size());
-    start(at(layer, "run"), layer.command, limit, [this, &layer](const ProcessResult& end) {
-      auto& check = at(layer, "run");
+    start(at(suite, "run"), suite.command, limit, [this, &suite](const os::ProcessResult& end) {
+      auto& check = at(suite, "run");
       record_program(check, end);
       for (const auto line : values_in(end.output, "gpu")) {
         const auto rest = after(line, " ");
@@ -187,102 +189,102 @@ class Verifier {
     return sms;
   }
 
-  void compile(Layer& layer, std::function<void()> then) {
-    const auto command = compile_command(*c_, layer, architectures(), folder_);
+  void compile(Suite& suite, std::function<void()> then) {
+    const auto command = compile_command(*c_, suite, architectures(), folder_);
     for (const auto& [link, target] : command.links) {
-      std::ignore = make_folders(parent_path(link));
-      std::ignore = make_link(link, target);
+      std::ignore = os::make_folders(parent_path(link));
+      std::ignore = os::make_link(link, target);
       links_[link] = target;
     }
     Strings names;
     for (const int sm : architectures()) names.push_back(fmt::format("sm_{}", sm));
-    const auto success = layer.kind == Layer::Kind::toolkit
+    const auto success = suite.kind == Suite::Kind::toolkit
                              ? fmt::format("nvcc {} of {} compiles and links for {}",
-                                           layer.toolkit->version, layer.toolkit->path,
+                                           suite.toolkit->version, suite.toolkit->path,
                                            names.empty() ? "its default GPU" : join_as_prose(names))
-                             : "compiles and links with " + reader_->real_path(layer.library.path);
-    start(at(layer, "build"), command.arguments, 180,
-          [this, &layer, success, product = command.product,
-           then = std::move(then)](const ProcessResult& end) {
-            auto& check = at(layer, "build");
+                             : "compiles and links with " + reader_->real_path(suite.library.path);
+    start(at(suite, "build"), command.arguments, 180,
+          [this, &suite, success, product = command.product,
+           then = std::move(then)](const os::ProcessResult& end) {
+            auto& check = at(suite, "build");
             record_compiler(check, end, success);
-            if (check.has_passed() && !path_exists(product)) record_program(check, end);
-            if (check.has_passed()) layer.command = {product};
+            if (check.has_passed() && !os::path_exists(product)) record_program(check, end);
+            if (check.has_passed()) suite.command = {product};
             then();
           });
   }
 
-  void build_toolkit(Layer& toolkit) {
+  void build_toolkit(Suite& toolkit) {
     const auto go_on = [this, &toolkit] {
-      for (auto& layer : layers_) {
-        if (layer.kind == Layer::Kind::library && is_due(layer))
-          build_library(layer, at(toolkit, "build").has_failed());
+      for (auto& suite : suites_) {
+        if (suite.kind == Suite::Kind::library && is_due(suite))
+          build_library(suite, at(toolkit, "build").has_failed());
       }
     };
     if (is_due(toolkit)) return compile(toolkit, go_on);
     go_on();
   }
 
-  void build_library(Layer& layer, bool is_toolkit_broken) {
-    if (layer.rungs[0] != "build") return load(layer);
-    auto& check = at(layer, "build");
-    if (layer.library.header.empty()) check.detail = "there is no header for this toolkit";
+  void build_library(Suite& suite, bool is_toolkit_broken) {
+    if (suite.steps[0] != "build") return load(suite);
+    auto& check = at(suite, "build");
+    if (suite.library.header.empty()) check.detail = "there is no header for this toolkit";
     if (is_toolkit_broken) check.detail = "the toolkit does not work";
-    if (layer.toolkit == nullptr) check.detail = layers_[1].absence;
-    if (!check.detail.empty()) return load(layer);
-    compile(layer, [this, &layer] { load(layer); });
+    if (suite.toolkit == nullptr) check.detail = suites_[1].absence;
+    if (!check.detail.empty()) return load(suite);
+    compile(suite, [this, &suite] { load(suite); });
   }
 
-  void load(const Layer& layer) {
-    start(at(layer, "load"), layer.command, 180, [this, &layer](const ProcessResult& end) {
-      auto& check = at(layer, "load");
+  void load(const Suite& suite) {
+    start(at(suite, "load"), suite.command, 180, [this, &suite](const os::ProcessResult& end) {
+      auto& check = at(suite, "load");
       record_program(check, end);
       if (!check.has_passed()) return;
-      check.detail = (layer.package == nullptr ? "loads " : "imports ") + check.detail;
-      if (layer.package != nullptr)
-        compare_with_trace(check, end.output, *layer.package, c_->catalog, *reader_);
-      if (layer.package != nullptr && layer.package->accelerator == "cpu")
+      check.detail = (suite.package == nullptr ? "loads " : "imports ") + check.detail;
+      if (suite.package != nullptr)
+        compare_with_trace(check, end.output, *suite.package, c_->catalog, *reader_);
+      if (suite.package != nullptr && suite.package->accelerator == "cpu")
         check.detail += "; it is a CPU-only build";
-      if (check.has_passed()) check.findings = later_load_failures(layer, *c_, diagnosed_);
+      if (check.has_passed()) check.findings = later_load_failures(suite, *c_, diagnosed_);
       if (check.findings.empty()) return;
       check.status = Check::Status::failed;
       check.detail += ", but " + check.findings[0].message.text();
     });
   }
 
-  void work(const Layer& layer) {
-    auto& check = at(layer, "run");
+  void work(const Suite& suite) {
+    auto& check = at(suite, "run");
     if (check.is_absent) return;
-    const auto& below = at(layer, layer.rungs[layer.rungs.size() - 2]);
-    const auto* package = layer.package;
+    const auto& below = at(suite, suite.steps[suite.steps.size() - 2]);
+    const auto* package = suite.package;
     if (!no_gpu_.empty()) {
       check.lacks_gpu = true;
     } else if (!below.has_passed()) {
       check.detail = below.id() + " did not pass";
     } else if (package != nullptr && !package->accelerator.empty() && !package->uses_cuda()) {
       check.detail = "it is built without CUDA";
-      check.findings = cpu_only_findings(layer, *c_);
-      if (layer.is_needed || !check.findings.empty()) check.status = Check::Status::failed;
-    } else if (layer.name == "nccl" && result_.gpus.size() > 1 &&
+      check.findings = cpu_only_findings(suite, *c_);
+      if (suite.is_needed || !check.findings.empty()) check.status = Check::Status::failed;
+    } else if (suite.name == "nccl" && result_.gpus.size() > 1 &&
                any(result_.gpus, [](const StartedGpu& gpu) { return contains(gpu.name, "MIG"); })) {
       check.detail = "NCCL does not join MIG instances";
-    } else if (layer.name == "tensorrt" && !at(layer, "build").has_passed()) {
+    } else if (suite.name == "tensorrt" && !at(suite, "build").has_passed()) {
       check.detail = "an engine takes its headers, or its bindings for Python";
     } else {
       // A library without code for this GPU has the driver compile its PTX, for minutes.
-      start(check, layer.command, 600,
-            [&check](const ProcessResult& end) { record_program(check, end); });
+      start(check, suite.command, 600,
+            [&check](const os::ProcessResult& end) { record_program(check, end); });
     }
   }
 
-  void explain_layer(const Layer& layer) {
-    for (const auto& rung : layer.rungs) {
-      auto& check = at(layer, rung);
-      const bool is_hidden_gpu = check.lacks_gpu && layer.kind == Layer::Kind::driver &&
+  void explain_suite(const Suite& suite) {
+    for (const auto& step : suite.steps) {
+      auto& check = at(suite, step);
+      const bool is_hidden_gpu = check.lacks_gpu && suite.kind == Suite::Kind::driver &&
                                  no_gpu_ == kNoGpu && !c_->machine.gpus.empty();
       if (check.lacks_gpu) check.detail = no_gpu_;
       if ((check.has_failed() || is_hidden_gpu) && check.findings.empty())
-        check.findings = causes_of(check, layer, *c_);
+        check.findings = causes_of(check, suite, *c_);
     }
   }
 
@@ -290,7 +292,7 @@ class Verifier {
     if (!options_->only.empty() || (c_->goal.requirements.empty() && !c_->machine.project)) return;
     Check check{"goal", "versions", "Versions", Check::Status::passed,
                 "what is installed has the versions asked for"};
-    for (const auto& finding : check_rule("requirement-unmet", *c_)) {
+    for (const auto& finding : diagnose::check_rule("requirement-unmet", *c_)) {
       if (finding.severity != Severity::error) continue;
       check.status = Check::Status::failed;
       check.detail = finding.message.text();
@@ -299,13 +301,13 @@ class Verifier {
     result_.checks.push_back(std::move(check));
   }
 
-  const Case* c_;
-  Reader* reader_;
+  const diagnose::Case* c_;
+  os::Reader* reader_;
   const VerifyOptions* options_;
   std::string folder_;
-  std::vector<Layer> layers_;
+  std::vector<Suite> suites_;
   std::vector<Finding> diagnosed_;
-  JobPool pool_;
+  os::JobPool pool_;
   Verification result_;
   std::string no_gpu_;  // Why no work can be run; empty when it can.
   std::map<std::string, std::string> links_;
@@ -313,11 +315,11 @@ class Verifier {
 
 }  // namespace
 
-Result<Verification> verify_stack(const Case& c, const Environment& environment, Reader& reader,
-                                  const VerifyOptions& options) {
+Result<Verification> verify_stack(const diagnose::Case& c, const os::Environment& environment,
+                                  os::Reader& reader, const VerifyOptions& options) {
   int signal = 0;
   {
-    const TemporaryFolder folder(place_for_programs(environment));
+    const os::TemporaryFolder folder(place_for_programs(environment));
     if (const auto written = folder.path().and_then(write_programs); !written)
       return fail({Error::Kind::unavailable, written.error().message, written.error().path});
     auto own = environment;
@@ -329,8 +331,8 @@ Result<Verification> verify_stack(const Case& c, const Environment& environment,
     signal = verifier.run();
     if (signal == 0) return verifier.result();
   }
-  die_by(signal);
+  os::die_by(signal);
   return fail(Error::Kind::unavailable, "interrupted");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

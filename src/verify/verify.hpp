@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "model/check.hpp"
-#include "verify/layers.hpp"
+#include "verify/suites.hpp"
 
-namespace cudamedic {
+namespace cudamedic::verify {
 
 struct VerifyOptions {
   bool uses_gpu = true;
@@ -15,8 +15,8 @@ struct VerifyOptions {
   std::function<void(const Check&)> announce;
 };
 
-// Runs real work on each layer, in `environment`.
-Result<Verification> verify_stack(const Case& c, const Environment& environment, Reader& reader,
-                                  const VerifyOptions& options);
+// Runs real work on each suite, in `environment`.
+Result<Verification> verify_stack(const diagnose::Case& c, const os::Environment& environment,
+                                  os::Reader& reader, const VerifyOptions& options);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::verify

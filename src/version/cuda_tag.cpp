@@ -2,7 +2,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 
 Version cuda_in_tag(std::string_view text) {
   // From "cu80" on, the last digit is the minor version.
@@ -18,4 +18,4 @@ Version cuda_in_tag(std::string_view text) {
   return {};
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

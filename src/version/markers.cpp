@@ -5,7 +5,7 @@
 #include "version/package_version.hpp"
 #include "version/requirement.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 namespace {
 
 // Parentheses, quoted strings, operators and names.
@@ -116,4 +116,4 @@ bool marker_tests(std::string_view marker, std::string_view variable) {
   return has(marker_tokens(marker), variable);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

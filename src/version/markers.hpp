@@ -8,7 +8,7 @@
 
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 
 using MarkerValues = std::map<std::string_view, std::string>;
 
@@ -21,4 +21,4 @@ bool marker_holds(std::string_view marker, const Version& python, std::string_vi
 // Whether the marker reads this variable.
 bool marker_tests(std::string_view marker, std::string_view variable);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

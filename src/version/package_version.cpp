@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 namespace {
 
 using Number = PackageVersion::Number;
@@ -124,4 +124,4 @@ std::weak_ordering PackageVersion::operator<=>(const PackageVersion& other) cons
                                                 other.local.end(), compare_segments);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

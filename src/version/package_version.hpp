@@ -7,7 +7,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 
 // A Python package's version, by PEP 440: [epoch!]release[{a|b|rc}N][.postN][.devN][+local].
 struct PackageVersion {
@@ -32,4 +32,4 @@ struct PackageVersion {
   bool operator==(const PackageVersion& other) const { return (*this <=> other) == 0; }
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

@@ -3,7 +3,7 @@
 #include "version/markers.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 namespace {
 
 bool is_package_name(std::string_view text) {
@@ -63,4 +63,4 @@ std::optional<PackageRequirement> PackageRequirement::parse(std::string_view tex
 
 bool PackageRequirement::is_for_extra() const { return marker_tests(marker, "extra"); }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

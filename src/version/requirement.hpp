@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 
 // A requirement by PEP 508, such as `jax[cuda12] >=0.4 ; python_version >= "3.9"`.
 struct PackageRequirement {
@@ -26,4 +26,4 @@ struct PackageRequirement {
 // PEP 503's form of a distribution's name.
 std::string normal_distribution_name(std::string_view name);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

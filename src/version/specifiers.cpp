@@ -5,7 +5,7 @@
 #include "version/package_version.hpp"
 #include "version/version.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 namespace {
 
 // One clause, such as ">=2.1" or "==2.4.*".
@@ -105,4 +105,4 @@ bool names_one_version(std::string_view specifiers) {
   return specifiers.starts_with("==") && !contains(specifiers, ",");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

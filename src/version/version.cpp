@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 namespace {
 
 constexpr std::size_t kMaxDigits = 9;
@@ -73,4 +73,4 @@ bool sorts_before(const Version& left, const Version& right) {
   return left.known() ? left < right : right.known();
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version

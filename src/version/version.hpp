@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudamedic {
+namespace cudamedic::inline version {
 
 // A dotted version. A default one is unknown, and every comparison with it is false, so a rule
 // written as `driver < floor` cannot fire on a version that was not read.
@@ -59,7 +59,7 @@ bool are_valid_specifiers(std::string_view specifiers);
 // Whether the clauses are one "==", as opposed to a range.
 bool names_one_version(std::string_view specifiers);
 
-}  // namespace cudamedic
+}  // namespace cudamedic::inline version
 
 template <>
 struct fmt::formatter<cudamedic::Version> : fmt::formatter<std::string_view> {

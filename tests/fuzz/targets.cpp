@@ -60,28 +60,29 @@ void require(bool holds, const char* claim) {
 // Reading each byte lets the sanitizer see a view that points outside its input.
 void touch(std::string_view view) { std::ignore = stable_hash(view); }
 
-void require_plain_text(Terminal& out) {
+void require_plain_text(output::Terminal& out) {
   require(out.take_text().find_first_of("\x1b\r\a") == std::string::npos,
           "text stays text in a terminal");
 }
 
-void fuzz_fatbin_range(std::string_view bytes, FileRange section) {
-  std::ignore = read_fatbin_targets(section, [&](std::uint64_t offset, std::span<char> buffer) {
-    return slice(bytes, offset, buffer.size()).copy(buffer.data(), buffer.size());
-  });
+void fuzz_fatbin_range(std::string_view bytes, formats::FileRange section) {
+  std::ignore =
+      formats::read_fatbin_targets(section, [&](std::uint64_t offset, std::span<char> buffer) {
+        return formats::slice(bytes, offset, buffer.size()).copy(buffer.data(), buffer.size());
+      });
 }
 
 void fuzz_fatbin(std::string_view bytes) { fuzz_fatbin_range(bytes, {0, bytes.size()}); }
 
 void fuzz_elf(std::string_view bytes) {
-  const auto elf = read_elf(bytes);
+  const auto elf = formats::read_elf(bytes);
   if (!elf) return;
   for (const auto text :
        {elf->interpreter, elf->soname, elf->rpath.value_or(""), elf->runpath.value_or("")})
     touch(text);
   for (const auto name : elf->needed) touch(name);
   if (const auto section = elf->section(".nv_fatbin")) fuzz_fatbin_range(bytes, *section);
-  const ElfSymbols symbols(*elf);
+  const formats::ElfSymbols symbols(*elf);
   auto references = symbols.imports();
   references.emplace_back(symbols.first_export(""));
   for (const auto& need : symbols.version_needs())
@@ -91,80 +92,84 @@ void fuzz_elf(std::string_view bytes) {
   references.resize(std::min<std::size_t>(references.size(), 64), references[0]);
   for (const auto& reference : references) {
     if (const auto address = symbols.find(reference))
-      std::ignore = constant_of_function(elf->at_address(*address), elf->machine);
+      std::ignore = formats::constant_of_function(elf->at_address(*address), elf->machine);
   }
   std::ignore = symbols.relocated();
 }
 
 void fuzz_loader_cache(std::string_view bytes) {
-  for (const auto& entry : read_loader_cache(bytes).value_or(std::vector<LoaderCacheEntry>())) {
+  for (const auto& entry :
+       formats::read_loader_cache(bytes).value_or(std::vector<formats::LoaderCacheEntry>())) {
     for (const auto text : {entry.name, entry.path, entry.hwcaps_folder}) touch(text);
   }
 }
 
 void fuzz_package_records(std::string_view bytes) {
-  std::ignore = read_dpkg_status(bytes, {"*cuda*", "libnv*"});
-  std::ignore = read_conda_file_name(bytes);
-  std::ignore = read_conda_dependencies(bytes);
-  std::ignore = read_wheel_record(bytes);
-  for (const auto& requirement : read_requires_dist(bytes)) {
+  std::ignore = formats::read_dpkg_status(bytes, {"*cuda*", "libnv*"});
+  std::ignore = formats::read_conda_file_name(bytes);
+  std::ignore = formats::read_conda_dependencies(bytes);
+  std::ignore = formats::read_wheel_record(bytes);
+  for (const auto& requirement : formats::read_requires_dist(bytes)) {
     std::ignore = satisfies(find_version(bytes), requirement.specifiers);
-    std::ignore = satisfies(field(bytes, "Version"), requirement.specifiers);
+    std::ignore = satisfies(formats::field(bytes, "Version"), requirement.specifiers);
   }
   std::ignore = decode_text(std::string(bytes));
-  std::ignore = read_apt_list(bytes);
-  std::ignore = read_apt_deb822(bytes);
-  std::ignore = keyring_holds(bytes, "A4B469963BF863CC");
-  std::ignore = macro_version(bytes, {"CUDNN_MAJOR", "CUDNN_MINOR"});
-  std::ignore = python_value(bytes, "cuda");
-  for (const auto text : quoted_strings(bytes)) touch(text);
-  const auto from_conda = read_environment_yaml(bytes).value_or(PinFile());
-  for (const auto& file : {read_requirements_text(bytes), from_conda}) {
-    Request request;
-    add_pins(request, pins_that_apply(file.pins, Version("3.11"), "x86_64"), "pins", tables());
-    std::ignore = check_versions(request, tables());
+  std::ignore = formats::read_apt_list(bytes);
+  std::ignore = formats::read_apt_deb822(bytes);
+  std::ignore = formats::keyring_holds(bytes, "A4B469963BF863CC");
+  std::ignore = formats::macro_version(bytes, {"CUDNN_MAJOR", "CUDNN_MINOR"});
+  std::ignore = formats::python_value(bytes, "cuda");
+  for (const auto text : formats::quoted_strings(bytes)) touch(text);
+  const auto from_conda = formats::read_environment_yaml(bytes).value_or(formats::PinFile());
+  for (const auto& file : {formats::read_requirements_text(bytes), from_conda}) {
+    resolve::Request request;
+    resolve::add_pins(request, resolve::pins_that_apply(file.pins, Version("3.11"), "x86_64"),
+                      "pins", tables());
+    std::ignore = resolve::check_versions(request, tables());
   }
 }
 
 void fuzz_startup_files(std::string_view bytes) {
-  for (const auto syntax : {ShellSyntax::sh, ShellSyntax::fish, ShellSyntax::csh}) {
-    for (const auto& statement : read_startup_file(bytes, syntax))
-      std::ignore = expand_shell_value(
+  for (const auto syntax :
+       {formats::ShellSyntax::sh, formats::ShellSyntax::fish, formats::ShellSyntax::csh}) {
+    for (const auto& statement : formats::read_startup_file(bytes, syntax))
+      std::ignore = formats::expand_shell_value(
           statement.value, [](const std::string& name) { return name == "HOME" ? "/home/u" : ""; },
           syntax);
   }
-  for (const auto& setting : read_unit_section(bytes, "[Service]"))
-    std::ignore = unit_words(setting.value);
-  std::ignore = read_environment_file(bytes);
-  std::ignore = expand_template(bytes, {{"PATH", "/bin"}});
-  if (const auto spec = read_kernelspec(bytes))
-    require(read_kernelspec(edited_kernelspec(bytes, *spec)).has_value(),
+  for (const auto& setting : formats::read_unit_section(bytes, "[Service]"))
+    std::ignore = formats::unit_words(setting.value);
+  std::ignore = formats::read_environment_file(bytes);
+  std::ignore = formats::expand_template(bytes, {{"PATH", "/bin"}});
+  if (const auto spec = formats::read_kernelspec(bytes))
+    require(formats::read_kernelspec(formats::edited_kernelspec(bytes, *spec)).has_value(),
             "an edited kernelspec reads");
 }
 
 void fuzz_logs(std::string_view bytes) {
-  static Matcher matcher(tables());
+  static explain::Matcher matcher(tables());
   // Pieces of an odd size cut characters and escape sequences in two.
   const auto source = [bytes](std::span<char> buffer) mutable -> Result<std::size_t> {
     const auto count = bytes.copy(buffer.data(), std::min<std::size_t>(buffer.size(), 61));
     bytes.remove_prefix(count);
     return count;
   };
-  const auto reading = scan_log(source, matcher);
+  const auto reading = explain::scan_log(source, matcher);
   if (!reading) return;
-  const auto verdict = rank_symptoms(*reading, tables());
-  std::ignore = python_named_in(verdict);
-  std::ignore = files_named_in(verdict);
+  const auto verdict = explain::rank_symptoms(*reading, tables());
+  std::ignore = explain::python_named_in(verdict);
+  std::ignore = explain::files_named_in(verdict);
   const Machine bare;
   for (const auto* machine : {static_cast<const Machine*>(nullptr), &bare}) {
-    const auto explanation = explain(verdict, machine, Goal(), tables());
-    Terminal out(false, "/home/u");
-    render_explanation(out, explanation);
+    const auto explanation = explain::explain(verdict, machine, Goal(), tables());
+    output::Terminal out(false, "/home/u");
+    output::render_explanation(out, explanation);
     require_plain_text(out);
-    std::ignore = explanation_json(explanation);
+    std::ignore = output::explanation_json(explanation);
   }
-  std::ignore = without_addresses(without_credentials(bytes, WhenInDoubt::hide));
-  std::ignore = hosts_named_in(bytes);
+  std::ignore =
+      redact::without_addresses(redact::without_credentials(bytes, redact::WhenInDoubt::hide));
+  std::ignore = redact::hosts_named_in(bytes);
 }
 
 // Whatever is accepted is written, and what is written is accepted.
@@ -175,50 +180,50 @@ void require_round_trip(std::string_view bytes, Read read, Write write) {
 }
 
 void fuzz_manifests(std::string_view bytes) {
-  std::ignore = read_manifest(bytes, "linux-x86_64");
-  std::ignore = read_manifest_labels(bytes);
-  std::ignore = release_hash(bytes, "Packages");
-  std::ignore = read_apt_packages(bytes);
-  std::ignore = read_source_links(bytes);
-  std::ignore = read_conda_records(bytes);
+  std::ignore = formats::read_manifest(bytes, "linux-x86_64");
+  std::ignore = formats::read_manifest_labels(bytes);
+  std::ignore = formats::release_hash(bytes, "Packages");
+  std::ignore = formats::read_apt_packages(bytes);
+  std::ignore = formats::read_source_links(bytes);
+  std::ignore = formats::read_conda_records(bytes);
   // An image's files, each a line with its name and a line with its text.
   std::map<std::string, std::string> documents;
   const auto rows = lines(bytes);
   for (std::size_t at = 1; at < rows.size(); at += 2) documents.emplace(rows[at - 1], rows[at]);
-  std::ignore = read_image_manifest(documents, "x86_64");
-  std::ignore = read_build_system(bytes);
-  std::ignore = read_project_file("cudamedic.toml", bytes);
-  std::ignore = read_action_words(to_strings(words(bytes)));
-  require_round_trip(bytes, read_lock, write_lock);
-  require_round_trip(bytes, read_part, write_part);
-  require_round_trip(bytes, read_stack, write_stack);
-  require_round_trip(bytes, read_journal_entry, write_journal_entry);
+  std::ignore = formats::read_image_manifest(documents, "x86_64");
+  std::ignore = project::read_build_system(bytes);
+  std::ignore = project::read_project_file("cudamedic.toml", bytes);
+  std::ignore = records::read_action_words(to_strings(words(bytes)));
+  require_round_trip(bytes, records::read_lock, records::write_lock);
+  require_round_trip(bytes, records::read_part, records::write_part);
+  require_round_trip(bytes, records::read_stack, records::write_stack);
+  require_round_trip(bytes, records::read_journal_entry, records::write_journal_entry);
 }
 
 // A snapshot is another's data, and all of diagnosis and planning runs on it.
 void fuzz_snapshots(std::string_view bytes) {
-  auto snapshot = read_snapshot(bytes);
+  auto snapshot = records::read_snapshot(bytes);
   if (!snapshot) return;
   auto& machine = snapshot->machine;
   const auto& goals = tables().goals().goals;
   const auto goal =
       *named_goal(tables(), goals[bytes.size() % goals.size()].goal.name, machine.platform);
-  const auto examined = examine(machine, goal, tables());
-  std::ignore = compare_stacks(examine(machine, Goal(), tables()), examined);
+  const auto examined = fleet::examine(machine, goal, tables());
+  std::ignore = fleet::compare_stacks(fleet::examine(machine, Goal(), tables()), examined);
   std::ignore = fold_hosts({machine.hostname, machine.hostname + "1"});
-  Terminal out(false, "/home/u");
-  render_summary(out, machine, tables());
-  render_inventory(out, machine, tables());
-  for (const auto& finding : examined.findings) render_finding(out, finding);
+  output::Terminal out(false, "/home/u");
+  output::render_summary(out, machine, tables());
+  output::render_inventory(out, machine, tables());
+  for (const auto& finding : examined.findings) output::render_finding(out, finding);
   require_plain_text(out);
-  std::ignore = doctor_json(machine, goal.name, examined.findings, {});
+  std::ignore = output::doctor_json(machine, goal.name, examined.findings, {});
   if (bytes.size() % 3 == 0)
-    std::ignore = plan_stack({.requirements = {{"cuda"}, {"cudnn"}}}, machine, tables());
+    std::ignore = packaging::plan_stack({.requirements = {{"cuda"}, {"cudnn"}}}, machine, tables());
   if (bytes.size() % 3 != 1) return;
-  Anonymizer(machine).apply(machine);
+  records::Anonymizer(machine).apply(machine);
   const BugReport report{.machine = machine, .stack = examined};
-  std::ignore = report_page(report, tables());
-  std::ignore = report_markdown(report, tables());
+  std::ignore = output::report_page(report, tables());
+  std::ignore = output::report_markdown(report, tables());
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace cudamedic {
 namespace {
 
-class RecordingReporter : public Reporter {
+class RecordingReporter : public commands::Reporter {
  public:
   [[nodiscard]] bool can_ask() const override { return answer.has_value(); }
   bool ask_to_proceed() override {
@@ -18,7 +18,7 @@ class RecordingReporter : public Reporter {
     return *answer;
   }
   void failure_reason(const std::string& reason) override { failure = reason; }
-  void diagnosis(const Diagnosis& diagnosis) override { diagnosed = diagnosis; }
+  void diagnosis(const commands::Diagnosis& diagnosis) override { diagnosed = diagnosis; }
   void comparison(const Comparison& comparison) override { compared = comparison; }
   void plan(const Resolution& plan, const Strings& /*flags*/) override { planned = plan; }
   void store_changed(const Store& /*store*/, bool /*is_applied*/, std::int64_t freed) override {
@@ -32,7 +32,7 @@ class RecordingReporter : public Reporter {
   std::optional<bool> answer;  // Of the user; none when there is nobody to ask.
   int questions = 0;
   std::string failure;
-  std::optional<Diagnosis> diagnosed;
+  std::optional<commands::Diagnosis> diagnosed;
   Comparison compared;
   Resolution planned;
   Snapshot taken;
@@ -54,71 +54,73 @@ class Workflows : public testing::Test {
   }
 
   void write(const std::string& name, const std::string& text) const {
-    ASSERT_TRUE(make_folders(path(name.substr(0, name.rfind('/')))));
-    ASSERT_TRUE(save_file(path(name), text));
+    ASSERT_TRUE(os::make_folders(path(name.substr(0, name.rfind('/')))));
+    ASSERT_TRUE(os::save_file(path(name), text));
   }
 
-  [[nodiscard]] MachineOptions machine(const std::string& driver) const {
+  [[nodiscard]] commands::MachineOptions machine(const std::string& driver) const {
     return {.root = path("root"), .assume = {.gpu = "sm_86", .driver = driver}};
   }
 
   std::string save_snapshot(const std::string& driver) {
-    EXPECT_EQ(run_snapshot({machine(driver)}, host, reporter), Exit::done);
-    write("snapshots/" + driver, snapshot_json(reporter.taken));
+    EXPECT_EQ(commands::run_snapshot({machine(driver)}, host, reporter), commands::Exit::done);
+    write("snapshots/" + driver, records::snapshot_json(reporter.taken));
     return path("snapshots/" + driver);
   }
 
-  TemporaryFolder folder{testing::TempDir()};
-  Host host{{}, Catalog()};
+  os::TemporaryFolder folder{testing::TempDir()};
+  commands::Host host{{}, Catalog()};
   RecordingReporter reporter;
 };
 
 TEST_F(Workflows, PlanGivesTheRequestedCuda) {
-  EXPECT_EQ(run_plan({machine("550.54.15"), {.specs = {"cuda@12.4"}}}, host, reporter), Exit::done);
+  EXPECT_EQ(commands::run_plan({machine("550.54.15"), {.specs = {"cuda@12.4"}}}, host, reporter),
+            commands::Exit::done);
   ASSERT_NE(reporter.planned.component("cuda"), nullptr);
   EXPECT_EQ(reporter.planned.component("cuda")->version.first(2).text(), "12.4");
   EXPECT_EQ(reporter.failure, "");
 }
 
 TEST_F(Workflows, PlanRefusesACudaThatTheDriverCannotRun) {
-  EXPECT_EQ(run_plan({machine("470.82.01"), {.specs = {"cuda@12.4"}}}, host, reporter),
-            Exit::found_error);
+  EXPECT_EQ(commands::run_plan({machine("470.82.01"), {.specs = {"cuda@12.4"}}}, host, reporter),
+            commands::Exit::found_error);
   EXPECT_EQ(reporter.planned.component("cuda"), nullptr);
   EXPECT_THAT(reporter.failure, testing::HasSubstr("470"));
 }
 
 TEST_F(Workflows, DoctorNeedsAToolkitOnlyForBuilding) {
-  DoctorOptions options{machine("550.54.15")};
-  EXPECT_EQ(run_doctor(options, host, reporter), Exit::done);
+  commands::DoctorOptions options{machine("550.54.15")};
+  EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::done);
   options.machine.goal = "build";
-  EXPECT_EQ(run_doctor(options, host, reporter), Exit::found_error);
+  EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::found_error);
   ASSERT_TRUE(reporter.diagnosed);
   EXPECT_THAT(reporter.diagnosed->findings,
               testing::Contains(testing::Field(&Finding::id, "toolkit-missing")));
 }
 
 TEST_F(Workflows, DoctorReportsNothingForAnUnknownGoal) {
-  DoctorOptions options{machine("550.54.15")};
+  commands::DoctorOptions options{machine("550.54.15")};
   options.machine.goal = "biuld";
-  const auto exit = run_doctor(options, host, reporter);
+  const auto exit = commands::run_doctor(options, host, reporter);
   ASSERT_FALSE(exit);
   EXPECT_THAT(exit.error().message, testing::HasSubstr("did you mean build?"));
   EXPECT_FALSE(reporter.diagnosed);
 }
 
 TEST_F(Workflows, DoctorReplaysASnapshot) {
-  const DoctorOptions options{{.snapshot = save_snapshot("535.104.05")}};
-  EXPECT_EQ(run_doctor(options, host, reporter), Exit::done);
+  const commands::DoctorOptions options{{.snapshot = save_snapshot("535.104.05")}};
+  EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::done);
   ASSERT_TRUE(reporter.diagnosed);
   EXPECT_EQ(reporter.diagnosed->machine.driver.version().text(), "535.104.05");
 }
 
 TEST_F(Workflows, DiffFindsTheDriverThatChanged) {
   const auto before = save_snapshot("535.104.05");
-  EXPECT_EQ(run_diff({.snapshots = {before, before}}, host, reporter), Exit::done);
+  EXPECT_EQ(commands::run_diff({.snapshots = {before, before}}, host, reporter),
+            commands::Exit::done);
   EXPECT_THAT(reporter.compared.differences, testing::IsEmpty());
-  EXPECT_EQ(run_diff({.snapshots = {before, save_snapshot("550.54.15")}}, host, reporter),
-            Exit::done);
+  EXPECT_EQ(commands::run_diff({.snapshots = {before, save_snapshot("550.54.15")}}, host, reporter),
+            commands::Exit::done);
   EXPECT_TRUE(any(reporter.compared.differences, [](const Difference& difference) {
     return contains(difference.before, "535.104.05") && contains(difference.after, "550.54.15");
   }));
@@ -127,17 +129,18 @@ TEST_F(Workflows, DiffFindsTheDriverThatChanged) {
 TEST_F(Workflows, CleanDeletesOnlyWithConsent) {
   const std::string archive = "home/downloads/archives/one";
   write(archive, "12345");
-  EXPECT_FALSE(run_clean({}, host, reporter)) << "there is nobody to ask";
-  EXPECT_EQ(run_clean({.consent = {.is_dry_run = true, .is_given = true}}, host, reporter),
-            Exit::done);
+  EXPECT_FALSE(commands::run_clean({}, host, reporter)) << "there is nobody to ask";
+  EXPECT_EQ(
+      commands::run_clean({.consent = {.is_dry_run = true, .is_given = true}}, host, reporter),
+      commands::Exit::done);
   reporter.answer = false;
-  EXPECT_EQ(run_clean({}, host, reporter), Exit::done);
-  EXPECT_TRUE(path_exists(path(archive)));
+  EXPECT_EQ(commands::run_clean({}, host, reporter), commands::Exit::done);
+  EXPECT_TRUE(os::path_exists(path(archive)));
   EXPECT_EQ(reporter.freed_bytes, 0);
 
   reporter.answer = true;
-  EXPECT_EQ(run_clean({}, host, reporter), Exit::done);
-  EXPECT_FALSE(path_exists(path(archive)));
+  EXPECT_EQ(commands::run_clean({}, host, reporter), commands::Exit::done);
+  EXPECT_FALSE(os::path_exists(path(archive)));
   EXPECT_GE(reporter.freed_bytes, 5);
   EXPECT_EQ(reporter.questions, 2);
 }

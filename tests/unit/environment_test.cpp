@@ -17,9 +17,10 @@ Machine builder() {
   return machine;
 }
 
-Planned<EnvironmentPlan> environment_for(const Machine& machine, const char* cuda = "") {
-  return plan_environment(machine, {.title = "a build", .builds = true}, test_catalog(),
-                          {.cuda = Version(cuda)});
+environment::Planned<EnvironmentPlan> environment_for(const Machine& machine,
+                                                      const char* cuda = "") {
+  return environment::plan_environment(machine, {.title = "a build", .builds = true},
+                                       test_catalog(), {.cuda = Version(cuda)});
 }
 
 TEST(EnvironmentPlanning, TakesTorchsToolkitTheGpusTargetAndTheJobsThatFit) {

@@ -9,7 +9,7 @@ namespace cudamedic {
 namespace {
 
 std::string decoded(std::string_view bytes) {
-  LogText log([&](std::span<char> buffer) -> Result<std::size_t> {
+  explain::LogText log([&](std::span<char> buffer) -> Result<std::size_t> {
     const auto count = bytes.copy(buffer.data(), buffer.size());
     bytes.remove_prefix(count);
     return count;
@@ -20,7 +20,7 @@ std::string decoded(std::string_view bytes) {
 }
 
 TEST(KeyIndex, FindsAKeyAtEveryOffset) {
-  const KeyIndex index({Strings{"12345678"}, Strings{"nvcc fatal : Unsupported gpu"}});
+  const explain::KeyIndex index({Strings{"12345678"}, Strings{"nvcc fatal : Unsupported gpu"}});
   for (std::size_t offset = 0; offset < 12; ++offset) {
     const auto text = std::string(offset, 'x') + "NVCC fatal   : unsupported gpu 12345678";
     const auto hits = index.find(text, 0, text.size());
@@ -31,7 +31,7 @@ TEST(KeyIndex, FindsAKeyAtEveryOffset) {
 }
 
 TEST(KeyIndex, AKeyBelongsToTheStretchThatItEndsIn) {
-  const KeyIndex index(std::vector<Strings>{{"a key of some length"}});
+  const explain::KeyIndex index(std::vector<Strings>{{"a key of some length"}});
   const std::string text = "with a key of some length in it";
   for (std::size_t cut = 0; cut <= text.size(); ++cut) {
     EXPECT_EQ(index.find(text, 0, cut).size() + index.find(text, cut, text.size()).size(), 1U);
@@ -47,7 +47,7 @@ TEST(LogText, SequencesSurviveTheCutBetweenPieces) {
 }
 
 TEST(LogLines, PrefixesAreCut) {
-  EXPECT_EQ(message_of("2025-01-02T03:04:05.1234567Z #12 3.456 [rank0]:   a   b"), "a b");
+  EXPECT_EQ(explain::message_of("2025-01-02T03:04:05.1234567Z #12 3.456 [rank0]:   a   b"), "a b");
 }
 
 TEST(LogText, ColoursWithoutTheirEscapeGo) {
@@ -56,7 +56,7 @@ TEST(LogText, ColoursWithoutTheirEscapeGo) {
 }
 
 TEST(Pattern, GroupsMayShareAName) {
-  const auto match = Pattern(R"(a(?P<n>\d)|b(?P<n>\d))").find("\xff b7");
+  const auto match = explain::Pattern(R"(a(?P<n>\d)|b(?P<n>\d))").find("\xff b7");
   ASSERT_TRUE(match);
   EXPECT_EQ(match->facts, (Facts{{"n", "7"}}));
 }

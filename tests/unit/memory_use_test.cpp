@@ -15,7 +15,7 @@ MemoryUse use_of(const std::function<std::int64_t(int)>& own, std::int64_t other
   for (int tick = 1; tick <= 1000; ++tick)
     samples.push_back(
         {tick / 10.0, 0, 16LL << 30, (own(tick) + others) << 20, own(tick) << 20, others << 20});
-  return read_memory_use(samples).at(0);
+  return diagnose::read_memory_use(samples).at(0);
 }
 
 TEST(MemoryUse, GrowthIsToldFromItsLookalikes) {

@@ -12,28 +12,30 @@ namespace {
 
 TEST(Child, AnswersMoreThanAPipeHolds) {
   const auto answer =
-      call_in_child([] { return std::string(200000, 'x'); }, std::chrono::minutes(1));
+      os::call_in_child([] { return std::string(200000, 'x'); }, std::chrono::minutes(1));
   ASSERT_TRUE(answer);
   EXPECT_EQ(answer->size(), 200000U);
 }
 
 TEST(Child, AHangIsAnError) {
   const auto hang = [] { return std::to_string(pause()); };
-  EXPECT_FALSE(call_in_child(hang, std::chrono::milliseconds(50)));
+  EXPECT_FALSE(os::call_in_child(hang, std::chrono::milliseconds(50)));
 }
 
 TEST(Child, ACrashIsAnError) {
   const auto crash = [] { return std::to_string(std::raise(SIGKILL)); };
-  EXPECT_FALSE(call_in_child(crash, std::chrono::minutes(1)));
+  EXPECT_FALSE(os::call_in_child(crash, std::chrono::minutes(1)));
 }
 
 TEST(Child, WhatTheWorkPrintsIsNotPartOfTheAnswer) {
-  const auto noisy = [] { return std::string(write_all(STDOUT_FILENO, "noise") ? "answer" : ""); };
-  EXPECT_EQ(call_in_child(noisy, std::chrono::minutes(1)).value_or(""), "answer");
+  const auto noisy = [] {
+    return std::string(os::write_all(STDOUT_FILENO, "noise") ? "answer" : "");
+  };
+  EXPECT_EQ(os::call_in_child(noisy, std::chrono::minutes(1)).value_or(""), "answer");
 }
 
-Result<ProcessResult> run_script(const std::string& script, const ProcessOptions& options) {
-  return run_process({"sh", "-c", script}, current_environment(), options);
+Result<os::ProcessResult> run_script(const std::string& script, const os::ProcessOptions& options) {
+  return os::run_process({"sh", "-c", script}, os::current_environment(), options);
 }
 
 TEST(ChildProcess, ReportsTheStatusAndBothStreamsFromTheRootFolder) {
@@ -46,12 +48,12 @@ TEST(ChildProcess, ReportsTheStatusAndBothStreamsFromTheRootFolder) {
 
 TEST(ChildProcess, OnePipeKeepsTheOrderOfBothStreams) {
   const auto end = run_script("echo a; echo b >&2; echo c",
-                              {.streams = {kNullStream, kOutputPipe, kOutputPipe}});
-  EXPECT_EQ(end.value_or(ProcessResult()).output, "a\nb\nc\n");
+                              {.streams = {os::kNullStream, os::kOutputPipe, os::kOutputPipe}});
+  EXPECT_EQ(end.value_or(os::ProcessResult()).output, "a\nb\nc\n");
 }
 
 TEST(ChildProcess, ATimeLimitStopsItUnderEveryIsolation) {
-  for (const auto isolation : {Isolation::none, Isolation::group, Isolation::session}) {
+  for (const auto isolation : {os::Isolation::none, os::Isolation::group, os::Isolation::session}) {
     const auto end = run_script(
         "exec sleep 1000", {.isolation = isolation, .time_limit = std::chrono::milliseconds(0)});
     ASSERT_TRUE(end);
@@ -64,7 +66,7 @@ TEST(ChildProcess, EndlessOutputIsAFailure) {
 }
 
 TEST(ChildProcess, AFailingTickStopsItWithThatError) {
-  const auto refuse = [](const ChildProcess&) -> Result<void> {
+  const auto refuse = [](const os::ChildProcess&) -> Result<void> {
     return fail(Error::Kind::refused, "too large");
   };
   const auto end = run_script("exec sleep 1000", {.on_tick = refuse, .tick = {}});

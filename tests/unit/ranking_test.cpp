@@ -8,20 +8,20 @@ namespace cudamedic {
 namespace {
 
 // The signatures that are kept as causes, of a log with one symptom on each line.
-Strings kept_of(std::vector<Symptom> symptoms) {
-  LogReading reading;
+Strings kept_of(std::vector<explain::Symptom> symptoms) {
+  explain::LogReading reading;
   for (auto& symptom : symptoms) {
     symptom.line.number = ++reading.line_count;
     reading.matched.push_back(symptom.signature);
     reading.lines.push_back({symptom});
   }
   Strings kept;
-  for (const auto& symptom : rank_symptoms(reading, test_catalog()).symptoms)
+  for (const auto& symptom : explain::rank_symptoms(reading, test_catalog()).symptoms)
     kept.push_back(symptom.signature);
   return kept;
 }
 
-Symptom seen(const char* name, Rank rank, Strings causes, Facts facts = {}) {
+explain::Symptom seen(const char* name, Rank rank, Strings causes, Facts facts = {}) {
   return {.signature = name, .rank = rank, .facts = std::move(facts), .causes = std::move(causes)};
 }
 

@@ -8,15 +8,15 @@ namespace cudamedic {
 namespace {
 
 std::string stored_part() {
-  return write_part({.name = "cudnn",
-                     .version = Version("9.1.0"),
-                     .architecture = "x86_64",
-                     .source = "nvidia",
-                     .archives = {{"cudnn/a.tar.xz", std::string(64, 'a'), 7}}});
+  return records::write_part({.name = "cudnn",
+                              .version = Version("9.1.0"),
+                              .architecture = "x86_64",
+                              .source = "nvidia",
+                              .archives = {{"cudnn/a.tar.xz", std::string(64, 'a'), 7}}});
 }
 
 std::string refusal_of_part(std::string_view from, std::string_view to) {
-  const auto part = read_part(replace_all(stored_part(), from, to));
+  const auto part = records::read_part(replace_all(stored_part(), from, to));
   return part ? "" : part.error().message;
 }
 
@@ -41,8 +41,9 @@ TEST(JournalEntry, KeepsEveryByteAndLargeUserIds) {
   for (int byte = 0; byte < 256; ++byte) node.content += static_cast<char>(byte);
   const PackageRecord packages{.versions = {{"pip torch", "torch==2.4.0"}}};
   const auto entry =
-      read_journal_entry(write_journal_entry({.changes = {{.path = "/caf\xE9", .before = node}},
-                                              .packages = packages}))
+      records::read_journal_entry(
+          records::write_journal_entry(
+              {.changes = {{.path = "/caf\xE9", .before = node}}, .packages = packages}))
           .value();
   EXPECT_EQ(entry.changes.at(0).path, "/caf\xE9");
   EXPECT_TRUE(entry.changes.at(0).before == node);
@@ -51,7 +52,7 @@ TEST(JournalEntry, KeepsEveryByteAndLargeUserIds) {
 
 TEST(Snapshot, AFieldThatIsLeftOutHasItsDefault) {
   const auto snapshot =
-      read_snapshot(
+      records::read_snapshot(
           R"({"schema":1,"machine":{},"facts":{"gpus":[{"sm":86,"added_later":1,"name":"A10"}]}})")
           .value();
   const auto& gpu = snapshot.machine.gpus.at(0);

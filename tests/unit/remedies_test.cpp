@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 Remedy remedy_on(const Machine& machine, const Need& need) {
   const Goal goal;
-  return resolve_remedy(meet(need), Situation(machine, goal, test_catalog()));
+  return packaging::resolve_remedy(meet(need), resolve::Situation(machine, goal, test_catalog()));
 }
 
 Strings commands_on(const Machine& machine, const Need& need) {
@@ -28,7 +28,7 @@ TEST(Remedies, KeepTorchsVersionAndTakePypisBuildWhereItRuns) {
   add_framework(machine, "torch", "2.2.2+cpu", "");
   add_framework(machine, "torchvision", "0.17.2+cpu", "");
   EXPECT_THAT(
-      commands_on(machine, cuda_build_of("torch")),
+      commands_on(machine, diagnose::cuda_build_of("torch")),
       ElementsAre("pip install --force-reinstall --no-deps torch==2.2.2 torchvision==0.17.2",
                   "pip install torch==2.2.2 torchvision==0.17.2"));
 }
@@ -37,7 +37,7 @@ TEST(Remedies, MoveTorchNoFurtherThanTheGpuNeeds) {
   auto machine = workstation(120, "580.95.05");
   add_framework(machine, "torch", "2.4.0", "12.1");
   EXPECT_THAT(
-      commands_on(machine, cuda_build_of("torch")),
+      commands_on(machine, diagnose::cuda_build_of("torch")),
       ElementsAre(
           "pip install torch==2.7.1+cu128 --index-url https://download.pytorch.org/whl/cu128"));
 }
@@ -45,27 +45,28 @@ TEST(Remedies, MoveTorchNoFurtherThanTheGpuNeeds) {
 TEST(Remedies, HonourAnotherPackagesPinOnTorch) {
   auto machine = workstation(120, "580.95.05");
   add_framework(machine, "torch", "2.4.0", "12.1");
-  machine.packages.push_back({.name = "fused", .dependencies = {{"torch", "!=2.7.*"}}});
-  EXPECT_THAT(commands_on(machine, cuda_build_of("torch")),
+  machine.packages.push_back(
+      {.name = "fused", .dependencies = {{.name = "torch", .specifiers = "!=2.7.*"}}});
+  EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("torch")),
               ElementsAre("pip install torch==2.8.0"));
 }
 
 TEST(Remedies, AdviseOnlyAJaxThatTheDriverRuns) {
   auto machine = workstation(86, "470.256.02");
   add_framework(machine, "jax", "0.4.30", "").name = "jaxlib";
-  EXPECT_THAT(commands_on(machine, cuda_build_of("jax")),
+  EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("jax")),
               ElementsAre(HasSubstr("jax[cuda11_pip]==0.4.25")));
 }
 
 TEST(Remedies, UseTheEnvironmentsOwnInstaller) {
   auto machine = workstation(86, "535.104.05");
   add_framework(machine, "torch", "2.5.1", "").installer = "conda";
-  EXPECT_THAT(commands_on(machine, cuda_build_of("torch")).back(),
+  EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("torch")).back(),
               HasSubstr("pip install torch==2.5.1"));
   machine.python = {
       .path = "/env/bin/python", .kind = "conda", .version = Version("3.11"), .prefix = "/env"};
   EXPECT_THAT(
-      commands_on(machine, cuda_build_of("torch")),
+      commands_on(machine, diagnose::cuda_build_of("torch")),
       ElementsAre("conda install -p /env -c conda-forge 'pytorch=2.5.1=cuda*' cuda-version=12"));
 }
 
@@ -76,24 +77,24 @@ TEST(Remedies, ChangeAUvProjectThroughItsProjectFile) {
                     .version = Version("3.11"),
                     .uv_project = "/app"};
   add_framework(machine, "torch", "2.5.1+cpu", "");
-  EXPECT_THAT(commands_on(machine, cuda_build_of("torch")),
+  EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("torch")),
               ElementsAre("uv add --project /app torch==2.5.1+cu124 --index "
                           "pytorch-cu124=https://download.pytorch.org/whl/cu124"));
-  EXPECT_TRUE(remedy_on(machine, cuda_build_of("torch")).actions().empty());
+  EXPECT_TRUE(remedy_on(machine, diagnose::cuda_build_of("torch")).actions().empty());
 }
 
 TEST(Remedies, NeverPutAGenericWheelOnAJetson) {
   auto machine = workstation(87, "");
   machine.platform.jetson = {.jetpack = "6.0", .cuda = Version("12.2")};
   add_framework(machine, "torch", "2.4.0", "");
-  EXPECT_THAT(commands_on(machine, cuda_build_of("torch")), ElementsAre());
+  EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("torch")), ElementsAre());
 }
 
 TEST(Remedies, KeepTorchsPinOnNccl) {
   auto machine = workstation(86, "535.104.05");
   auto& torch = add_framework(machine, "torch", "2.4.0", "12.1");
-  torch.dependencies = {{"nvidia-nccl-cu12", "==2.20.5"}};
-  EXPECT_THAT(commands_on(machine, library_for(&torch, "nccl", Version("2"))),
+  torch.dependencies = {{.name = "nvidia-nccl-cu12", .specifiers = "==2.20.5"}};
+  EXPECT_THAT(commands_on(machine, diagnose::library_for(&torch, "nccl", Version("2"))),
               ElementsAre("pip install --force-reinstall --no-deps nvidia-nccl-cu12==2.20.5"));
 }
 
@@ -101,9 +102,9 @@ TEST(Remedies, OfOneReportShareOneChoiceOfTorch) {
   auto machine = workstation(120, "580.95.05");
   add_framework(machine, "torch", "2.4.0", "11.8");
   const Goal goal{.builds = true};
-  std::vector<Finding> findings = {{.remedy = meet(suitable_toolkit())},
-                                   {.remedy = meet(cuda_build_of("torch"))}};
-  resolve_remedies(findings, Situation(machine, goal, test_catalog()));
+  std::vector<Finding> findings = {{.remedy = meet(diagnose::suitable_toolkit())},
+                                   {.remedy = meet(diagnose::cuda_build_of("torch"))}};
+  packaging::resolve_remedies(findings, resolve::Situation(machine, goal, test_catalog()));
   EXPECT_THAT(findings[0].remedy.specs, ElementsAre("cuda@12.8"));
   EXPECT_THAT(findings[1].remedy.specs, ElementsAre("torch@2.7.1+cu128"));
 }

@@ -12,10 +12,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Resolution plan_for(const Machine& machine, const Strings& specs) {
-  Request request;
+  resolve::Request request;
   for (const auto& spec : specs)
-    EXPECT_TRUE(add_spec(request, spec, "", machine.platform, test_catalog())) << spec;
-  return plan_stack(request, machine, test_catalog());
+    EXPECT_TRUE(resolve::add_spec(request, spec, "", machine.platform, test_catalog())) << spec;
+  return packaging::plan_stack(request, machine, test_catalog());
 }
 
 std::string version_in(const Resolution& plan, const char* name) {
@@ -73,7 +73,7 @@ TEST(ToolkitRanking, PrefersTorchsOwnThenOneThatRunsThenTheNewest) {
   for (const auto* version : {"11.8", "12.1", "12.4", "13.0"}) add_toolkit(machine, version, "12");
   const Goal goal{.builds = true};
   const auto best = [&] {
-    return best_toolkit(Situation(machine, goal, test_catalog()))->version.text();
+    return resolve::best_toolkit(resolve::Situation(machine, goal, test_catalog()))->version.text();
   };
   EXPECT_EQ(best(), "12.4");
   add_framework(machine, "torch", "2.4.0", "12.1");
@@ -86,9 +86,9 @@ TEST(ToolkitRanking, PassesOverOneThatNoInstalledCompilerSuits) {
   add_toolkit(machine, "12.4", "10");
   machine.builds = {{.compiler = machine.compilers[0]}};
   const Goal goal{.builds = true};
-  const Situation c(machine, goal, test_catalog());
-  EXPECT_EQ(best_toolkit(c)->version.text(), "11.8");
-  EXPECT_EQ(toolkit_to_build_with(c), best_toolkit(c));
+  const resolve::Situation c(machine, goal, test_catalog());
+  EXPECT_EQ(resolve::best_toolkit(c)->version.text(), "11.8");
+  EXPECT_EQ(resolve::toolkit_to_build_with(c), resolve::best_toolkit(c));
 }
 
 }  // namespace

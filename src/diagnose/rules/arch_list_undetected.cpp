@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_arch_list_undetected(const Case& c, Report& report) {
   const std::string name = "TORCH_CUDA_ARCH_LIST";
@@ -24,7 +24,7 @@ void check_arch_list_undetected(const Case& c, Report& report) {
            ? "CMake then compiles for every common GPU"
            : "torch's build then stops with \"IndexError: list index out of range\""},
       {"name the GPUs that the result will run on; each adds to the build time",
-       {export_line(name, join(targets, ";") + "+PTX")}});
+       {packaging::export_line(name, join(targets, ";") + "+PTX")}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/gpu_fit.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // These compile what they lack at run time, so a newer GPU is no problem for them.
@@ -128,4 +128,4 @@ void check_arch_not_in_binary(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

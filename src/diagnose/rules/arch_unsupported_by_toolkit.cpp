@@ -2,7 +2,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Sentence target_conflict(const Case& c, int sm) {
@@ -42,7 +42,8 @@ bool check_named_targets(const Case& c, Report& report) {
     report.add(about_variable(name), Severity::error,
                {"{variable} asks for an architecture that the build rejects", name}, conflicts,
                {"list only what it knows" + and_correct(c.machine, name),
-                {kept.empty() ? unset_line(name) : export_line(name, join(kept, ";"))}});
+                {kept.empty() ? packaging::unset_line(name)
+                              : packaging::export_line(name, join(kept, ";"))}});
   }
   return !value.empty() && value != "native";
 }
@@ -60,7 +61,7 @@ int requested_target(const Case& c, const Gpu& gpu) {
 Remedy toolkit_for_gpu(const Case& c, const Gpu& gpu) {
   const bool holds_it_back =
       c.torch != nullptr &&
-      toolkit_support(c.catalog, cuda_to_install(c), gpu.sm) != TargetSupport::supported;
+      toolkit_support(c.catalog, resolve::cuda_to_install(c), gpu.sm) != TargetSupport::supported;
   auto remedy = meet(suitable_toolkit());
   if (holds_it_back) remedy.needs.insert(remedy.needs.begin(), cuda_build_of("torch"));
   return remedy;
@@ -84,4 +85,4 @@ void check_arch_unsupported_by_toolkit(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

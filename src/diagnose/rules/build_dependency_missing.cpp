@@ -2,7 +2,7 @@
 #include "diagnose/rules.hpp"
 #include "resolve/compiler_choice.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // `versions` is a range that the distribution's package is known to miss, or empty.
@@ -16,18 +16,18 @@ Remedy install_tool(const Case& c, const GoalTable::Tool& tool, const std::strin
   const auto replaced =
       versions.empty() ? ""
                        : "this replaces the environment's own " + tool.title + ", if it has one";
-  if (uses_conda(c.machine) && !package("conda").empty())
-    return {summary, installer_lines(c.machine,
-                                     {{Action::Kind::conda_install, {package("conda") + versions}}},
-                                     replaced)};
+  if (packaging::uses_conda(c.machine) && !package("conda").empty())
+    return {summary, packaging::installer_lines(
+                         c.machine, {{Action::Kind::conda_install, {package("conda") + versions}}},
+                         replaced)};
   if (((python && python->kind != "system") || !versions.empty()) && !package("pip").empty())
     return {summary,
-            installer_lines(c.machine, {{Action::Kind::pip_install, {package("pip") + versions}}},
-                            replaced)};
+            packaging::installer_lines(
+                c.machine, {{Action::Kind::pip_install, {package("pip") + versions}}}, replaced)};
   auto name = package(c.machine.platform.family);
   if (tool.name == "python-headers" && python && c.machine.platform.family == "debian")
     name = fmt::format("python{}-dev", python->version);
-  return {summary, {name.empty() ? "" : install_system(c.machine, name)}};
+  return {summary, {name.empty() ? "" : packaging::install_system(c.machine, name)}};
 }
 
 void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
@@ -67,26 +67,27 @@ void check_build_dependency_missing(const Case& c, Report& report) {
   if (!c.goal.builds) return;
   for (const auto& tool : c.catalog.goals().tools) check_tool(c, report, tool);
   const auto compiler = about_tool("compiler");
-  if (has_cc_of_two_words(c))
+  if (resolve::has_cc_of_two_words(c))
     report.add(compiler, Severity::error,
                "torch hands CC to nvcc as one word, and no program has that name",
                {c.setting("CC")},
                {"name the compiler alone" + and_correct(c.machine, "CC"),
-                {export_line("CC", c.build.compiler.path)}});
+                {packaging::export_line("CC", c.build.compiler.path)}});
   if (c.toolkit == nullptr || !c.build.compiler.path.empty()) return;
   const auto& reason = c.build.compiler_reason;
   if (reason != "PATH" && c.machine.variable(reason) != nullptr) {
-    report.add(
-        compiler, Severity::error, {"{variable} names a compiler that is not installed", reason},
-        {c.setting(reason)},
-        {"name one that is, or unset it" + and_correct(c.machine, reason), {unset_line(reason)}});
+    report.add(compiler, Severity::error,
+               {"{variable} names a compiler that is not installed", reason}, {c.setting(reason)},
+               {"name one that is, or unset it" + and_correct(c.machine, reason),
+                {packaging::unset_line(reason)}});
   } else if (const auto* other = c.machine.build_tool("compiler")) {
-    report.add(
-        compiler, error_if(c.machine.platform.has_c_library),
-        "nvcc calls gcc, which is not on PATH", {{"{path} is the only C++ compiler", other->path}},
-        {"install it",
-         {install_system(c.machine, c.machine.platform.family == "debian" ? "g++" : "gcc-c++")}});
+    report.add(compiler, error_if(c.machine.platform.has_c_library),
+               "nvcc calls gcc, which is not on PATH",
+               {{"{path} is the only C++ compiler", other->path}},
+               {"install it",
+                {packaging::install_system(
+                    c.machine, c.machine.platform.family == "debian" ? "g++" : "gcc-c++")}});
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

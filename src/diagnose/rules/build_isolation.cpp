@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_build_isolation(const Case& c, Report& report) {
   const auto& folder = c.goal.folder;
@@ -10,9 +10,9 @@ void check_build_isolation(const Case& c, Report& report) {
       "a plain `pip install` of this folder will not see torch",
       {"setup.py imports torch, and pip builds in an empty environment of its own"},
       {.summary = "build against the torch that is installed",
-       .commands = {installer_line(
+       .commands = {packaging::installer_line(
            *c.machine.python, {Action::Kind::pip_install, {"--no-build-isolation", folder->path}})},
-       .shortcut = cudamedic_line(c.machine, {"build", folder->path})});
+       .shortcut = packaging::cudamedic_line(c.machine, {"build", folder->path})});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -3,7 +3,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_build_out_of_memory(const Case& c, Report& report) {
   if (!c.builds_with_torch()) return;
@@ -35,7 +35,8 @@ void check_build_out_of_memory(const Case& c, Report& report) {
   const auto fewer = std::max<std::int64_t>(fitting, 1);
   auto source = asked > 0 ? c.setting(name)
                           : Sentence("MAX_JOBS is not set, and there are {cpus} processors", cpus);
-  Remedy remedy{"compile fewer files at once", {export_line(name, std::to_string(fewer))}};
+  Remedy remedy{"compile fewer files at once",
+                {packaging::export_line(name, std::to_string(fewer))}};
   if (c.goal.fixed_jobs > 0) {
     source = {"its setup.py always passes -j{jobs}", jobs};
     remedy.commands = {
@@ -53,4 +54,4 @@ void check_build_out_of_memory(const Case& c, Report& report) {
              remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_container_runtime_missing(const Case& c, Report& report) {
   const auto& tools = c.machine.containers;
@@ -10,9 +10,10 @@ void check_container_runtime_missing(const Case& c, Report& report) {
   const bool is_configured = !tools.configured_in.empty();
   if (tools.engines.empty() && !is_configured) return;
   Remedy remedy{"install NVIDIA's Container Toolkit, from its own repository or CUDA's",
-                {install_system(c.machine, "nvidia-container-toolkit")}};
+                {packaging::install_system(c.machine, "nvidia-container-toolkit")}};
   const auto add = [&](const char* command, const char* side_effect) {
-    remedy.commands.push_back(ShellLine(as_root(c.machine, command)).with_side_effect(side_effect));
+    remedy.commands.push_back(
+        ShellLine(packaging::as_root(c.machine, command)).with_side_effect(side_effect));
   };
   if (has(tools.engines, "docker") || is_configured) {
     add("nvidia-ctk runtime configure --runtime=docker",
@@ -31,4 +32,4 @@ void check_container_runtime_missing(const Case& c, Report& report) {
              remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

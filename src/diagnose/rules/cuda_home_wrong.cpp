@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Sentence what_is_wrong(const Case& c, const BuildPrediction& build) {
@@ -8,7 +8,7 @@ Sentence what_is_wrong(const Case& c, const BuildPrediction& build) {
   const auto* named = c.machine.toolkit(build.toolkit);
   if (build.has_nvcc && named != nullptr) {
     if (!named->can_build()) return "names a toolkit without CUDA's headers";
-    const auto* best = best_toolkit(c);
+    const auto* best = resolve::best_toolkit(c);
     return only_if(named->lacks("cublas_v2.h") && best != nullptr && !best->lacks("cublas_v2.h"),
                    "names a toolkit without cublas_v2.h");
   }
@@ -41,7 +41,7 @@ void check_cuda_home_wrong(const Case& c, Report& report) {
                                                    join_path(build->home.path, "bin/nvcc")})},
       has_compiler ? meet(suitable_toolkit())
                    : Remedy{"unset it until a toolkit is installed" + and_correct(c.machine, name),
-                            {unset_line(name)}});
+                            {packaging::unset_line(name)}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_cuda_path_hardcoded(const Case& c, Report& report) {
   const auto* build = c.torch_cmake_build();
@@ -34,4 +34,4 @@ void check_cuda_path_hardcoded(const Case& c, Report& report) {
                               "old file stays as .orig")}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 #include "diagnose/development_files.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_cudnn_not_found_by_build(const Case& c, Report& report) {
   if (has(c.goal.libraries, "cudnn") &&
@@ -26,16 +26,17 @@ void check_cudnn_not_found_by_build(const Case& c, Report& report) {
   Remedy remedy{"name it in a variable that this torch reads"};
   // CMake ignores the first in a project that asks for a version before 3.12.
   for (const std::string name : {"CUDNN_ROOT", "CUDNN_ROOT_DIR"}) {
-    if (has(build->cudnn_variables, name)) remedy.commands.push_back(export_line(name, prefix));
+    if (has(build->cudnn_variables, name))
+      remedy.commands.push_back(packaging::export_line(name, prefix));
   }
   if (remedy.commands.empty())
     remedy = {remedy.summary + ", and build in a clean folder",
-              {export_line("CUDNN_INCLUDE_DIR", parent_path(cudnn.header)),
-               export_line("CUDNN_LIBRARY", parent_path(cudnn.path))}};
+              {packaging::export_line("CUDNN_INCLUDE_DIR", parent_path(cudnn.header)),
+               packaging::export_line("CUDNN_LIBRARY", parent_path(cudnn.path))}};
   report.add(
       about_library("cudnn"), severity,
       {"the CMake files of {package} need cuDNN, and will not find it", package_text(*c.torch)},
       evidence, remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -2,7 +2,7 @@
 #include "diagnose/development_files.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Remedy restore_cudnn(const Case& c, const Package& package, const LoadedLibrary& loaded) {
@@ -12,7 +12,7 @@ Remedy restore_cudnn(const Case& c, const Package& package, const LoadedLibrary&
     return stop_loading(c, loaded.path, loaded.via);
   if (better != nullptr && loaded.via != via::kRpath)
     return {fmt::format("put cuDNN {} first on the loader's path", better->version),
-            {prepend_line("LD_LIBRARY_PATH", parent_path(better->path))}};
+            {packaging::prepend_line("LD_LIBRARY_PATH", parent_path(better->path))}};
   return meet(library_for(&package, "cudnn", package.cudnn));
 }
 
@@ -50,8 +50,9 @@ void check_cmake_pair(const Case& c, Report& report) {
       {{"{path}, found through {via}", header.path, header.reason},
        {"{path}, found through {via}", library.path, library.reason}},
       {"name one installation for both, and build in a clean folder",
-       {export_line("CUDNN_ROOT",
-                    parent_path(parent_path(cudnn == nullptr ? header.path : cudnn->header)))}},
+       {packaging::export_line(
+           "CUDNN_ROOT",
+           parent_path(parent_path(cudnn == nullptr ? header.path : cudnn->header)))}},
       "header");
 }
 
@@ -74,4 +75,4 @@ void check_cudnn_version_mismatch(const Case& c, Report& report) {
   report_split_versions(c, report, "cudnn");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Remedy sign_and_enrol(const Case& c, const KernelModule& module) {
@@ -10,7 +10,7 @@ Remedy sign_and_enrol(const Case& c, const KernelModule& module) {
       "sign the module, and enrol the key by choosing \"Enroll MOK\" during the reboot; or turn "
       "Secure Boot off in the firmware"};
   const auto add = [&](const std::string& command) {
-    remedy.commands.emplace_back(as_root(c.machine, command));
+    remedy.commands.emplace_back(packaging::as_root(c.machine, command));
   };
   auto key = kernel.signing_key;
   if (c.machine.platform.distribution == "fedora") {
@@ -18,7 +18,7 @@ Remedy sign_and_enrol(const Case& c, const KernelModule& module) {
     add("kmodgenca -a");
     add("akmods --force --rebuild");
   } else {
-    const bool is_ubuntu = is_ubuntu_like(c.machine.platform);
+    const bool is_ubuntu = packaging::is_ubuntu_like(c.machine.platform);
     if (key.empty() && is_ubuntu) add("update-secureboot-policy --new-key");
     if (key.empty()) key = is_ubuntu ? "/var/lib/shim-signed/mok/MOK.der" : "/var/lib/dkms/mok.pub";
     if (module.is_signed == false && !kernel.dkms.empty()) {
@@ -63,4 +63,4 @@ void check_driver_blocked_by_secure_boot(const Case& c, Report& report) {
              sign_and_enrol(c, *module));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

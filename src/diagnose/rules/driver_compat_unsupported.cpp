@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_driver_compat_unsupported(const Case& c, Report& report) {
   const auto& driver = c.machine.driver;
@@ -23,4 +23,4 @@ void check_driver_compat_unsupported(const Case& c, Report& report) {
       stop_loading(c, compat.path, compat.via));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,12 +1,12 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_driver_gpu_unsupported(const Case& c, Report& report) {
   const auto& driver = c.machine.driver;
   if (c.machine.platform.jetson || c.machine.platform.is_wsl) return;
   const auto conflict_with = [&](const Gpu& gpu) {
-    return driver_conflict(gpu, driver.version(), driver.flavour, c.catalog);
+    return resolve::driver_conflict(gpu, driver.version(), driver.flavour, c.catalog);
   };
   // An old card beside working ones often only drives a screen.
   const bool has_other = any(c.machine.gpus, [&](const Gpu& gpu) {
@@ -24,4 +24,4 @@ void check_driver_gpu_unsupported(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

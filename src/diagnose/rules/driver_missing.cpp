@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 constexpr const char* kNoWindowsDriver = "Windows provides no /usr/lib/wsl/lib/libcuda.so.1";
@@ -17,10 +17,10 @@ void check_driver_library(const Case& c, Report& report) {
   if (c.manages_kernel_module() && machine.platform.family == "debian" &&
       driver.kernel_version.known())
     remedy = {"install the driver's libraries",
-              {install_system(c.machine,
-                              is_ubuntu_like(machine.platform)
-                                  ? fmt::format("libnvidia-compute-{}", driver.kernel_version[0])
-                                  : "libcuda1")}};
+              {packaging::install_system(
+                  c.machine, packaging::is_ubuntu_like(machine.platform)
+                                 ? fmt::format("libnvidia-compute-{}", driver.kernel_version[0])
+                                 : "libcuda1")}};
   // In a tree that is only part of a system, absence proves little.
   const auto in_part = machine.platform.jetson ? Severity::note : Severity::warning;
   report.add(about_driver(), machine.platform.has_c_library ? Severity::error : in_part,
@@ -68,4 +68,4 @@ void check_driver_missing(const Case& c, Report& report) {
       meet(working_driver()));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_driver_module_build_failed(const Case& c, Report& report) {
   const auto& kernel = c.machine.kernel;
@@ -18,11 +18,11 @@ void check_driver_module_build_failed(const Case& c, Report& report) {
     remedy = {
         "install the gcc that built this kernel, which /proc/version names, then build the module "
         "again",
-        {"cat /proc/version", as_root(c.machine, "dkms autoinstall")}};
+        {"cat /proc/version", packaging::as_root(c.machine, "dkms autoinstall")}};
   report.add(about_driver(), Severity::error,
              {"the kernel module of driver {driver} did not compile for kernel {kernel}",
               build->version, running},
              {{"{path}: {error}", build->log, build->first_error}}, remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

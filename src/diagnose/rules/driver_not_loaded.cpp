@@ -1,22 +1,22 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 std::string rebuild_boot_image(const Case& c) {
   const auto& family = c.machine.platform.family;
-  if (family == "debian") return as_root(c.machine, "update-initramfs -u");
-  return as_root(c.machine, family == "arch" ? "mkinitcpio -P" : "dracut --force");
+  if (family == "debian") return packaging::as_root(c.machine, "update-initramfs -u");
+  return packaging::as_root(c.machine, family == "arch" ? "mkinitcpio -P" : "dracut --force");
 }
 
 void report_no_module(const Case& c, Report& report) {
   const auto& kernel = c.machine.kernel;
   Strings others;
   for (const auto& module : kernel.modules) add_once(others, module.kernel);
-  const Remedy compile{
-      "build the module for this kernel",
-      {kernel.has_headers ? "" : install_kernel_headers(c.machine),
-       as_root(c.machine, "dkms autoinstall"), as_root(c.machine, "modprobe nvidia")}};
+  const Remedy compile{"build the module for this kernel",
+                       {kernel.has_headers ? "" : packaging::install_kernel_headers(c.machine),
+                        packaging::as_root(c.machine, "dkms autoinstall"),
+                        packaging::as_root(c.machine, "modprobe nvidia")}};
   report.add(
       about_driver(), Severity::error,
       {"the driver has no kernel module for the running kernel {kernel}",
@@ -31,16 +31,16 @@ void report_no_module(const Case& c, Report& report) {
 void report_nouveau(const Case& c, Report& report) {
   const bool is_blacklisted =
       any(c.machine.kernel.rules, [](const auto& rule) { return rule.module == "nouveau"; });
-  report.add(
-      about_driver(), Severity::error,
-      "nouveau holds the GPU, so NVIDIA's kernel module cannot load",
-      {is_blacklisted ? "nouveau is blacklisted, but the boot image still loads it"
-                      : "nouveau is loaded, and not blacklisted"},
-      {"keep nouveau from loading, then reboot",
-       {is_blacklisted ? ""
-                       : "echo 'blacklist nouveau' | " +
-                             as_root(c.machine, "tee -a /etc/modprobe.d/blacklist-nouveau.conf"),
-        rebuild_boot_image(c), as_root(c.machine, "reboot")}});
+  report.add(about_driver(), Severity::error,
+             "nouveau holds the GPU, so NVIDIA's kernel module cannot load",
+             {is_blacklisted ? "nouveau is blacklisted, but the boot image still loads it"
+                             : "nouveau is loaded, and not blacklisted"},
+             {"keep nouveau from loading, then reboot",
+              {is_blacklisted ? ""
+                              : "echo 'blacklist nouveau' | " +
+                                    packaging::as_root(
+                                        c.machine, "tee -a /etc/modprobe.d/blacklist-nouveau.conf"),
+               rebuild_boot_image(c), packaging::as_root(c.machine, "reboot")}});
 }
 
 }  // namespace
@@ -55,17 +55,18 @@ void check_driver_not_loaded(const Case& c, Report& report) {
                       {"{tool} has switched the NVIDIA GPU off", graphics->tool},
                       {{"{path} selects the integrated GPU", graphics->file}},
                       {"switch it back on and reboot; the driver itself is fine",
-                       {graphics->command, as_root(c.machine, "reboot")}});
+                       {graphics->command, packaging::as_root(c.machine, "reboot")}});
   if (!c.lacks_kernel_module()) return;
   if (const auto* rule =
           first_where(kernel.rules, [](const auto& item) { return item.module == "nvidia"; }))
-    return report.add(about_driver(), Severity::error, "the driver's kernel module is blacklisted",
-                      {quote_rule(*rule)},
-                      rule->file == "/proc/cmdline"
-                          ? Remedy{"remove that option from the kernel's command line, then reboot"}
-                          : Remedy{"comment that rule out, then load the module",
-                                   {disable_modprobe_rules(c, rule->file, {"nvidia", "nvidia-uvm"}),
-                                    rebuild_boot_image(c), as_root(c.machine, "modprobe nvidia")}});
+    return report.add(
+        about_driver(), Severity::error, "the driver's kernel module is blacklisted",
+        {quote_rule(*rule)},
+        rule->file == "/proc/cmdline"
+            ? Remedy{"remove that option from the kernel's command line, then reboot"}
+            : Remedy{"comment that rule out, then load the module",
+                     {disable_modprobe_rules(c, rule->file, {"nvidia", "nvidia-uvm"}),
+                      rebuild_boot_image(c), packaging::as_root(c.machine, "modprobe nvidia")}});
 
   const auto* module = kernel.module("nvidia", machine.platform.kernel);
   const bool has_nouveau =
@@ -80,8 +81,8 @@ void check_driver_not_loaded(const Case& c, Report& report) {
               only_if(kernel.enforces_signatures,
                       "Secure Boot is on, and may not trust the module's signer")},
              {"load it; if that fails, the kernel's log says why",
-              {as_root(c.machine, "modprobe nvidia"),
-               as_root(c.machine, "dmesg") + " | grep -iE 'nvrm|nvidia'"}});
+              {packaging::as_root(c.machine, "modprobe nvidia"),
+               packaging::as_root(c.machine, "dmesg") + " | grep -iE 'nvrm|nvidia'"}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

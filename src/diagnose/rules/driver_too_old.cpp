@@ -2,7 +2,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 void check_jetpack(const Case& c, Report& report, const Jetson& jetson) {
@@ -42,7 +42,7 @@ void check_image_requirement(const Case& c, Report& report, const Version& cuda)
 
 // Something that needs a newer driver.
 struct TooNew {
-  FindingSubject subject;
+  Subject subject;
   std::string title;
   Version cuda;
   Severity severity = Severity::error;
@@ -111,4 +111,4 @@ void check_driver_too_old(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

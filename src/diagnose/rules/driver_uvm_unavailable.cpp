@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_driver_uvm_unavailable(const Case& c, Report& report) {
   const auto& machine = c.machine;
@@ -34,7 +34,7 @@ void check_driver_uvm_unavailable(const Case& c, Report& report) {
   if (rule != nullptr) {
     fails(quote_rule(*rule), {"comment that rule out, then load the module",
                               {disable_modprobe_rules(c, rule->file, {"nvidia-uvm"}),
-                               as_root(c.machine, "modprobe nvidia-uvm")}});
+                               packaging::as_root(c.machine, "modprobe nvidia-uvm")}});
   } else if (kernel.has_module_folder && kernel.module("nvidia-uvm", platform.kernel) == nullptr &&
              kernel.module("nvidia", platform.kernel) != nullptr) {
     fails({"kernel {kernel} has nvidia.ko but no nvidia-uvm.ko", platform.kernel},
@@ -44,8 +44,8 @@ void check_driver_uvm_unavailable(const Case& c, Report& report) {
                "nvidia-uvm is not loaded, and this user's programs cannot load it",
                {"there is no setuid /usr/bin/nvidia-modprobe"},
                {"install the helper that loads it and creates its device node",
-                {install_system(c.machine, "nvidia-modprobe")}});
+                {packaging::install_system(c.machine, "nvidia-modprobe")}});
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_driver_version_mismatch(const Case& c, Report& report) {
   const auto& driver = c.machine.driver;
@@ -20,7 +20,7 @@ void check_driver_version_mismatch(const Case& c, Report& report) {
     return other.version == driver.kernel_version && !other.via.empty();
   });
   Remedy remedy{"reboot, so that the kernel loads the module that was installed with the libraries",
-                {as_root(c.machine, "reboot")}};
+                {packaging::as_root(c.machine, "reboot")}};
   // A package's libraries are not strays: after an upgrade, it is the loaded module that is old.
   if ((matching != nullptr && library->package.empty()) || library->via == via::kLibraryPath) {
     remedy = stop_loading(c, library->path, library->via);
@@ -39,4 +39,4 @@ void check_driver_version_mismatch(const Case& c, Report& report) {
              remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

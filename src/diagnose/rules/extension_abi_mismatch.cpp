@@ -1,7 +1,7 @@
 #include "diagnose/companions.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // setuptools compares only the sources' dates, so it would keep these objects.
@@ -43,11 +43,12 @@ void check_extension_abi_mismatch(const Case& c, Report& report) {
          only_if(failure.wanted.starts_with("_Z"),
                  {"the import fails with \"undefined symbol: {symbol}\"", failure.wanted}),
          only_if(names_string && !is_stale, "the two may also differ in _GLIBCXX_USE_CXX11_ABI")},
-        c.goal.folder && is_within(failure.binary->path, build) ? start_clean(build)
-                                                                : rebuild(c.machine, package),
+        c.goal.folder && is_within(failure.binary->path, build)
+            ? start_clean(build)
+            : packaging::rebuild(c.machine, package),
         package.name);
   }
   if (report.findings().empty()) check_old_objects(c, report);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_fabric_manager_unavailable(const Case& c, Report& report) {
   const auto& manager = c.machine.kernel.fabric_manager;
@@ -16,12 +16,13 @@ void check_fabric_manager_unavailable(const Case& c, Report& report) {
   const auto package = c.machine.platform.family == "debian"
                            ? fmt::format("'nvidia-fabricmanager-{}={}-*'", version[0], version)
                            : fmt::format("nvidia-fabric-manager-{}", version);
-  report.add(about_driver(), Severity::error,
-             {"the fabric manager {}, so CUDA cannot start (error 802)", state},
-             {{"the PCI bus has {switches} NVSwitch devices", manager.switches}},
-             {"run the fabric manager of the driver's exact version",
-              {differs || !manager.is_installed ? install_system(c.machine, package) : "",
-               as_root(c.machine, "systemctl enable --now nvidia-fabricmanager")}});
+  report.add(
+      about_driver(), Severity::error,
+      {"the fabric manager {}, so CUDA cannot start (error 802)", state},
+      {{"the PCI bus has {switches} NVSwitch devices", manager.switches}},
+      {"run the fabric manager of the driver's exact version",
+       {differs || !manager.is_installed ? packaging::install_system(c.machine, package) : "",
+        packaging::as_root(c.machine, "systemctl enable --now nvidia-fabricmanager")}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Remedy get_cuda_build(const Case& c, const Package& package) {
@@ -10,8 +10,8 @@ Remedy get_cuda_build(const Case& c, const Package& package) {
       (package.framework.starts_with("torch") || !any(package.binaries, &Binary::uses_torch)) &&
       !(package.framework == "spconv" && Version(package.version) < Version("2"));
   if (is_published) return meet(cuda_build_of(package.framework));
-  auto remedy = rebuild(c.machine, package);
-  remedy.commands.insert(remedy.commands.begin(), export_line("FORCE_CUDA", "1"));
+  auto remedy = packaging::rebuild(c.machine, package);
+  remedy.commands.insert(remedy.commands.begin(), packaging::export_line("FORCE_CUDA", "1"));
   remedy.summary += "; a build that sees no GPU leaves CUDA out";
   return remedy;
 }
@@ -19,12 +19,12 @@ Remedy get_cuda_build(const Case& c, const Package& package) {
 void check_silent_cpu_build(const Case& c, Report& report) {
   const auto& force = c.goal.force_cuda;
   if (force.empty() || !c.gpus.empty() || !c.machine.value_of(force).empty()) return;
-  report.add(
-      about_project(c.goal.name), Severity::warning,
-      {"with no GPU visible, {goal} builds itself without CUDA", c.goal.title},
-      {"its setup.py asks torch.cuda.is_available()"},
-      {"insist on CUDA",
-       {force.starts_with('-') ? "python setup.py install " + force : export_line(force, "1")}});
+  report.add(about_project(c.goal.name), Severity::warning,
+             {"with no GPU visible, {goal} builds itself without CUDA", c.goal.title},
+             {"its setup.py asks torch.cuda.is_available()"},
+             {"insist on CUDA",
+              {force.starts_with('-') ? "python setup.py install " + force
+                                      : packaging::export_line(force, "1")}});
 }
 
 }  // namespace
@@ -61,4 +61,4 @@ void check_framework_cpu_only(const Case& c, Report& report) {
   if (has_cuda_torch) check_silent_cpu_build(c, report);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_gpu_hardware_fault(const Case& c, Report& report) {
   // A laptop's switch cuts the GPU's power on purpose.
@@ -11,8 +11,8 @@ void check_gpu_hardware_fault(const Case& c, Report& report) {
                {"{gpu} at {bus_id} does not respond", gpu_text(gpu), gpu.bus_id}, {gpu.fault},
                {"read the kernel's Xid lines, then power the machine off and on; if it comes back, "
                 "check the card's power cables, seating and cooling",
-                {as_root(c.machine, "dmesg") + " | grep -E 'NVRM|Xid'"}});
+                {packaging::as_root(c.machine, "dmesg") + " | grep -E 'NVRM|Xid'"}});
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

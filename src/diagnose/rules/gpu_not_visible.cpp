@@ -2,7 +2,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 bool check_container_grant(const Case& c, Report& report) {
@@ -70,7 +70,7 @@ void check_selection(const Case& c, Report& report) {
       is_job && c.gpus.empty()
           ? ask_slurm
           : Remedy{"unset it, or list GPUs that exist" + and_correct(c.machine, name),
-                   {unset_line(name)}});
+                   {packaging::unset_line(name)}});
 }
 
 bool check_device_nodes(const Case& c, Report& report) {
@@ -122,13 +122,14 @@ void check_gpu_not_visible(const Case& c, Report& report) {
          {"grep -r vfio /etc/modprobe.d /proc/cmdline"}});
   if (check_container_grant(c, report)) return;
   if (!machine.context.device_bar.empty())
-    return report.add(about_machine(), Severity::error,
-                      {"{unit} is barred from the GPU's device nodes", machine.context.name},
-                      {machine.context.device_bar},
-                      {"if the service may use the GPU, set PrivateDevices=no and "
-                       "DevicePolicy=auto, and clear DeviceAllow; or allow each /dev/nvidia* node",
-                       {as_root(c.machine, "systemctl edit " + shell_word(machine.context.name))}});
+    return report.add(
+        about_machine(), Severity::error,
+        {"{unit} is barred from the GPU's device nodes", machine.context.name},
+        {machine.context.device_bar},
+        {"if the service may use the GPU, set PrivateDevices=no and "
+         "DevicePolicy=auto, and clear DeviceAllow; or allow each /dev/nvidia* node",
+         {packaging::as_root(c.machine, "systemctl edit " + shell_word(machine.context.name))}});
   if (!check_device_nodes(c, report)) check_selection(c, report);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 #include "diagnose/rules.hpp"
 #include "resolve/compiler_choice.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_host_compiler_unsupported(const Case& c, Report& report) {
   if (!c.keeps_toolkit()) return;
@@ -11,7 +11,7 @@ void check_host_compiler_unsupported(const Case& c, Report& report) {
   const auto source = c.machine.variable(reason) != nullptr && reason != "PATH"
                           ? c.setting(reason)
                           : Sentence("nvcc calls {path}", compiler.path);
-  if (const auto conflict = compiler_conflict(c, compiler); !conflict.empty()) {
+  if (const auto conflict = resolve::compiler_conflict(c, compiler); !conflict.empty()) {
     const bool is_forced =
         contains(c.machine.value_of("NVCC_PREPEND_FLAGS") + c.machine.value_of("NVCC_APPEND_FLAGS"),
                  "allow-unsupported-compiler");
@@ -21,12 +21,12 @@ void check_host_compiler_unsupported(const Case& c, Report& report) {
         about_tool("compiler"), error_if(!is_forced),
         {"nvcc {nvcc} does not accept {compiler} {version}", cuda, compiler.kind, compiler.version},
         {conflict, source, only_if(is_ignored, "this nvcc does not read NVCC_CCBIN"),
-         only_if(ignores_cc(c), "this torch does not hand CC to nvcc"),
+         only_if(resolve::ignores_cc(c), "this torch does not hand CC to nvcc"),
          only_if(
              is_forced,
              "-allow-unsupported-compiler silences the check, but the newer headers often fail")},
         meet(suitable_compiler()));
-  } else if (const auto* broken = known_breakage(c, compiler)) {
+  } else if (const auto* broken = resolve::known_breakage(c, compiler)) {
     report.add(
         about_tool("compiler"), error_if(!broken->torch.empty()),
         broken->torch.empty()
@@ -37,4 +37,4 @@ void check_host_compiler_unsupported(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_host_headers_unsupported(const Case& c, Report& report) {
   if (!c.keeps_toolkit() || c.toolkit->outdated_declarations.empty() ||
@@ -17,4 +17,4 @@ void check_host_headers_unsupported(const Case& c, Report& report) {
            "headers (another system gcc does not help): "));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -5,7 +5,7 @@
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // Some packages ship one module for each CUDA version, and load the one that fits.
@@ -73,18 +73,20 @@ void check_driver_reachable(const Case& c, Report& report) {
     return report.add(about_driver(), Severity::error,
                       {"the driver's {library} is damaged", "libcuda.so.1"}, {driver.defect},
                       meet(working_driver(driver.kernel_version)));
-  const ShellLine list("echo " + shell_word(folder) + " | " +
-                           as_root(c.machine, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf"),
-                       {{Action::Kind::list, {folder}}});
-  report.add(about_driver(), Severity::error,
-             {"the driver is installed, but the loader cannot find {library}", "libcuda.so.1"},
-             {{"{path} is not on its path", copy.real_path}},
-             {"let ldconfig link and list it",
-              {has(c.machine.ldconfig_folders, folder) ? "" : list,
-               file_name(copy.path) == "libcuda.so.1"
-                   ? ""
-                   : link_line(c.machine, folder + "/libcuda.so.1", file_name(copy.path)),
-               refresh_line(c.machine)}});
+  const ShellLine list(
+      "echo " + shell_word(folder) + " | " +
+          packaging::as_root(c.machine, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf"),
+      {{Action::Kind::list, {folder}}});
+  report.add(
+      about_driver(), Severity::error,
+      {"the driver is installed, but the loader cannot find {library}", "libcuda.so.1"},
+      {{"{path} is not on its path", copy.real_path}},
+      {"let ldconfig link and list it",
+       {has(c.machine.ldconfig_folders, folder) ? "" : list,
+        file_name(copy.path) == "libcuda.so.1"
+            ? ""
+            : packaging::link_line(c.machine, folder + "/libcuda.so.1", file_name(copy.path)),
+        packaging::refresh_line(c.machine)}});
 }
 
 void check_installed_library(const Case& c, Report& report, const Library& library) {
@@ -118,4 +120,4 @@ void check_library_not_found(const Case& c, Report& report) {
   for (const auto& library : c.machine.libraries) check_installed_library(c, report, library);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

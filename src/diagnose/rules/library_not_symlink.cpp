@@ -1,7 +1,7 @@
 #include "catalog/library_names.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // The newer installation that the copy would win over even once it is a link, or null.
@@ -31,11 +31,11 @@ ShellLines relink(const Case& c, const CopiedLink& copy) {
   // The copy may be the only file of a newer version.
   if (copy.version.first(3) > version_in_name(original).first(3) && copy.version.size() > 2) {
     original = fmt::format("{}.so.{}", before(copy.path, ".so."), copy.version);
-    commands.push_back(move_line(c.machine, copy.path, original));
+    commands.push_back(packaging::move_line(c.machine, copy.path, original));
   }
   const auto replace_copy = [&](const std::string& path, const std::string& target) {
     commands.push_back(
-        link_line(c.machine, path, file_name(target))
+        packaging::link_line(c.machine, path, file_name(target))
             .with_side_effect("ln deletes the copies; `cudamedic fix` keeps them in " +
                               std::string(kAsideFolder) + "/"));
   };
@@ -64,7 +64,7 @@ void check_library_not_symlink(const Case& c, Report& report) {
       append(remedy.commands, relink(c, copy));
       if (hidden_by(c, copy) != nullptr) hiding = &copy;
     }
-    remedy.commands.push_back(refresh_line(c.machine));
+    remedy.commands.push_back(packaging::refresh_line(c.machine));
     if (hiding != nullptr) {
       evidence.emplace_back(
           "relinking would silence ldconfig, but this old copy would still hide the newer one");
@@ -73,8 +73,8 @@ void check_library_not_symlink(const Case& c, Report& report) {
       if (newer.via.empty() && file_name(newer.path) != newer.soname)
         remedy.commands.insert(
             remedy.commands.begin(),
-            link_line(c.machine, join_path(parent_path(newer.path), newer.soname),
-                      file_name(newer.path)));
+            packaging::link_line(c.machine, join_path(parent_path(newer.path), newer.soname),
+                                 file_name(newer.path)));
     }
     // Outside ldconfig's folders, copies only waste space.
     report.add(about_machine(), is_seen ? Severity::warning : Severity::note,
@@ -83,4 +83,4 @@ void check_library_not_symlink(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

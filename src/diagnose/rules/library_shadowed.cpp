@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Sentence copy_with_version(const std::string& path, const Version& version) {
@@ -14,9 +14,9 @@ Remedy prefer_copy(const Case& c, const LoadedLibrary& loaded, const OtherCopy* 
     return stop_loading(c, loaded.path, loaded.via);
   // Only a preload comes before an RPATH.
   if (loaded.via == via::kRpath)
-    return {"load the right copy first", {prepend_line("LD_PRELOAD", better->path)}};
+    return {"load the right copy first", {packaging::prepend_line("LD_PRELOAD", better->path)}};
   return {"put the right copy first on the loader's path",
-          {prepend_line("LD_LIBRARY_PATH", parent_path(better->path))}};
+          {packaging::prepend_line("LD_LIBRARY_PATH", parent_path(better->path))}};
 }
 
 void check_failing_copies(const Case& c, Report& report) {
@@ -95,7 +95,7 @@ void check_wsl_driver(const Case& c, Report& report) {
       {{"{library} is {path}", "libcuda.so.1", driver.cuda->real_path},
        c.loader_reason(driver.cuda->path, driver.cuda->via)},
       {"remove the Linux driver, which cannot work in WSL2; until then, put Windows' copy first",
-       {prepend_line("LD_LIBRARY_PATH", "/usr/lib/wsl/lib")}});
+       {packaging::prepend_line("LD_LIBRARY_PATH", "/usr/lib/wsl/lib")}});
 }
 
 }  // namespace
@@ -110,4 +110,4 @@ void check_library_shadowed(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

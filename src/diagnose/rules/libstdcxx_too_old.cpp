@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_libstdcxx_too_old(const Case& c, Report& report) {
   for (const auto& failure : c.load_failures) {
@@ -9,22 +9,23 @@ void check_libstdcxx_too_old(const Case& c, Report& report) {
     const auto& package = *failure.package;
     const auto* loaded = failure.library;
     const bool is_glibc = failure.wanted.starts_with("GLIBC_");
-    Remedy remedy{"install a newer libstdc++, or build the package with this machine's compiler",
-                  {install_system(c.machine, c.machine.platform.family == "debian" ? "libstdc++6"
-                                                                                   : "libstdc++")}};
+    Remedy remedy{
+        "install a newer libstdc++, or build the package with this machine's compiler",
+        {packaging::install_system(
+            c.machine, c.machine.platform.family == "debian" ? "libstdc++6" : "libstdc++")}};
     if (is_glibc) {
-      remedy = rebuild(c.machine, package);
+      remedy = packaging::rebuild(c.machine, package);
       remedy.summary =
           "glibc cannot be upgraded by itself: use an older release of the package or a container, "
           "or " +
           remedy.summary;
     } else if (loaded != nullptr && loaded->via == via::kLibraryPath) {
       remedy = stop_loading(c, loaded->path, loaded->via);
-    } else if (uses_conda(c.machine)) {
+    } else if (packaging::uses_conda(c.machine)) {
       remedy = {
           "update the environment's own libstdc++",
-          installer_lines(c.machine,
-                          {{Action::Kind::conda_install, {"libstdcxx-ng"}, {"--update-specs"}}})};
+          packaging::installer_lines(
+              c.machine, {{Action::Kind::conda_install, {"libstdcxx-ng"}, {"--update-specs"}}})};
     }
     Sentences evidence = {failure.sentence()};
     if (loaded != nullptr)
@@ -38,4 +39,4 @@ void check_libstdcxx_too_old(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

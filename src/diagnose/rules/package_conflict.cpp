@@ -4,7 +4,7 @@
 #include "diagnose/companions.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Sentence mismatch(const Package& package, const Package& other) {
@@ -55,14 +55,14 @@ void check_variants(const Case& c, Report& report, const Package& package) {
   // tensorflow-gpu 2.x is a meta-package of tensorflow.
   const bool is_harmless = names.size() == 1 || package.framework == "tensorflow";
   auto requirement = kept.name + "==" + std::string(before(kept.version, "+"));
-  if (const auto pin = pin_on(c.machine, kept.name); library != nullptr && !pin.empty())
+  if (const auto pin = packaging::pin_on(c.machine, kept.name); library != nullptr && !pin.empty())
     requirement = kept.name + pin;
   report.add(about(package), error_if(!is_harmless),
              {"{packages} are installed over one another", join_as_prose(texts)},
              {{"they write the same files under {path}", package.path}},
-             can_reinstall(c.machine, kept)
+             packaging::can_reinstall(c.machine, kept)
                  ? Remedy{"remove them all, then install just one",
-                          replace_packages(c.machine, names, requirement)}
+                          packaging::replace_packages(c.machine, names, requirement)}
                  : Remedy{fmt::format("get the file that {} came from, since no index is known to "
                                       "have it; then remove them all, and install that",
                                       package_text(kept))},
@@ -86,11 +86,11 @@ void check_pairs(const Case& c, Report& report) {
     if (!wanted.name.starts_with("cumm") ||
         (wanted.name == cumm->name && satisfies(Version(cumm->version), wanted.specifiers)))
       continue;
-    report.add(
-        about(*cumm), Severity::error, mismatch(*cumm, *spconv),
-        {{"it needs {name} {versions}", wanted.name, wanted.specifiers}},
-        {"replace it", replace_packages(c.machine, {cumm->name}, wanted.name + wanted.specifiers)},
-        cumm->name);
+    report.add(about(*cumm), Severity::error, mismatch(*cumm, *spconv),
+               {{"it needs {name} {versions}", wanted.name, wanted.specifiers}},
+               {"replace it", packaging::replace_packages(c.machine, {cumm->name},
+                                                          wanted.name + wanted.specifiers)},
+               cumm->name);
   }
 }
 
@@ -101,8 +101,8 @@ void check_load_failure(const Case& c, Report& report, const LoadFailure& failur
     report.add(
         about(package), Severity::error,
         {"{package} does not fit the libraries that are installed with it", package_text(package)},
-        {{"{}, which nothing defines", failure.sentence()}}, reinstall(c.machine, package),
-        package.name);
+        {{"{}, which nothing defines", failure.sentence()}},
+        packaging::reinstall(c.machine, package), package.name);
   const auto* component = failure.component;
   if (failure.kind != LoadFailure::Kind::wrong_copy || component == nullptr ||
       component->name == "cudnn" || component->name == "tensorrt")
@@ -129,4 +129,4 @@ void check_package_conflict(const Case& c, Report& report) {
   for (const auto& failure : c.load_failures) check_load_failure(c, report, failure);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

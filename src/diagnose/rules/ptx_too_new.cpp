@@ -1,7 +1,7 @@
 #include "diagnose/gpu_fit.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_ptx_too_new(const Case& c, Report& report) {
   for (const auto* gpu : c.gpus) {
@@ -21,4 +21,4 @@ void check_ptx_too_new(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_repair_interrupted(const Case& c, Report& report) {
   if (c.machine.interrupted_repair.empty()) return;
@@ -10,4 +10,4 @@ void check_repair_interrupted(const Case& c, Report& report) {
              {"undo it, with the same --root if it had one", {"cudamedic undo"}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

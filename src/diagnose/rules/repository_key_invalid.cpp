@@ -1,15 +1,15 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 // A file that lists other repositories is left to the user's editor.
 ShellLine disable_repository(const Case& c, const Repository& repository, bool shares_file) {
   if (shares_file || repository.shares_file || repository.file.ends_with("/sources.list"))
     return "sudoedit " + shell_word(repository.file);
-  return ShellLine(
-             as_root(c.machine, shell_words({"mv", repository.file, repository.file + ".disabled",
-                                             "--backup=numbered"})))
+  return ShellLine(packaging::as_root(
+                       c.machine, shell_words({"mv", repository.file, repository.file + ".disabled",
+                                               "--backup=numbered"})))
       .with_side_effect("that file lists no other repository, and stays as .disabled");
 }
 
@@ -46,7 +46,7 @@ void check_repository_key_invalid(const Case& c, Report& report) {
       if (contains(repository.url, "/compute/cuda/repos")) {
         remedy = {"replace the entry with NVIDIA's keyring package, which brings its own",
                   {disable_repository(c, repository, false)}};
-        append(remedy.commands, install_keyring(c.machine, repository.url + "/"));
+        append(remedy.commands, packaging::install_keyring(c.machine, repository.url + "/"));
       }
       report.add(about_machine(), Severity::warning,
                  {"apt cannot verify NVIDIA's repository: {problem}", repository.key_problem},
@@ -56,4 +56,4 @@ void check_repository_key_invalid(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

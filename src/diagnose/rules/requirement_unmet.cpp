@@ -2,31 +2,32 @@
 #include "diagnose/rules.hpp"
 #include "resolve/stacks.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 bool is_met_outside_store(const Machine& machine, const Requirement& rule) {
   if (rule.name == "cuda")
     return any(machine.toolkits, [&](const Toolkit& toolkit) {
-      return toolkit.can_build() && !toolkit.owner.is_store() && meets_rule(toolkit.version, rule);
+      return toolkit.can_build() && !toolkit.owner.is_store() &&
+             resolve::meets_rule(toolkit.version, rule);
     });
   return any(machine.libraries, [&](const Library& library) {
     return library.name == rule.name && !library.owner.is_store() &&
-           meets_rule(library.version(), rule);
+           resolve::meets_rule(library.version(), rule);
   });
 }
 
 void check_project(const Case& c, Report& report, const Project& project) {
-  const bool has_stack = required_stack(c.machine, c.goal) != nullptr;
+  const bool has_stack = resolve::required_stack(c.machine, c.goal) != nullptr;
   Strings lacking;
   Strings lacking_in_python;
   for (const auto& rule : project.requirements) {
     const auto spec = spec_text(rule);
-    if (is_stored_kind(rule.name)) {
+    if (resolve::is_stored_kind(rule.name)) {
       if (!has_stack && (project.lock || !is_met_outside_store(c.machine, rule)))
         lacking.push_back(spec);
     } else if (const auto version = c.component_version(rule.name);
-               rule.name != "gcc" && rule.name != "driver" && !meets_rule(version, rule)) {
+               rule.name != "gcc" && rule.name != "driver" && !resolve::meets_rule(version, rule)) {
       lacking_in_python.push_back(version.known() ? fmt::format("{}, not {}", spec, version)
                                                   : spec);
     }
@@ -76,16 +77,16 @@ Remedy meet_requirement(const Case& c, const Requirement& rule) {
   if (rule.name == "torch") return meet(cuda_build_of("torch"));
   if (rule.name == "python")
     return {"make an environment with a newer Python",
-            {cudamedic_line(c.machine, {"install", "--env", ".venv", "torch", spec_text(rule)})}};
+            {packaging::cudamedic_line(c.machine,
+                                       {"install", "--env", ".venv", "torch", spec_text(rule)})}};
   return {fmt::format("install {} {}", rule.name, range_text(rule.versions))};
 }
 
 void check_goal_requirement(const Case& c, Report& report, const Requirement& rule) {
   if (const auto* component = library_named(c.catalog, rule.name))
     return check_library_requirement(c, report, rule, *component);
-  const FindingSubject subject{
-      rule.name == "cuda" ? FindingSubject::Kind::toolkit : FindingSubject::Kind::package,
-      rule.name, rule.name};
+  const Subject subject{rule.name == "cuda" ? Subject::Kind::toolkit : Subject::Kind::package,
+                        rule.name, rule.name};
   if (rule.name == "torch" && c.torch == nullptr)
     report.add(subject, Severity::error,
                {"{goal} builds against torch, which is not installed", c.goal.title},
@@ -129,4 +130,4 @@ void check_requirement_unmet(const Case& c, Report& report) {
               {"docker run --gpus all -it " + replace_all(goal.distribution, " ", ":")}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -2,7 +2,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_shared_memory_too_small(const Case& c, Report& report) {
   // Docker's default, which one batch of images or a few NCCL channels can fill.
@@ -12,7 +12,7 @@ void check_shared_memory_too_small(const Case& c, Report& report) {
   if (platform.shared_memory == 0 || platform.shared_memory > kTooSmall || !is_used ||
       c.gpus.empty())
     return;
-  Remedy remedy{"enlarge it", {as_root(c.machine, "mount -o remount,size=8G /dev/shm")}};
+  Remedy remedy{"enlarge it", {packaging::as_root(c.machine, "mount -o remount,size=8G /dev/shm")}};
   if (!platform.container.empty())
     remedy = {"start the container with more", {"docker run --shm-size=8g IMAGE"}};
   if (platform.container == "kubernetes")
@@ -22,4 +22,4 @@ void check_shared_memory_too_small(const Case& c, Report& report) {
              {{"it holds {size}", size_text(platform.shared_memory)}}, remedy);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

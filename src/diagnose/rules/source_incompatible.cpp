@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_source_incompatible(const Case& c, Report& report) {
   for (const auto& breakage : c.goal.breakages) {
@@ -16,4 +16,4 @@ void check_source_incompatible(const Case& c, Report& report) {
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,11 +1,11 @@
 #include "diagnose/rules.hpp"
 #include "resolve/driver_packages.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 ShellLine let_apt_finish(const Case& c) {
-  return as_root(c.machine, "apt --fix-broken install --no-remove");
+  return packaging::as_root(c.machine, "apt --fix-broken install --no-remove");
 }
 
 void check_unfinished_installation(const Case& c, Report& report) {
@@ -21,25 +21,26 @@ void check_unfinished_installation(const Case& c, Report& report) {
   report.add(about_driver(), Severity::error,
              "an installation of NVIDIA's packages stopped halfway, and blocks apt", unfinished,
              {"let apt finish it; its output names the package in the way",
-              {as_root(c.machine, "dpkg --configure -a"), let_apt_finish(c)}});
+              {packaging::as_root(c.machine, "dpkg --configure -a"), let_apt_finish(c)}});
 }
 
 // The uninstaller goes only when the packages can stand in for all that it deletes.
 Remedy keep_one_installation(const Case& c, const SystemPackage& packaged) {
   const auto& driver = c.machine.driver;
-  const auto names = shell_words(whole_driver_packages(c.machine, packaged.driver));
-  if (driver.works() && !is_driver_packaged(c.machine, driver.kernel_version)) {
+  const auto names = shell_words(resolve::whole_driver_packages(c.machine, packaged.driver));
+  if (driver.works() && !resolve::is_driver_packaged(c.machine, driver.kernel_version)) {
     return {fmt::format("keep the .run installer's driver {}, which works, and stop updates of the "
                         "packages from overwriting it",
                         driver.kernel_version),
-            {as_root(c.machine, "apt-mark hold " + names)}};
+            {packaging::as_root(c.machine, "apt-mark hold " + names)}};
   }
-  if (!is_driver_packaged(c.machine, packaged.driver))
+  if (!resolve::is_driver_packaged(c.machine, packaged.driver))
     return {"run the .run installer again; the packages alone are not a whole driver"};
   return {"keep only the packages",
-          {install_system(c.machine, "--download-only --reinstall " + names),
-           uninstall_runfile(c.machine), install_system(c.machine, "--reinstall " + names),
-           as_root(c.machine, "reboot")}};
+          {packaging::install_system(c.machine, "--download-only --reinstall " + names),
+           packaging::uninstall_runfile(c.machine),
+           packaging::install_system(c.machine, "--reinstall " + names),
+           packaging::as_root(c.machine, "reboot")}};
 }
 
 void check_runfile_beside_packages(const Case& c, Report& report) {
@@ -63,9 +64,9 @@ bool is_coinstallable(const SystemPackage& package) {
 // A branch is removed only when another one works without it, and nothing in use depends on it.
 Remedy keep_one_branch(const Case& c, const SystemPackage& unused) {
   const auto& driver = c.machine.driver;
-  const auto in_use = driver_packages(c.machine, driver.kernel_version[0]);
+  const auto in_use = resolve::driver_packages(c.machine, driver.kernel_version[0]);
   const auto is_needed = [&](const std::string& name) {
-    return has(in_use, name) || is_toolkit_package(c.machine, name) ||
+    return has(in_use, name) || resolve::is_toolkit_package(c.machine, name) ||
            (contains(name, "nvidia") &&
             any(c.machine.system_packages, [&](const SystemPackage& package) {
               return package.name == name &&
@@ -74,12 +75,13 @@ Remedy keep_one_branch(const Case& c, const SystemPackage& unused) {
             }));
   };
   if (!driver.works() || unused.driver[0] == driver.kernel_version[0] ||
-      !is_driver_packaged(c.machine, driver.kernel_version) || any(unused.dependents, is_needed))
+      !resolve::is_driver_packaged(c.machine, driver.kernel_version) ||
+      any(unused.dependents, is_needed))
     return {"let apt bring them to one version, without removing any", {let_apt_finish(c)}};
-  const auto names = driver_packages(c.machine, unused.driver[0]);
+  const auto names = resolve::driver_packages(c.machine, unused.driver[0]);
   return {fmt::format("remove branch {}; driver {} is in use, and stays", unused.driver[0],
                       driver.kernel_version),
-          {ShellLine(as_root(c.machine, "apt purge " + shell_words(names)))
+          {ShellLine(packaging::as_root(c.machine, "apt purge " + shell_words(names)))
                .with_side_effect(unused.dependents.empty()
                                      ? "no other package depends on it, so no other is removed"
                                      : "this also removes " + join_as_prose(unused.dependents))}};
@@ -110,4 +112,4 @@ void check_system_package_conflict(const Case& c, Report& report) {
   check_two_branches(c, report);
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

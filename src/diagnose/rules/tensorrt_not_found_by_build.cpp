@@ -1,7 +1,7 @@
 #include "diagnose/development_files.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_tensorrt_not_found_by_build(const Case& c, Report& report) {
   if (!has(c.goal.libraries, "tensorrt") ||
@@ -18,13 +18,14 @@ void check_tensorrt_not_found_by_build(const Case& c, Report& report) {
   const bool is_in_toolkit = c.toolkit != nullptr && is_within(folder, c.toolkit->path);
   if (!tensorrt.via.empty() || is_in_toolkit || any(c.machine.variables, is_named)) return;
   const auto prefix = parent_path(parent_path(tensorrt.header));
-  report.add(
-      about_library("tensorrt"), Severity::error,
-      {"TensorRT {version} is unpacked where no build looks", tensorrt.version()},
-      {{"no variable names {path}, and the loader does not search it", prefix}},
-      {"name it for CMake, the compiler, the linker and the loader",
-       {export_line("TENSORRT_ROOT", prefix), prepend_line("CPATH", parent_path(tensorrt.header)),
-        prepend_line("LIBRARY_PATH", folder), prepend_line("LD_LIBRARY_PATH", folder)}});
+  report.add(about_library("tensorrt"), Severity::error,
+             {"TensorRT {version} is unpacked where no build looks", tensorrt.version()},
+             {{"no variable names {path}, and the loader does not search it", prefix}},
+             {"name it for CMake, the compiler, the linker and the loader",
+              {packaging::export_line("TENSORRT_ROOT", prefix),
+               packaging::prepend_line("CPATH", parent_path(tensorrt.header)),
+               packaging::prepend_line("LIBRARY_PATH", folder),
+               packaging::prepend_line("LD_LIBRARY_PATH", folder)}});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 #include "diagnose/development_files.hpp"
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 void check_bindings(const Case& c, Report& report, const Package& tensorrt,
@@ -52,10 +52,10 @@ void check_tensorrt_version_mismatch(const Case& c, Report& report) {
     report.add(about(*failure.package), Severity::error,
                {"{package} was built against another TensorRT", package_text(*failure.package)},
                {failure.sentence(), {"{path} lacks it", failure.library->real_path}},
-               rebuild(c.machine, *failure.package), "tensorrt");
+               packaging::rebuild(c.machine, *failure.package), "tensorrt");
   }
   report_mixed_parts(c, report, "tensorrt");
   report_split_versions(c, report, "tensorrt");
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

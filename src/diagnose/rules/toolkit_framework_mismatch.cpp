@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_toolkit_framework_mismatch(const Case& c, Report& report) {
   if (c.torch == nullptr || !c.torch->uses_cuda()) return;
@@ -30,8 +30,8 @@ void check_toolkit_framework_mismatch(const Case& c, Report& report) {
                {"{package} was built with CUDA {cuda}, but torch with {torch_cuda}",
                 package_text(package), package.cuda, wanted},
                {{"{path} brings a second CUDA runtime into the process", binary->path}},
-               rebuild(c.machine, package));
+               packaging::rebuild(c.machine, package));
   }
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,7 +1,7 @@
 
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 Remedy complete_toolkit(const Case& c, const Toolkit& toolkit) {
@@ -11,14 +11,14 @@ Remedy complete_toolkit(const Case& c, const Toolkit& toolkit) {
     return add_to_conda_toolkit(c, toolkit, summary, {"cuda-libraries-dev=" + cuda.text()});
   if (toolkit.layout == "wheel")
     return {summary,
-            installer_lines(c.machine,
-                            {{Action::Kind::pip_install,
-                              {"cuda-toolkit[cublas,cusparse,cusolver]" + series_range(cuda)}}})};
-  return {
-      summary,
-      {install_system(c.machine, toolkit.layout == "debian"
-                                     ? "nvidia-cuda-dev"
-                                     : fmt::format("cuda-libraries-dev-{}-{}", cuda[0], cuda[1]))}};
+            packaging::installer_lines(
+                c.machine, {{Action::Kind::pip_install,
+                             {"cuda-toolkit[cublas,cusparse,cusolver]" + series_range(cuda)}}})};
+  return {summary,
+          {packaging::install_system(
+              c.machine, toolkit.layout == "debian"
+                             ? "nvidia-cuda-dev"
+                             : fmt::format("cuda-libraries-dev-{}-{}", cuda[0], cuda[1]))}};
 }
 
 void check_toolkit_headers(const Case& c, Report& report) {
@@ -29,7 +29,7 @@ void check_toolkit_headers(const Case& c, Report& report) {
     if (file.ends_with(".h") && (file == "cublas_v2.h" || c.builds_with_torch()))
       headers.push_back(file);
   }
-  const auto* best = best_toolkit(c);
+  const auto* best = resolve::best_toolkit(c);
   const bool has_fuller =
       best != nullptr && toolkit.lacks("cublas_v2.h") && !best->lacks("cublas_v2.h");
   if (headers.empty() || has_fuller) return;
@@ -58,7 +58,7 @@ void check_toolkit_missing(const Case& c, Report& report) {
         about_toolkit(), Severity::error, "there is no CUDA toolkit that this user may read",
         {{"{path}: {reason}", barred->what, barred->reason}},
         {"let every user read it",
-         {ShellLine(as_root(c.machine, "chmod -R a+rX " + shell_word(barred->what)))
+         {ShellLine(packaging::as_root(c.machine, "chmod -R a+rX " + shell_word(barred->what)))
               .with_side_effect("this opens every file below that folder to all users")}});
   Sentences evidence = {only_if(c.build.home.reason != "default", c.toolkit_reason(c.build))};
   for (const auto& toolkit : c.machine.toolkits)
@@ -71,4 +71,4 @@ void check_toolkit_missing(const Case& c, Report& report) {
              meet(suitable_toolkit()));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 namespace {
 
 void check_toolkit_parts(const Case& c, Report& report) {
@@ -13,8 +13,8 @@ void check_toolkit_parts(const Case& c, Report& report) {
       toolkit.layout == "conda"
           ? add_to_conda_toolkit(c, toolkit, "pin every CUDA package to one version",
                                  {"cuda-version=" + nvcc.text(), "cuda-toolkit=" + nvcc.text()})
-          : install_toolkit(c, nvcc);
-  if (const auto* best = best_toolkit(c); best != nullptr && best != &toolkit)
+          : packaging::install_toolkit(c, nvcc);
+  if (const auto* best = resolve::best_toolkit(c); best != nullptr && best != &toolkit)
     remedy = meet(suitable_toolkit());
   report.add(about_toolkit(), error_if(c.goal.builds),
              {"in {path}, nvcc is CUDA {nvcc} but the {} {other}", toolkit.path, nvcc,
@@ -53,7 +53,7 @@ void check_nvcc_beside_compiler(const Case& c, Report& report) {
              {{"a project that enables C++ before CUDA takes {nvcc}, beside {compiler}",
                other->nvcc, compiler->path},
               c.toolkit_reason(c.build)},
-             {"name the nvcc", {export_line("CUDACXX", c.toolkit->nvcc)}}, other->nvcc);
+             {"name the nvcc", {packaging::export_line("CUDACXX", c.toolkit->nvcc)}}, other->nvcc);
 }
 
 }  // namespace
@@ -75,9 +75,9 @@ void check_toolkit_mixed(const Case& c, Report& report) {
              {"{variable} is CUDA {cuda}, but the nvcc that CMake and the shell find is {nvcc}",
               by_home->home.reason, by_home->home.version, by_path->home.version},
              {c.toolkit_reason(*by_home), c.toolkit_reason(*by_path)},
-             c.suits_goal(chosen->version) || best_toolkit(c) == nullptr
-                 ? use_toolkit(c, *chosen)
+             c.suits_goal(chosen->version) || resolve::best_toolkit(c) == nullptr
+                 ? packaging::use_toolkit(c, *chosen)
                  : meet(suitable_toolkit()));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_toolkit_not_on_path(const Case& c, Report& report) {
   const auto& machine = c.machine;
@@ -14,10 +14,10 @@ void check_toolkit_not_on_path(const Case& c, Report& report) {
   });
   const auto* language = machine.build(BuildSystem::cmake_language);
   if (installed == nullptr || language == nullptr) return;
-  const auto* best = best_toolkit(c);
+  const auto* best = resolve::best_toolkit(c);
   const auto& toolkit = best != nullptr ? *best : *installed;
   // With nothing to build, no download is called for.
-  const auto remedy = c.goal.builds ? meet(suitable_toolkit()) : use_toolkit(c, toolkit);
+  const auto remedy = c.goal.builds ? meet(suitable_toolkit()) : packaging::use_toolkit(c, toolkit);
   const auto add = [&](Severity severity, const Sentence& message, const Sentences& evidence) {
     report.add(about_toolkit(), severity, message, evidence, remedy);
   };
@@ -47,4 +47,4 @@ void check_toolkit_not_on_path(const Case& c, Report& report) {
        "torch falls back on /usr/local/cuda, but the shell and CMake's CUDA language do not"});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -1,10 +1,10 @@
 #include "diagnose/rules.hpp"
 
-namespace cudamedic {
+namespace cudamedic::diagnose {
 
 void check_toolkit_too_old(const Case& c, Report& report) {
   if (c.toolkit == nullptr || !(c.toolkit->version < c.goal.min_cuda)) return;
-  const auto* best = best_toolkit(c);
+  const auto* best = resolve::best_toolkit(c);
   const auto& link = c.machine.default_link_target;
   const bool can_relink = best != nullptr && c.build.home.path == "/usr/local/cuda" &&
                           !link.empty() && !contains(link, "alternatives");
@@ -17,4 +17,4 @@ void check_toolkit_too_old(const Case& c, Report& report) {
            can_relink ? "; or, for every user, point /usr/local/cuda at " + best->path : ""));
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::diagnose

@@ -3,22 +3,22 @@
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
 #include "os/accounts.hpp"
-#include "probe/subject.hpp"
+#include "probe/contexts.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 struct PlacedSetting {
   std::string file;
-  UnitSetting setting;
+  formats::UnitSetting setting;
 };
 
 // A unit's files, read as systemd.unit(5) and systemd.exec(5) describe.
 class Unit {
  public:
-  Unit(Reader& reader, std::string name) : reader_(&reader), name_(std::move(name)) {}
+  Unit(os::Reader& reader, std::string name) : reader_(&reader), name_(std::move(name)) {}
 
   // Whether one of `folders`, from the strongest down, has it.
   bool read_from(const Strings& folders) {
@@ -66,12 +66,12 @@ class Unit {
     return found.empty() ? PlacedSetting() : found.back();
   }
 
-  void belongs_to(const Account& account) { account_ = account; }
+  void belongs_to(const os::Account& account) { account_ = account; }
 
  private:
   void take(const std::string& path) {
     for (auto& setting :
-         read_unit_section(reader_->try_text(path, 1U << 20U).value_or(""), "[Service]"))
+         formats::read_unit_section(reader_->try_text(path, 1U << 20U).value_or(""), "[Service]"))
       settings_.push_back({path, std::move(setting)});
   }
 
@@ -96,9 +96,9 @@ class Unit {
     return text;
   }
 
-  Reader* reader_;
+  os::Reader* reader_;
   std::string name_, file_;
-  Account account_{"root", "/root"};  // The manager's, which is what %h and %u mean.
+  os::Account account_{"root", "/root"};  // The manager's, which is what %h and %u mean.
   std::vector<PlacedSetting> settings_;
 };
 
@@ -107,51 +107,53 @@ bool is_switched_on(const PlacedSetting& placed) {
 }
 
 // What the service manager gives every unit.
-void take_defaults(Reader& reader, const std::string& own_folder, Environment& environment) {
+void take_defaults(os::Reader& reader, const std::string& own_folder,
+                   os::Environment& environment) {
   auto files = reader.glob("/etc/systemd", "system.conf.d/*.conf");
   files.insert(files.begin(), "/etc/systemd/system.conf");
   for (const auto& path : own_folder.empty() ? files : Strings()) {
-    for (const auto& setting : read_unit_section(reader.text(path), "[Manager]")) {
+    for (const auto& setting : formats::read_unit_section(reader.text(path), "[Manager]")) {
       for (const auto& word :
-           setting.name == "DefaultEnvironment" ? unit_words(setting.value) : Strings())
+           setting.name == "DefaultEnvironment" ? formats::unit_words(setting.value) : Strings())
         environment.assign(word);
     }
   }
   for (const auto& path :
        own_folder.empty() ? Strings() : reader.glob(own_folder, "environment.d/*.conf")) {
-    for (const auto& setting : read_environment_file(reader.text(path)))
-      environment.assign(setting.name, expand_template(setting.value, environment.variables));
+    for (const auto& setting : formats::read_environment_file(reader.text(path)))
+      environment.assign(setting.name,
+                         formats::expand_template(setting.value, environment.variables));
   }
 }
 
-void take_variables(Reader& reader, const Unit& unit, Subject& subject) {
-  auto& environment = subject.environment;
+void take_variables(os::Reader& reader, const Unit& unit, ProbeContext& probed) {
+  auto& environment = probed.environment;
   const auto assign = [&](const std::string& name, const std::string& value,
                           const std::string& file, int line) {
     environment.assign(name, value);
     environment.origins[name] = {file, line};
   };
   for (const auto& [file, setting] : unit.all("Environment")) {
-    for (const auto& word : unit_words(setting.value))
+    for (const auto& word : formats::unit_words(setting.value))
       assign(std::string(before(word, "=")), std::string(after(word, "=")), file, setting.line);
   }
   for (const auto& placed : unit.all("EnvironmentFile")) {
     const auto pattern = std::string(trim(placed.setting.value, "-"));
     const auto paths = reader.glob("/", trim(pattern, "/"));
     if (paths.empty() && !placed.setting.value.starts_with('-'))
-      subject.unchecked.push_back(
+      probed.unchecked.push_back(
           {pattern, "this EnvironmentFile is not there, so the unit cannot start"});
     for (const auto& path : paths) {
       const auto text = reader.try_text(path, 1U << 20U);
-      if (!text) subject.unchecked.push_back({path, text.error().message});
-      for (const auto& [name, value, line] : read_environment_file(text.value_or(""))) {
+      if (!text) probed.unchecked.push_back({path, text.error().message});
+      for (const auto& [name, value, line] : formats::read_environment_file(text.value_or(""))) {
         assign(name, value, path, line);
-        add_once(subject.context.from_files, name);
+        add_once(probed.context.from_files, name);
       }
     }
   }
   for (const auto& placed : unit.all("UnsetEnvironment")) {
-    for (const auto& name : unit_words(placed.setting.value))
+    for (const auto& name : formats::unit_words(placed.setting.value))
       environment.assign(name, std::nullopt);
   }
 }
@@ -171,31 +173,32 @@ std::string device_bar(const Unit& unit) {
   return name.empty() ? "" : fmt::format("{}={}, set at {}:{}", name, value, barring.file, line);
 }
 
-Result<void> take_user(Reader& reader, const Unit& unit, Subject& subject) {
+Result<void> take_user(os::Reader& reader, const Unit& unit, ProbeContext& probed) {
   const auto user = unit.last("User").setting.value;
-  auto account = find_account(reader, user);
+  auto account = os::find_account(reader, user);
   if (is_switched_on(unit.last("DynamicUser")) && !account)
-    account = Account{"a dynamic user", "/", 61184};
-  subject.context.user = account ? account->name : "root";
-  subject.environment.is_superuser = !account || account->id == 0;
+    account = os::Account{"a dynamic user", "/", 61184};
+  probed.context.user = account ? account->name : "root";
+  probed.environment.is_superuser = !account || account->id == 0;
   if (!account && !user.empty())
     return fail({Error::Kind::invalid, "its User " + user + " does not exist", unit.file()});
   if (!account) return {};
-  subject.environment.assign("HOME", account->home);
+  probed.environment.assign("HOME", account->home);
   for (const auto* name : {"Group", "SupplementaryGroups"}) {
     for (const auto& placed : unit.all(name)) {
-      for (const auto& group : unit_words(placed.setting.value)) {
-        if (const auto id = find_group(reader, group)) account->groups.push_back(*id);
+      for (const auto& group : formats::unit_words(placed.setting.value)) {
+        if (const auto id = os::find_group(reader, group)) account->groups.push_back(*id);
       }
     }
   }
-  subject.viewpoint = {.user = account->id, .groups = account->groups};
+  probed.view = {.user = account->id, .groups = account->groups};
   return {};
 }
 
 }  // namespace
 
-Result<Subject> unit_subject(Reader& reader, const Environment& shell, const std::string& name) {
+Result<ProbeContext> unit_context(os::Reader& reader, const os::Environment& shell,
+                                  const std::string& name) {
   const auto full = name.ends_with(".service") ? name : name + ".service";
   if (contains(name, "/"))
     return fail("--unit " + name + ": expected a service's name, not its path");
@@ -215,37 +218,37 @@ Result<Subject> unit_subject(Reader& reader, const Environment& shell, const std
     return fail("--unit " + name + ": neither the system nor this user has such a service");
   if (!reader.is_file(unit.file())) return fail({.message = "it is masked", .path = unit.file()});
 
-  Subject subject{.context = {.kind = "unit",
-                              .name = full,
-                              .basis = "the variables of " + unit.file() + " and its drop-ins",
-                              .file = fmt::format("{}/{}.d/zz-cudamedic.conf",
-                                                  is_systems ? "/etc/systemd/system" : own, full),
-                              .device_bar = device_bar(unit)}};
-  subject.environment.is_from_shell = false;
-  subject.environment.assign("PATH", kServicePath);
+  ProbeContext probed{
+      .context = {.kind = "unit",
+                  .name = full,
+                  .basis = "the variables of " + unit.file() + " and its drop-ins",
+                  .file = fmt::format("{}/{}.d/zz-cudamedic.conf",
+                                      is_systems ? "/etc/systemd/system" : own, full),
+                  .device_bar = device_bar(unit)}};
+  probed.environment.is_from_shell = false;
+  probed.environment.assign("PATH", kServicePath);
   if (is_systems) {
-    TRY(take_user(reader, unit, subject));
+    TRY(take_user(reader, unit, probed));
   } else {
     unit.belongs_to({shell.get("USER"), home});
-    subject.environment.assign("HOME", home);
-    subject.environment.is_superuser = shell.is_superuser;
+    probed.environment.assign("HOME", home);
+    probed.environment.is_superuser = shell.is_superuser;
   }
-  take_defaults(reader, is_systems ? "" : parent_path(parent_path(own)), subject.environment);
-  take_variables(reader, unit, subject);
-  subject.folder =
-      join_path("/", replace_all(trim(unit.last("WorkingDirectory").setting.value, "-"), "~",
-                                 subject.environment.get("HOME")));
-  auto command = unit_words(unit.last("ExecStart").setting.value);
+  take_defaults(reader, is_systems ? "" : parent_path(parent_path(own)), probed.environment);
+  take_variables(reader, unit, probed);
+  probed.folder = join_path("/", replace_all(trim(unit.last("WorkingDirectory").setting.value, "-"),
+                                             "~", probed.environment.get("HOME")));
+  auto command = formats::unit_words(unit.last("ExecStart").setting.value);
   if (!command.empty()) command[0].erase(0, command[0].find_first_not_of("@-:+!"));
   if (!command.empty() && command[0].starts_with('/') && !command[0].ends_with("/env") &&
       !reader.is_file(command[0]))
-    subject.python = command[0];
-  for (auto& word : command) word = expand_template(word, subject.environment.variables);
-  follow_command(reader, subject, command);
-  if (!subject.python.empty() && !reader.is_file(subject.python))
-    return fail({Error::Kind::invalid, "it starts " + subject.python + ", which is not there",
-                 unit.file()});
-  return subject;
+    probed.python = command[0];
+  for (auto& word : command) word = formats::expand_template(word, probed.environment.variables);
+  follow_command(reader, probed, command);
+  if (!probed.python.empty() && !reader.is_file(probed.python))
+    return fail(
+        {Error::Kind::invalid, "it starts " + probed.python + ", which is not there", unit.file()});
+  return probed;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -1,16 +1,16 @@
-#include "probe/context.hpp"
+#include "probe/survey_state.hpp"
 
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 // From the tree's own binaries, since it may not be this machine's.
-std::string tree_architecture(Reader& reader) {
+std::string tree_architecture(os::Reader& reader) {
   const auto architecture_of = [&](const std::string& path) {
-    const auto identity = read_elf_identity(reader.try_text(path, 64).value_or(""));
-    return identity ? architecture_name(identity->machine) : "";
+    const auto identity = formats::read_elf_identity(reader.try_text(path, 64).value_or(""));
+    return identity ? formats::architecture_name(identity->machine) : "";
   };
   for (const auto* pattern :
        {"bin/sh", "usr/bin/env", "usr/bin/python3", "usr/lib64/libc*.so*",
@@ -27,8 +27,8 @@ std::string tree_architecture(Reader& reader) {
 
 }  // namespace
 
-SurveyContext::SurveyContext(Reader& source, const Environment& variables, const Catalog& tables,
-                             const std::string& architecture)
+SurveyState::SurveyState(os::Reader& source, const os::Environment& variables,
+                         const Catalog& tables, const std::string& architecture)
     : reader(source),
       environment(variables),
       catalog(tables),
@@ -36,7 +36,7 @@ SurveyContext::SurveyContext(Reader& source, const Environment& variables, const
       loader(source, files, variables,
              architecture.empty() ? tree_architecture(source) : architecture) {}
 
-Strings SurveyContext::programs(const std::string& name) {
+Strings SurveyState::programs(const std::string& name) {
   Strings found;
   for (const auto& folder : contains(name, "/") ? Strings{""} : environment.entries("PATH")) {
     const auto path = join_path(folder, name);
@@ -47,12 +47,12 @@ Strings SurveyContext::programs(const std::string& name) {
   return found;
 }
 
-std::string SurveyContext::which(const std::string& name) {
+std::string SurveyState::which(const std::string& name) {
   const auto found = programs(name);
   return found.empty() ? "" : found[0];
 }
 
-std::string SurveyContext::first_existing(const Strings& folders, const Strings& names) {
+std::string SurveyState::first_existing(const Strings& folders, const Strings& names) {
   for (const auto& folder : folders) {
     for (const auto& name : names) {
       for (const auto& path : reader.glob(folder, name)) {
@@ -63,20 +63,20 @@ std::string SurveyContext::first_existing(const Strings& folders, const Strings&
   return "";
 }
 
-Process SurveyContext::start_process(const std::string& program) {
+loader::Process SurveyState::start_process(const std::string& program) {
   return {loader, program, [this](std::string_view name) {
             return lists_every_copy || name.starts_with("libstdc++") ||
                    library_of_file(catalog, name) != nullptr;
           }};
 }
 
-const Process& SurveyContext::interpreter() {
+const loader::Process& SurveyState::interpreter() {
   if (!interpreter_) interpreter_ = start_process(machine.python ? machine.python->real_path : "");
   return *interpreter_;
 }
 
-void SurveyContext::note_unchecked(const std::string& what, const std::string& reason) {
+void SurveyState::note_unchecked(const std::string& what, const std::string& reason) {
   reader.note_problem({.message = reason, .path = what});
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -1,6 +1,6 @@
-// Runs during the build. It splits data/signatures/ into one small TOML document for each
-// signature, and lists its keys beside it, so that `explain` parses only the few that a log
-// touches. Usage: index_signatures OUTPUT DATA_FOLDER/ FILE...
+// Runs during the build, and splits data/ into TOML documents small enough that a command parses
+// only what it needs: each signature, with its keys beside it, and each component, apart from its
+// releases. Usage: index_data OUTPUT DATA_FOLDER/ FILE...
 
 #include <toml++/toml.h>
 
@@ -22,7 +22,17 @@ std::string toml_text(const toml::table& table) {
   return text.str();
 }
 
-void write_rows(std::ostream& out, const std::string& path, std::string_view name) {
+void write_component(std::ostream& out, const std::string& path, std::string_view name) {
+  auto file = toml::parse_file(path);
+  toml::table releases;
+  if (const auto* table = file["releases"].as_table()) releases.insert("releases", *table);
+  file.erase("releases");
+  file.erase("source");
+  out << "      {" << literal(name) << ", " << literal(toml_text(file)) << ", "
+      << literal(toml_text(releases)) << "},\n";
+}
+
+void write_signatures(std::ostream& out, const std::string& path, std::string_view name) {
   auto file = toml::parse_file(path);
   auto* signatures = file["signature"].as_array();
   if (signatures == nullptr || !signatures->is_array_of_tables())
@@ -42,15 +52,25 @@ void write_rows(std::ostream& out, const std::string& path, std::string_view nam
   }
 }
 
+void write_table(std::ostream& out, const char* type, const char* function,
+                 const std::string& rows) {
+  out << "\nstd::span<const cudamedic::" << type << "> cudamedic::" << function << "() {\n"
+      << "  static constexpr " << type << " kRows[] = {\n"
+      << rows << "  };\n  return kRows;\n}\n";
+}
+
 }  // namespace
 
 int main(int count, char** given) {
   const std::vector<std::string> arguments(given, given + count);
-  std::ostringstream rows;
+  std::ostringstream signatures;
+  std::ostringstream components;
   for (std::size_t at = 3; at < arguments.size(); ++at) {
     const auto& path = arguments[at];
     try {
-      write_rows(rows, path, std::string_view(path).substr(arguments[2].size()));
+      const auto name = std::string_view(path).substr(arguments[2].size());
+      if (name.starts_with("components/")) write_component(components, path, name);
+      if (name.starts_with("signatures/")) write_signatures(signatures, path, name);
     } catch (const toml::parse_error& error) {
       std::cerr << error << '\n';
       return 1;
@@ -60,10 +80,8 @@ int main(int count, char** given) {
     }
   }
   std::ofstream out(arguments.at(1));
-  out << "#include \"catalog/built_in_signatures.hpp\"\n\n"
-         "std::span<const cudamedic::BuiltInSignature> cudamedic::built_in_signatures() {\n"
-         "  using namespace std::string_view_literals;\n"
-         "  static constexpr BuiltInSignature kRows[] = {\n"
-      << rows.str() << "  };\n  return kRows;\n}\n";
+  out << "#include \"catalog/built_in_data.hpp\"\n\nusing namespace std::string_view_literals;\n";
+  write_table(out, "BuiltInSignature", "built_in_signatures", signatures.str());
+  write_table(out, "BuiltInComponent", "built_in_components", components.str());
   return out.flush() ? 0 : 1;
 }

@@ -12,7 +12,7 @@
 #include "model/machine.hpp"
 #include "os/environment.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 
 // How long a driver or a program may take to answer.
 inline constexpr std::chrono::seconds kAnswerLimit(4);
@@ -28,10 +28,10 @@ struct Distribution {
 };
 
 // What the probes of one survey share. `machine` is their product; the rest is thrown away.
-struct SurveyContext {
+struct SurveyState {
   // `architecture` is for tracing one file, which may be foreign to the machine.
-  SurveyContext(Reader& source, const Environment& variables, const Catalog& tables,
-                const std::string& architecture = "");
+  SurveyState(os::Reader& source, const os::Environment& variables, const Catalog& tables,
+              const std::string& architecture = "");
 
   // The programs called `name` on PATH, in order; a name with a slash stands for itself.
   Strings programs(const std::string& name);
@@ -40,26 +40,26 @@ struct SurveyContext {
   // The first of `names` below any of `folders` that exists; empty when none does.
   std::string first_existing(const Strings& folders, const Strings& names);
   // A process of `program`, which lists the losing copies of the stack's libraries.
-  Process start_process(const std::string& program);
+  loader::Process start_process(const std::string& program);
   // The chosen Python before any import; an empty process when there is no Python.
-  const Process& interpreter();
+  const loader::Process& interpreter();
   void note_unchecked(const std::string& what, const std::string& reason);
 
   // NOLINTBEGIN(*-avoid-const-or-ref-data-members): it lives within one call.
-  Reader& reader;
-  const Environment& environment;
+  os::Reader& reader;
+  const os::Environment& environment;
   const Catalog& catalog;
   // NOLINTEND(*-avoid-const-or-ref-data-members)
-  ObjectFiles files;
-  SystemLoader loader;
+  loader::ObjectFiles files;
+  loader::SystemLoader loader;
   Machine machine;
   bool lists_every_copy = false;
-  std::vector<DpkgRecord> dpkg_records;
+  std::vector<formats::DpkgRecord> dpkg_records;
   Strings site_folders;
   std::vector<Distribution> distributions;
 
  private:
-  std::optional<Process> interpreter_;
+  std::optional<loader::Process> interpreter_;
 };
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

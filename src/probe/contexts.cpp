@@ -1,4 +1,4 @@
-#include "probe/subject.hpp"
+#include "probe/contexts.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 constexpr std::string_view kZero("\0", 1);
@@ -17,25 +17,25 @@ bool is_python_name(const std::string& path) {
   return matches_any(file_name(path), {"python", "python[23]*"});
 }
 
-std::string program_for(Reader& reader, const Subject& subject, const std::string& name) {
+std::string program_for(os::Reader& reader, const ProbeContext& probed, const std::string& name) {
   for (const auto& folder :
-       contains(name, "/") ? Strings{""} : subject.environment.entries("PATH")) {
-    auto path = join_path(subject.folder, join_path(folder, name));
+       contains(name, "/") ? Strings{""} : probed.environment.entries("PATH")) {
+    auto path = join_path(probed.folder, join_path(folder, name));
     if (reader.is_file(path)) return path;
   }
   return name;
 }
 
 // Leaves the command that `env` starts.
-void take_env_prefix(Subject& subject, Strings& command) {
+void take_env_prefix(ProbeContext& probed, Strings& command) {
   auto word = command.begin() + 1;
   for (; word != command.end() && (word->starts_with('-') || contains(*word, "=")); ++word) {
     if (*word == "-u" && word + 1 != command.end()) {
-      subject.environment.assign(*++word, std::nullopt);
+      probed.environment.assign(*++word, std::nullopt);
     } else if (*word == "-i") {
-      subject.environment.variables.clear();
+      probed.environment.variables.clear();
     } else if (!word->starts_with('-')) {
-      subject.environment.assign(*word);
+      probed.environment.assign(*word);
     }
   }
   command.erase(command.begin(), word);
@@ -56,24 +56,24 @@ Strings mapped_libraries(std::string_view maps, const Catalog& catalog) {
 
 }  // namespace
 
-Result<Environment> environment_of(Reader& reader, const std::string& process_folder) {
+Result<os::Environment> environment_of(os::Reader& reader, const std::string& process_folder) {
   return reader.try_text(process_folder + "/environ").map([](const std::string& text) {
-    Environment environment;
+    os::Environment environment;
     for (const auto entry : words(text, kZero))
       environment.variables.emplace(before(entry, "="), after(entry, "="));
     return environment;
   });
 }
 
-void follow_command(Reader& reader, Subject& subject, Strings command) {
+void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
   for (int depth = 0; depth < 4 && !command.empty(); ++depth) {
-    const auto program = program_for(reader, subject, command[0]);
+    const auto program = program_for(reader, probed, command[0]);
     if (file_name(program) == "env") {
-      take_env_prefix(subject, command);
+      take_env_prefix(probed, command);
       continue;
     }
     if (is_python_name(program)) {
-      subject.python = program;
+      probed.python = program;
       return;
     }
     const auto start = reader.try_text(program, 512).value_or("");
@@ -84,21 +84,21 @@ void follow_command(Reader& reader, Subject& subject, Strings command) {
   if (const auto* named = first_where(command, [](const std::string& word) {
         return word.starts_with('/') && is_python_name(word);
       }))
-    subject.python = *named;
-  const auto start = reader.try_text(program_for(reader, subject, command[0]), 2).value_or("");
+    probed.python = *named;
+  const auto start = reader.try_text(program_for(reader, probed, command[0]), 2).value_or("");
   if (start == "#!" ||
       matches_any(file_name(command[0]), {"*sh", "conda", "*mamba", "uv", "pixi", "poetry",
                                           "docker", "apptainer", "singularity"}))
-    subject.unchecked.push_back(
+    probed.unchecked.push_back(
         {command[0],
          "what it sets before it starts the program is not followed; use --pid while that runs"});
-  else if (subject.python.empty())
-    subject.unchecked.push_back(
+  else if (probed.python.empty())
+    probed.unchecked.push_back(
         {command[0],
          "it is no Python program; `cudamedic trace` with the same option shows what it loads"});
 }
 
-Result<Subject> process_subject(Reader& reader, int id, const Catalog& catalog) {
+Result<ProbeContext> process_context(os::Reader& reader, int id, const Catalog& catalog) {
   const auto folder = fmt::format("/proc/{}", id);
   const auto environment = environment_of(reader, folder);
   if (!environment && !reader.resolve(folder))
@@ -109,7 +109,7 @@ Result<Subject> process_subject(Reader& reader, int id, const Catalog& catalog) 
                             environment.error().message));
   const auto read = [&](const char* name) { return reader.try_text(folder + name).value_or(""); };
   const auto program = std::string(before(reader.link_target(folder + "/exe"), " (deleted)"));
-  Subject subject{
+  ProbeContext probed{
       .context = {.kind = "process",
                   .name = std::to_string(id),
                   .basis = "the variables that " + (program.empty() ? "it" : file_name(program)) +
@@ -117,45 +117,47 @@ Result<Subject> process_subject(Reader& reader, int id, const Catalog& catalog) 
                   .mapped = mapped_libraries(read("/maps"), catalog)},
       .environment = *environment,
       .folder = join_path("/", reader.link_target(folder + "/cwd")),
-      .viewpoint = {.process = id}};
-  subject.viewpoint.has_own_root =
+      .view = {.process = id}};
+  probed.view.has_own_root =
       reader.link_target(folder + "/ns/mnt") != reader.link_target("/proc/self/ns/mnt") ||
       reader.link_target(folder + "/root").size() > 1;
   const auto status = read("/status");
-  const auto user = field(status, "Uid");
+  const auto user = formats::field(status, "Uid");
   if (const auto number = to_integer(before(user, "\t"))) {
-    subject.environment.is_superuser = *number == 0;
-    subject.viewpoint.user = static_cast<unsigned>(*number);
-    const auto groups = field(status, "Gid") + " " + field(status, "Groups");
+    probed.environment.is_superuser = *number == 0;
+    probed.view.user = static_cast<unsigned>(*number);
+    const auto groups = formats::field(status, "Gid") + " " + formats::field(status, "Groups");
     for (const auto group : words(groups))
-      subject.viewpoint.groups.push_back(static_cast<unsigned>(to_integer(group).value_or(0)));
-    subject.context.user = find_account(reader, std::to_string(*number))
-                               .value_or(Account{std::to_string(*number)})
-                               .name;
+      probed.view.groups.push_back(static_cast<unsigned>(to_integer(group).value_or(0)));
+    probed.context.user = os::find_account(reader, std::to_string(*number))
+                              .value_or(os::Account{std::to_string(*number)})
+                              .name;
   }
   // Only the name that it was called by leads to a virtual environment.
-  Reader inside(viewed_tree(reader.tree().outside_path(""), subject.viewpoint), subject.folder);
-  const auto called = program_for(inside, subject, std::string(before(read("/cmdline"), kZero)));
-  if (is_python_name(program) && inside.is_file(program)) subject.python = program;
-  if (is_python_name(called) && inside.is_file(called)) subject.python = called;
-  return subject;
+  os::Reader inside(os::viewed_tree(reader.tree().outside_path(""), probed.view), probed.folder);
+  const auto called = program_for(inside, probed, std::string(before(read("/cmdline"), kZero)));
+  if (is_python_name(program) && inside.is_file(program)) probed.python = program;
+  if (is_python_name(called) && inside.is_file(called)) probed.python = called;
+  return probed;
 }
 
-Subject image_subject(Reader& reader, const ImageManifest& image, const std::string& path) {
+ProbeContext image_context(os::Reader& reader, const formats::ImageManifest& image,
+                           const std::string& path) {
   const auto user = std::string(before(image.user, ":"));
-  Subject subject{.context = {.kind = "image",
-                              .name = image.name.empty() ? file_name(path) : image.name,
-                              .basis = "its own variables",
-                              .user = user.empty() ? "root" : user},
-                  .folder = join_path("/", image.folder)};
-  auto& environment = subject.environment;
+  ProbeContext probed{.context = {.kind = "image",
+                                  .name = image.name.empty() ? file_name(path) : image.name,
+                                  .basis = "its own variables",
+                                  .user = user.empty() ? "root" : user},
+                      .folder = join_path("/", image.folder)};
+  auto& environment = probed.environment;
   environment.is_from_shell = false;
   environment.is_superuser = user.empty() || user == "root" || user == "0";
   environment.variables = {
       {"PATH", kServicePath},
-      {"HOME", find_account(reader, subject.context.user).value_or(Account{.home = "/root"}).home}};
+      {"HOME",
+       os::find_account(reader, probed.context.user).value_or(os::Account{.home = "/root"}).home}};
   for (const auto& entry : image.variables) environment.assign(entry);
-  return subject;
+  return probed;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -2,15 +2,15 @@
 
 #include "formats/fields.hpp"
 #include "formats/kernelspec.hpp"
-#include "probe/subject.hpp"
+#include "probe/contexts.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
-namespace cudamedic {
+namespace cudamedic::probe {
 namespace {
 
 struct JupyterServer {
-  Environment environment;
+  os::Environment environment;
   std::string python;
   std::string basis;
 };
@@ -26,19 +26,20 @@ bool is_server_command(const Strings& command) {
   return false;
 }
 
-std::string python_behind(Reader& reader, const Environment& environment, const Strings& command) {
-  Subject probe{.environment = environment};
+std::string python_behind(os::Reader& reader, const os::Environment& environment,
+                          const Strings& command) {
+  ProbeContext probe{.environment = environment};
   follow_command(reader, probe, command);
   return reader.is_file(probe.python) ? probe.python : "";
 }
 
 // A kernel inherits from the server that starts it: this user's last one, else one from this shell.
-JupyterServer find_server(Reader& reader, const Environment& shell) {
+JupyterServer find_server(os::Reader& reader, const os::Environment& shell) {
   JupyterServer server{shell, python_behind(reader, shell, {"jupyter"}),
                        "this shell's, since no Jupyter server of yours is running"};
   std::int64_t latest = 0;
   const auto owner_of = [&](const std::string& folder) {
-    return field(reader.try_text(folder + "/status").value_or(""), "Uid");
+    return formats::field(reader.try_text(folder + "/status").value_or(""), "Uid");
   };
   for (const auto& folder : reader.glob("/proc", "[0-9]*")) {
     const auto line = reader.try_text(folder + "/cmdline", 4096).value_or("");
@@ -57,7 +58,7 @@ JupyterServer find_server(Reader& reader, const Environment& shell) {
 }
 
 // In jupyter_core's order, which puts an environment before the user, and the system after.
-Strings kernel_folders(Reader& reader, const JupyterServer& server) {
+Strings kernel_folders(os::Reader& reader, const JupyterServer& server) {
   const auto& environment = server.environment;
   auto data = environment.get("XDG_DATA_HOME");
   if (data.empty()) data = environment.get("HOME") + "/.local/share";
@@ -77,7 +78,7 @@ Strings kernel_folders(Reader& reader, const JupyterServer& server) {
   return folders;
 }
 
-Result<std::string> find_kernelspec(Reader& reader, const JupyterServer& server,
+Result<std::string> find_kernelspec(os::Reader& reader, const JupyterServer& server,
                                     const std::string& name) {
   if (contains(name, "/") || name == "kernel.json")
     return reader.tidy(reader.is_folder(name) ? name + "/kernel.json" : name);
@@ -94,34 +95,36 @@ Result<std::string> find_kernelspec(Reader& reader, const JupyterServer& server,
 
 }  // namespace
 
-Result<Subject> kernel_subject(Reader& reader, const Environment& shell, const std::string& name) {
+Result<ProbeContext> kernel_context(os::Reader& reader, const os::Environment& shell,
+                                    const std::string& name) {
   const auto server = find_server(reader, shell);
   const auto path = TRY(find_kernelspec(reader, server, name));
   const auto text = reader.whole_text(path, 1U << 20U);
-  auto spec = text.and_then(read_kernelspec);
+  auto spec = text.and_then(formats::read_kernelspec);
   if (!spec) return fail({.message = spec.error().message, .path = path});
 
-  Subject subject{.context = {.kind = "kernel",
-                              .name = file_name(parent_path(path)),
-                              .basis = "its own variables and " + server.basis,
-                              .file = path},
-                  .environment = server.environment,
-                  .folder = reader.absolute("")};
+  ProbeContext probed{.context = {.kind = "kernel",
+                                  .name = file_name(parent_path(path)),
+                                  .basis = "its own variables and " + server.basis,
+                                  .file = path},
+                      .environment = server.environment,
+                      .folder = reader.absolute("")};
   for (const auto& [variable, value] : spec->variables) {
-    subject.environment.assign(variable, expand_template(value, server.environment.variables));
+    probed.environment.assign(variable,
+                              formats::expand_template(value, server.environment.variables));
     const auto line = std::ranges::count(before(*text, "\"" + variable + "\""), '\n') + 1;
-    subject.environment.origins[variable] = {path, static_cast<int>(line)};
+    probed.environment.origins[variable] = {path, static_cast<int>(line)};
   }
   // Jupyter takes a bare `python` for its own.
   const bool is_servers =
       matches_any(spec->arguments[0], {"python", "python3"}) ||
       (!server.python.empty() && spec->arguments[0] == file_name(reader.real_path(server.python)));
   if (is_servers) spec->arguments[0] = server.python.empty() ? "python3" : server.python;
-  follow_command(reader, subject, spec->arguments);
-  if (!subject.python.empty() && !reader.is_file(subject.python))
+  follow_command(reader, probed, spec->arguments);
+  if (!probed.python.empty() && !reader.is_file(probed.python))
     return fail(
-        {Error::Kind::invalid, "it starts " + subject.python + ", which is not there", path});
-  return subject;
+        {Error::Kind::invalid, "it starts " + probed.python + ", which is not there", path});
+  return probed;
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::probe

@@ -1,7 +1,7 @@
 #include "records/json_values.hpp"
 #include "util/escape.hpp"
 
-namespace cudamedic {
+namespace cudamedic::records {
 namespace {
 
 Json loaded_library_json(const LoadedLibrary& library) {
@@ -51,4 +51,4 @@ void add_trace_json(Json& object, const LoadTrace& trace) {
   });
 }
 
-}  // namespace cudamedic
+}  // namespace cudamedic::records
