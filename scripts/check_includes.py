@@ -17,7 +17,6 @@ HEAVY_WRAPPERS = {
     "records/codec.hpp",
     "catalog/toml_library.hpp",
     "catalog/toml_row.hpp",
-    "catalog/install_readers.hpp",
 }
 
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "catalog/built_in_data.hpp"
-#include "catalog/install_readers.hpp"
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
 #include "util/ranges.hpp"

@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "catalog/install_readers.hpp"
+#include "catalog/table_readers.hpp"
+#include "catalog/toml_row.hpp"
 
 namespace cudamedic::inline catalog {
 namespace {
@@ -11,32 +12,32 @@ namespace {
 constexpr int kLastInOrder = 1000000;
 
 void read_library_detection(const Row& row, Component& component) {
-  component.files = row.list<std::string>("files");
-  component.symbols = row.list<std::string>("symbols");
-  component.headers = row.list<std::string>("headers");
-  component.version_macros = row.list<std::string>("version_macros");
+  component.files = row.strings("files");
+  component.symbols = row.strings("symbols");
+  component.headers = row.strings("headers");
+  component.version_macros = row.strings("version_macros");
   component.version_function = row.text("version_function");
-  component.variables = row.list<std::string>("variables");
-  component.folders = row.list<std::string>("folders");
+  component.variables = row.strings("variables");
+  component.folders = row.strings("folders");
   for (const auto& [cuda, suffix] : row.pairs<std::string>("sonames"))
     component.sonames.emplace_back(Version(cuda), suffix);
   for (const auto& item : row.rows("plugins"))
-    component.plugins.push_back({item.required("by"), item.list<std::string>("names"),
-                                 item.flag("versioned"), item.flag("optional")});
+    component.plugins.push_back({item.required("by"), item.strings("names"), item.flag("versioned"),
+                                 item.flag("optional")});
   if (component.stands_alone() && (component.files.empty() || component.headers.empty()))
     throw DataError("a library needs `files` and `headers` under [detect]");
 }
 
 void read_package_detection(const Row& row, Component& component) {
   component.folder = row.text("folder");
-  component.distributions = row.list<std::string>("distributions");
-  component.listed = row.list<std::string>("listed");
+  component.distributions = row.strings("distributions");
+  component.listed = row.strings("listed");
   component.version_file = row.text("version_file");
   component.cuda_variable = row.text("cuda_variable");
   component.preload_script = row.text("preload_script");
   component.opener = row.text("opener");
-  component.opens = row.list<std::string>("opens");
-  component.gpu_code = row.list<std::string>("gpu_code");
+  component.opens = row.strings("opens");
+  component.gpu_code = row.strings("gpu_code");
   component.finds_wheels = row.flag("finds_wheels");
   component.always_preloads = row.flag("always_preloads");
   component.is_always_cuda = row.flag("always_cuda");
@@ -59,23 +60,21 @@ void read_package_names(const Row& row, Component& component) {
   component.conda = row.text("conda");
   component.conda_build = row.text("conda_build");
   component.conda_since = row.version("conda_since");
-  component.conda_packages = row.list<std::string>("conda_packages");
+  component.conda_packages = row.strings("conda_packages");
   component.manifests = row.text("manifests");
-  component.debs = row.list<std::string>("debs");
-  component.development_debs = row.list<std::string>("development_debs");
+  component.debs = row.strings("debs");
+  component.development_debs = row.strings("development_debs");
   component.page = row.text("page");
   component.login_file = row.text("login_file");
   for (const auto& item : row.rows("system"))
-    component.system.push_back({item.text("versions"), item.list<std::string>("runtime"),
-                                item.list<std::string>("development"),
-                                item.list<std::string>("pinned")});
+    component.system.push_back({item.text("versions"), item.strings("runtime"),
+                                item.strings("development"), item.strings("pinned")});
 }
 
 Component::Check read_check(const Row& row) {
-  constexpr std::array<std::string_view, 4> kKinds = {"driver", "toolkit", "library", ""};
   return {row.required("name"), row.required("title"),
-          named_value<Component::Check::Kind>(kKinds, row.text("kind"), "kind of check"),
-          row.has("steps") ? row.list<std::string>("steps") : Strings{"load", "run"}};
+          row.choice<Component::Check::Kind>("kind", {"driver", "toolkit", "library", ""}),
+          row.has("steps") ? row.strings("steps") : Strings{"load", "run"}};
 }
 
 Release read_release(const Row& row) {
@@ -91,8 +90,8 @@ Release read_release(const Row& row) {
                   .needs_torch_index = row.flag("torch_index"),
                   .pip = row.text("pip"),
                   .numpy = row.text("numpy"),
-                  .without = row.list<std::string>("without")};
-  for (const auto& text : row.list<std::string>("versions")) release.versions.emplace_back(text);
+                  .without = row.strings("without")};
+  for (const auto& text : row.strings("versions")) release.versions.emplace_back(text);
   for (const auto& [name, version] : row.row("prefers").texts())
     release.prefers[name] = Version(version);
   if (release.versions.empty()) throw DataError("a release has no `versions`");
@@ -102,10 +101,6 @@ Release read_release(const Row& row) {
 }  // namespace
 
 Component read_component(const Row& file) {
-  constexpr std::array<std::string_view, 8> kKinds = {"driver",          "toolkit",  "library",
-                                                      "compiler",        "python",   "framework",
-                                                      "toolkit-library", "extension"};
-  constexpr std::array<std::string_view, 3> kCpuBuilds = {"", "common", "harmless"};
   file.allow_only(
       "source title kind order aliases licence follows compiles_at_run_time exact_targets "
       "cpu_build checks detect packages extensions releases");
@@ -113,14 +108,15 @@ Component read_component(const Row& file) {
       .title = file.required("title"),
       .licence = file.text("licence"),
       .follows = file.text("follows"),
-      .kind = named_value<Component::Kind>(kKinds, file.required("kind"), "kind of component"),
+      .kind = file.choice<Component::Kind>(
+          "kind", {"driver", "toolkit", "library", "compiler", "python", "framework",
+                   "toolkit-library", "extension"}),
       .order = file.has("order") ? file.number("order") : kLastInOrder,
-      .aliases = file.list<std::string>("aliases"),
+      .aliases = file.strings("aliases"),
       .compiles_at_run_time = file.flag("compiles_at_run_time"),
       .has_exact_targets = file.flag("exact_targets"),
-      .cpu_build = named_value<Component::CpuBuild>(kCpuBuilds, file.text("cpu_build"),
-                                                    "value of cpu_build")};
-  for (const auto& row : file.rows("checks")) component.checks.push_back(read_check(row));
+      .cpu_build = file.choice<Component::CpuBuild>("cpu_build", {"", "common", "harmless"}),
+      .checks = file.each("checks", read_check)};
   file.row("detect").allow_only(
       "files symbols sonames headers version_macros version_function variables folders plugins "
       "folder distributions listed version_file cuda_variable preload_script opener opens gpu_code "
@@ -129,17 +125,15 @@ Component read_component(const Row& file) {
   read_package_detection(file.row("detect"), component);
   read_package_names(file.row("packages"), component);
   const auto extensions = file.row("extensions");
-  component.extensions = {.ccbin_since = extensions.version("ccbin_since"),
-                          .arch_entries = extensions.row("arch_entries").texts()};
-  for (const auto& row : extensions.rows("refused_compilers"))
-    component.extensions.refused_compilers.push_back(read_broken_compiler(row));
+  component.extensions = {
+      .ccbin_since = extensions.version("ccbin_since"),
+      .refused_compilers = extensions.each("refused_compilers", read_broken_compiler),
+      .arch_entries = extensions.row("arch_entries").texts()};
   return component;
 }
 
 std::vector<Release> read_releases(const Row& file) {
-  std::vector<Release> releases;
-  for (const auto& row : file.row("releases").rows("rows")) releases.push_back(read_release(row));
-  return releases;
+  return file.row("releases").each("rows", read_release);
 }
 
 }  // namespace cudamedic::inline catalog

@@ -1,7 +1,7 @@
 // TOML to the tables that installing and building read.
 
-#include "catalog/install_readers.hpp"
-
+#include "catalog/table_readers.hpp"
+#include "catalog/toml_row.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::inline catalog {
@@ -9,26 +9,26 @@ namespace {
 
 std::map<std::string, Strings> read_lists(const Row& row) {
   std::map<std::string, Strings> lists;
-  for (const auto& key : row.keys()) lists[key] = row.list<std::string>(key);
+  for (const auto& key : row.keys()) lists[key] = row.strings(key);
   return lists;
 }
 
 SourceTable::Toolkit read_toolkit_packages(const Row& row) {
-  return {.wanted = row.list<std::string>("wanted"),
-          .never = row.list<std::string>("never"),
-          .runtime = row.list<std::string>("runtime"),
+  return {.wanted = row.strings("wanted"),
+          .never = row.strings("never"),
+          .runtime = row.strings("runtime"),
           .extras = read_lists(row.row("extras")),
-          .conda = row.list<std::string>("conda"),
-          .conda_runtime = row.list<std::string>("conda_runtime"),
-          .wheel_extras = row.list<std::string>("wheel"),
-          .wheel_runtime = row.list<std::string>("wheel_runtime"),
+          .conda = row.strings("conda"),
+          .conda_runtime = row.strings("conda_runtime"),
+          .wheel_extras = row.strings("wheel"),
+          .wheel_runtime = row.strings("wheel_runtime"),
           .separate_cublas = row.row("separate_cublas").texts()};
 }
 
 Recipe::Adjustment read_adjustment(const Row& row) {
   Recipe::Adjustment adjustment{read_requirements_table(row.row("when")), row.required("why"),
                                 row.row("set").texts(), row.row("add").texts(),
-                                row.list<std::string>("options")};
+                                row.strings("options")};
   for (const auto& edit : row.rows("edits"))
     adjustment.edits.push_back({edit.required("file"), edit.required("old"), edit.text("new")});
   return adjustment;
@@ -48,8 +48,8 @@ std::vector<Recipe> read_recipes(const Row& file) {
     recipes.push_back({.name = row.required("name"),
                        .versions = row.text("versions"),
                        .goal = row.text("goal"),
-                       .aliases = row.list<std::string>("aliases"),
-                       .markers = row.list<std::string>("markers"),
+                       .aliases = row.strings("aliases"),
+                       .markers = row.strings("markers"),
                        .pypi = row.text("pypi"),
                        .git = row.text("git"),
                        .tag = row.text("tag"),
@@ -58,8 +58,8 @@ std::vector<Recipe> read_recipes(const Row& file) {
                        .has_wheels = row.flag("wheels"),
                        .wheel_component = row.text("wheel_component"),
                        .follows = row.text("follows"),
-                       .replaces = row.list<std::string>("replaces"),
-                       .tools = row.list<std::string>("tools"),
+                       .replaces = row.strings("replaces"),
+                       .tools = row.strings("tools"),
                        .requirements = read_requirements_table(row.row("requires")),
                        .min_cuda = row.version("min_cuda"),
                        .lowest_sm = row.number("lowest_sm")});
@@ -86,12 +86,11 @@ SourceTable read_sources(const Row& file) {
 }
 
 std::vector<SourceTable::Direct> read_direct_archives(const Row& file) {
-  std::vector<SourceTable::Direct> archives;
-  for (const auto& row : file.rows("archive")) {
-    archives.push_back({row.required("name"), row.version("version"), row.version("cuda"),
-                        row.required("platform"), row.required("path"), row.required("sha256")});
-  }
-  return archives;
+  return file.each("archive", [](const Row& row) {
+    return SourceTable::Direct{row.required("name"), row.version("version"),
+                               row.version("cuda"),  row.required("platform"),
+                               row.required("path"), row.required("sha256")};
+  });
 }
 
 SystemTable read_systems(const Row& file) {
@@ -102,7 +101,7 @@ SystemTable read_systems(const Row& file) {
     table.distributions.push_back(
         {row.required("matches"), row.required("repository"), row.text("cuda"),
          row.text("signing_key"), row.list<int>("branches"), row.flag("modules"),
-         row.list<std::string>("headers"), row.list<std::string>("prepare"), row.version("kernel"),
+         row.strings("headers"), row.strings("prepare"), row.version("kernel"),
          row.row("libraries").texts(), row.row("own_drivers").texts()});
   }
   return table;

@@ -8,12 +8,12 @@ const Component* library_of_file(const Catalog& catalog, std::string_view name) 
   if (!name.starts_with("lib") || !contains(name, ".so")) return nullptr;
   const auto stem = before(name, ".so");
   return first_where(catalog.components(),
-                     [&](const auto& family) { return matches_any(stem, family.files); });
+                     [&](const auto& library) { return matches_any(stem, library.files); });
 }
 
 const Component* library_of_symbol(const Catalog& catalog, std::string_view symbol) {
   return first_where(catalog.components(),
-                     [&](const auto& family) { return matches_any(symbol, family.symbols); });
+                     [&](const auto& library) { return matches_any(symbol, library.symbols); });
 }
 
 const Component* library_named(const Catalog& catalog, std::string_view name) {
@@ -21,22 +21,22 @@ const Component* library_named(const Catalog& catalog, std::string_view name) {
   return component == nullptr || component->files.empty() ? nullptr : component;
 }
 
-std::string soname_in(const Component& family, const Version& cuda) {
+std::string soname_in(const Component& library, const Version& cuda) {
   std::string suffix;
-  for (const auto& [since, pattern] : family.sonames) {
+  for (const auto& [since, pattern] : library.sonames) {
     if (cuda >= since) suffix = pattern;
   }
   if (suffix.empty()) return "";
   suffix = replace_all(suffix, "X", std::to_string(cuda[0]));
-  return family.files[0] + ".so." + replace_all(suffix, "Y", std::to_string(cuda[1]));
+  return library.files[0] + ".so." + replace_all(suffix, "Y", std::to_string(cuda[1]));
 }
 
 Version cuda_of_soname(const Catalog& catalog, std::string_view name) {
-  const auto* family = library_of_file(catalog, name);
+  const auto* library = library_of_file(catalog, name);
   Version cuda;
-  if (family == nullptr) return cuda;
+  if (library == nullptr) return cuda;
   for (const auto& release : catalog.cuda().releases) {
-    if (soname_in(*family, release.version) != name) continue;
+    if (soname_in(*library, release.version) != name) continue;
     if (cuda.differs(release.version, 1)) return {};
     cuda = cuda.known() ? cuda.first(1) : release.version;
   }

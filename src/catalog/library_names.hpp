@@ -14,8 +14,8 @@ const Component* library_of_file(const Catalog& catalog, std::string_view name);
 const Component* library_of_symbol(const Catalog& catalog, std::string_view symbol);
 const Component* library_named(const Catalog& catalog, std::string_view name);
 
-// The family's soname in that CUDA version; empty when it has none there.
-std::string soname_in(const Component& family, const Version& cuda);
+// The library's soname in that CUDA version; empty when it has none there.
+std::string soname_in(const Component& library, const Version& cuda);
 // The CUDA major version that a soname implies; unknown when several share it.
 Version cuda_of_soname(const Catalog& catalog, std::string_view name);
 // What follows ".so." in a file name.

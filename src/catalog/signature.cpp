@@ -8,24 +8,22 @@ namespace cudamedic::inline catalog {
 namespace {
 
 Signature read_signature(const Row& row) {
-  constexpr std::array<std::string_view, 7> kRanks = {
-      "harmless", "warning", "specific", "generic", "consequence", "unknown", "context"};
-  constexpr std::array<std::string_view, 5> kReaders = {"", "symbol", "api", "memory", "status"};
-  auto commands = manual_lines(row.list<std::string>("commands"));
+  auto commands = manual_lines(row.strings("commands"));
   for (auto& command : commands) command.side_effect = row.text("side_effect");
   return {.name = row.required("name"),
           .pattern = row.required("pattern"),
           .unless = row.text("unless"),
           .wraps = row.flag("wraps"),
-          .with = row.list<std::string>("with"),
-          .without = row.list<std::string>("without"),
-          .rank = named_value<Rank>(kRanks, row.required("rank"), "rank"),
-          .causes = row.list<std::string>("causes"),
+          .with = row.strings("with"),
+          .without = row.strings("without"),
+          .rank = row.choice<Rank>("rank", {"harmless", "warning", "specific", "generic",
+                                            "consequence", "unknown", "context"}),
+          .causes = row.strings("causes"),
           .message = row.text("message"),
           .remedy = {row.text("fix"), commands},
           .framework = row.text("framework"),
           .separate = row.text("separate"),
-          .reading = named_value<Reading>(kReaders, row.text("reader"), "reader")};
+          .reading = row.choice<Reading>("reader", {"", "symbol", "api", "memory", "status"})};
 }
 
 // An `unless` at the top of a file holds for each of its signatures.
@@ -55,7 +53,7 @@ std::vector<SignatureText> read_signatures(const std::string& origin, std::strin
     for (const auto& row : file.rows("signature")) {
       const auto place = fmt::format("signature {}", texts.size() + 1);
       texts.push_back({fmt::format("{}: {}", origin, place),
-                       checked_keys(place, row.list<std::string>("keys")),
+                       checked_keys(place, row.strings("keys")),
                        [signature = signature_in_file(row, file)] { return signature; }});
     }
     if (texts.empty()) throw DataError("it has no [[signature]]");

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "catalog/install_readers.hpp"
 #include "catalog/toml_row.hpp"
 #include "model/gpu_code.hpp"
 
@@ -13,20 +12,14 @@ namespace {
 
 FindingTraits read_traits(const Row& row) {
   using Traits = FindingTraits;
-  constexpr std::array<std::string_view, 4> kStages = {"installing", "building", "starting",
-                                                       "running"};
-  constexpr std::array<std::string_view, 7> kStopped = {"",        "module", "cuda", "kernels",
-                                                        "toolkit", "nvcc",   "build"};
-  constexpr std::array<std::string_view, 4> kDistinctions = {"", "library", "package", "fix"};
-  constexpr std::array<std::string_view, 3> kRepairs = {"", "warnings", "when-named"};
   return {.layer = row.required("layer"),
-          .explained_by = row.list<std::string>("explained_by"),
-          .stage = named_value<Traits::Stage>(
-              kStages, row.has("stage") ? row.text("stage") : "running", "stage"),
-          .stops = named_value<Traits::Stops>(kStopped, row.text("stops"), "value of stops"),
-          .apart_by = named_value<Traits::ApartBy>(kDistinctions, row.text("apart_by"),
-                                                   "value of apart_by"),
-          .repair = named_value<Traits::Repair>(kRepairs, row.text("repair"), "value of repair"),
+          .explained_by = row.strings("explained_by"),
+          .stage = row.choice<Traits::Stage>(
+              "stage", {"installing", "building", "starting", "running"}, "running"),
+          .stops = row.choice<Traits::Stops>(
+              "stops", {"", "module", "cuda", "kernels", "toolkit", "nvcc", "build"}),
+          .apart_by = row.choice<Traits::ApartBy>("apart_by", {"", "library", "package", "fix"}),
+          .repair = row.choice<Traits::Repair>("repair", {"", "warnings", "when-named"}),
           .runs_installer = row.flag("runs_installer"),
           .has_subject = row.flag("has_subject"),
           .hides_gpu = row.flag("hides_gpu"),
@@ -36,11 +29,11 @@ FindingTraits read_traits(const Row& row) {
 Goal read_goal(const Row& row) {
   Goal goal{.name = row.required("name"),
             .title = row.required("title"),
-            .aliases = row.list<std::string>("aliases"),
+            .aliases = row.strings("aliases"),
             .builds = !row.flag("only_runs"),
-            .markers = row.list<std::string>("markers"),
-            .tools = row.list<std::string>("tools"),
-            .libraries = row.list<std::string>("libraries"),
+            .markers = row.strings("markers"),
+            .tools = row.strings("tools"),
+            .libraries = row.strings("libraries"),
             .requirements = read_requirements_table(row.row("requires")),
             .tested_with = read_requirements_table(row.row("tested_with")),
             .min_cuda = row.version("min_cuda"),
@@ -60,7 +53,7 @@ Goal read_goal(const Row& row) {
         {.when = {breaks.required("component"), breaks.required("versions")},
          .is_certain = !breaks.has("certain") || breaks.flag("certain"),
          .why = breaks.text("why"),
-         .remedy = {breaks.text("fix"), manual_lines(breaks.list<std::string>("commands"))},
+         .remedy = {breaks.text("fix"), manual_lines(breaks.strings("commands"))},
          .is_mended = breaks.flag("mended")});
   }
   return goal;
@@ -93,14 +86,12 @@ CudaTable read_cuda(const Row& file) {
     table.header_clashes.push_back(
         {row.required("function"), row.version("glibc"), row.text("cuda")});
   }
-  for (const auto& row : file.rows("broken_compiler")) {
-    table.broken_compilers.push_back(read_broken_compiler(row));
-  }
+  table.broken_compilers = file.each("broken_compiler", read_broken_compiler);
   return table;
 }
 
 DriverTable read_drivers(const Row& file) {
-  DriverTable table{.no_forward_compatibility = file.list<std::string>("no_forward_compatibility"),
+  DriverTable table{.no_forward_compatibility = file.strings("no_forward_compatibility"),
 
                     .repository_key = file.text("repository_key"),
                     .retired_repository_key = file.text("retired_repository_key")};
@@ -137,42 +128,37 @@ GoalTable read_goals(const Row& file) {
     table.goals.push_back({read_goal(row), read_requirements_table(row.row("requires_on_jetson"))});
   }
   for (const auto& row : file.rows("tool")) {
-    table.tools.push_back(
-        {.name = row.required("name"),
-         .title = row.required("title"),
-         .programs = row.list<std::string>("programs"),
-         .headers = row.list<std::string>("headers"),
-         .packages = row.row("packages").texts(),
-         .remedy = {row.text("advice"), manual_lines(row.list<std::string>("commands"))}});
+    table.tools.push_back({.name = row.required("name"),
+                           .title = row.required("title"),
+                           .programs = row.strings("programs"),
+                           .headers = row.strings("headers"),
+                           .packages = row.row("packages").texts(),
+                           .remedy = {row.text("advice"), manual_lines(row.strings("commands"))}});
   }
   return table;
 }
 
 std::vector<FindingPage> read_pages(const Row& file) {
-  std::vector<FindingPage> pages;
-  for (const auto& row : file.rows("finding")) {
-    pages.push_back({.id = row.required("id"),
-                     .cause = row.required("cause"),
-                     .text = row.required("text"),
-                     .symptoms = row.list<std::string>("symptoms"),
-                     .remedy = row.required("remedy"),
-                     .needs_log = row.flag("needs_log"),
-                     .traits = read_traits(row)});
-  }
-  return pages;
+  return file.each("finding", [](const Row& row) {
+    return FindingPage{.id = row.required("id"),
+                       .cause = row.required("cause"),
+                       .text = row.required("text"),
+                       .symptoms = row.strings("symptoms"),
+                       .remedy = row.required("remedy"),
+                       .needs_log = row.flag("needs_log"),
+                       .traits = read_traits(row)};
+  });
 }
 
 std::vector<ApiChange> read_apis(const Row& file) {
-  std::vector<ApiChange> changes;
-  for (const auto& row : file.rows("api")) {
-    changes.push_back({.names = row.list<std::string>("names"),
-                       .component = row.required("component"),
-                       .last = row.text("last"),
-                       .first = row.text("first"),
-                       .cause = row.text("cause"),
-                       .instead = row.text("instead")});
-  }
-  return changes;
+  return file.each("api", [](const Row& row) {
+    return ApiChange{.names = row.strings("names"),
+                     .component = row.required("component"),
+                     .last = row.text("last"),
+                     .first = row.text("first"),
+                     .cause = row.text("cause"),
+                     .instead = row.text("instead")};
+  });
 }
 
 StatusTable read_statuses(const Row& file) {

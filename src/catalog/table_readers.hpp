@@ -1,7 +1,10 @@
 #pragma once
 
+#include "catalog/component.hpp"
+#include "catalog/install_tables.hpp"
 #include "catalog/tables.hpp"
 #include "model/finding.hpp"
+#include "model/recipe.hpp"
 
 namespace cudamedic::inline catalog {
 
@@ -14,5 +17,14 @@ GoalTable read_goals(const Row& file);
 std::vector<FindingPage> read_pages(const Row& file);
 std::vector<ApiChange> read_apis(const Row& file);
 StatusTable read_statuses(const Row& file);
+
+CudaTable::BrokenCompiler read_broken_compiler(const Row& row);
+Component read_component(const Row& file);
+std::vector<Release> read_releases(const Row& file);
+SourceTable read_sources(const Row& file);
+std::vector<SourceTable::Direct> read_direct_archives(const Row& file);
+SystemTable read_systems(const Row& file);
+std::vector<Recipe> read_recipes(const Row& file);
+std::vector<Requirement> read_requirements_table(const Row& row);
 
 }  // namespace cudamedic::inline catalog

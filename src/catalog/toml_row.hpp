@@ -58,6 +58,15 @@ class Row {
     return found;
   }
 
+  // What `read` makes of each of those.
+  template <typename Read>
+  [[nodiscard]] auto each(std::string_view key, Read read) const {
+    std::vector<std::invoke_result_t<Read, Row>> values;
+    for (const auto& item : rows(key)) values.push_back(read(item));
+    return values;
+  }
+
+  [[nodiscard]] Strings strings(std::string_view key) const { return list<std::string>(key); }
   [[nodiscard]] Row row(std::string_view key) const { return as_row(find(key)); }
 
   [[nodiscard]] Strings keys() const {
@@ -71,6 +80,17 @@ class Row {
     std::map<std::string, std::string> values;
     for (const auto& key : keys()) values[key] = text(key);
     return values;
+  }
+
+  // The value of an enumeration whose names, in order, are `names`. An absent key reads as `usual`.
+  template <typename Enum>
+  [[nodiscard]] Enum choice(std::string_view key, const Pieces& names,
+                            const char* usual = "") const {
+    const auto name = has(key) ? text(key) : usual;
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+      throw complaint(*table_, fmt::format("no {} is called '{}'", key, name));
+    return static_cast<Enum>(found - names.begin());
   }
 
   // Fails on any other key, so that a misspelt or misplaced one is not silently ignored.
@@ -141,15 +161,6 @@ auto read_toml(const std::string& origin, std::string_view text, Read read) {
   } catch (const DataError& error) {
     throw DataError(fmt::format("{}: {}", origin, error.what()));
   }
-}
-
-// The value of an enumeration whose names, in order, are `names`.
-template <typename Enum, std::size_t Count>
-Enum named_value(const std::array<std::string_view, Count>& names, const std::string& name,
-                 std::string_view kind) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw DataError(fmt::format("no {} is called '{}'", kind, name));
-  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace cudamedic::inline catalog

@@ -7,7 +7,7 @@
 
 namespace cudamedic::inline model {
 
-// One step of `cudamedic verify`.
+// One test of `cudamedic verify`.
 struct Check {
   enum class Status : std::uint8_t { passed, failed, skipped };
 

@@ -36,7 +36,7 @@ struct Binary {
 struct Package {
   std::string name;
   std::string version;
-  std::string framework;  // Its name in data/components/; empty for others.
+  std::string framework;  // Its component; empty for others.
   std::string path;
   std::string installer;    // pip, uv, conda, luarocks, or empty
   std::string source;       // The folder or repository that it was installed from, if not an index.

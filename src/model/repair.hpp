@@ -9,7 +9,7 @@
 
 namespace cudamedic::inline model {
 
-// One step of the journal. Paths are inside the root, and hold no links.
+// One file operation of the journal. Paths are inside the root, and hold no links.
 struct Change {
   enum class Kind : std::uint8_t { put, move, mode };
 

@@ -17,23 +17,23 @@ namespace {
 // Gathers what several missing libraries need into one command for each installer.
 class LibraryInstaller {
  public:
-  explicit LibraryInstaller(const resolve::Situation& c) : c_(&c), machine_(&c.machine) {}
+  explicit LibraryInstaller(const resolve::Situation& c) : c_(c), machine_(c.machine) {}
 
   void add(const Need& need) {
-    const auto& library = *c_->catalog.component(need.name);
-    const auto* user = first_where(machine_->packages, [&](const Package& package) {
+    const auto& library = *c_.catalog.component(need.name);
+    const auto* user = first_where(machine_.packages, [&](const Package& package) {
       return has(need.users, package.name) && package.installer != "luarocks";
     });
-    const auto cuda = need.cuda.known() ? need.cuda : resolve::cuda_to_install(*c_);
+    const auto cuda = need.cuda.known() ? need.cuda : resolve::cuda_to_install(c_);
     const auto choice = library.stands_alone()
-                            ? resolve::choose_library(*c_, library.name, need.version, cuda)
+                            ? resolve::choose_library(c_, library.name, need.version, cuda)
                             : resolve::LibraryChoice{need.version};
     const auto named = choice.is_constrained ? choice.version : choice.version.first(1);
     add_once(summaries_,
              fmt::format("install {}{} for CUDA {}", library.title,
                          library.stands_alone() && named.known() ? " " + named.text() : "", cuda));
-    if (machine_->platform.jetson) return;
-    if (user != nullptr && uses_conda(*machine_) && !library.conda.empty() &&
+    if (machine_.platform.jetson) return;
+    if (user != nullptr && uses_conda(machine_) && !library.conda.empty() &&
         (user->installer == "conda" || cuda < Version("11"))) {
       add_conda(library, named, cuda);
     } else if (user != nullptr && cuda >= Version("11") && !library.wheel.empty()) {
@@ -47,23 +47,22 @@ class LibraryInstaller {
     Remedy remedy{
         .summary = summaries_.size() == 1 ? summaries_[0] : "install the missing libraries",
         .specs = specs_};
-    if (machine_->platform.jetson)
-      return {remedy.summary + ", which JetPack has",
-              {install_system(*machine_, "nvidia-jetpack")}};
+    if (machine_.platform.jetson)
+      return {remedy.summary + ", which JetPack has", {install_system(machine_, "nvidia-jetpack")}};
     for (const auto& action : {conda_, forced_, plain_}) {
       if (action.arguments.empty()) continue;
       append(remedy.commands,
-             installer_lines(*machine_, {action},
+             installer_lines(machine_, {action},
                              action == forced_ ? "this replaces any installed copy of the wheels "
                                                  "that it names, and no other package"
                                                : ""));
     }
     if (!folders_.empty())
       remedy.commands.push_back(prepend_line("LD_LIBRARY_PATH", join(folders_, ":")));
-    if (!specs_.empty() && remedy.commands.empty()) remedy.shortcut = install_line(*c_, specs_);
+    if (!specs_.empty() && remedy.commands.empty()) remedy.shortcut = install_line(c_, specs_);
     if (system_.empty()) return remedy;
-    append(remedy.commands, add_nvidia_repository(*machine_, c_->catalog));
-    remedy.commands.emplace_back(install_system(*machine_, shell_words(system_)));
+    append(remedy.commands, add_nvidia_repository(machine_, c_.catalog));
+    remedy.commands.emplace_back(install_system(machine_, shell_words(system_)));
     return remedy;
   }
 
@@ -89,7 +88,7 @@ class LibraryInstaller {
       version = library.is_numbered_as_cuda ? cuda.first(2) : version.first(1);
     auto range = series_range(version);
     // Any other version would break the pin of the framework that brought it.
-    const auto pin = pin_on(*machine_, name);
+    const auto pin = pin_on(machine_, name);
     if (!pin.empty() && (!library.stands_alone() || !find_version(pin, 1).differs(version, 1)))
       range = pin;
 
@@ -97,17 +96,17 @@ class LibraryInstaller {
       // Only this wheel, which lists the ones that hold TensorRT, is on PyPI for every release.
       add_once(plain_.arguments,
                (version < Version("10") ? "tensorrt" : std::string(before(name, "-libs"))) + range);
-    } else if (const auto bundle = pin_on(*machine_, "cuda-toolkit");
+    } else if (const auto bundle = pin_on(machine_, "cuda-toolkit");
                pin.empty() && !bundle.empty() && !contains(pattern, "{major}")) {
       const auto* installed = first_where(
-          machine_->packages, [&](const Package& package) { return package.name == name; });
+          machine_.packages, [&](const Package& package) { return package.name == name; });
       if (installed != nullptr) add_once(forced_.arguments, name + "==" + installed->version);
       // cuda-toolkit pins the exact wheel, and so restores a missing or replaced one.
       add_once(plain_.arguments,
                fmt::format("cuda-toolkit[{}]{}",
                            library.name == "cublasLt" ? "cublas" : library.name, bundle));
     } else {
-      const bool is_project = machine_->python && !machine_->python->uv_project.empty();
+      const bool is_project = machine_.python && !machine_.python->uv_project.empty();
       add_once((is_project && pin.empty() ? plain_ : forced_).arguments, name + range);
     }
     expose_wheel(library, user, cuda);
@@ -116,7 +115,7 @@ class LibraryInstaller {
   // torch, JAX and CuPy look inside NVIDIA's wheels by themselves. Most others leave it to the
   // loader.
   void expose_wheel(const Component& library, const Package& user, const Version& cuda) {
-    const auto* framework = c_->catalog.component(user.framework);
+    const auto* framework = c_.catalog.component(user.framework);
     const bool finds_wheels =
         framework != nullptr && (framework->finds_wheels || !framework->preload_script.empty());
     if (finds_wheels || !is_in_wheel(user.path) || any(user.binaries, &Binary::uses_torch)) return;
@@ -133,7 +132,7 @@ class LibraryInstaller {
     const auto serves = [&](const Toolkit& toolkit) {
       return toolkit.can_build() && build_serves(toolkit.version, cuda);
     };
-    if (!library.stands_alone() || !any(machine_->toolkits, serves))
+    if (!library.stands_alone() || !any(machine_.toolkits, serves))
       add_once(specs_, spec_text({"cuda", series_range(cuda.first(2))}));
     if (library.stands_alone())
       add_once(specs_, spec_text({library.name,
@@ -142,13 +141,13 @@ class LibraryInstaller {
     if (library.stands_alone() ? !choice.version.known() : cuda.size() < 2) return;
     auto packages =
         library_packages(library, choice.is_constrained ? choice.version : choice.version.first(1),
-                         cuda, has_headers, machine_->platform);
+                         cuda, has_headers, machine_.platform);
     for (const auto& name : library.stands_alone() ? packages.exact() : packages.names)
       add_once(system_, name);
   }
 
-  const resolve::Situation* c_;
-  const Machine* machine_;
+  const resolve::Situation& c_;
+  const Machine& machine_;
   Strings summaries_, specs_, system_, folders_;
   Action conda_{Action::Kind::conda_install};
   Action plain_{Action::Kind::pip_install};

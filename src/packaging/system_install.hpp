@@ -4,7 +4,7 @@
 
 namespace cudamedic::packaging {
 
-// The apt or dnf commands for the plan's pieces. `base` is NVIDIA's compute folder or a mirror.
+// The apt or dnf commands for the plan's components. `base` is NVIDIA's compute folder or a mirror.
 Result<SystemPlan> plan_system_install(const Resolution& plan, const resolve::Request& request,
                                        const Machine& machine, const Catalog& catalog,
                                        const std::string& base);

@@ -1,4 +1,3 @@
-#include "resolve/conflict.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +5,7 @@
 #include <ranges>
 
 #include "catalog/compatibility.hpp"
+#include "resolve/resolution_writer.hpp"
 
 namespace cudamedic::resolve {
 namespace {
@@ -33,7 +33,7 @@ std::string requirement_text(const Requirement& requirement, const Catalog& cata
          (requirement.cuda.known() ? " for CUDA " + requirement.cuda.text() : "");
 }
 
-// The CUDA releases that the constraints leaves, oldest first.
+// The CUDA releases that the constraints leave, oldest first.
 std::vector<Version> cuda_left(Search& search, const Constraints& constraints) {
   std::vector<Version> left;
   for (const auto& candidate : search.source().candidates("cuda", {})) {
@@ -53,7 +53,7 @@ std::string span_text(const std::vector<Version>& releases, const Catalog& catal
   return fmt::format("{} to {}", releases[0], releases.back());
 }
 
-// Most conflicts are over CUDA, and then what each party leaves of it tells the whole story.
+// Most conflicts are over CUDA, and then the range that each side allows is the whole explanation.
 Strings reasons_over_cuda(Search& search, const Constraints& conflict) {
   const auto& catalog = search.catalog();
   if (any(conflict.requirements, [](const Requirement& requirement) {
@@ -152,14 +152,15 @@ Strings reasons_by_example(Search& search, const Constraints& conflict) {
   int budget = 200;
   go_furthest(domains, path, furthest, budget);
   if (furthest.size() == domains.size()) return reasons;
-  Strings rivals;
+  Strings conflicting_names;
   for (const auto& candidate : search.allowed(conflict, domains[furthest.size()][0].name)) {
-    const auto* rival =
+    const auto* conflicting =
         first_where(furthest, [&](const Candidate& other) { return !agree(candidate, other); });
-    const auto why = rival == nullptr ? conflict_text(candidate, conflict.target, catalog)
-                                      : disagreement(candidate, *rival, catalog);
-    if (!has(rivals, rival == nullptr ? "" : rival->name) && !why.empty()) reasons.push_back(why);
-    rivals.push_back(rival == nullptr ? "" : rival->name);
+    const auto why = conflicting == nullptr ? conflict_text(candidate, conflict.target, catalog)
+                                            : disagreement(candidate, *conflicting, catalog);
+    if (!has(conflicting_names, conflicting == nullptr ? "" : conflicting->name) && !why.empty())
+      reasons.push_back(why);
+    conflicting_names.push_back(conflicting == nullptr ? "" : conflicting->name);
   }
   return reasons;
 }

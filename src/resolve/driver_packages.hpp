@@ -15,8 +15,7 @@ bool is_driver_packaged(const Machine& machine, const Version& version);
 // Whether the package is part of a CUDA toolkit.
 bool is_toolkit_package(const Machine& machine, const std::string& name);
 
-// Those, and the ones with its module, tools and graphics libraries: all that a .run file
-// overwrites.
+// All that a .run file overwrites: the packages of its libraries, module, tools and graphics.
 Strings whole_driver_packages(const Machine& machine, const Version& version);
 
 }  // namespace cudamedic::resolve

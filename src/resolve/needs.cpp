@@ -18,19 +18,16 @@ ResolvedComponent resolved_package(const Candidate& candidate) {
 }
 
 // Finds the CUDA build of a framework that runs here and changes the least. Each preference holds
-// only if a build remains, so they are listed weightiest first.
+// only if a build remains, so they are listed in order of importance.
 class BuildChooser {
  public:
   BuildChooser(const Situation& c, std::string name)
-      : c_(&c),
-        name_(std::move(name)),
-        installed_(c.machine.framework(name_)),
-        search_(c.catalog) {}
+      : c_(c), name_(std::move(name)), installed_(c.machine.framework(name_)), search_(c.catalog) {}
 
   std::optional<ResolvedComponent> run() {
-    constraints_ = {.requirements = {{name_}}, .target = target_of(c_->machine, c_->driver)};
+    constraints_ = {.requirements = {{name_}}, .target = target_of(c_.machine, c_.driver)};
     Request goal;
-    if (name_ == "torch" && c_->builds_with_torch()) add_goal(goal, c_->goal, c_->catalog);
+    if (name_ == "torch" && c_.builds_with_torch()) add_goal(goal, c_.goal, c_.catalog);
     if (!search_.solve(constraints_)) return std::nullopt;
     // It is replaced for lack of code, so more PTX would change nothing.
     constraints_.target.needs_machine_code = installed_ != nullptr && installed_->uses_cuda();
@@ -44,12 +41,12 @@ class BuildChooser {
       if (preferred.name == "cuda" || installed_ == nullptr) prefer(preferred);
     }
     const bool follows_toolkit =
-        c_->toolkit != nullptr &&
-        (name_ == "torch" ? c_->builds_with_torch() : !chosen().release->brings_cudnn);
-    if (follows_toolkit) prefer({name_, "", "", c_->toolkit->version.first(1)});
+        c_.toolkit != nullptr &&
+        (name_ == "torch" ? c_.builds_with_torch() : !chosen().release->brings_cudnn);
+    if (follows_toolkit) prefer({name_, "", "", c_.toolkit->version.first(1)});
     stay_near();
     prefer({name_, "==" + chosen().version.text()});
-    if (follows_toolkit) prefer({name_, "", "", c_->toolkit->version});
+    if (follows_toolkit) prefer({name_, "", "", c_.toolkit->version});
     prefer_default_build();
     return is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
   }
@@ -69,12 +66,12 @@ class BuildChooser {
   bool keep_version() {
     if (installed_ == nullptr) return false;
     const Version version(installed_->version);
-    return find_release(c_->catalog, name_, version) != nullptr &&
+    return find_release(c_.catalog, name_, version) != nullptr &&
            prefer({name_, "==" + version.text()});
   }
 
   bool fit_python() {
-    const auto& python = c_->machine.python;
+    const auto& python = c_.machine.python;
     return !python || !python->version.known() ||
            prefer({.name = "python",
                    .versions = series_range(python->version.first(2)),
@@ -83,8 +80,8 @@ class BuildChooser {
 
   // What other packages pin, the companions that are installed, and the other frameworks' CUDA.
   void keep_neighbours() {
-    for (const auto& package : c_->machine.packages) {
-      const auto* component = c_->catalog.planned_component(package.framework);
+    for (const auto& package : c_.machine.packages) {
+      const auto* component = c_.catalog.planned_component(package.framework);
       if (package.is_hidden || &package == installed_) continue;
       if (component != nullptr && component->follows == name_) {
         prefer({component->name});
@@ -93,7 +90,7 @@ class BuildChooser {
       for (const auto& pin : package.dependencies) {
         if (pin.name == name_) prefer({name_, pin.specifiers});
       }
-      const auto& cuda = package.framework == "torch" ? c_->torch->cuda : package.cuda;
+      const auto& cuda = package.framework == "torch" ? c_.torch->cuda : package.cuda;
       if (cuda.known() && (component != nullptr || any(package.binaries, &Binary::uses_torch)))
         prefer({name_, "", "", cuda.first(1)});
     }
@@ -130,7 +127,7 @@ class BuildChooser {
            candidate.built_with().differs(installed_->cuda, 2);
   }
 
-  const Situation* c_;
+  const Situation& c_;
   std::string name_;
   const Package* installed_;
   Search search_;

@@ -1,8 +1,8 @@
-#include "resolve/rationale.hpp"
 
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
+#include "resolve/resolution_writer.hpp"
 
 namespace cudamedic::resolve {
 namespace {
@@ -36,7 +36,7 @@ std::string preference_for(const Candidate& candidate, const Candidates& chosen,
 std::string reason_against(const Candidate& newer, const Candidates& chosen,
                            const Constraints& constraints, const Catalog& catalog) {
   auto why = conflict_text(newer, constraints.target, catalog);
-  const auto* rival = first_where(chosen, [&](const Candidate& other) {
+  const auto* conflicting = first_where(chosen, [&](const Candidate& other) {
     // What only follows from the choice is no reason for it.
     const bool follows = catalog.planned_component(other.name)->follows == newer.name &&
                          !any(constraints.requirements, [&](const Requirement& requirement) {
@@ -44,7 +44,7 @@ std::string reason_against(const Candidate& newer, const Candidates& chosen,
                          });
     return other.name != newer.name && !follows && !agree(newer, other);
   });
-  if (why.empty() && rival != nullptr) why = disagreement(newer, *rival, catalog);
+  if (why.empty() && conflicting != nullptr) why = disagreement(newer, *conflicting, catalog);
   const bool is_lacking = any(constraints.excluded, [&](const Exclusion& exclusion) {
     return exclusion.name == newer.name && !exclusion.version.differs(newer.version, 2);
   });
@@ -69,7 +69,7 @@ std::string reason_for(const Candidate& candidate, const Candidates& chosen,
   const Candidate* next = nullptr;
   for (const auto& other : candidates) {
     if (!(other.version > candidate.version)) continue;
-    // Of one version's builds, that for the chosen CUDA has the telling reason.
+    // Among one version's builds, the one for the chosen CUDA gives the relevant reason.
     const bool is_nearer =
         next == nullptr || other.version < next->version ||
         (other.version == next->version && agree(other, *find_candidate(chosen, "cuda")));

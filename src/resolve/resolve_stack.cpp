@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
-#include "resolve/conflict.hpp"
 #include "resolve/driver_choice.hpp"
 #include "resolve/resolution_writer.hpp"
 
@@ -20,26 +19,26 @@ Requirement series_requirement(const std::string& name, const Version& version,
 class Planner {
  public:
   Planner(const Request& request, const Machine& machine, const Catalog& catalog)
-      : request_(&request), machine_(&machine), catalog_(&catalog), search_(catalog) {}
+      : request_(request), machine_(machine), catalog_(catalog), search_(catalog) {}
 
   Resolution run() {
-    plan_.notes = request_->notes;
-    plan_.left_out = request_->left_out;
+    plan_.notes = request_.notes;
+    plan_.left_out = request_.left_out;
     describe_target();
     take_requirements();
     const auto first = plan_.reasons.empty() ? search_.solve(constraints_) : std::nullopt;
     if (!first) {
-      if (plan_.reasons.empty() && request_->excluded.empty())
+      if (plan_.reasons.empty() && request_.excluded.empty())
         explain_conflict(search_, constraints_, plan_);
       return plan_;
     }
     chosen_ = *first;
-    for (const auto& preferred : request_->preferences) try_requirements({preferred});
+    for (const auto& preferred : request_.preferences) try_requirements({preferred});
     keep_default_toolkit();
-    if (!request_->makes_environment && constraints_.target.jetpack == nullptr) keep_python();
+    if (!request_.makes_environment && constraints_.target.jetpack == nullptr) keep_python();
     add_companions();
     keep_default_libraries();
-    write_resolution({constraints_, chosen_, driver_, uses_own_python_}, *request_, *machine_,
+    write_resolution({constraints_, chosen_, driver_, uses_own_python_}, request_, machine_,
                      search_, plan_);
     if (!plan_.reasons.empty()) plan_.components.clear();
     return plan_;
@@ -48,8 +47,8 @@ class Planner {
  private:
   void describe_target() {
     auto& target = constraints_.target;
-    const auto& platform = machine_->platform;
-    target.jetpack = request_->jetpack;
+    const auto& platform = machine_.platform;
+    target.jetpack = request_.jetpack;
     if (target.jetpack != nullptr) plan_.jetpack = target.jetpack->version;
     if (platform.jetson && target.jetpack == nullptr)
       plan_.reasons = {
@@ -57,25 +56,25 @@ class Planner {
                       "builds do not run on it",
                       platform.jetson->l4t)};
     if (target.jetpack != nullptr) return;
-    target = target_of(*machine_, {});
+    target = target_of(machine_, {});
     if (target.gpus.empty())
       plan_.assumptions.emplace_back(
           "no GPU is known, so one that these versions support is assumed; name yours with --gpu "
           "sm_NN");
-    const auto driver = machine_->driver.effective_version();
-    const bool replaces_driver = request_->requirement("driver") != nullptr;
+    const auto driver = machine_.driver.effective_version();
+    const bool replaces_driver = request_.requirement("driver") != nullptr;
     if (replaces_driver) {
-      driver_ = resolve_driver(*request_, *machine_, *catalog_, plan_);
+      driver_ = resolve_driver(request_, machine_, catalog_, plan_);
       if (driver_) target.driver = driver_->version;
     } else if (driver.known()) {
       target.driver = driver;
-      if (const auto why = driver_conflict(*machine_, *catalog_); !why.empty()) {
+      if (const auto why = driver_conflict(machine_, catalog_); !why.empty()) {
         plan_.reasons = {fmt::format("the driver is {}", driver), why.text()};
         plan_.nearest_change = "replace it, with `cudamedic install --system driver`";
       }
     } else {
       // The driver that is yet to come cannot be newer than the GPU's last.
-      target.driver = last_driver_for(target.gpus, *catalog_);
+      target.driver = last_driver_for(target.gpus, catalog_);
       plan_.assumptions.emplace_back(
           "no driver is known, so the newest that suits is assumed; name yours with --driver "
           "VERSION");
@@ -83,9 +82,9 @@ class Planner {
   }
 
   void take_requirements() {
-    constraints_.excluded = request_->excluded;
-    for (const auto& requirement : request_->requirements) {
-      const auto* component = catalog_->planned_component(requirement.name);
+    constraints_.excluded = request_.excluded;
+    for (const auto& requirement : request_.requirements) {
+      const auto* component = catalog_.planned_component(requirement.name);
       if (component->is_framework() && constraints_.target.jetpack != nullptr) {
         plan_.notes.push_back(
             fmt::format("generic wheels of {} do not use a Jetson's GPU: take NVIDIA's build for "
@@ -100,11 +99,11 @@ class Planner {
         !any(constraints_.requirements,
              [](const Requirement& requirement) { return requirement.name != "python"; }))
       append(constraints_.requirements, {{"cudnn"}, {"tensorrt"}});
-    if (request_->makes_environment && request_->requirement("python") == nullptr)
+    if (request_.makes_environment && request_.requirement("python") == nullptr)
       constraints_.requirements.push_back({"python"});
     add_fixed_limits();
     if (!is_for_libraries()) return;
-    for (const auto& toolkit : machine_->toolkits) {
+    for (const auto& toolkit : machine_.toolkits) {
       if (!can_serve(toolkit)) continue;
       constraints_.toolkits.insert(
           toolkit.is_active ? constraints_.toolkits.begin() : constraints_.toolkits.end(),
@@ -119,17 +118,17 @@ class Planner {
           {.name = name, .versions = versions, .origin = origin, .is_fixed = true});
     };
     if (constraints_.target.jetpack != nullptr) return;
-    const auto* packaged = packaged_for(*catalog_, machine_->platform);
-    if (request_->is_for_system && packaged != nullptr && !constraints_.requirements.empty()) {
-      const auto origin = "NVIDIA's repository for " + machine_->platform.name + " has";
+    const auto* packaged = packaged_for(catalog_, machine_.platform);
+    if (request_.is_for_system && packaged != nullptr && !constraints_.requirements.empty()) {
+      const auto origin = "NVIDIA's repository for " + machine_.platform.name + " has";
       limit("cuda", packaged->cuda, origin);
       for (const auto& [name, versions] : packaged->libraries) limit(name, versions, origin);
     }
-    const auto* gcc = request_->requirement("gcc");
+    const auto* gcc = request_.requirement("gcc");
     const auto major = gcc == nullptr || !gcc->versions.starts_with("==")
                            ? Version()
                            : find_version(gcc->versions, 1).first(1);
-    const auto* first = first_where(catalog_->cuda().releases,
+    const auto* first = first_where(catalog_.cuda().releases,
                                     [&](const auto& release) { return release.gcc >= major; });
     if (first != nullptr)
       limit("cuda", ">=" + first->version.text(), fmt::format("gcc {} needs", major));
@@ -137,15 +136,15 @@ class Planner {
 
   // Whether the request only adds to a toolkit, so that one which is there will do.
   [[nodiscard]] bool is_for_libraries() const {
-    return request_->extends_default && request_->requirement("cuda") == nullptr &&
-           !any(request_->requirements, [&](const Requirement& requirement) {
-             return is_framework(*catalog_, requirement.name);
+    return request_.extends_default && request_.requirement("cuda") == nullptr &&
+           !any(request_.requirements, [&](const Requirement& requirement) {
+             return is_framework(catalog_, requirement.name);
            });
   }
 
   [[nodiscard]] bool can_serve(const Toolkit& toolkit) const {
     return toolkit.can_build() && toolkit.layout != "wheel" && toolkit.layout != "conda" &&
-           machine_->store.part_at(toolkit.path) == nullptr;
+           machine_.store.part_at(toolkit.path) == nullptr;
   }
 
   bool try_constraints(Constraints constraints) {
@@ -163,8 +162,8 @@ class Planner {
   }
 
   [[nodiscard]] const Stack* default_stack() const {
-    return request_->extends_default && !request_->is_for_system
-               ? machine_->store.stack(machine_->store.default_stack)
+    return request_.extends_default && !request_.is_for_system
+               ? machine_.store.stack(machine_.store.default_stack)
                : nullptr;
   }
 
@@ -176,22 +175,22 @@ class Planner {
   void keep_default_libraries() {
     const auto* stack = default_stack();
     if (stack == nullptr || find_candidate(chosen_, "cuda")->version != stack->cuda) return;
-    for (const auto& part : machine_->store.parts_of(*stack)) {
-      if (part.name == "cuda" || part.name == "gcc" || request_->requirement(part.name) != nullptr)
+    for (const auto& part : machine_.store.parts_of(*stack)) {
+      if (part.name == "cuda" || part.name == "gcc" || request_.requirement(part.name) != nullptr)
         continue;
       auto kept = series_requirement(part.name, part.version.first(3), "the default stack");
       kept.cuda = part.cuda;
       // A later release may have stored a component that this one does not know.
-      if (catalog_->planned_component(part.name) == nullptr ||
+      if (catalog_.planned_component(part.name) == nullptr ||
           !try_requirements({series_requirement("cuda", stack->cuda, "the default stack"), kept}))
         plan_.notes.push_back(fmt::format("the default stack's {} {} does not go with this one",
-                                          component_title(*catalog_, part.name), part.version));
+                                          component_title(catalog_, part.name), part.version));
     }
   }
 
   void keep_python() {
-    for (const auto& package : machine_->packages) {
-      const auto* component = catalog_->planned_component(package.framework);
+    for (const auto& package : machine_.packages) {
+      const auto* component = catalog_.planned_component(package.framework);
       if (component == nullptr || !component->is_framework() || !component->follows.empty() ||
           !package.uses_cuda() || !package.cuda.known() ||
           find_candidate(chosen_, package.framework) != nullptr)
@@ -201,9 +200,9 @@ class Planner {
           constraints.installed.emplace_back(search_.source().installed(package));
       if (!try_constraints(std::move(constraints))) note_conflict(candidate);
     }
-    const auto& python = machine_->python;
+    const auto& python = machine_.python;
     const bool needs_python = any(chosen_, [&](const Candidate& candidate) {
-      return is_framework(*catalog_, candidate.name) && !candidate.is_installed;
+      return is_framework(catalog_, candidate.name) && !candidate.is_installed;
     });
     if (!needs_python || !python || !python->version.known()) return;
     uses_own_python_ =
@@ -216,17 +215,18 @@ class Planner {
   }
 
   void note_conflict(const Candidate& installed) {
-    auto why = conflict_text(installed, constraints_.target, *catalog_);
-    const auto* rival =
+    auto why = conflict_text(installed, constraints_.target, catalog_);
+    const auto* conflicting =
         first_where(chosen_, [&](const Candidate& other) { return !agree(installed, other); });
-    if (why.empty() && rival != nullptr) why = disagreement(installed, *rival, *catalog_);
-    if (why.empty()) why = candidate_text(installed, *catalog_) + " does not go with this stack";
+    if (why.empty() && conflicting != nullptr)
+      why = disagreement(installed, *conflicting, catalog_);
+    if (why.empty()) why = candidate_text(installed, catalog_) + " does not go with this stack";
     plan_.notes.push_back(
         fmt::format("{}; add {} to the specs for a build that fits", why, installed.name));
   }
 
   void add_companions() {
-    for (const auto& component : catalog_->components()) {
+    for (const auto& component : catalog_.components()) {
       const auto* leader = find_candidate(chosen_, component.follows);
       if (!component.is_framework() || leader == nullptr || leader->is_installed ||
           find_candidate(chosen_, component.name) != nullptr)
@@ -238,7 +238,7 @@ class Planner {
               {component.name}});
       const auto chosen = search_.solve(constraints);
       const bool is_packaged =
-          chosen && (request_->source != part_source::kCondaForge ||
+          chosen && (request_.source != part_source::kCondaForge ||
                      !(find_candidate(*chosen, component.name)->version < component.conda_since));
       if (is_packaged) {
         chosen_.push_back(*find_candidate(*chosen, component.name));
@@ -249,9 +249,9 @@ class Planner {
     }
   }
 
-  const Request* request_;
-  const Machine* machine_;
-  const Catalog* catalog_;
+  const Request& request_;
+  const Machine& machine_;
+  const Catalog& catalog_;
   Search search_;
   Constraints constraints_;
   Candidates chosen_;

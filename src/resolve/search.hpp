@@ -33,7 +33,7 @@ class Search {
 
   // The candidates that the requirements leave, best first, whether or not they can run.
   std::vector<Candidate> allowed(const Constraints& constraints, const std::string& name);
-  // The components that the constraints involves, in the order that they are chosen.
+  // The components that the constraints involve, in the order that they are chosen.
   [[nodiscard]] Strings components(const Constraints& constraints) const;
 
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }

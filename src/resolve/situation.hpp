@@ -40,11 +40,9 @@ struct Situation {
   // Jetson, or under an assumed driver.
   [[nodiscard]] bool manages_kernel_module() const;
 
-  // NOLINTBEGIN(*-avoid-const-or-ref-data-members): it lives within one call.
   const Machine& machine;
   const Goal& goal;
   const Catalog& catalog;
-  // NOLINTEND(*-avoid-const-or-ref-data-members)
   std::vector<const Gpu*> gpus;  // The visible ones.
   Version driver;                // The version that decides which CUDA runs.
   const Package* torch = nullptr;

@@ -15,7 +15,7 @@ bool has_compiler_for(Situation c, const Toolkit& toolkit) {
          best_compiler(c) != nullptr;
 }
 
-// What speaks for a toolkit in the user's present settings, the weightiest first.
+// How far the user's settings select a toolkit, in order of importance.
 using Standing = std::array<bool, 6>;
 
 Standing standing_of(const Situation& c, const Toolkit& toolkit, bool is_complete, bool is_torchs) {
