@@ -36,11 +36,8 @@ std::string requirement_text(const Requirement& requirement, const Catalog& cata
 // The CUDA releases that the constraints leave, oldest first.
 std::vector<Version> cuda_left(Search& search, const Constraints& constraints) {
   std::vector<Version> left;
-  for (const auto& candidate : search.source().candidates("cuda", {})) {
-    auto narrowed = constraints;
-    narrowed.requirements.push_back({"cuda", "==" + candidate.version.text()});
-    if (search.solve(narrowed)) left.push_back(candidate.version);
-  }
+  for (const auto& candidate : search.toolkits(constraints)) add_once(left, candidate.version);
+  std::ranges::sort(left, sorts_before);
   return left;
 }
 

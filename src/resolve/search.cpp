@@ -58,6 +58,33 @@ bool is_excluded(const Constraints& constraints, const Candidates& chosen) {
          });
 }
 
+// Null when no toolkit is left.
+Domain* toolkit_domain(Domains& domains) {
+  return first_where(domains, [](const Domain& domain) {
+    return !domain.empty() && domain[0] != nullptr && domain[0]->name == "cuda";
+  });
+}
+
+// Most conflicts are over CUDA. Removing the toolkits that some component cannot use, and then the
+// builds that no toolkit is left for, finds them without trying each combination of frameworks.
+void prune_by_toolkit(Domains& domains) {
+  auto* toolkits = toolkit_domain(domains);
+  if (toolkits == nullptr) return;
+  const auto keep_supported = [](Domain& domain, const Domain& others) {
+    std::erase_if(domain, [&](const Candidate* one) {
+      return one != nullptr && !any(others, [&](const Candidate* other) {
+               return other == nullptr || agree(*one, *other);
+             });
+    });
+  };
+  for (const auto& domain : domains) {
+    if (&domain != toolkits) keep_supported(*toolkits, domain);
+  }
+  for (auto& domain : domains) {
+    if (&domain != toolkits) keep_supported(domain, *toolkits);
+  }
+}
+
 }  // namespace
 
 const Candidate* find_candidate(const Candidates& chosen, std::string_view name) {
@@ -124,21 +151,39 @@ std::vector<Candidate> Search::allowed(const Constraints& constraints, const std
   return sorted;
 }
 
-std::optional<Candidates> Search::solve(const Constraints& constraints) {
-  std::vector<std::vector<Candidate>> candidates;
+Domains Search::domains_of(const Constraints& constraints, std::vector<Candidates>& storage) {
   Domains domains;
   for (const auto& name : components(constraints)) {
     auto& domain = domains.emplace_back();
-    const bool may_be_bundled = name == "cudnn" && !asks_for(constraints, name);
-    for (const auto& candidate : candidates.emplace_back(allowed(constraints, name))) {
+    // cuDNN is only for what needs one and brings none.
+    if (name == "cudnn" && !asks_for(constraints, name)) domain.push_back(nullptr);
+    for (const auto& candidate : storage.emplace_back(allowed(constraints, name))) {
       if (!find_conflict(candidate, constraints.target, *catalog_)) domain.push_back(&candidate);
     }
-
-    // Null stands for doing without: cuDNN is only for what needs one and brings none.
-    if (may_be_bundled) domain.insert(domain.begin(), nullptr);
   }
+  prune_by_toolkit(domains);
+  return domains;
+}
+
+std::optional<Candidates> Search::solve(const Constraints& constraints) {
+  std::vector<Candidates> storage;
   Candidates chosen;
-  return extend(constraints, domains, chosen) ? std::optional(chosen) : std::nullopt;
+  return extend(constraints, domains_of(constraints, storage), chosen) ? std::optional(chosen)
+                                                                       : std::nullopt;
+}
+
+Candidates Search::toolkits(const Constraints& constraints) {
+  std::vector<Candidates> storage;
+  auto domains = domains_of(constraints, storage);
+  auto* domain = toolkit_domain(domains);
+  Candidates possible;
+  for (const auto* toolkit : domain == nullptr ? Domain() : *domain) {
+    *domain = {toolkit};
+    auto narrowed = domains;
+    prune_by_toolkit(narrowed);
+    if (Candidates chosen; extend(constraints, narrowed, chosen)) possible.push_back(*toolkit);
+  }
+  return possible;
 }
 
 std::optional<Candidates> Search::narrow(Constraints& constraints,

@@ -19,6 +19,10 @@ struct Constraints {
   std::vector<Version> toolkits;
 };
 
+// The candidates that are still possible for one component. Null stands for doing without it.
+using Domain = std::vector<const Candidate*>;
+using Domains = std::vector<Domain>;
+
 const Candidate* find_candidate(const Candidates& chosen, std::string_view name);
 
 // Backtracks over the components, frameworks first, trying each one's candidates best first.
@@ -27,6 +31,8 @@ class Search {
   explicit Search(const Catalog& catalog) : catalog_(&catalog), source_(catalog) {}
 
   std::optional<Candidates> solve(const Constraints& constraints);
+  // Each toolkit with which a stack meets the constraints.
+  Candidates toolkits(const Constraints& constraints);
   // Adds `preferred` to the constraints, and gives the new stack, if one remains.
   std::optional<Candidates> narrow(Constraints& constraints,
                                    const std::vector<Requirement>& preferred);
@@ -40,8 +46,8 @@ class Search {
   CandidateSource& source() { return source_; }
 
  private:
-  using Domains = std::vector<std::vector<const Candidate*>>;
-
+  // They point into `storage`.
+  Domains domains_of(const Constraints& constraints, std::vector<Candidates>& storage);
   bool extend(const Constraints& constraints, const Domains& domains, Candidates& chosen) const;
 
   const Catalog* catalog_;
