@@ -5,13 +5,13 @@
 
 namespace cudamedic::diagnose {
 
-Case::Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables)
-    : resolve::Situation(surveyed, wanted, tables),
-      load_failures(find_load_failures(surveyed, tables)) {}
-
 bool Case::lacks_kernel_module() const {
   return manages_kernel_module() && !machine.driver.is_loaded &&
          any(machine.gpus, [](const Gpu& gpu) { return !gpu.is_passed_through(); });
+}
+
+const ModprobeRule* Case::rule_blocking(std::string_view module) const {
+  return first_where(machine.kernel.rules, [&](const auto& rule) { return rule.module == module; });
 }
 
 const Gpu* Case::consumer_gpu() const {

@@ -9,15 +9,17 @@
 
 namespace cudamedic::diagnose {
 
-// A situation, with the readings of it that several rules share.
+// A situation, plus the derived facts that several rules share.
 struct Case : resolve::Situation {
-  Case(const Machine& surveyed, const Goal& wanted, const Catalog& tables);
+  using Situation::Situation;
 
-  // Whether a GPU is waiting for a kernel module that is not loaded.
+  // Whether a GPU needs the kernel module, and it is not loaded.
   [[nodiscard]] bool lacks_kernel_module() const;
   // A visible GPU that cannot use the forward-compatibility libcuda, or null.
   [[nodiscard]] const Gpu* consumer_gpu() const;
 
+  // The first modprobe rule that blocks this kernel module, or null.
+  [[nodiscard]] const ModprobeRule* rule_blocking(std::string_view module) const;
   // "CUDA_HOME=/opt/cuda, set at ~/.bashrc:12". With `entry`, that one entry of a list.
   [[nodiscard]] Sentence setting(const std::string& name, const std::string& entry = "") const;
   // Why the build picks its toolkit.
@@ -25,7 +27,7 @@ struct Case : resolve::Situation {
   // Why the loader picks a file.
   [[nodiscard]] Sentence loader_reason(const std::string& path, const std::string& rule) const;
 
-  std::vector<LoadFailure> load_failures;
+  std::vector<LoadFailure> load_failures = find_load_failures(machine, catalog);
 };
 
 }  // namespace cudamedic::diagnose

@@ -6,8 +6,8 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "diagnose/loader_remedies.hpp"
 #include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "util/path.hpp"
 
@@ -15,8 +15,8 @@ namespace cudamedic::diagnose {
 namespace {
 
 Version wanted_version(const Case& c, const std::string& name) {
-  const auto* rule = c.goal.requirement(name);
-  if (rule != nullptr) return find_version(rule->versions, 1);
+  const auto* requirement = c.goal.requirement(name);
+  if (requirement != nullptr) return find_version(requirement->versions, 1);
   return name == "cudnn" && c.torch != nullptr ? c.torch->cudnn : Version();
 }
 
@@ -89,7 +89,7 @@ bool report_unusable_library(const Case& c, Report& report, const std::string& n
     if (library.name != name) continue;
     if (!library.unreadable.empty()) {
       evidence.push_back({"this user cannot read {paths}", join_as_prose(library.unreadable)});
-      remedy = let_everyone_read(c, library.unreadable);
+      remedy = grant_read_access(c, library.unreadable);
     } else if (library.header.empty()) {
       evidence.push_back({"{path} has no header with it", library.path});
     } else if (library.soname.empty() && !library.library_version.known()) {

@@ -8,8 +8,7 @@ namespace cudamedic::diagnose {
 // The installation of cuDNN or TensorRT that a build could use, best for the goal; or null.
 const Library* buildable_library(const Case& c, const std::string& name);
 
-// Reports why a build that needs the library has none to use: it is absent, has no headers, or
-// cannot be read. Whether there was anything to report.
+// Reports a library that is absent, has no headers or is unreadable. Returns whether it did.
 bool report_unusable_library(const Case& c, Report& report, const std::string& name,
                              Severity severity);
 

@@ -63,11 +63,10 @@ constexpr std::array kRules = {
     Rule{"repository-key-invalid", check_repository_key_invalid},
 };
 
-bool is_explained(std::string_view id, const std::vector<Finding>& findings,
-                  const Catalog& catalog) {
-  return any(findings, [&](const Finding& finding) {
-    return finding.severity == Severity::error && has(catalog.traits(id).explained_by, finding.id);
-  });
+std::vector<Finding> run_rule(const Rule& rule, const Case& c) {
+  Report report(rule.id);
+  rule.check(c, report);
+  return report.findings();
 }
 
 }  // namespace
@@ -94,10 +93,11 @@ std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Ca
   const Case c(machine, goal, catalog);
   std::vector<Finding> findings;
   for (const auto& rule : kRules) {
-    if (is_explained(rule.id, findings, catalog)) continue;
-    Report report(rule.id);
-    rule.check(c, report);
-    append(findings, report.findings());
+    const auto explains = [&](const Finding& earlier) {
+      return earlier.severity == Severity::error &&
+             has(catalog.traits(rule.id).explained_by, earlier.id);
+    };
+    if (!any(findings, explains)) append(findings, run_rule(rule, c));
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   packaging::resolve_remedies(findings, c);
@@ -109,10 +109,8 @@ std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Ca
 }
 
 std::vector<Finding> check_rule(std::string_view id, const Case& c) {
-  Report report(id);
   const auto* rule = first_where(kRules, [&](const Rule& item) { return item.id == id; });
-  if (rule != nullptr) rule->check(c, report);
-  auto findings = report.findings();
+  auto findings = rule == nullptr ? std::vector<Finding>() : run_rule(*rule, c);
   packaging::resolve_remedies(findings, c);
   return findings;
 }

@@ -16,7 +16,7 @@ std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Ca
 // The `cudamedic fix` command that carries out the finding's remedy; empty when it cannot.
 std::string fix_command(const Finding& finding, const resolve::Situation& c);
 
-// What one rule finds, even where another finding would account for it.
+// The findings of one rule, including those that another finding would explain.
 std::vector<Finding> check_rule(std::string_view id, const Case& c);
 
 }  // namespace cudamedic::diagnose

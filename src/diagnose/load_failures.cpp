@@ -10,76 +10,60 @@
 namespace cudamedic::diagnose {
 namespace {
 
-class SymptomSorter {
+class FailureClassifier {
  public:
   using Kind = LoadFailure::Kind;
 
-  SymptomSorter(const Machine& machine, const Catalog& catalog, const Package& package,
-                const Binary& binary)
-      : machine_(&machine),
-        catalog_(&catalog),
-        package_(&package),
-        binary_(&binary),
-        torch_(machine.framework("torch")),
-        is_framework_(any(catalog.components(), [&](const Component& framework) {
-          return framework.name == package.framework && !framework.loads.empty();
-        })) {}
+  FailureClassifier(const Machine& machine, const Catalog& catalog, const Package& package,
+                    const Binary& binary)
+      : machine_(machine), catalog_(catalog), package_(package), binary_(binary) {}
 
-  std::vector<LoadFailure> run() && {
-    const auto& trace = binary_->trace;
+  std::vector<LoadFailure> run() {
+    const auto& trace = binary_.trace;
     for (const auto& library : trace.libraries) {
       if (!library.loads()) sort_missing(library);
     }
     // The loader stops at a missing file, and never reaches the symbols.
-    const auto stops_import = [](const LoadFailure& failure) {
-      return !failure.library->is_deferred;
-    };
-    if (any(failures_, stops_import)) return std::move(failures_);
+    if (any(failures_, [](const auto& item) { return !item.library->is_deferred; }))
+      return failures_;
     for (const auto& missing : trace.missing_versions) sort_version(missing);
-    if (!trace.missing_versions.empty()) return std::move(failures_);
+    if (!trace.missing_versions.empty()) return failures_;
     for (const auto& undefined : trace.undefined) sort_symbol(undefined);
-    // Another torch's build leaves symbols of every kind undefined.
-    if (any(failures_,
-            [](const LoadFailure& failure) { return failure.kind == Kind::other_torch; })) {
-      std::erase_if(failures_,
-                    [](const LoadFailure& failure) { return failure.kind == Kind::stale_objects; });
-    }
-    return std::move(failures_);
+    // A build for another torch leaves all kinds of symbols undefined.
+    if (any(failures_, [](const auto& item) { return item.kind == Kind::other_torch; }))
+      std::erase_if(failures_, [](const auto& item) { return item.kind == Kind::stale_objects; });
+    return failures_;
   }
 
  private:
   void add(Kind kind, const LoadedLibrary* library, const std::string& wanted,
            const std::string& needed_by) {
-    const auto is_same = [&](const LoadFailure& other) {
-      return other.kind == kind && other.library == library;
-    };
-    if (any(failures_, is_same)) return;
-    const auto* component =
-        library == nullptr ? nullptr : library_of_file(*catalog_, library->name);
-    failures_.push_back({kind, package_, binary_, library, component, wanted, needed_by});
+    if (any(failures_,
+            [&](const auto& item) { return item.kind == kind && item.library == library; }))
+      return;
+    const auto* component = library == nullptr ? nullptr : library_of_file(catalog_, library->name);
+    failures_.push_back({kind, &package_, &binary_, library, component, wanted, needed_by});
   }
 
   // An extension's trace leaves out what torch has already loaded.
   template <typename Test>
   [[nodiscard]] const LoadedLibrary* find_library(Test test) const {
-    const auto is_it = [&](const LoadedLibrary& library) {
-      return library.loads() && test(library);
-    };
-    const auto* own = first_where(binary_->trace.libraries, is_it);
-    if (own != nullptr || !binary_->uses_torch || torch_ == nullptr || torch_->binaries.empty())
+    const auto is_it = [&](const auto& library) { return library.loads() && test(library); };
+    const auto* own = first_where(binary_.trace.libraries, is_it);
+    if (own != nullptr || !binary_.uses_torch || torch_ == nullptr || torch_->binaries.empty())
       return own;
     return first_where(torch_->binaries[0].trace.libraries, is_it);
   }
 
   void sort_missing(const LoadedLibrary& library) {
-    const auto* component = library_of_file(*catalog_, library.name);
+    const auto* component = library_of_file(catalog_, library.name);
     if (library.is_optional || (component != nullptr && component->is_driver())) return;
-    if (is_runtime_library(library.name) && !machine_->platform.has_c_library) {
+    if (is_runtime_library(library.name) && !machine_.platform.has_c_library) {
       lacks_runtime_ = true;
       return;
     }
     lacks_other_ = true;
-    if (is_torch_library(library.name) && package_ != torch_) {
+    if (is_torch_library(library.name) && &package_ != torch_) {
       auto kind = torch_ == nullptr ? Kind::missing_torch : Kind::other_torch;
       if (torch_ != nullptr && torch_->accelerator != "cuda" && contains(library.name, "cuda"))
         kind = Kind::cpu_torch;
@@ -88,8 +72,8 @@ class SymptomSorter {
     }
     // Packages ship optional modules for codecs and the like that most machines lack.
     const bool is_vital =
-        is_framework_ || library_of_file(*catalog_, file_name(library.needed_by)) != nullptr;
-    const bool is_sure = machine_->platform.has_c_library || is_torch_library(library.name);
+        is_framework_ || library_of_file(catalog_, file_name(library.needed_by)) != nullptr;
+    const bool is_sure = machine_.platform.has_c_library || is_torch_library(library.name);
     if (component != nullptr || (is_vital && is_sure))
       add(Kind::missing_library, &library, library.name, library.needed_by);
   }
@@ -100,7 +84,7 @@ class SymptomSorter {
     if (matches_any(missing.version, {"GLIBC*", "CXXABI*", "GCC_*"})) {
       add(Kind::old_runtime, library, missing.version, missing.needed_by);
     } else if (library != nullptr &&
-               (is_framework_ || library_of_file(*catalog_, library->name) != nullptr)) {
+               (is_framework_ || library_of_file(catalog_, library->name) != nullptr)) {
       add(Kind::wrong_copy, library, missing.version, missing.needed_by);
     }
   }
@@ -110,7 +94,7 @@ class SymptomSorter {
         find_library([&](const auto& item) { return item.name == undefined.library; });
     if (library == nullptr) {
       library = find_library(
-          [&](const auto& item) { return library_of_file(*catalog_, item.name) == &component; });
+          [&](const auto& item) { return library_of_file(catalog_, item.name) == &component; });
     }
     if (library == nullptr || (lacks_other_ && undefined.library.empty())) return;
     add(component.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
@@ -138,27 +122,29 @@ class SymptomSorter {
   void sort_symbol(const UndefinedSymbol& undefined) {
     const auto& symbol = undefined.symbol;
     if (matches_any(symbol, {"Py*", "_Py*", "lua*"})) return;
-    const auto* component = library_of_file(*catalog_, undefined.library);
-    if (component == nullptr) component = library_of_symbol(*catalog_, symbol);
+    const auto* component = library_of_file(catalog_, undefined.library);
+    if (component == nullptr) component = library_of_symbol(catalog_, symbol);
     if (component != nullptr) {
       sort_stack_symbol(undefined, *component);
     } else if (is_torch_symbol(symbol)) {
       sort_torch_symbol(undefined);
-    } else if (!lacks_other_ && (is_framework_ || binary_->uses_torch)) {
+    } else if (!lacks_other_ && (is_framework_ || binary_.uses_torch)) {
       const bool may_be_runtime =
           !undefined.version.empty() || !matches(symbol, "_Z*[0-9][A-Za-z]*") ||
           matches_any(symbol, {"_Z*St[0-9]*", "_Z*__cxx*", "_Z*__gnu_cxx*"});
-      if (may_be_runtime && (lacks_runtime_ || !machine_->platform.has_c_library)) return;
+      if (may_be_runtime && (lacks_runtime_ || !machine_.platform.has_c_library)) return;
       add(Kind::stale_objects, nullptr, symbol, undefined.needed_by);
     }
   }
 
-  const Machine* machine_;
-  const Catalog* catalog_;
-  const Package* package_;
-  const Binary* binary_;
-  const Package* torch_;
-  bool is_framework_;
+  const Machine& machine_;
+  const Catalog& catalog_;
+  const Package& package_;
+  const Binary& binary_;
+  const Package* torch_ = machine_.framework("torch");
+  bool is_framework_ = any(catalog_.components(), [&](const Component& component) {
+    return component.name == package_.framework && !component.loads.empty();
+  });
   bool lacks_runtime_ = false;
   bool lacks_other_ = false;
   std::vector<LoadFailure> failures_;
@@ -175,9 +161,9 @@ std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalo
   bool torch_lacks_library = false;
   for (const auto& package : machine.packages) {
     for (const auto& binary : package.binaries) {
-      // What torch cannot find, its extensions cannot either.
+      // A library that torch cannot find is not reported again for its extensions.
       if (package.is_hidden || (binary.uses_torch && torch_lacks_library)) continue;
-      for (auto& failure : SymptomSorter(machine, catalog, package, binary).run()) {
+      for (auto& failure : FailureClassifier(machine, catalog, package, binary).run()) {
         if (package.framework == "torch" && failure.kind == LoadFailure::Kind::missing_library &&
             !failure.library->is_deferred) {
           torch_lacks_library = true;

@@ -1,7 +1,7 @@
 #pragma once
 
-// A failed load shows many symptoms: one stale library leaves dozens of symbols undefined. This
-// sorts each binary's symptoms by cause, so that each rule takes only its own.
+// A failed load has many symptoms: one stale library leaves dozens of symbols undefined. They are
+// grouped here by cause, so that each rule reports only its own.
 
 #include <cstdint>
 #include <string>
@@ -43,7 +43,7 @@ struct LoadFailure {
 // At most one failure for each binary, kind and library.
 std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalog& catalog);
 
-// A copy that lost to `library` and would serve better: the newest, or the environment's own.
+// A better copy that `library` shadows: the newest, or the Python environment's own.
 const OtherCopy* better_copy(const LoadedLibrary& library);
 
 }  // namespace cudamedic::diagnose

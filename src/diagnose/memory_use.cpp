@@ -39,8 +39,8 @@ std::vector<std::int64_t> curve_of(const std::vector<MemorySample>& samples) {
   return curve;
 }
 
-// Judged by the peak so far, which a cache that is emptied now and then does not disturb. The first
-// fifth is left to loading the model.
+// Uses the running maximum, so that emptying a cache does not affect the result. The first fifth of
+// the run is ignored as model loading.
 void judge_shape(MemoryUse& use, double start) {
   using enum MemoryUse::Shape;
   use.shape = use.curve.size() < 8 ? too_short : level;
@@ -123,11 +123,11 @@ std::vector<MemoryUse> read_memory_use(const std::vector<MemorySample>& samples)
   return uses.empty() ? std::vector{fullest} : uses;
 }
 
-// The later name PYTORCH_ALLOC_CONF is not read by every release that knows it; the old one is.
+// Uses the old variable: some releases that know PYTORCH_ALLOC_CONF do not read it.
 std::string allocator_setting(const Machine& machine) {
   const auto* torch = machine.framework("torch");
   const Version version(torch == nullptr ? "" : torch->version);
-  // Segments that grow need calls of the driver that fail on these two.
+  // Expandable segments need driver calls that fail on WSL2 and Jetson.
   const bool can_expand = !machine.platform.is_wsl && !machine.platform.jetson;
   if (version >= Version("2.1") && can_expand) return "expandable_segments:True";
   return version >= Version("1.10") ? "max_split_size_mb:128" : "";
@@ -139,7 +139,7 @@ std::string with_allocator_setting(const std::string& settings, const Machine& m
   if (setting.empty() || contains(settings, expands ? setting : "max_split") ||
       contains(settings, "cudaMallocAsync"))
     return settings;
-  // Before 2.5, these two fail an assertion beside segments that grow.
+  // Before torch 2.5, these two options fail an assertion when combined with expandable segments.
   const bool clashes = expands && Version(machine.framework("torch")->version) < Version("2.5");
   auto kept = to_strings(words(settings, ","));
   std::erase_if(kept, [&](const std::string& item) {

@@ -6,8 +6,8 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "diagnose/loader_remedies.hpp"
 #include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
@@ -39,7 +39,7 @@ Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& l
                                    "and uv's caches")}};
   if (const auto* barred = first_where(
           library.others, [](const auto& copy) { return copy.defect == kPermissionDenied; }))
-    return let_everyone_read(c, {barred->path});
+    return grant_read_access(c, {barred->path});
   const auto* component = library_of_file(c.catalog, library.name);
   const auto linked_cuda = cuda_of_soname(c.catalog, library.name);
   auto version = version_in_name(library.name);
@@ -63,25 +63,23 @@ Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& l
 Remedy find_or_supply(const Case& c, const Package* user, const MissingLibraries& missing) {
   Remedy remedy;
   Strings folders;
+  const auto add = [&](const Remedy& part) { packaging::add_part(remedy, ", and ", part); };
   for (const auto* library : missing) {
     const auto* copy = library->path.empty() ? copy_off_the_path(*library) : nullptr;
     if (copy == nullptr) {
       const auto supply = supply_library(c, user, *library);
       append(remedy.needs, supply.needs);
-      if (supply.summary != remedy.summary || !supply.commands.empty())
-        packaging::add_part(remedy, ", and ", supply);
+      if (supply.summary != remedy.summary || !supply.commands.empty()) add(supply);
     } else if (const auto folder = parent_path(copy->path);
                has(c.machine.ldconfig_folders, folder)) {
-      packaging::add_part(remedy, ", and ",
-                          {"refresh the loader's cache", {packaging::refresh_line(c.machine)}});
+      add({"refresh the loader's cache", {packaging::refresh_line(c.machine)}});
     } else {
       add_once(folders, folder);
     }
   }
   if (!folders.empty())
-    packaging::add_part(remedy, ", and ",
-                        {"put the installed copy on the loader's path",
-                         {packaging::prepend_line("LD_LIBRARY_PATH", join(folders, ":"))}});
+    add({"put the installed copy on the loader's path",
+         {packaging::prepend_line("LD_LIBRARY_PATH", join(folders, ":"))}});
   if (!remedy.needs.empty() && !remedy.summary.empty())
     remedy.afterword = ", and " + std::exchange(remedy.summary, "");
   return remedy;

@@ -10,7 +10,7 @@ using MissingLibraries = std::vector<const LoadedLibrary*>;
 // A copy that no rule of the loader reaches, or null.
 const OtherCopy* copy_off_the_path(const LoadedLibrary& library);
 
-// Reports that the subject, which people know as `title`, cannot load these, and how to get them.
+// Reports that `subject`, displayed as `title`, cannot load these libraries.
 void report_missing_libraries(const Case& c, Report& report, Severity severity,
                               const Subject& subject, const std::string& title,
                               const MissingLibraries& missing);

@@ -20,7 +20,7 @@ inline Need cuda_build_of(const std::string& framework) {
   return {.kind = Need::Kind::framework, .name = framework};
 }
 
-// With no user, it is for the system. An unknown `cuda` is the user's, or else the goal's.
+// A null `user` means the system. An unknown `cuda` defaults to the user's, then to the goal's.
 inline Need library_for(const Package* user, const std::string& name, const Version& version,
                         const Version& cuda = {}) {
   if (user == nullptr) return {Need::Kind::library, name, version, cuda};

@@ -7,7 +7,6 @@
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "diagnose/case.hpp"
-#include "diagnose/loader_remedies.hpp"
 #include "diagnose/needs.hpp"
 #include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"

@@ -14,14 +14,14 @@
 namespace cudamedic::environment {
 namespace {
 
-void name_compiler(const diagnose::Case& c, Draft& draft, const std::string& cxx,
-                   const std::string& reason) {
+void name_compiler(const Case& c, Draft& draft, const std::string& cxx, const std::string& reason) {
   if (resolve::ignores_cc(c)) {
     std::vector<LinkTree::Source> links;
     for (const auto* name : {"gcc", "g++"})
       links.push_back({"bin", parent_path(cxx), {replace_all(file_name(cxx), "g++", name)}, name});
     const auto tree = draft.link_tree(file_name(cxx), links);
-    if (!tree.empty()) draft.put_first("PATH", tree + "/bin", "this torch leaves nvcc to find gcc");
+    if (!tree.empty())
+      draft.put_first("PATH", tree + "/bin", "this torch lets nvcc search PATH for gcc");
   }
   // torch passes on CC, CMake CUDAHOSTCXX, and a bare nvcc reads only its own flags.
   draft.set("CC", resolve::cc_beside(cxx), reason);
@@ -34,13 +34,13 @@ void name_compiler(const diagnose::Case& c, Draft& draft, const std::string& cxx
   draft.unset("NVCC_CCBIN", reason);
 }
 
-bool compiles_for(const diagnose::Case& c, int sm) {
+bool compiles_for(const Case& c, int sm) {
   const auto support = toolkit_support(c.catalog, c.toolkit->version, sm);
   return support == TargetSupport::supported || support == TargetSupport::unknown;
 }
 
 // torch rejects a GPU that is newer than any it was built for itself.
-bool torch_knows(const diagnose::Case& c, int sm) {
+bool torch_knows(const Case& c, int sm) {
   if (!c.builds_with_torch() || c.torch == nullptr) return true;
   if (!c.torch_reads(capability_text(sm))) return false;
   const auto* release = cuda_release(c.catalog, c.torch->cuda);
@@ -53,7 +53,7 @@ struct Targets {
   std::string reason;
 };
 
-Targets choose_targets(const diagnose::Case& c) {
+Targets choose_targets(const Case& c) {
   const auto is_usable = [&](int sm) { return compiles_for(c, sm) && torch_knows(c, sm); };
   Targets targets{.reason = "the GPUs here"};
   for (const auto* gpu : c.gpus) {
@@ -78,8 +78,7 @@ Targets choose_targets(const diagnose::Case& c) {
   return targets;
 }
 
-bool is_valid_list(const diagnose::Case& c, const std::string& value, bool is_torch,
-                   bool sees_gpu) {
+bool is_valid_list(const Case& c, const std::string& value, bool is_torch, bool sees_gpu) {
   static const Strings generations = {"Kepler*", "Maxwell*", "Pascal", "Volta*",    "Turing",
                                       "Ampere*", "Ada",      "Hopper", "Blackwell*"};
   return std::ranges::all_of(split(value, is_torch ? "; " : ";"), [&](std::string_view entry) {
@@ -106,10 +105,9 @@ std::string without_ccbin(const std::string& flags) {
   return join(kept, " ");
 }
 
-Planned<void> plan_compiler(const diagnose::Case& c, Draft& draft) {
-  const auto& store = c.machine.store;
-  if (const auto* part = c.stack == nullptr ? nullptr : store.part_of(*c.stack, "gcc")) {
-    name_compiler(c, draft, store.folder_of(*c.stack) + "/bin/g++",
+Planned<void> plan_compiler(const Case& c, Draft& draft) {
+  if (const auto* part = stack_part(c, "gcc")) {
+    name_compiler(c, draft, c.machine.store.folder_of(*c.stack) + "/bin/g++",
                   "the stack's gcc " + part->version.text());
     return {};
   }
@@ -143,11 +141,11 @@ Planned<void> plan_compiler(const diagnose::Case& c, Draft& draft) {
   return {};
 }
 
-void plan_architectures(const diagnose::Case& c, Draft& draft) {
+void plan_architectures(const Case& c, Draft& draft) {
   const bool sees_gpu = c.machine.sees_gpu();
   auto targets = choose_targets(c);
   std::map<int, std::string> suffixes;
-  // Where the user has chosen for one build system, the other follows.
+  // If the user set the architectures for torch, give CMake the same.
   const auto chosen = draft.value("TORCH_CUDA_ARCH_LIST");
   const bool keeps_choice = is_valid_list(c, chosen, true, sees_gpu);
   if (const auto code = parse_gpu_code(words(chosen, "; ")); keeps_choice && !code.cubin.empty()) {
@@ -178,7 +176,7 @@ void plan_architectures(const diagnose::Case& c, Draft& draft) {
   }
 }
 
-void plan_jobs(const diagnose::Case& c, Draft& draft) {
+void plan_jobs(const Case& c, Draft& draft) {
   const auto& platform = c.machine.platform;
   const auto each = c.catalog.goals().job_memory;
   if (platform.memory.value == 0 || each == 0) return;
@@ -200,7 +198,7 @@ void plan_jobs(const diagnose::Case& c, Draft& draft) {
   const auto parts = words(flags);
   const auto* asked =
       first_where(parts, [](std::string_view flag) { return flag.starts_with("-j"); });
-  // Under a make that is running, its own job server decides.
+  // Inside a running make, its job server sets the parallelism.
   if (contains(flags, "--jobserver") ||
       (asked != nullptr && (fits(asked->substr(2)) || matches(*asked, "-j[!0-9]*"))))
     return;

@@ -10,9 +10,8 @@
 namespace cudamedic::environment {
 namespace {
 
-const Library* choose_library(const diagnose::Case& c, const Draft& draft,
-                              const Component& component) {
-  const auto* rule = c.goal.requirement(component.name);
+const Library* choose_library(const Case& c, const Draft& draft, const Component& component) {
+  const auto* requirement = c.goal.requirement(component.name);
   const auto wanted = component.name == "cudnn" && c.torch != nullptr ? c.torch->cudnn : Version();
   const auto merit = [&](const Library& library) {
     const auto is_named = [&](const std::string& name) {
@@ -21,7 +20,7 @@ const Library* choose_library(const diagnose::Case& c, const Draft& draft,
                                 is_within(library.path, draft.real_path(name, value)));
     };
     return std::tuple(
-        rule == nullptr || satisfies(library.version(), rule->versions),
+        requirement == nullptr || satisfies(library.version(), requirement->versions),
         !library.version().differs(wanted, 1), any(component.variables, is_named),
         !library.version().differs(wanted, 2), is_within(library.path, c.toolkit->path),
         other_toolkit_at(c, library.path) == nullptr, library.is_active, library.is_linkable);
@@ -35,13 +34,13 @@ const Library* choose_library(const diagnose::Case& c, const Draft& draft,
     const auto needs_other_cuda = [&](const LoadedLibrary& need) {
       return cuda_of_soname(c.catalog, need.name).differs(c.toolkit->version, 1);
     };
-    // A library serves one CUDA, which under a stack need not be the system's.
+    // A library is built for one CUDA version, and a stack's may differ from the system's.
     const bool is_for_other_cuda =
-        (c.stack != nullptr && c.machine.store.part_of(*c.stack, "cuda") != nullptr &&
-         !has(c.goal.libraries, component.name) && c.torch == nullptr) ||
+        (stack_part(c, "cuda") != nullptr && !has(c.goal.libraries, component.name) &&
+         c.torch == nullptr) ||
         (home != nullptr && home->version.differs(c.toolkit->version, 1)) ||
         any(library.trace.libraries, needs_other_cuda);
-    // A part of the store comes with its stack or not at all.
+    // A part of the store is used only through its stack.
     if (library.name == component.name && is_whole && !is_for_other_cuda &&
         !library.owner.is_store() && (best == nullptr || merit(library) > merit(*best)))
       best = &library;
@@ -53,9 +52,9 @@ struct Folders {
   std::string prefix, include, lib;
 };
 
-// A wheel has no plain .so names to link by, and a conda environment or another toolkit holds
-// much besides.
-Folders folders_of(const diagnose::Case& c, const Library& library, const Component& component,
+// Uses a link tree for a wheel, which has no unversioned .so names, and for a conda environment or
+// another toolkit, whose folders hold unrelated files.
+Folders folders_of(const Case& c, const Library& library, const Component& component,
                    Draft& draft) {
   Folders folders{std::string(before(library.header, "/include/")), parent_path(library.header),
                   parent_path(library.path)};
@@ -64,16 +63,15 @@ Folders folders_of(const diagnose::Case& c, const Library& library, const Compon
     return folders;
   Strings files;
   for (const auto& stem : component.files) files.push_back(stem + ".so*");
-  const auto tree = draft.link_tree(
-      component.name + "-" + library.version().text(),
-      {{"include",
-        folders.include,
-        {component.headers[1].substr(0, 2) + (component.name == "cudnn" ? "dnn*" : "*")}},
-       {"lib64", folders.lib, files}});
+  const auto headers =
+      component.headers[1].substr(0, 2) + (component.name == "cudnn" ? "dnn*" : "*");
+  const auto tree =
+      draft.link_tree(component.name + "-" + library.version().text(),
+                      {{"include", folders.include, {headers}}, {"lib64", folders.lib, files}});
   return tree.empty() ? folders : Folders{tree, tree + "/include", tree + "/lib64"};
 }
 
-bool is_found_anyway(const diagnose::Case& c, const Library& library) {
+bool is_found_by_default(const Case& c, const Library& library) {
   return library.is_linkable &&
          (library.header.starts_with("/usr/include/") ||
           (c.toolkit->layout == "nvidia" && is_within(library.path, c.toolkit->path)));
@@ -84,8 +82,7 @@ void name_for_compilers(const Folders& folders, Draft& draft, const std::string&
   draft.add("LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_cudnn(const diagnose::Case& c, Draft& draft, const Component& component,
-                bool is_another_toolkit) {
+void plan_cudnn(const Case& c, Draft& draft, const Component& component, bool is_another_toolkit) {
   const auto* cudnn = choose_library(c, draft, component);
   const auto* build = c.machine.build(BuildSystem::torch_cmake);
   const bool is_for_torch = build != nullptr && build->needs_cudnn;
@@ -98,7 +95,8 @@ void plan_cudnn(const diagnose::Case& c, Draft& draft, const Component& componen
   const bool finds_it = is_for_torch && !is_another_toolkit &&
                         build->cudnn_header.version == cudnn->version() &&
                         build->cudnn_library.version == cudnn->version();
-  if (is_for_torch ? finds_it : is_found_anyway(c, *cudnn) || (!is_for_goal && c.torch != nullptr))
+  if (is_for_torch ? finds_it
+                   : is_found_by_default(c, *cudnn) || (!is_for_goal && c.torch != nullptr))
     return;
   const auto folders = folders_of(c, *cudnn, component, draft);
   const auto reason = fmt::format("cuDNN {} at {}", cudnn->version(), parent_path(cudnn->path));
@@ -114,11 +112,11 @@ void plan_cudnn(const diagnose::Case& c, Draft& draft, const Component& componen
   if (!cudnn->is_active) draft.add("LD_LIBRARY_PATH", folders.lib, reason);
 }
 
-void plan_tensorrt(const diagnose::Case& c, Draft& draft, const Component& component) {
+void plan_tensorrt(const Case& c, Draft& draft, const Component& component) {
   const auto* tensorrt = choose_library(c, draft, component);
   if (tensorrt == nullptr && has(c.goal.libraries, component.name))
     draft.note("the build needs TensorRT, and none with its headers is installed");
-  if (tensorrt == nullptr || is_found_anyway(c, *tensorrt)) return;
+  if (tensorrt == nullptr || is_found_by_default(c, *tensorrt)) return;
   const auto folders = folders_of(c, *tensorrt, component, draft);
   const auto reason =
       fmt::format("TensorRT {} at {}", tensorrt->version(), parent_path(tensorrt->path));
@@ -133,15 +131,12 @@ void plan_tensorrt(const diagnose::Case& c, Draft& draft, const Component& compo
 
 }  // namespace
 
-void plan_development_libraries(const diagnose::Case& c, Draft& draft, bool is_another_toolkit) {
+void plan_development_libraries(const Case& c, Draft& draft, bool is_another_toolkit) {
   const auto unless_stacked = [&](const char* name) {
-    const bool is_stacked =
-        c.stack != nullptr && c.machine.store.part_of(*c.stack, name) != nullptr;
-    return is_stacked ? nullptr : library_named(c.catalog, name);
+    return stack_part(c, name) == nullptr ? library_named(c.catalog, name) : nullptr;
   };
-  if (const auto* component = unless_stacked("cudnn"))
-    plan_cudnn(c, draft, *component, is_another_toolkit);
-  if (const auto* component = unless_stacked("tensorrt")) plan_tensorrt(c, draft, *component);
+  if (const auto* cudnn = unless_stacked("cudnn")) plan_cudnn(c, draft, *cudnn, is_another_toolkit);
+  if (const auto* tensorrt = unless_stacked("tensorrt")) plan_tensorrt(c, draft, *tensorrt);
 }
 
 }  // namespace cudamedic::environment

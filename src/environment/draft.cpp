@@ -9,11 +9,11 @@ namespace cudamedic::environment {
 
 std::string Draft::value(const std::string& name) const {
   const auto changed = plan_.values.find(name);
-  return changed == plan_.values.end() ? machine_->value_of(name) : changed->second.value_or("");
+  return changed == plan_.values.end() ? machine_.value_of(name) : changed->second.value_or("");
 }
 
 std::string Draft::real_path(const std::string& name, const std::string& entry) const {
-  const auto* variable = machine_->variable(name);
+  const auto* variable = machine_.variable(name);
   return variable != nullptr && variable->real_paths.contains(entry)
              ? variable->real_paths.at(entry)
              : normal_path(entry);
@@ -36,17 +36,6 @@ void Draft::change(const Action& action, const std::string& reason) {
   plan_.changes.push_back({action, reason});
 }
 
-void Draft::set(const std::string& name, const std::string& value, const std::string& reason) {
-  change({Action::Kind::set, {name, value}}, reason);
-}
-void Draft::unset(const std::string& name, const std::string& reason) {
-  change({Action::Kind::unset, {name}}, reason);
-}
-void Draft::put_first(const std::string& name, const std::string& folder,
-                      const std::string& reason) {
-  change({Action::Kind::prepend, {name, folder}}, reason);
-}
-
 void Draft::add(const std::string& name, const std::string& folder, const std::string& reason) {
   if (!lists(name, folder)) put_first(name, folder, reason);
 }
@@ -56,16 +45,17 @@ void Draft::drop(const std::string& name, const std::string& entry, const std::s
 }
 
 void Draft::restate(const std::string& home) {
-  for (const auto& variable : machine_->variables) {
+  for (const auto& variable : machine_.variables) {
     const bool is_setting = matches_any(variable.name, {"CUDA*", "CUDNN_*", "NVCC_*", "TORCH_*",
                                                         "FORCE_CUDA", "MAX_JOBS", "CC", "CXX"}) &&
                             !matches(variable.name, "CUDA_*DEVICE*");
     if (!is_setting || !plan_.values.emplace(variable.name, variable.value).second) continue;
     plan_.changes.push_back(
-        {{Action::Kind::set, {variable.name, variable.value}}, "as it is here"});
+        {{Action::Kind::set, {variable.name, variable.value}}, "unchanged from this shell"});
   }
   if (home != "/usr" && plan_.values.emplace("PATH", value("PATH")).second)
-    plan_.changes.push_back({{Action::Kind::prepend, {"PATH", home + "/bin"}}, "as it is here"});
+    plan_.changes.push_back(
+        {{Action::Kind::prepend, {"PATH", home + "/bin"}}, "unchanged from this shell"});
 }
 
 bool Draft::is_in_link_tree(const std::string& path) const { return is_within(path, links_home_); }
@@ -79,8 +69,8 @@ std::string Draft::link_tree(const std::string& name, std::vector<LinkTree::Sour
   return path;
 }
 
-const Toolkit* other_toolkit_at(const diagnose::Case& c, const std::string& path) {
-  // A conda environment and /usr hold much besides.
+const Toolkit* other_toolkit_at(const Case& c, const std::string& path) {
+  // Skip conda environments and /usr, which also hold unrelated files.
   return first_where(c.machine.toolkits, [&](const Toolkit& toolkit) {
     return c.toolkit != nullptr && &toolkit != c.toolkit &&
            (toolkit.layout == "nvidia" || toolkit.layout == "hpc-sdk") && !toolkit.nvcc.empty() &&

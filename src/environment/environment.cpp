@@ -15,14 +15,11 @@ namespace cudamedic::environment {
 namespace {
 
 tl::unexpected<Finding> refuse(const Sentence& reason, const Remedy& remedy) {
-  return tl::make_unexpected(Finding{.id = "toolkit-missing",
-                                     .subject = diagnose::about_toolkit(),
-                                     .message = reason,
-                                     .remedy = remedy});
+  return tl::make_unexpected(
+      Finding{"toolkit-missing", diagnose::about_toolkit(), Severity::error, reason, {}, remedy});
 }
 
-tl::unexpected<Finding> no_toolkit(const diagnose::Case& c, const Sentence& wanted,
-                                   const Version& cuda) {
+tl::unexpected<Finding> no_toolkit(const Case& c, const Sentence& wanted, const Version& cuda) {
   Strings installed;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build()) add_once(installed, toolkit.version.text());
@@ -39,7 +36,7 @@ tl::unexpected<Finding> no_toolkit(const diagnose::Case& c, const Sentence& want
       remedy);
 }
 
-Planned<const Toolkit*> named_toolkit(const diagnose::Case& c, const Version& cuda) {
+Planned<const Toolkit*> named_toolkit(const Case& c, const Version& cuda) {
   const Toolkit* found = nullptr;
   for (const auto& toolkit : c.machine.toolkits) {
     if (toolkit.can_build() && !toolkit.version.differs(cuda, 2) && toolkit.version.known() &&
@@ -57,7 +54,7 @@ Planned<const Toolkit*> named_toolkit(const diagnose::Case& c, const Version& cu
   return no_toolkit(c, {"CUDA {cuda} was asked for", cuda}, newest);
 }
 
-Planned<const Toolkit*> fitting_toolkit(const diagnose::Case& c) {
+Planned<const Toolkit*> fitting_toolkit(const Case& c) {
   const auto* best = resolve::toolkit_to_build_with(c);
   const auto is_dropped = [&](const Gpu* gpu) {
     return toolkit_support(c.catalog, best->version, gpu->sm) == TargetSupport::dropped;
@@ -70,15 +67,7 @@ Planned<const Toolkit*> fitting_toolkit(const diagnose::Case& c) {
   return no_toolkit(c, {"{user} needs CUDA {cuda} to build", who, cuda}, cuda);
 }
 
-// The toolkit of the stack, if it has one that compiles.
-const Toolkit* stacked_toolkit(const diagnose::Case& c, const Stack* stack) {
-  const auto* part = stack == nullptr ? nullptr : c.machine.store.part_of(*stack, "cuda");
-  const auto* toolkit =
-      part == nullptr ? nullptr : c.machine.toolkit(c.machine.store.folder_of(*part));
-  return toolkit == nullptr || toolkit->nvcc.empty() ? nullptr : toolkit;
-}
-
-const Stack* choose_stack(const diagnose::Case& c, const EnvironmentRequest& request) {
+const Stack* choose_stack(const Case& c, const EnvironmentRequest& request) {
   const auto& store = c.machine.store;
   if (!request.stack.empty()) return store.stack(request.stack);
   const auto* required = resolve::required_stack(c.machine, c.goal);
@@ -94,28 +83,27 @@ const Stack* choose_stack(const diagnose::Case& c, const EnvironmentRequest& req
   return nullptr;
 }
 
-Planned<const Toolkit*> choose_toolkit(const diagnose::Case& c, const EnvironmentRequest& request) {
-  if (const auto* stacked = stacked_toolkit(c, c.stack)) return stacked;
+Planned<const Toolkit*> choose_toolkit(const Case& c, const EnvironmentRequest& request) {
+  if (const auto* part = stack_part(c, "cuda")) {
+    const auto* toolkit = c.machine.toolkit(c.machine.store.folder_of(*part));
+    if (toolkit != nullptr && !toolkit->nvcc.empty()) return toolkit;
+  }
   if (c.stack != nullptr) {
-    auto same = named_toolkit(c, c.stack->cuda);
-    return same || c.stack->cuda[0] < 11
-               ? same
-               : named_toolkit(c, c.stack->cuda.first(1)).or_else([&](const Finding&) {
-                   return same;
-                 });
+    auto exact = named_toolkit(c, c.stack->cuda);
+    if (exact || c.stack->cuda[0] < 11) return exact;
+    const auto same_major = named_toolkit(c, c.stack->cuda.first(1));
+    return same_major ? same_major : exact;
   }
   if (request.cuda.known()) return named_toolkit(c, request.cuda);
-  const auto* rule =
-      !c.machine.project
-          ? nullptr
-          : first_where(c.machine.project->requirements, [](const Requirement& item) {
-              return item.name == "cuda" && item.versions.starts_with("==");
-            });
-  return rule == nullptr ? fitting_toolkit(c)
-                         : named_toolkit(c, find_version(rule->versions, 1).first(2));
+  if (!c.machine.project) return fitting_toolkit(c);
+  for (const auto& requirement : c.machine.project->requirements) {
+    if (requirement.name == "cuda" && requirement.versions.starts_with("=="))
+      return named_toolkit(c, find_version(requirement.versions, 1).first(2));
+  }
+  return fitting_toolkit(c);
 }
 
-Planned<EnvironmentPlan> plan_for_building(diagnose::Case c, const EnvironmentRequest& request) {
+Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& request) {
   const auto toolkit = choose_toolkit(c, request);
   if (!toolkit) return tl::make_unexpected(toolkit.error());
   if (c.stack == nullptr) c.stack = resolve::stack_around(c.machine.store, **toolkit);
@@ -126,19 +114,19 @@ Planned<EnvironmentPlan> plan_for_building(diagnose::Case c, const EnvironmentRe
   Draft draft(c.machine, request.links_home);
   const auto& cuda = c.toolkit->version;
   if (!c.suits_goal(cuda))
-    draft.note(fmt::format("CUDA {} is as asked, but this build wants {}", cuda,
+    draft.note(fmt::format("CUDA {} was requested, but this build needs {}", cuda,
                            resolve::cuda_to_install(c)));
   if (is_driver_too_old(c.catalog, c.machine.driver.effective_version(), cuda))
     draft.note(fmt::format("this driver is too old to run what CUDA {} builds", cuda));
   if (usual != nullptr && usual != c.stack && !request.cuda.known() && request.stack.empty() &&
       resolve::required_stack(c.machine, c.goal) == nullptr && !c.machine.project)
     draft.note(fmt::format(
-        "the default stack's CUDA {} does not suit this build; --cuda {} takes it anyway",
+        "the default stack's CUDA {} does not suit this build; --cuda {} uses it anyway",
         usual->cuda, usual->cuda));
   plan_stack_variables(c, draft);
   const auto home = plan_toolkit_variables(c, draft);
   if (const auto compiler = plan_compiler(c, draft); !compiler) {
-    // A stack is chosen to be run as well.
+    // A stack is still useful for running programs, so this is only a note.
     if (c.stack == nullptr) return tl::make_unexpected(compiler.error());
     draft.note(fmt::format("{}; `cudamedic install gcc` adds one to the stack",
                            compiler.error().message.text()));
@@ -161,7 +149,7 @@ std::string refusal_text(const Finding& finding) {
   if (!remedy.shortcut.empty())
     lines.push_back(remedy.shortcut + (remedy.commands.empty() ? "" : "\nor, by hand:"));
   for (const auto& command : remedy.commands) {
-    // `env` sets the variables itself, once the rest is there.
+    // Skip variable changes: `env` makes them once the rest is installed.
     if (!command.text.empty() && !any(command.actions, &Action::is_variable))
       lines.push_back(command.text);
   }
@@ -171,7 +159,7 @@ std::string refusal_text(const Finding& finding) {
 Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,
                                           const Catalog& catalog,
                                           const EnvironmentRequest& request) {
-  diagnose::Case c(machine, goal, catalog);
+  Case c(machine, goal, catalog);
   c.stack = choose_stack(c, request);
   if (machine.project && c.stack == nullptr && !request.cuda.known()) {
     for (auto& finding : diagnose::check_rule("requirement-unmet", c)) {

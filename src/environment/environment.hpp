@@ -11,13 +11,13 @@ namespace cudamedic::environment {
 
 struct EnvironmentRequest {
   Version cuda;
-  std::string stack;          // By name, in place of the one that it would choose.
+  std::string stack;          // A stack's name, to override the automatic choice.
   std::string links_home;     // Empty where the result is for another machine.
-  bool stands_alone = false;  // It will be applied elsewhere, so it has to state what is kept too.
+  bool stands_alone = false;  // It is applied elsewhere, so it must include unchanged values.
   bool may_only_run = false;  // No goal was named, so the command may need no compiler at all.
 };
 
-// A value, or the finding that stands in its way.
+// A value, or the finding that prevents it.
 template <typename T>
 using Planned = tl::expected<T, Finding>;
 

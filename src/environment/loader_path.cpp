@@ -1,4 +1,4 @@
-// LD_LIBRARY_PATH: with what is missing, and without what hides a wheel's own libraries.
+// Plans LD_LIBRARY_PATH: adds missing folders, and removes those that shadow a wheel's libraries.
 
 #include <fmt/format.h>
 
@@ -20,12 +20,12 @@ struct Load {
 };
 
 // Empty without a stack.
-std::string stack_libraries(const diagnose::Case& c) {
+std::string stack_libraries(const Case& c) {
   return c.stack == nullptr ? "" : c.machine.store.folder_of(*c.stack) + "/lib";
 }
 
 // The libraries of the stack that the installed packages ask for.
-std::vector<Load> stack_loads(const diagnose::Case& c) {
+std::vector<Load> stack_loads(const Case& c) {
   std::vector<Load> loads;
   for (const auto& package : c.machine.packages) {
     for (const auto& binary : package.binaries) {
@@ -41,18 +41,17 @@ std::vector<Load> stack_loads(const diagnose::Case& c) {
 }
 
 // The copy that should be loaded in place of the one that LD_LIBRARY_PATH leads to, or null.
-const OtherCopy* displaced_copy(const diagnose::Case& c, const LoadedLibrary& library) {
+const OtherCopy* displaced_copy(const Case& c, const LoadedLibrary& library) {
   if (library.via != via::kLibraryPath || is_in_wheel(library.path)) return nullptr;
   const auto* own = first_where(library.others, [](const OtherCopy& copy) {
     return copy.defect.empty() && is_in_wheel(copy.path);
   });
-  const bool fails = any(c.load_failures, [&](const diagnose::LoadFailure& failure) {
-    return failure.library == &library;
-  });
+  const bool fails =
+      any(c.load_failures, [&](const auto& item) { return item.library == &library; });
   return own != nullptr || !fails ? own : diagnose::better_copy(library);
 }
 
-void clear_entry(const diagnose::Case& c, Draft& draft, const std::vector<Load>& loads,
+void clear_entry(const Case& c, Draft& draft, const std::vector<Load>& loads,
                  const std::string& entry) {
   const auto real = draft.real_path(kPathName, entry);
   const auto comes_from_it = [&](const LoadedLibrary& library) {
@@ -63,10 +62,10 @@ void clear_entry(const diagnose::Case& c, Draft& draft, const std::vector<Load>&
     const auto is_reached = [](const OtherCopy& copy) {
       return copy.defect.empty() && !copy.via.empty();
     };
-    const auto is_its_wheel = [&](const WheelRival& rival) {
-      return file_name(rival.wheel_library) == file_name(load.library->path);
+    const auto is_its_wheel = [&](const auto& conflict) {
+      return file_name(conflict.wheel_library) == file_name(load.library->path);
     };
-    // What only the entry's own libraries ask for goes with them.
+    // A library that only this folder's own libraries need is no reason to keep the folder.
     const bool is_needed = !load.library->is_optional &&
                            parent_path(load.library->needed_by) != parent_path(load.library->path);
     return is_needed && comes_from_it(*load.library) &&
@@ -77,18 +76,18 @@ void clear_entry(const diagnose::Case& c, Draft& draft, const std::vector<Load>&
     return comes_from_it(*load.library) && displaced_copy(c, *load.library) != nullptr;
   });
   const auto* other = other_toolkit_at(c, real);
-  // Forward compatibility and a container's driver are the machine's business.
+  // Keep forward-compatibility folders: they are part of the driver's set-up.
   const bool must_stay =
       contains(real, "/compat") || real == stack_libraries(c) || any(loads, has_no_other);
-  for (const auto& rival : c.machine.wheel_rivals) {
+  for (const auto& conflict : c.machine.wheel_rivals) {
     const auto path = draft.value(kPathName) + ":";
-    if (rival.entry != entry ||
-        path.find(parent_path(rival.wheel_library) + ":") < path.find(entry + ":"))
+    if (conflict.entry != entry ||
+        path.find(parent_path(conflict.wheel_library) + ":") < path.find(entry + ":"))
       continue;
     const auto reason = fmt::format("{} would hide the environment's own {}", entry,
-                                    file_name(rival.wheel_library));
+                                    file_name(conflict.wheel_library));
     if (!must_stay) draft.drop(kPathName, entry, reason);
-    if (must_stay) draft.add(kPathName, parent_path(rival.wheel_library), reason);
+    if (must_stay) draft.add(kPathName, parent_path(conflict.wheel_library), reason);
   }
   if (must_stay) return;
   if (real.ends_with("/stubs")) {
@@ -102,9 +101,15 @@ void clear_entry(const diagnose::Case& c, Draft& draft, const std::vector<Load>&
   }
 }
 
-// The path comes before a wheel's own search rules, so its libraries have to stand first on it.
+// LD_LIBRARY_PATH overrides a wheel's RUNPATH, so the wheel's folder must come first in it.
+void protect_wheel(Draft& draft, const Load& load) {
+  if (load.library->loads() && contains(load.library->path, "-packages/nvidia/"))
+    draft.put_first(kPathName, parent_path(load.library->path),
+                    "so that " + load.package->name + " keeps its own libraries");
+}
+
 void protect_wheels(Draft& draft, const std::vector<Load>& loads, const std::string& folder,
-                    const diagnose::Case& c) {
+                    const Case& c) {
   const auto* toolkit = first_where(c.machine.toolkits, [&](const Toolkit& item) {
     return has(item.library_folders, draft.real_path(kPathName, folder));
   });
@@ -114,31 +119,25 @@ void protect_wheels(Draft& draft, const std::vector<Load>& loads, const std::str
     };
     const bool could_hide = (toolkit != nullptr && !toolkit->version.differs(package->cuda, 1)) ||
                             any(c.machine.libraries, is_in_folder);
-    if (could_hide && library->loads() && contains(library->path, "-packages/nvidia/"))
-      draft.put_first(kPathName, parent_path(library->path),
-                      "so that " + package->name + " keeps its own libraries");
+    if (could_hide) protect_wheel(draft, {package, library});
   }
 }
 
-void add_stack_libraries(const diagnose::Case& c, Draft& draft, const std::vector<Load>& loads) {
+void add_stack_libraries(const Case& c, Draft& draft, const std::vector<Load>& loads) {
   const auto folder = stack_libraries(c);
   if (draft.lists(kPathName, folder) || draft.lists(kPathName, folder + "64")) return;
   draft.put_first(kPathName, folder + "64", "for the stack's libraries");
   for (const auto& [package, library] : loads) {
     const auto* component = library_of_file(c.catalog, library->name);
-    if (component == nullptr || !library->loads() || !contains(library->path, "-packages/nvidia/"))
-      continue;
-    const auto* part =
-        c.machine.store.part_of(*c.stack, component->stands_alone() ? component->name : "cuda");
-    if (part != nullptr)
-      draft.put_first(kPathName, parent_path(library->path),
-                      "so that " + package->name + " keeps its own libraries");
+    if (component == nullptr) continue;
+    if (stack_part(c, component->stands_alone() ? component->name : "cuda") != nullptr)
+      protect_wheel(draft, {package, library});
   }
 }
 
 }  // namespace
 
-void plan_loader_path(const diagnose::Case& c, Draft& draft, const std::string& home) {
+void plan_loader_path(const Case& c, Draft& draft, const std::string& home) {
   const auto loads = stack_loads(c);
   for (const auto& entry : to_strings(words(draft.value("LD_PRELOAD"), ": "))) {
     if (contains(entry, "/stubs/")) draft.drop("LD_PRELOAD", entry, "stubs are only for linking");
@@ -151,7 +150,7 @@ void plan_loader_path(const diagnose::Case& c, Draft& draft, const std::string& 
   const auto is_cached = [&](const std::string& folder) {
     return has(c.machine.ldconfig_folders, folder);
   };
-  // What is built here has to find its runtime, unless a framework brings one.
+  // Programs built here must find the CUDA runtime, unless a framework provides one.
   if (c.toolkit != nullptr && !c.toolkit->owner.is_store() && !c.toolkit->library_folders.empty() &&
       !any(loads, has_own_libraries) && !any(c.toolkit->library_folders, is_cached)) {
     const auto folder =

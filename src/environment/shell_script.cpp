@@ -11,7 +11,7 @@ bool is_control(char letter) {
   return static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
 }
 
-// No control character is written as itself, except the line end that sh has no other way to say.
+// Escapes every control character, except a newline in sh, which has no portable escape.
 std::string quoted_control(char letter, Dialect dialect) {
   const unsigned code = static_cast<unsigned char>(letter);
   if (dialect == Dialect::fish) return fmt::format("'\\x{:02x}'", code);
@@ -23,20 +23,12 @@ std::string quoted_control(char letter, Dialect dialect) {
 std::string quoted_letter(char letter, Dialect dialect) {
   std::string plain(1, letter);
   if (is_control(letter)) return quoted_control(letter, dialect);
-  switch (dialect) {
-    case Dialect::sh:
-      return letter == '\'' ? R"('\'')" : plain;
-    case Dialect::fish:
-      return contains("'\\", plain) ? "\\" + plain : plain;
-    // Quotes do not stop csh's history, and `eval` may split at the spaces inside them.
-    case Dialect::csh:
-      return contains(" !\"#$&'()*;<>?[\\]^`{|}~", plain) ? "\\" + plain : plain;
-    case Dialect::dockerfile:
-      return contains("\"\\$", plain) ? "\\" + plain : plain;
-    case Dialect::lmod:
-      return contains("\"\\", plain) ? "\\" + plain : plain;
-  }
-  return plain;
+  if (dialect == Dialect::sh) return letter == '\'' ? R"('\'')" : plain;
+  std::string_view special = dialect == Dialect::dockerfile ? "\"\\$" : "\"\\";
+  if (dialect == Dialect::fish) special = "'\\";
+  // Quotes do not stop csh's history expansion, and `eval` may split at the spaces inside them.
+  if (dialect == Dialect::csh) special = " !\"#$&'()*;<>?[\\]^`{|}~";
+  return contains(special, plain) ? "\\" + plain : plain;
 }
 
 std::string quoted_value(std::string_view value, Dialect dialect) {
@@ -66,7 +58,7 @@ std::string assignment(const std::string& name, const std::optional<std::string>
   return "";
 }
 
-// These two use no programs: a start-up file has the user's aliases, and may have no PATH yet.
+// These use only shell built-ins: a start-up file may have aliases, and no PATH yet.
 std::string sh_list_line(const Action& action) {
   const auto& name = action.arguments[0];
   const auto entry = quoted_value(action.arguments[1], Dialect::sh);

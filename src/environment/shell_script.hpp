@@ -1,6 +1,6 @@
 #pragma once
 
-// Variables, in the words of shells and their kin.
+// Writes variable changes as shell, Dockerfile or Lmod code.
 
 #include <optional>
 
@@ -14,10 +14,10 @@ enum class Dialect : std::uint8_t { sh, fish, csh, dockerfile, lmod };
 // By the name of a shell or a format.
 std::optional<Dialect> dialect_named(std::string_view name);
 
-// What puts the plan's variables in place. Fails on a value that the dialect cannot hold.
+// A script that sets the plan's variables. Fails on a value that the dialect cannot express.
 Result<std::string> environment_script(const EnvironmentPlan& plan, Dialect dialect);
 
-// One line for a shell's start-up file, which does `action` to whatever value is there by then.
+// One line for a shell's start-up file, which applies `action` to the value at that point.
 std::string startup_line(const Action& action, Dialect dialect);
 
 }  // namespace cudamedic::environment

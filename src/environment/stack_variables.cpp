@@ -1,4 +1,4 @@
-// A stack of the store under the names that builds read, and the other stacks out of the way.
+// Points the build variables at the chosen stack, and removes other stacks from them.
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 namespace cudamedic::environment {
 namespace {
 
-void drop_other_stacks(const diagnose::Case& c, Draft& draft, const std::string& home) {
+void drop_other_stacks(const Case& c, Draft& draft, const std::string& home) {
   const auto stacks = c.machine.store.path + "/stacks";
   const auto is_foreign = [&](const std::string& path) {
     return is_within(path, stacks) && !is_within(path, home);
@@ -49,7 +49,7 @@ void name_stack_library(const Component& component, const Part& part, const std:
 
 }  // namespace
 
-void plan_stack_variables(const diagnose::Case& c, Draft& draft) {
+void plan_stack_variables(const Case& c, Draft& draft) {
   const auto& store = c.machine.store;
   if (store.path.empty()) return;
   const auto home = c.stack == nullptr ? "" : store.folder_of(*c.stack);

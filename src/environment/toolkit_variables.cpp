@@ -1,4 +1,4 @@
-// The chosen toolkit under every name that builds read, and the others out of the way.
+// Points the build variables at the chosen toolkit, and removes other toolkits from them.
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ namespace cudamedic::environment {
 namespace {
 
 // NVIDIA's wheels of the same major version, which can supply what a slim toolkit lacks.
-const Toolkit* wheels_beside(const diagnose::Case& c) {
+const Toolkit* wheels_beside(const Case& c) {
   return first_where(c.machine.toolkits, [&](const Toolkit& other) {
     return other.layout == "wheel" && &other != c.toolkit &&
            !other.version.differs(c.toolkit->version, 1);
@@ -18,27 +18,10 @@ const Toolkit* wheels_beside(const diagnose::Case& c) {
 }
 
 void add_tree_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sources) {
-  static const Strings headers = {"cu*",
-                                  "nv*",
-                                  "npp*",
-                                  "crt",
-                                  "cccl",
-                                  "thrust",
-                                  "cooperative_groups*",
-                                  "device_*",
-                                  "driver_*",
-                                  "host_*",
-                                  "sm_*",
-                                  "surface_*",
-                                  "texture_*",
-                                  "vector_*",
-                                  "math_*",
-                                  "fatbinary*",
-                                  "builtin_types.h",
-                                  "channel_descriptor.h",
-                                  "common_functions.h",
-                                  "library_types.h",
-                                  "mma.h"};
+  static const auto headers = to_strings(words(
+      "cu* nv* npp* crt cccl thrust cooperative_groups* device_* driver_* host_* sm_* surface_* "
+      "texture_* vector_* math_* fatbinary* builtin_types.h channel_descriptor.h "
+      "common_functions.h library_types.h mma.h"));
   static const Strings libraries = {"libcuda[dr]*", "libcu[bfs]*",       "libcurand*", "libcupti*",
                                     "libculibos*",  "libnv[a-hj-zA-Z]*", "libnpp*",    "stubs"};
   for (const auto& folder : toolkit.include_folders) {
@@ -51,7 +34,7 @@ void add_tree_sources(const Toolkit& toolkit, std::vector<LinkTree::Source>& sou
 }
 
 // Putting /usr/bin or an environment's bin first on PATH would also change Python and the rest.
-std::string toolkit_link_tree(const diagnose::Case& c, Draft& draft) {
+std::string toolkit_link_tree(const Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   std::vector<LinkTree::Source> sources = {
       {"bin",
@@ -64,7 +47,7 @@ std::string toolkit_link_tree(const diagnose::Case& c, Draft& draft) {
   return draft.link_tree("cuda-" + toolkit.version.text(), std::move(sources));
 }
 
-std::string toolkit_home(const diagnose::Case& c, Draft& draft) {
+std::string toolkit_home(const Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   auto home = toolkit.layout == "nvidia" ? "" : toolkit_link_tree(c, draft);
   if (!home.empty()) return home;
@@ -72,14 +55,14 @@ std::string toolkit_home(const diagnose::Case& c, Draft& draft) {
   return !home.empty() && draft.real_path("CUDA_HOME", home) == toolkit.path ? home : toolkit.path;
 }
 
-void drop_other_toolkits(const diagnose::Case& c, Draft& draft, const std::string& home) {
+void drop_other_toolkits(const Case& c, Draft& draft, const std::string& home) {
   for (const std::string name :
        {"PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
         "CMAKE_PREFIX_PATH", "CUDA_INC_PATH", "CUDA_LIB_PATH", "LD_LIBRARY_PATH"}) {
     for (const auto& entry : to_strings(words(draft.value(name), ":"))) {
       const bool is_other_tree = draft.is_in_link_tree(entry) && matches(entry, "*/links/cuda-*") &&
                                  !is_within(entry, home);
-      // What the loader needs of other toolkits is weighed with the rest of its path.
+      // plan_loader_path decides which other toolkits stay in LD_LIBRARY_PATH.
       const auto* other =
           name == "LD_LIBRARY_PATH" ? nullptr : other_toolkit_at(c, draft.real_path(name, entry));
       if (other == nullptr && !is_other_tree) continue;
@@ -92,8 +75,8 @@ void drop_other_toolkits(const diagnose::Case& c, Draft& draft, const std::strin
   }
 }
 
-// Where no link tree gathers the headers, the compiler has to be told of each folder.
-void name_scattered_folders(const diagnose::Case& c, Draft& draft, const std::string& home) {
+// Without a link tree, the compiler needs each header folder listed.
+void name_scattered_folders(const Case& c, Draft& draft, const std::string& home) {
   const auto& toolkit = *c.toolkit;
   const auto* wheels = wheels_beside(c);
   if (wheels != nullptr && toolkit.lacks("cublas_v2.h") && !wheels->lacks("cublas_v2.h")) {
@@ -113,7 +96,7 @@ void name_scattered_folders(const diagnose::Case& c, Draft& draft, const std::st
 
 }  // namespace
 
-std::string plan_toolkit_variables(const diagnose::Case& c, Draft& draft) {
+std::string plan_toolkit_variables(const Case& c, Draft& draft) {
   const auto& toolkit = *c.toolkit;
   const bool is_stacked = c.stack != nullptr && toolkit.owner.is_store();
   auto home = is_stacked ? c.machine.store.folder_of(*c.stack) : toolkit_home(c, draft);
@@ -122,22 +105,22 @@ std::string plan_toolkit_variables(const diagnose::Case& c, Draft& draft) {
                            : fmt::format("CUDA {} at {}", toolkit.version, toolkit.path);
   if (c.builds_with_torch() && c.torch != nullptr && c.torch->cuda.known())
     reason += fmt::format(", for a torch built with {}", c.torch->cuda);
-  const auto name_it = [&](const std::string& name, const std::string& below,
-                           const std::string& why) {
+  const auto point_at_toolkit = [&](const std::string& name, const std::string& below,
+                                    const std::string& why) {
     const auto value = draft.value(name);
     if (value.empty() ||
         (value != home + below && draft.real_path(name, value) != real_home + below))
       draft.set(name, home + below, why);
   };
-  name_it("CUDA_HOME", "", reason);
+  point_at_toolkit("CUDA_HOME", "", reason);
   for (const auto* name :
        {"CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT_DIR", "CUDA_BIN_PATH"})
-    name_it(name, "", "the same, for CMake and make");
+    point_at_toolkit(name, "", "the same, for CMake and make");
   for (const auto* name : {"CUDA_ROOT", "CUDA_DIR", "CUDA_TOOLKIT_ROOT"}) {
-    if (!draft.value(name).empty()) name_it(name, "", "the same, for CMake and make");
+    if (!draft.value(name).empty()) point_at_toolkit(name, "", "the same, for CMake and make");
   }
   if (draft.value("CUDACXX") != home + "/bin/nvcc")
-    name_it("CUDACXX", "/bin/nvcc", "the same, for CMake and make");
+    point_at_toolkit("CUDACXX", "/bin/nvcc", "the same, for CMake and make");
   for (const auto* name : {"PYTORCH_NVCC", "NVCC", "CUDA_NVCC_EXECUTABLE"}) {
     if (draft.value(name).ends_with("/nvcc") && !contains(draft.value(name), " "))
       draft.set(name, home + "/bin/nvcc", "the same nvcc");

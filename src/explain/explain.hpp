@@ -8,7 +8,7 @@
 
 namespace cudamedic::explain {
 
-// The findings behind a log. With a `machine`, each cause is weighed against it.
+// The findings that explain a log. With a `machine`, each cause is checked against it.
 Explanation explain(const LogVerdict& verdict, const Machine* machine, const Goal& goal,
                     const Catalog& catalog);
 

@@ -17,7 +17,7 @@ constexpr std::size_t kBuckets = (1U << kHashBits) / kHashesInBucket;
 constexpr std::size_t kLongestKey = 256;
 static_assert(kShortestKey == kStride + 3 && kLongWindow == kStride + 7);
 
-// Setting one bit makes letters lower-case. That it also joins a few other bytes does no harm.
+// Setting one bit makes letters lower-case. It also merges a few other bytes, which is harmless.
 template <typename Word>
 Word folded_word(const char* bytes) {
   Word word{};
@@ -50,7 +50,7 @@ std::size_t best_window(std::string_view key, std::size_t size) {
   return best;
 }
 
-// Follows the key through the text, in either direction. Says where it ends, if it is all there.
+// Matches the key against the text, in either direction. Returns the end of a full match.
 template <typename Iterator>
 std::optional<Iterator> follow_key(Iterator key, const Iterator& key_end, Iterator text,
                                    const Iterator& text_end) {
@@ -64,7 +64,7 @@ std::optional<Iterator> follow_key(Iterator key, const Iterator& key_end, Iterat
 }  // namespace
 
 KeyIndex::KeyIndex(const std::vector<Strings>& keys) : first_piece_(kBuckets + 1), used_(kBuckets) {
-  std::vector<ResolvedComponent> pieces;
+  std::vector<Piece> pieces;
   for (std::size_t signature = 0; signature < keys.size(); ++signature) {
     for (const auto& key : keys[signature]) {
       const bool is_long = key.size() >= kLongWindow;

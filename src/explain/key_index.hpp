@@ -33,7 +33,7 @@ class KeyIndex {
     std::size_t window = 0;  // Where the bytes that are indexed start.
     std::size_t signature = 0;
   };
-  struct ResolvedComponent {
+  struct Piece {
     std::uint64_t start = 0;  // The window's first 8 bytes.
     std::uint32_t hash = 0;
     std::uint32_t key = 0;
@@ -44,7 +44,7 @@ class KeyIndex {
                     std::vector<Hit>& hits) const;
 
   std::vector<Key> keys_;
-  std::vector<ResolvedComponent> pieces_;  // By hash.
+  std::vector<Piece> pieces_;  // By hash.
   std::vector<std::uint32_t> first_piece_;
   std::vector<std::uint64_t> used_;  // A bit for each hash; small enough for the processor's cache.
 };

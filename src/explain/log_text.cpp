@@ -29,16 +29,13 @@ constexpr std::array<Replacement, 9> kBinaryKinds = {{
     {"LPKSHHRH", "a systemd journal; pipe it through journalctl --file"},
 }};
 
-constexpr std::array<Replacement, 10> kTypography = {{{"&#39;", "'"},
-                                                      {"&quot;", "\""},
-                                                      {"&lt;", "<"},
-                                                      {"&gt;", ">"},
-                                                      {"&amp;", "&"},
-                                                      {"‘", "'"},
-                                                      {"’", "'"},
-                                                      {"“", "\""},
-                                                      {"”", "\""},
-                                                      {"\u00A0", " "}}};
+constexpr std::array<Replacement, 5> kHtmlEntities = {
+    {{"&#39;", "'"}, {"&quot;", "\""}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}}};
+constexpr std::array<Replacement, 5> kTypography = {
+    {{"‘", "'"}, {"’", "'"}, {"“", "\""}, {"”", "\""}, {"\u00A0", " "}}};
+
+// The length of a sequence, and the text that replaces it.
+using Rewritten = std::pair<std::size_t, std::string_view>;
 
 // NULs alone prove nothing: a crash leaves runs of them in a text log.
 bool is_binary(std::string_view start) {
@@ -65,8 +62,8 @@ std::size_t escape_length(std::string_view text) {
   return at < text.size() && text[at] >= first_final ? at + 1 : at;
 }
 
-// Replaces each sequence that starts with `lead`, from `start` on. `rewrite` gives its length and
-// what stands for it, which is no longer.
+// Replaces each sequence that starts with `lead`, from `start` on. `rewrite` returns its length and
+// its replacement, which must not be longer.
 template <typename Rewrite>
 void rewrite_sequences(std::string& text, std::size_t start, char lead, Rewrite rewrite) {
   auto from = text.find(lead, start);
@@ -97,22 +94,19 @@ std::size_t colour_length(std::string_view text) {
 void drop_pasted_colours(std::string& text, std::size_t start) {
   static constexpr std::array<std::string_view, 7> kSpellings = {
       "^[", "#033", "\\033", "\\x1b", "\\u001b", "␛", "\uFFFD"};
-  const auto drop = [](std::string_view rest) {
+  const auto drop = [](std::string_view rest) -> Rewritten {
     for (const auto spelling : kSpellings) {
       const auto length =
           rest.starts_with(spelling) ? colour_length(rest.substr(spelling.size())) : 0;
-      if (length > 0) return std::pair(spelling.size() + length, std::string_view(""));
+      if (length > 0) return {spelling.size() + length, ""};
     }
     // With no escape at all, "[main]" and "[5min]" are words.
     const auto length = colour_length(rest);
-    if (length > 0 && rest.substr(length).starts_with("[K"))
-      return std::pair(length + 2, std::string_view(""));
-    const bool is_code = length > 3
-                             ? rest[1] == '0' || rest[1] == '1' || rest[1] == '3' || rest[1] == '9'
-                             : rest.starts_with("[0m") || rest.starts_with("[1m");
-    return length > 0 && is_code && rest[length - 1] == 'm'
-               ? std::pair(length, std::string_view(""))
-               : std::pair(std::size_t{1}, rest.substr(0, 1));
+    if (length > 0 && rest.substr(length).starts_with("[K")) return {length + 2, ""};
+    const bool is_code = length > 3 ? contains("0139", rest.substr(1, 1))
+                                    : rest.starts_with("[0m") || rest.starts_with("[1m");
+    if (length > 0 && is_code && rest[length - 1] == 'm') return {length, ""};
+    return {1, rest.substr(0, 1)};
   };
   const auto has_code = [&] {
     for (auto at = text.find('[', start); at != std::string::npos; at = text.find('[', at + 1)) {
@@ -126,20 +120,19 @@ void drop_pasted_colours(std::string& text, std::size_t start) {
 }
 
 void make_plain(std::string& text, std::size_t start) {
-  rewrite_sequences(text, start, kEscape, [](std::string_view rest) {
-    return std::pair(escape_length(rest), std::string_view(""));
-  });
+  rewrite_sequences(text, start, kEscape,
+                    [](std::string_view rest) { return Rewritten(escape_length(rest), ""); });
   const auto straighten = [](std::string_view rest) {
-    for (const auto& [fancy, plain] : kTypography) {
-      if (rest.starts_with(fancy)) return std::pair(fancy.size(), plain);
+    for (const auto& [fancy, plain] : rest[0] == '&' ? kHtmlEntities : kTypography) {
+      if (rest.starts_with(fancy)) return Rewritten(fancy.size(), plain);
     }
-    return std::pair(std::size_t{1}, rest.substr(0, 1));
+    return Rewritten(1, rest.substr(0, 1));
   };
   drop_pasted_colours(text, start);
   for (const char lead : {'\xE2', '\xC2', '&'}) rewrite_sequences(text, start, lead, straighten);
 }
 
-// Where a sequence starts that may go on in the next piece.
+// The offset of a sequence that may continue in the next piece.
 std::size_t unfinished_start(std::string_view text, std::size_t start) {
   const auto escape =
       text.find(kEscape, std::max(start + kLongestEscape, text.size()) - kLongestEscape);
@@ -185,10 +178,7 @@ Result<bool> LogText::read(std::string& text) {
     has_more = count > 0;
   }
   text.resize(fresh + filled);
-  if (!decoder_) {
-    const auto encoding = TRY(encoding_of_log(std::string_view(text).substr(fresh)));
-    decoder_.emplace(encoding);
-  }
+  if (!decoder_) decoder_.emplace(TRY(encoding_of_log(std::string_view(text).substr(fresh))));
   decoder_->decode(text, fresh);
   const auto end = has_more ? unfinished_start(text, start) : text.size();
   unfinished_ = text.substr(end);

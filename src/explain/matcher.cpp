@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "explain/readers.hpp"
+#include "explain/symptom.hpp"
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
@@ -17,7 +17,7 @@ enum class Quoting : std::uint8_t { none, shell };
 
 // `text` with its {facts} filled in, and whether all were there.
 std::pair<std::string, bool> with_facts(std::string_view text, const Facts& facts,
-                                        Quoting quoting) {
+                                        Quoting quoting = Quoting::none) {
   static const Pattern placeholder(R"(\{(?P<name>[a-z][a-z0-9_]*)\})");
   std::string filled;
   bool is_whole = true;
@@ -35,14 +35,15 @@ std::pair<std::string, bool> with_facts(std::string_view text, const Facts& fact
 std::string filled_text(std::string_view text, const Facts& facts) {
   std::string filled;
   for (; contains(text, "[["); text = after(text, "]]")) {
-    filled += with_facts(before(text, "[["), facts, Quoting::none).first;
+    filled += with_facts(before(text, "[["), facts).first;
     text = after(text, "[[");
-    const auto [part, is_whole] = with_facts(before(text, "]]"), facts, Quoting::none);
+    const auto [part, is_whole] = with_facts(before(text, "]]"), facts);
     if (is_whole) filled += part;
   }
-  return filled + with_facts(text, facts, Quoting::none).first;
+  return filled + with_facts(text, facts).first;
 }
 
+// Empty when a fact is missing.
 std::string filled_command(std::string_view command, const Facts& facts) {
   const auto [filled, is_whole] = with_facts(command, facts, Quoting::shell);
   return is_whole ? filled : "";
@@ -59,7 +60,7 @@ std::string quote_match(const Passage& passage, const Pattern::Match& match) {
                      start + kLongestQuote < text.size() ? "..." : "");
 }
 
-// The match in whole words. A mere mark of an error takes the start of its message along.
+// The match, extended to whole words. A generic error marker includes the start of its message.
 std::string excerpt_of(const Passage& passage, const Pattern::Match& match, Rank rank) {
   constexpr std::size_t kLeadKept = 48;
   constexpr std::size_t kMessageKept = 200;
@@ -108,7 +109,7 @@ Symptom symptom_of(const Signature& signature, Facts facts) {
 }  // namespace
 
 Matcher::Matcher(const Catalog& catalog)
-    : catalog_(&catalog),
+    : catalog_(catalog),
       texts_(catalog.signatures()),
       keys_(keys_of([](std::size_t) { return true; })),
       compiled_(texts_.size()) {}
@@ -134,7 +135,7 @@ const Matcher::Compiled& Matcher::compiled(std::size_t index) {
   const auto signature = texts_[index].parse();
   try {
     for (const auto& cause : signature.causes) {
-      if (catalog_->page(cause) == nullptr) throw DataError("no finding is called " + cause);
+      if (catalog_.page(cause) == nullptr) throw DataError("no finding is called " + cause);
     }
     slot = std::make_unique<Compiled>(Compiled{signature, Pattern(signature.pattern)});
     if (!signature.unless.empty()) slot->unless.emplace(signature.unless);
@@ -164,7 +165,7 @@ std::optional<Symptom> Matcher::match_text(std::size_t index, const Passage& pas
 }
 
 std::optional<Symptom> Matcher::match_status(const Symptom& numbered) {
-  const auto name = status_name(numbered.facts, *catalog_);
+  const auto name = status_name(numbered.facts, catalog_);
   std::optional<Symptom> best;
   for (const auto index : candidates(name)) {
     auto named = match_text(index, {.text = name, .line_end = name.size()});
@@ -174,7 +175,7 @@ std::optional<Symptom> Matcher::match_status(const Symptom& numbered) {
   if (!best) return std::nullopt;
   best->line = numbered.line;
   best->has_reader = true;
-  // Text beside the number knows better, since the numbers changed in CUDA 10.1.
+  // Prefer any text next to the number, since the numbers changed in CUDA 10.1.
   best->rank = std::max(best->rank, numbered.rank);
   best->facts.insert(numbered.facts.begin(), numbered.facts.end());
   best->facts["status"] = name;
@@ -185,26 +186,18 @@ std::optional<Symptom> Matcher::match_status(const Symptom& numbered) {
 std::optional<Symptom> Matcher::match(std::size_t index, const Passage& passage) {
   auto symptom = match_text(index, passage);
   if (!symptom) return std::nullopt;
-  // A quote or a fact may be cut off from what marks it as a credential, so those go first.
+  // Redact before quoting: truncation could remove what identifies a credential.
   if (const auto clean = redacted(passage); clean.text != passage.text) {
     auto again = match_text(index, clean);
     if (!again) symptom->line.text = symptom->line.excerpt = clean.line().substr(0, kLongestQuote);
     if (again) symptom = std::move(again);
   }
-  switch (signature(index).reading) {
-    case Reading::plain:
-      break;
-    case Reading::symbol:
-      read_undefined_symbol(*symptom, *catalog_);
-      break;
-    case Reading::memory:
-      read_memory_sizes(*symptom, std::string_view(passage.text).substr(passage.line_start));
-      break;
-    case Reading::api:
-      return read_changed_api(*symptom, *catalog_) ? symptom : std::nullopt;
-    case Reading::status:
-      return match_status(*symptom);
-  }
+  const auto reading = signature(index).reading;
+  if (reading == Reading::status) return match_status(*symptom);
+  if (reading == Reading::api && !read_changed_api(*symptom, catalog_)) return std::nullopt;
+  if (reading == Reading::symbol) read_undefined_symbol(*symptom, catalog_);
+  if (reading == Reading::memory)
+    read_memory_sizes(*symptom, std::string_view(passage.text).substr(passage.line_start));
   return symptom;
 }
 

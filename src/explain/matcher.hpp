@@ -47,7 +47,7 @@ class Matcher {
   std::optional<Symptom> match_text(std::size_t index, const Passage& passage);
   std::optional<Symptom> match_status(const Symptom& numbered);
 
-  const Catalog* catalog_;
+  const Catalog& catalog_;
   std::vector<SignatureText> texts_;
   KeyIndex keys_;
   std::vector<std::unique_ptr<Compiled>> compiled_;

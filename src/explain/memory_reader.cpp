@@ -1,4 +1,4 @@
-// The sizes in an out-of-memory message, which tell three troubles apart.
+// Reads the sizes in an out-of-memory message, to tell its possible causes apart.
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "explain/pattern.hpp"
-#include "explain/readers.hpp"
+#include "explain/symptom.hpp"
 
 namespace cudamedic::explain {
 namespace {
@@ -61,7 +61,7 @@ std::int64_t held_by_others(const MemorySizes& sizes, std::string_view message) 
   if (sizes.own >= 0) return used - sizes.own;
   if (sizes.allocated < 0) return 0;
   const auto held = sizes.allocated + std::max<std::int64_t>(sizes.unused, 0);
-  // In a container, PyTorch takes its own process for another one.
+  // In a container, PyTorch lists its own process as another one.
   auto own = held + std::min(kContextSize, sizes.total / 4);
   while (const auto match = process.find(message)) {
     const auto size = size_in_bytes(match->facts);
@@ -75,19 +75,19 @@ std::int64_t held_by_others(const MemorySizes& sizes, std::string_view message) 
 
 void read_memory_sizes(Symptom& symptom, std::string_view message) {
   // The next lines may hold the next failure's message.
-  message = message.substr(
-      0,
-      message.find("out of memory", std::min(message.find("out of memory"), message.size()) + 1));
+  const auto first = std::min(message.find("out of memory"), message.size());
+  message = message.substr(0, message.find("out of memory", first + 1));
   const auto sizes = read_sizes(message);
-  for (const auto& [name, size] : {std::pair("requested", sizes.requested),
-                                   {"total", sizes.total},
-                                   {"free", sizes.free},
-                                   {"allocated", sizes.allocated},
-                                   {"unused", sizes.unused}}) {
+  const std::map<std::string, std::int64_t> named = {{"requested", sizes.requested},
+                                                     {"total", sizes.total},
+                                                     {"free", sizes.free},
+                                                     {"allocated", sizes.allocated},
+                                                     {"unused", sizes.unused}};
+  for (const auto& [name, size] : named) {
     if (size >= 0) symptom.facts[name] = size_text(size);
   }
   symptom.causes = {"gpu-out-of-memory"};
-  // A message with sizes says more than an earlier one without.
+  // Rank a message with sizes above an earlier one without them.
   if (sizes.total < 0) symptom.rank = std::max(symptom.rank, Rank::generic);
   if (sizes.total < 0 && !symptom.message.empty() && !symptom.remedy.summary.empty()) return;
   const auto others = held_by_others(sizes, message);

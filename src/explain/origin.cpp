@@ -47,8 +47,9 @@ std::string other_toolkit(const Symptom& symptom, const Machine& machine) {
            !toolkit.max_gcc.differs(max_gcc, 1);
   };
   if ((!is_detected && !max_gcc.known()) || any(machine.toolkits, could_be_it)) return "";
-  return is_detected ? fmt::format("it shows CUDA {}, which is not on this machine", cuda)
-                     : fmt::format("its nvcc accepts gcc up to {}, as none here does", max_gcc);
+  return is_detected
+             ? fmt::format("it shows CUDA {}, which is not on this machine", cuda)
+             : fmt::format("its nvcc accepts gcc up to {}, which matches no toolkit here", max_gcc);
 }
 
 }  // namespace
@@ -79,7 +80,7 @@ std::string python_named_in(const LogVerdict& verdict) {
 }
 
 std::string sign_of_elsewhere(const LogVerdict& verdict, const Machine& machine) {
-  Strings signs = {has(verdict.matched, "origin-windows") ? "its paths are Windows'" : ""};
+  Strings signs = {has(verdict.matched, "origin-windows") ? "it has Windows paths" : ""};
   // A kernel's log may go back to an earlier driver, so only the last one counts.
   std::string driver_sign;
   for (const auto& mark : verdict.marks) {

@@ -13,7 +13,7 @@ Strings files_named_in(const LogVerdict& verdict);
 // The prefix of the Python environment that the log ran in; empty when it names none.
 std::string python_named_in(const LogVerdict& verdict);
 
-// What shows that the log was not made on `machine`; empty when nothing does.
+// Evidence that the log comes from another machine; empty when there is none.
 std::string sign_of_elsewhere(const LogVerdict& verdict, const Machine& machine);
 
 }  // namespace cudamedic::explain

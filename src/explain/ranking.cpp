@@ -12,12 +12,11 @@ namespace {
 constexpr std::size_t kMostEvidence = 4;
 constexpr std::size_t kMostUnrecognised = 5;
 
-// The one reading of each line that counts.
+// The best-ranked symptom of each line.
 std::vector<Symptom> best_readings(const LogReading& reading) {
   const auto is_seen = [&](const std::string& name) { return has(reading.matched, name); };
-  const auto order = [](const Symptom& symptom) {
-    return std::tuple(symptom.rank, symptom.with.empty(), symptom.has_reader,
-                      symptom.causes.size());
+  const auto order = [](const Symptom& item) {
+    return std::tuple(item.rank, item.with.empty(), item.has_reader, item.causes.size());
   };
   std::vector<Symptom> chosen;
   for (const auto& line : reading.lines) {
@@ -60,11 +59,11 @@ bool accounts_for(const Symptom& kept, const Symptom& other, const Catalog& cata
   const auto stage_of = [&](const Symptom& symptom) {
     return catalog.traits(symptom.causes[0]).stage;
   };
-  // A vague failure after a clear one of its own stage is its consequence. So is any at run time
-  // after CUDA failed to start, or after a kernel's fault spoilt its context.
-  const bool spoils_cuda = stage_of(kept) == Stage::starting || kept.causes[0] == "not-environment";
+  // A generic failure after a specific one in the same stage is its consequence. So is any run-time
+  // failure after CUDA failed to start, or after a kernel fault corrupted its context.
+  const bool breaks_cuda = stage_of(kept) == Stage::starting || kept.causes[0] == "not-environment";
   const bool could_follow =
-      stage_of(kept) == stage_of(other) || (spoils_cuda && stage_of(other) >= Stage::starting);
+      stage_of(kept) == stage_of(other) || (breaks_cuda && stage_of(other) >= Stage::starting);
   return shares_cause ||
          (other.causes.size() > 1 && kept.line.number <= other.line.number && could_follow);
 }
@@ -72,12 +71,13 @@ bool accounts_for(const Symptom& kept, const Symptom& other, const Catalog& cata
 // A warning that names one of a later failure's possible causes was its cause.
 void promote_warnings(std::vector<Symptom>& symptoms) {
   for (auto& warning : symptoms) {
-    const auto is_its_effect = [&](const Symptom& later) {
+    const auto is_consequence = [&](const Symptom& later) {
       const bool is_vague = later.rank == Rank::generic || later.rank == Rank::consequence;
       return is_vague && later.line.number > warning.line.number && later.causes.size() > 1 &&
              has(later.causes, warning.causes[0]);
     };
-    if (warning.rank == Rank::warning && warning.causes.size() == 1 && any(symptoms, is_its_effect))
+    if (warning.rank == Rank::warning && warning.causes.size() == 1 &&
+        any(symptoms, is_consequence))
       warning.rank = Rank::generic;
   }
 }
@@ -132,9 +132,9 @@ LogVerdict rank_symptoms(const LogReading& reading, const Catalog& catalog) {
   const auto is_fatal = [](const Symptom& item) { return !contains(item.line.text, "Warning: "); };
   if (any(verdict.symptoms, is_fatal)) {
     // ldconfig only ever warns, so its complaint is a failure of its own.
-    std::ranges::copy_if(
-        of_ranks(Rank::warning, Rank::warning), std::back_inserter(verdict.symptoms),
-        [](const Symptom& item) { return item.causes[0] == "library-not-symlink"; });
+    for (const auto& warning : of_ranks(Rank::warning, Rank::warning)) {
+      if (warning.causes[0] == "library-not-symlink") verdict.symptoms.push_back(warning);
+    }
     return verdict;
   }
   // A consequence is a last resort, and an unknown error before it may well be the cause.

@@ -5,7 +5,7 @@
 
 namespace cudamedic::explain {
 
-// What a log says by itself.
+// What a log shows without looking at a machine.
 struct LogVerdict {
   std::vector<Symptom> symptoms;  // Independent of each other, best first.
   std::vector<LogLine> unrecognised;

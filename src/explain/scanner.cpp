@@ -11,9 +11,9 @@ namespace {
 // What stays in memory on each side of the stretch being searched, for a line's neighbours.
 constexpr std::size_t kMargin = 8 * kLineReach;
 constexpr std::size_t kLinesKept = 6;
-// A signature that has matched this often has nothing more to say.
+// A signature is no longer searched for after this many matches.
 constexpr std::size_t kEnoughMatches = 200;
-// Context is not worth trying on every line of a long build.
+// For a context signature, this many misses count as one match, to bound work on long logs.
 constexpr std::size_t kMissesForAMatch = 25;
 constexpr std::size_t kRecentLines = 1U << 14U;
 constexpr std::size_t kMostLines = 2000;
@@ -34,14 +34,13 @@ std::uint64_t count_lines(std::string_view text) {
 
 class LogScanner {
  public:
-  explicit LogScanner(Matcher& matcher) : matcher_(&matcher), tallies_(matcher.size()) {}
+  explicit LogScanner(Matcher& matcher) : matcher_(matcher), tallies_(matcher.size()) {}
 
   Result<LogReading> run(ByteSource source) && {
     LogText log(std::move(source));
     std::size_t from = 0;
     for (bool has_more = true; has_more;) {
-      const auto piece = TRY(log.read(text_));
-      has_more = piece;
+      has_more = TRY(log.read(text_));
       if (has_more && text_.size() < from + 2 * kMargin) continue;
       const auto to =
           has_more ? offset_of(line_around(text_, text_.size() - kMargin)) : text_.size();
@@ -60,7 +59,7 @@ class LogScanner {
   struct Tally {
     std::size_t matches = 0;
     std::size_t misses = 0;
-    std::vector<std::size_t> kept;  // A hash of what was said of each line that is kept.
+    std::vector<std::size_t> kept;  // A hash of the symptoms of each line that is kept.
   };
 
   [[nodiscard]] std::size_t offset_of(std::string_view line) const {
@@ -75,8 +74,8 @@ class LogScanner {
 
   void scan(std::size_t from, std::size_t to) {
     if (std::exchange(has_retired_one_, false))
-      wanted_keys_ = matcher_->keys_of([&](std::size_t index) { return is_wanted(index); });
-    const auto hits = (wanted_keys_ ? *wanted_keys_ : matcher_->keys()).find(text_, from, to);
+      wanted_keys_ = matcher_.keys_of([&](std::size_t index) { return is_wanted(index); });
+    const auto hits = (wanted_keys_ ? *wanted_keys_ : matcher_.keys()).find(text_, from, to);
     Candidates candidates;
     for (auto hit = hits.begin(); hit != hits.end();) {
       const auto at = hit->at;
@@ -107,13 +106,13 @@ class LogScanner {
   }
 
   bool opens_paragraph(std::size_t index) {
-    return matcher_->signature(index).name.starts_with(kParagraphSignatures);
+    return matcher_.signature(index).name.starts_with(kParagraphSignatures);
   }
 
   // Whether this line has been read before, with the same text after it where that matters.
   bool is_repeated(std::string_view line, const Candidates& candidates) {
     const bool goes_on = any(candidates, [&](std::size_t index) {
-      return matcher_->signature(index).wraps || opens_paragraph(index);
+      return matcher_.signature(index).wraps || opens_paragraph(index);
     });
     const auto hash = std::hash<std::string_view>()(std::string_view(text_).substr(
         offset_of(line), line.size() + (goes_on ? kLineReach / 2 : 0)));
@@ -124,12 +123,12 @@ class LogScanner {
     const auto message = message_of(line);
     if (is_quoted_source(message)) return;
     Passage passage{.text = message, .line_end = message.size()};
-    if (any(candidates, [&](std::size_t index) { return matcher_->signature(index).wraps; })) {
+    if (any(candidates, [&](std::size_t index) { return matcher_.signature(index).wraps; })) {
       passage.text = message_before(text_, line) + " ";
       passage.line_start = passage.text.size();
       passage.line_end += passage.line_start;
       const bool is_long = any(candidates, [&](std::size_t index) {
-        return matcher_->signature(index).reading == Reading::memory;
+        return matcher_.signature(index).reading == Reading::memory;
       });
       passage.text +=
           message + " " +
@@ -146,24 +145,24 @@ class LogScanner {
       if (matches_any(next, {"-- *", "CMake Error*", "CMake Warning*", "Call Stack*"})) break;
       if (!next.empty()) text += " " + next;
     }
-    read_passage({.text = text, .line_end = text.size()}, matcher_->candidates(text));
+    read_passage({.text = text, .line_end = text.size()}, matcher_.candidates(text));
   }
 
   void read_passage(const Passage& passage, const Candidates& candidates) {
     std::map<std::size_t, Symptom> found;
     for (const auto index : candidates) {
-      if (auto symptom = matcher_->match(index, passage)) {
+      if (auto symptom = matcher_.match(index, passage)) {
         found.emplace(index, std::move(*symptom));
-      } else if (matcher_->signature(index).rank >= Rank::unknown &&
+      } else if (matcher_.signature(index).rank >= Rank::unknown &&
                  ++tallies_[index].misses % kMissesForAMatch == 0) {
         count_match(index);
       }
     }
     if (found.empty()) return;
-    // Those that have said enough still have their claim on the line.
-    for (const auto index : matcher_->candidates(passage.line())) {
+    // Signatures that are no longer searched for may still be the best match for this line.
+    for (const auto index : matcher_.candidates(passage.line())) {
       if (has(candidates, index)) continue;
-      if (auto symptom = matcher_->match(index, passage)) found.emplace(index, std::move(*symptom));
+      if (auto symptom = matcher_.match(index, passage)) found.emplace(index, std::move(*symptom));
     }
     keep(found);
   }
@@ -182,11 +181,11 @@ class LogScanner {
     std::vector<Symptom> symptoms;
     for (auto& [index, symptom] : found) {
       symptom.line.number = reading_.line_count;
-      // A line that is only noise must not use up the places of a real failure.
+      // A harmless line must not use up the quota of a signature for real failures.
       const bool counts = !is_silenced || symptom.rank <= Rank::warning;
       const bool is_declined = symptom.rank == Rank::unknown && symptom.has_reader;
       auto& tally = is_declined ? declined_ : tallies_[index];
-      if (tallies_[index].kept.empty()) add_once(reading_.matched, matcher_->signature(index).name);
+      if (tallies_[index].kept.empty()) add_once(reading_.matched, matcher_.signature(index).name);
       if (counts && !is_declined) count_match(index);
       if (counts && tally.kept.size() < kLinesKept && !has(tally.kept, hash)) {
         tally.kept.push_back(hash);
@@ -197,12 +196,12 @@ class LogScanner {
     if (is_new && reading_.lines.size() < kMostLines) reading_.lines.push_back(std::move(symptoms));
   }
 
-  Matcher* matcher_;
+  Matcher& matcher_;
   std::vector<Tally> tallies_;
   std::optional<KeyIndex> wanted_keys_;
   bool has_retired_one_ = false;
   std::vector<std::size_t> recent_lines_ = std::vector<std::size_t>(kRecentLines);
-  Tally declined_;  // The lines that a reader could make nothing of.
+  Tally declined_;  // The lines that a reader could not interpret.
   // It starts with a line end, for the keys that ask for the start of a line.
   std::string text_ = "\n";
   std::size_t counted_ = 0;

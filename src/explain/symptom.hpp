@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "catalog/catalog.hpp"
 #include "catalog/signature.hpp"
 
 namespace cudamedic::explain {
@@ -35,5 +36,13 @@ struct LogReading {
   Strings matched;                          // Their signatures.
   std::uint64_t line_count = 0;
 };
+
+// Readers for the signatures that need more than a pattern.
+void read_undefined_symbol(Symptom& symptom, const Catalog& catalog);
+// False when the tables do not know the name.
+bool read_changed_api(Symptom& symptom, const Catalog& catalog);
+void read_memory_sizes(Symptom& symptom, std::string_view message);
+// The name of the status whose number is among the facts; empty when it has none.
+std::string status_name(const Facts& facts, const Catalog& catalog);
 
 }  // namespace cudamedic::explain

@@ -26,16 +26,14 @@ void take_line(NodeAnswer& answer, std::string_view line) {
     answer.remark.append(answer.remark.empty() ? "" : "; ").append(other.substr(0, 200));
 }
 
-Result<std::string> ask_engine(const Strings& command, const os::Environment& environment,
-                               const char* package) {
+Result<std::string> run_query(const Strings& command, const os::Environment& environment,
+                              const char* package) {
   if (os::find_program(command[0], environment).empty())
     return fail(Error::Kind::unavailable,
                 fmt::format("there is no {} on PATH; it comes with {}", command[0], package));
-  return os::run_captured(command, environment, {.folder = ""})
-      .and_then([&](const os::ProcessResult& end) -> Result<std::string> {
-        if (end.status == 0) return end.output;
-        return os::tool_failure(command[0], end.errors);
-      });
+  auto end = TRY(os::run_captured(command, environment, {.folder = ""}));
+  if (end.status != 0) return os::tool_failure(command[0], end.errors);
+  return std::move(end.output);
 }
 
 Result<void> check_host_count(std::size_t count) {
@@ -44,19 +42,15 @@ Result<void> check_host_count(std::size_t count) {
 }
 
 Strings srun_command(const Pieces& node, const Collection& collection, bool is_in_job) {
-  Strings command = {"srun",
-                     "--quiet",
-                     "--nodes=1",
-                     "--ntasks=1",
-                     "--job-name=cudamedic",
-                     fmt::format("--nodelist={}", node[0]),
-                     fmt::format("--immediate={}", collection.timeout),
-                     fmt::format("--time={}", collection.timeout / 60 + 1)};
+  Strings command = {"srun", "--quiet", "--nodes=1", "--ntasks=1", "--job-name=cudamedic"};
+  append(command,
+         {fmt::format("--nodelist={}", node[0]), fmt::format("--immediate={}", collection.timeout),
+          fmt::format("--time={}", collection.timeout / 60 + 1)});
   if (is_in_job) {
     command.emplace_back("--overlap");
   } else {
     command.push_back(fmt::format("--partition={}", node[2]));
-    // Without one, most clusters hide them all.
+    // Most clusters hide all GPUs from a job that requests none.
     if (contains(node[3], "gpu")) command.emplace_back("--gres=gpu:1");
   }
   append(command, collection.engine_options);
@@ -77,37 +71,37 @@ Result<void> collect_through_slurm(const Collection& collection,
   for (const auto& option : collection.engine_options) {
     if (option.starts_with("--partition=")) question.push_back(option);
   }
-  const auto table = TRY(ask_engine(question, environment, "Slurm"));
-  // The user may be let into only some of a node's partitions.
+  const auto table = TRY(run_query(question, environment, "Slurm"));
+  // The user may have access to only some of a node's partitions, so request them all.
+  std::vector<Pieces> nodes;
   std::map<std::string_view, Strings> partitions;
   for (const auto line : lines(table)) {
-    if (const auto node = split(line, "|"); node.size() == 4)
-      partitions[node[0]].emplace_back(node[2]);
+    const auto node = split(line, "|");
+    if (node.size() != 4) continue;
+    if (!partitions.contains(node[0])) nodes.push_back(node);
+    partitions[node[0]].emplace_back(node[2]);
   }
-  TRY(check_host_count(partitions.size()));
+  TRY(check_host_count(nodes.size()));
   os::JobPool pool(environment, kNodesAtOnce);
-  std::set<std::string_view> seen;
-  for (const auto line : lines(table)) {
-    auto node = split(line, "|");
-    if (node.size() != 4 || !seen.insert(node[0]).second) continue;
+  for (auto node : nodes) {
     const auto all = join(partitions[node[0]], ",");
     node[2] = all;
     const std::string host(node[0]);
-    // The marks stand for not responding, and for powered down or up.
+    // The state suffixes mean not responding, powered down, and powering up or down.
     if (!is_in_job && matches_any(node[1], {"down*", "drain*", "fail*", "inval*", "maint*",
                                             "future*", "unk*", "*[*~#%]"})) {
-      collection.take({host, "", fmt::format("Slurm has it as {}", node[1])});
+      collection.take({host, "", fmt::format("Slurm reports its state as {}", node[1])});
       continue;
     }
-    pool.add({srun_command(node, collection, is_in_job),
-              std::chrono::seconds(collection.timeout + 5),
-              [&collection, host](const os::ProcessResult& end) {
-                NodeAnswer answer{host};
-                for (const auto printed : lines(end.output)) take_line(answer, printed);
-                if (end.ran_out_of_time && answer.snapshot.empty())
-                  answer.remark = fmt::format("no answer in {} s", collection.timeout);
-                collection.take(answer);
-              }});
+    const auto on_exit = [&collection, host](const os::ProcessResult& end) {
+      NodeAnswer answer{host};
+      for (const auto printed : lines(end.output)) take_line(answer, printed);
+      if (end.ran_out_of_time && answer.snapshot.empty())
+        answer.remark = fmt::format("no answer in {} s", collection.timeout);
+      collection.take(answer);
+    };
+    const std::chrono::seconds limit(collection.timeout + 5);
+    pool.add({srun_command(node, collection, is_in_job), limit, on_exit});
   }
   if (const int signal = pool.finish()) os::die_by(signal);
   return {};
@@ -115,10 +109,10 @@ Result<void> collect_through_slurm(const Collection& collection,
 
 Result<void> collect_through_clush(const Collection& collection,
                                    const os::Environment& environment) {
-  const auto names = TRY(check_host_count(count_hosts(collection.hosts)).and_then([&] {
-    return ask_engine({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell");
-  }));
-  // A group's size shows only now.
+  TRY(check_host_count(count_hosts(collection.hosts)));
+  const auto names =
+      TRY(run_query({"nodeset", "--expand", "--", collection.hosts}, environment, "ClusterShell"));
+  // Check again, now that host groups are expanded.
   TRY(check_host_count(words(names).size()));
   std::map<std::string, NodeAnswer, std::less<>> waiting;
   for (const auto& host : to_strings(words(names))) waiting[host].host = host;
@@ -134,16 +128,9 @@ Result<void> collect_through_clush(const Collection& collection,
     collection.take(node->second);
     waiting.erase(node);
   };
-  const auto limit = std::to_string(collection.timeout);
-  Strings command = {"clush",
-                     "--nostdin",
-                     "--color=never",
-                     "-w",
-                     collection.hosts,
-                     "-t",
-                     std::to_string(std::max(collection.timeout / 2, 1)),
-                     "-u",
-                     limit};
+  Strings command = {"clush", "--nostdin", "--color=never", "-w", collection.hosts};
+  append(command, {"-t", std::to_string(std::max(collection.timeout / 2, 1))});
+  append(command, {"-u", std::to_string(collection.timeout)});
   append(command, collection.engine_options);
   append(command, {"--", shell_words(collection.command)});
   std::string pending;

@@ -5,8 +5,8 @@
 namespace cudamedic::fleet {
 namespace {
 
-// Those that `others` lack. A finding that only changes its wording is the same trouble.
-std::vector<Finding> findings_beyond(const std::vector<Finding>& findings,
+// The findings that `others` lack. A finding whose wording changed is still the same finding.
+std::vector<Finding> findings_not_in(const std::vector<Finding>& findings,
                                      const std::vector<Finding>& others) {
   auto beyond = findings;
   std::erase_if(beyond, [&](const Finding& finding) {
@@ -21,20 +21,20 @@ std::vector<Finding> findings_beyond(const std::vector<Finding>& findings,
 }
 
 // The variables through which a layer is chosen.
-bool steers(const std::string& variable, std::string_view layer) {
+bool selects_layer(const std::string& variable, std::string_view layer) {
   if (layer == "GPU") return variable.ends_with("_VISIBLE_DEVICES") || variable == "user";
   if (layer == "Toolkit")
     return matches_any(variable, {"CUDA_HOME", "CUDA_PATH", "CC", "CUDAHOSTCXX"});
   return (layer == "Driver" || layer == "Libraries") && variable.starts_with("LD_");
 }
 
-// How much a difference bears on a finding: 0 not at all, 1 by its layer, 2 or 3 by name.
-int bearing(const Difference& difference, const Finding& finding, const std::string& layer) {
+// How relevant a difference is to a finding: 0 not at all, 1 same layer, 2 or 3 named by it.
+int relevance(const Difference& difference, const Finding& finding, const std::string& layer) {
   const auto names = [&](std::string_view word) {
     return word.size() > 2 && (finding.subject.name == word || finding.mentions(word));
   };
   if (difference.layer == "Environment")
-    return names(difference.name) || steers(difference.name, layer) ? 3 : 0;
+    return names(difference.name) || selects_layer(difference.name, layer) ? 3 : 0;
   if (difference.after != "not found" &&
       (names(before(difference.after, " ")) || names(difference.name)))
     return 2;
@@ -44,8 +44,8 @@ int bearing(const Difference& difference, const Finding& finding, const std::str
 }  // namespace
 
 Comparison compare_stacks(const Examined& before, const Examined& after) {
-  Comparison comparison{.new_findings = findings_beyond(after.findings, before.findings),
-                        .gone_findings = findings_beyond(before.findings, after.findings)};
+  Comparison comparison{.new_findings = findings_not_in(after.findings, before.findings),
+                        .gone_findings = findings_not_in(before.findings, after.findings)};
   std::vector<std::pair<int, Difference>> ranked;
   const auto consider = [&](const StackFact& fact, const std::string& was, const std::string& is) {
     if (was == is) return;
@@ -54,7 +54,7 @@ Comparison compare_stacks(const Examined& before, const Examined& after) {
     for (const auto& finding : comparison.new_findings) {
       const int weight = finding.severity == Severity::note
                              ? 0
-                             : bearing(difference, finding, after.layers.at(finding.id));
+                             : relevance(difference, finding, after.layers.at(finding.id));
       if (weight > 0) add_once(difference.explains, finding.id);
       best = std::max(best, weight);
     }

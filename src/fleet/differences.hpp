@@ -4,7 +4,7 @@
 
 namespace cudamedic::fleet {
 
-// What differs, with what explains a new finding first.
+// The differences, starting with those that explain a new finding.
 Comparison compare_stacks(const Examined& before, const Examined& after);
 
 }  // namespace cudamedic::fleet

@@ -31,7 +31,7 @@ Fleet FleetGrouper::finish() && {
     sort_hosts(group.hosts);
     group.range = fold_hosts(group.hosts);
   }
-  // Of two equally large, the healthier is the one to compare with.
+  // The first group is the baseline: the largest, then the one with the fewest findings.
   std::ranges::sort(groups, {}, [](const FleetGroup& group) {
     return std::tuple(-std::ssize(group.hosts), group.stack.findings.size(),
                       std::string_view(group.range));

@@ -6,7 +6,7 @@
 
 namespace cudamedic::fleet {
 
-// Sorts machines into groups as they come, and keeps only one of each.
+// Groups machines as they arrive, and keeps one representative of each group.
 class FleetGrouper {
  public:
   void add(const std::string& host, Examined stack);

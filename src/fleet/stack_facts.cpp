@@ -9,10 +9,11 @@
 namespace cudamedic::fleet {
 namespace {
 
-class FactList {
- public:
-  FactList(const Machine& machine, const Catalog& catalog)
-      : machine_(&machine), catalog_(&catalog) {}
+struct FactList {
+  const Machine& machine;
+  const Catalog& catalog;
+  std::string layer;  // Of the facts that are being added.
+  std::vector<StackFact> facts;
 
   std::vector<StackFact> gather() && {
     add_gpus();
@@ -21,18 +22,17 @@ class FactList {
     add_libraries();
     add_packages();
     add_system();
-    return std::move(facts_);
+    return std::move(facts);
   }
 
- private:
   void detail(const std::string& name, const std::string& value) {
-    if (!value.empty()) facts_.push_back({layer_, name, value});
+    if (!value.empty()) facts.push_back({layer, name, value});
   }
   void version(const std::string& name, const std::string& value) {
-    if (!value.empty()) facts_.push_back({layer_, name, value, true});
+    if (!value.empty()) facts.push_back({layer, name, value, true});
   }
 
-  // The same whatever their order, with a count where one repeats.
+  // A sorted list of the distinct items; with `counts`, each has its number of repeats.
   static std::string tally(Strings items, bool counts) {
     std::ranges::sort(items);
     Strings distinct;
@@ -44,60 +44,60 @@ class FactList {
   }
 
   void add_gpus() {
-    layer_ = "GPU";
+    layer = "GPU";
     Strings models;
-    for (const auto& gpu : machine_->gpus) models.push_back(gpu.sm == 0 ? gpu.name : gpu_text(gpu));
+    for (const auto& gpu : machine.gpus) models.push_back(gpu.sm == 0 ? gpu.name : gpu_text(gpu));
     version("GPUs", tally(models, true));
-    if (!models.empty()) detail("visible GPUs", std::to_string(machine_->visible_gpus().size()));
+    if (!models.empty()) detail("visible GPUs", std::to_string(machine.visible_gpus().size()));
     Strings barred;
-    for (const auto& node : machine_->kernel.nodes) {
+    for (const auto& node : machine.kernel.nodes) {
       if (!node.is_usable) barred.push_back(node.path);
     }
     detail("barred devices",
-           machine_->context.device_bar.empty() ? join(barred, " ") : machine_->context.device_bar);
+           machine.context.device_bar.empty() ? join(barred, " ") : machine.context.device_bar);
   }
 
   void add_driver() {
-    layer_ = "Driver";
-    const auto& driver = machine_->driver;
+    layer = "Driver";
+    const auto& driver = machine.driver;
     version("driver", driver.kernel_version.text());
     version("driver's libraries", driver.library_version.text());
-    if (const auto& jetson = machine_->platform.jetson) version("L4T", jetson->l4t.text());
-    version("fabric manager", machine_->kernel.fabric_manager.version.text());
+    if (const auto& jetson = machine.platform.jetson) version("L4T", jetson->l4t.text());
+    version("fabric manager", machine.kernel.fabric_manager.version.text());
     detail("module flavour", driver.flavour);
     if (driver.cuda) detail("libcuda.so.1", driver.cuda->real_path);
   }
 
   void add_toolkits() {
-    layer_ = "Toolkit";
-    if (const auto* active = machine_->active_toolkit()) {
+    layer = "Toolkit";
+    if (const auto* active = machine.active_toolkit()) {
       version("active CUDA", active->version.text());
       detail("its folder", active->path);
     }
     Strings versions;
-    for (const auto& toolkit : machine_->toolkits) versions.push_back(toolkit.version.text());
+    for (const auto& toolkit : machine.toolkits) versions.push_back(toolkit.version.text());
     version("CUDA toolkits", tally(versions, false));
-    if (const auto* build = machine_->build(BuildSystem::torch_extension);
+    if (const auto* build = machine.build(BuildSystem::torch_extension);
         build != nullptr && build->compiler.version.known())
       version("host compiler", fmt::format("{} {}", build->compiler.kind, build->compiler.version));
   }
 
   void add_libraries() {
-    layer_ = "Libraries";
-    for (const auto& family : catalog_->components()) {
+    layer = "Libraries";
+    for (const auto& component : catalog.components()) {
       Strings versions;
       Strings active;
       Strings paths;
-      for (const auto& library : machine_->libraries) {
-        if (library.name != family.name) continue;
+      for (const auto& library : machine.libraries) {
+        if (library.name != component.name) continue;
         (library.is_active ? active : versions).push_back(fmt::format("{}", library.version()));
         if (library.is_active) paths.push_back(library.path);
       }
-      version(family.title + " on the path", tally(active, false));
-      detail(family.title + "'s file", tally(paths, false));
-      version(family.title + " elsewhere", tally(versions, false));
+      version(component.title + " on the path", tally(active, false));
+      detail(component.title + "'s file", tally(paths, false));
+      version(component.title + " elsewhere", tally(versions, false));
     }
-    for (const auto& package : machine_->packages) {
+    for (const auto& package : machine.packages) {
       if (!package.framework.empty() && !package.binaries.empty()) add_loaded(package);
     }
   }
@@ -105,8 +105,8 @@ class FactList {
   void add_loaded(const Package& package) {
     Strings seen;
     for (const auto& library : package.binaries[0].trace.libraries) {
-      const auto* family = library_of_file(*catalog_, library.name);
-      if (family == nullptr || family->is_driver() || library.is_optional ||
+      const auto* component = library_of_file(catalog, library.name);
+      if (component == nullptr || component->is_driver() || library.is_optional ||
           has(seen, library.name))
         continue;
       seen.push_back(library.name);
@@ -116,17 +116,17 @@ class FactList {
   }
 
   void add_packages() {
-    layer_ = "Frameworks";
-    if (const auto& python = machine_->python) {
+    layer = "Frameworks";
+    if (const auto& python = machine.python) {
       version("Python", python->version.text());
       detail("interpreter", python->path);
     }
-    for (const auto& package : machine_->packages) {
+    for (const auto& package : machine.packages) {
       if (package.is_hidden) continue;
       const bool is_extension =
           matches_any(package.framework, {"", "spconv", "cumm", "minkowskiengine"});
-      layer_ = is_extension ? "Extensions" : "Frameworks";
-      if (package.framework.empty() && package.binaries.empty()) layer_ = "Packages";
+      layer = is_extension ? "Extensions" : "Frameworks";
+      if (package.framework.empty() && package.binaries.empty()) layer = "Packages";
       auto text = package.version.empty() ? "installed" : package.version;
       if (package.cuda.known() && !package.accelerator.empty())
         text += fmt::format(" (CUDA {})", package.cuda);
@@ -136,26 +136,21 @@ class FactList {
   }
 
   void add_system() {
-    layer_ = "System";
-    const auto& platform = machine_->platform;
+    layer = "System";
+    const auto& platform = machine.platform;
     version("system", std::string(trim(platform.distribution + " " + platform.release)));
     version("kernel", platform.kernel);
     version("architecture", platform.architecture);
     version("glibc", platform.glibc.text());
     detail("container", platform.container);
     if (platform.secure_boot) detail("Secure Boot", *platform.secure_boot ? "on" : "off");
-    layer_ = "Environment";
-    detail("user", machine_->context.user);
-    for (const auto& variable : machine_->variables) {
+    layer = "Environment";
+    detail("user", machine.context.user);
+    for (const auto& variable : machine.variables) {
       if (!matches_any(variable.name, {"SHELL", "ZDOTDIR", "SLURM_JOB_ID"}))
         detail(variable.name, variable.value.empty() ? "(empty)" : variable.value);
     }
   }
-
-  const Machine* machine_;
-  const Catalog* catalog_;
-  std::string layer_;
-  std::vector<StackFact> facts_;
 };
 
 }  // namespace
@@ -165,7 +160,7 @@ Examined examine(const Machine& machine, const Goal& goal, const Catalog& catalo
 }
 
 Examined examine(const Machine& machine, std::vector<Finding> findings, const Catalog& catalog) {
-  Examined stack{FactList(machine, catalog).gather(), std::move(findings)};
+  Examined stack{FactList{machine, catalog}.gather(), std::move(findings)};
   for (const auto& finding : stack.findings)
     stack.layers[finding.id] = catalog.traits(finding.id).layer;
   return stack;

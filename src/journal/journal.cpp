@@ -54,29 +54,32 @@ Result<void> Journal::lock() {
   if (is_within(folder_, root_))
     return fail(
         {.message = "the journal must not be inside --root; set CUDAMEDIC_HOME", .path = folder_});
-  return check_trust(folder_)
-      .and_then([&] { return os::make_folders(folder_, 0700); })
-      .and_then([&] { return check_trust(folder_); })
-      .and_then([&] { return writer_.lock(folder_ + "/lock"); })
-      .map([&](os::Descriptor held) { lock_ = std::move(held); });
+  TRY(check_trust(folder_));
+  TRY(os::make_folders(folder_, 0700));
+  TRY(check_trust(folder_));
+  lock_ = TRY(writer_.lock(folder_ + "/lock"));
+  return {};
+}
+
+Result<JournalEntry> Journal::read(const std::string& path) const {
+  TRY(check_trust(path));
+  return records::read_journal_entry(
+      TRY(os::Reader(os::live_tree(), "/").bytes(path, kLargestEntry)));
 }
 
 Result<std::vector<JournalEntry>> Journal::entries() const {
+  using enum JournalEntry::State;
   std::vector<JournalEntry> found;
-  for (std::size_t state = 0; state < kStateNames.size(); ++state) {
-    for (const auto& path : entry_files(folder_, std::string(kStateNames.at(state)))) {
-      auto entry =
-          check_trust(path)
-              .and_then([&] { return os::Reader(os::live_tree(), "/").bytes(path, kLargestEntry); })
-              .and_then(records::read_journal_entry);
+  for (const auto state : {pending, done, undone, forgotten}) {
+    for (const auto& path : entry_files(folder_, std::string(state_name(state)))) {
+      auto entry = read(path);
       // An unreadable entry does no harm once it is undone or forgotten.
-      if (!entry && static_cast<JournalEntry::State>(state) >= JournalEntry::State::undone)
-        continue;
+      if (!entry && state >= undone) continue;
       if (!entry)
         return fail({entry.error().kind, entry.error().message,
                      entry.error().path.empty() ? path : entry.error().path});
       entry->number = Version(file_name(path))[0];
-      entry->state = static_cast<JournalEntry::State>(state);
+      entry->state = state;
       found.push_back(std::move(*entry));
     }
   }

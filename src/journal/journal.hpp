@@ -28,6 +28,7 @@ class Journal {
 
  private:
   [[nodiscard]] Result<void> check_trust(const std::string& path) const;
+  [[nodiscard]] Result<JournalEntry> read(const std::string& path) const;
   [[nodiscard]] std::string path_of(const JournalEntry& entry) const;
 
   std::string folder_;

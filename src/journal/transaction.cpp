@@ -19,13 +19,11 @@ Result<bool> node_matches(const os::Writer& writer, const Change& change, const 
   const auto outline = writer.inspect(path, os::Writer::Content::size_and_date);
   if (outline && (outline->kind != node.kind || node.kind != NodeKind::file))
     return *outline == node;
-  return writer.inspect(path, content).map([&](const FileNode& found) { return found == node; });
+  return TRY(writer.inspect(path, content)) == node;
 }
 
 tl::unexpected<Error> changed_since(const std::string& path, std::string_view when) {
-  return fail({.kind = Error::Kind::unavailable,
-               .message = "it has changed since " + std::string(when),
-               .path = path});
+  return fail({Error::Kind::unavailable, "it has changed since " + std::string(when), path});
 }
 
 Result<void> make_change(const Change& change, const os::Writer& writer) {
@@ -40,13 +38,10 @@ const std::string& final_path(const Change& change) {
   return change.kind == Change::Kind::move ? change.new_path : change.path;
 }
 
-// Skips a path that is not as the change leaves it: the change was never made, or is undone
-// already.
+// Skips a path that does not show the change: it was never made, or is already undone.
 Result<void> revert_change(const Change& change, const os::Writer& writer) {
-  const auto is_made = TRY(writer.remove_leftover(change.path).and_then([&] {
-    return node_matches(writer, change, final_path(change), change.after);
-  }));
-  if (!is_made) {
+  TRY(writer.remove_leftover(change.path));
+  if (!TRY(node_matches(writer, change, final_path(change), change.after))) {
     const auto now = writer.inspect(change.path, os::Writer::Content::bytes);
     const bool is_edited = change.kind == Change::Kind::put &&
                            change.after.kind == NodeKind::file && now &&
@@ -63,7 +58,7 @@ Result<void> revert_change(const Change& change, const os::Writer& writer) {
   return is_in_use ? Result<void>() : restored;
 }
 
-// Without -X it would also change links, outside the journal.
+// Without -X, ldconfig would also change links, which the journal could not undo.
 Result<void> refresh_cache(const JournalEntry& entry, const os::Writer& writer) {
   if (!entry.refreshes_cache) return {};
   auto result = os::run_shell_line(
@@ -75,10 +70,11 @@ Result<void> refresh_cache(const JournalEntry& entry, const os::Writer& writer) 
 }  // namespace
 
 Result<void> carry_out(JournalEntry& entry, Journal& journal, const os::Writer& writer) {
-  auto result = journal.save(entry);
-  for (const auto& change : entry.changes)
-    result = result.and_then([&] { return make_change(change, writer); });
-  result = result.and_then([&] { return refresh_cache(entry, writer); });
+  auto result = [&]() -> Result<void> {
+    TRY(journal.save(entry));
+    for (const auto& change : entry.changes) TRY(make_change(change, writer));
+    return refresh_cache(entry, writer);
+  }();
   if (!result) std::ignore = take_back(entry, journal, writer);
   return result;
 }
@@ -99,12 +95,10 @@ Result<void> check_unchanged(const JournalEntry& entry, const os::Writer& writer
 }
 
 Result<void> take_back(JournalEntry& entry, Journal& journal, const os::Writer& writer) {
-  auto result = journal.mark(entry, JournalEntry::State::pending);
-  for (const auto& change : std::views::reverse(entry.changes))
-    result = result.and_then([&] { return revert_change(change, writer); });
-  return result.and_then([&] { return refresh_cache(entry, writer); }).and_then([&] {
-    return journal.mark(entry, JournalEntry::State::undone);
-  });
+  TRY(journal.mark(entry, JournalEntry::State::pending));
+  for (const auto& change : std::views::reverse(entry.changes)) TRY(revert_change(change, writer));
+  TRY(refresh_cache(entry, writer));
+  return journal.mark(entry, JournalEntry::State::undone);
 }
 
 }  // namespace cudamedic::journal

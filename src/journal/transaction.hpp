@@ -1,13 +1,12 @@
 #pragma once
 
-// A journal entry's changes to files, done and undone as a whole.
+// Applies and reverts a journal entry's file changes as one transaction.
 
 #include "journal/journal.hpp"
 
 namespace cudamedic::journal {
 
-// Makes the entry's changes, or on a failure none of them. The entry stays pending only if taking
-// them back fails too.
+// Makes all of the entry's changes or none. The entry stays pending only if the rollback fails.
 Result<void> carry_out(JournalEntry& entry, Journal& journal, const os::Writer& writer);
 
 // Fails, naming the file, when something that a finished entry touched has changed since.

@@ -10,6 +10,9 @@
 namespace cudamedic::repair {
 namespace {
 
+using environment::Dialect;
+using environment::startup_line;
+
 bool is_in_environment(const std::string& path, os::Reader& reader) {
   if (is_in_wheel(path + "/")) return true;
   for (auto folder = normal_path(path); folder.size() > 1; folder = parent_path(folder)) {
@@ -19,31 +22,29 @@ bool is_in_environment(const std::string& path, os::Reader& reader) {
   return false;
 }
 
-BlockLine activation_line(const Action& action, environment::Dialect dialect) {
-  const auto line = environment::startup_line(action, dialect);
+BlockLine activation_line(const Action& action, Dialect dialect) {
+  const auto line = startup_line(action, dialect);
   if (action.kind > Action::Kind::unset) return {line};
   const auto& name = action.arguments[0];
-  return {fmt::format(fmt::runtime(dialect == environment::Dialect::fish
-                                       ? R"(set -g _cudamedic_{0} "${0}"; {1})"
-                                       : R"(_cudamedic_{0}="${{{0}-}}"; {1})"),
-                      name, line),
-          name};
+  if (dialect == Dialect::fish)
+    return {fmt::format(R"(set -g _cudamedic_{0} "${0}"; {1})", name, line), name};
+  return {fmt::format(R"(_cudamedic_{0}="${{{0}-}}"; {1})", name, line), name};
 }
 
 // A virtual environment is also deactivated just before it is activated, when nothing is saved yet.
-BlockLine deactivation_line(const Action& action, environment::Dialect dialect) {
+BlockLine deactivation_line(const Action& action, Dialect dialect) {
   if (action.kind == Action::Kind::prepend)
-    return {environment::startup_line({Action::Kind::drop, action.arguments}, dialect)};
+    return {startup_line({Action::Kind::drop, action.arguments}, dialect)};
   if (action.kind == Action::Kind::drop)
-    return {environment::startup_line({Action::Kind::prepend, action.arguments}, dialect)};
+    return {startup_line({Action::Kind::prepend, action.arguments}, dialect)};
   constexpr std::string_view kForFish =
       R"(if test -n "$_cudamedic_{0}"; set -gx {0} $_cudamedic_{0}; )"
       R"(else if set -q _cudamedic_{0}; set -eg {0}; end; set -e _cudamedic_{0}; or true)";
   constexpr std::string_view kForSh =
       R"(if [ -n "${{_cudamedic_{0}-}}" ]; then export {0}="$_cudamedic_{0}"; )"
       R"(elif [ -n "${{_cudamedic_{0}+set}}" ]; then unset {0}; fi; unset _cudamedic_{0})";
-  return {fmt::format(fmt::runtime(dialect == environment::Dialect::fish ? kForFish : kForSh),
-                      action.arguments[0])};
+  return {
+      fmt::format(fmt::runtime(dialect == Dialect::fish ? kForFish : kForSh), action.arguments[0])};
 }
 
 std::string with_final_block(const std::string& text, const std::vector<BlockLine>& added) {
@@ -86,10 +87,10 @@ bool is_python_activated(const Machine& machine) {
 }
 
 Result<std::string> persist_in_activation(const std::vector<Action>& actions, const Python& python,
-                                          const std::string& shell, os::Reader& reader,
-                                          ChangeSet& changes) {
+                                          const std::string& shell, ChangeSet& changes) {
+  auto& reader = changes.reader();
   if (shell == "csh") return fail("cudamedic writes no activation script for csh");
-  const auto dialect = shell == "fish" ? environment::Dialect::fish : environment::Dialect::sh;
+  const auto dialect = shell == "fish" ? Dialect::fish : Dialect::sh;
   std::vector<BlockLine> added;
   std::vector<BlockLine> reversed;
   for (const auto& action : actions) {
@@ -102,12 +103,10 @@ Result<std::string> persist_in_activation(const std::vector<Action>& actions, co
     const auto name = conda_script_name(actions, folder + "activate.d",
                                         shell == "fish" ? ".fish" : ".sh", reader);
     auto file = folder + "activate.d/" + name;
-    return changes.edit(file, [&](const auto& text) { return with_final_block(text, added); })
-        .and_then([&] {
-          return changes.edit(folder + "deactivate.d/" + name,
-                              [&](const auto& text) { return with_final_block(text, reversed); });
-        })
-        .map([&] { return file; });
+    TRY(changes.edit(file, [&](const auto& text) { return with_final_block(text, added); }));
+    TRY(changes.edit(folder + "deactivate.d/" + name,
+                     [&](const auto& text) { return with_final_block(text, reversed); }));
+    return file;
   }
   auto file = python.prefix + (shell == "fish" ? "/bin/activate.fish" : "/bin/activate");
   if (!reader.is_file(file)) return fail(python.path + " has no activation script");
@@ -116,10 +115,8 @@ Result<std::string> persist_in_activation(const std::vector<Action>& actions, co
     const auto start = std::min(text.find("\ndeactivate ()"), text.find("\nfunction deactivate"));
     if (start == std::string::npos) return with_final_block(text, added);
     const auto body = std::min(text.find('\n', start + 1), text.size() - 1) + 1;
-    const auto end =
-        std::min(text.find(dialect == environment::Dialect::fish ? "\nend" : "\n}", body - 1),
-                 text.size() - 1) +
-        1;
+    const auto closing = text.find(dialect == Dialect::fish ? "\nend" : "\n}", body - 1);
+    const auto end = std::min(closing, text.size() - 1) + 1;
     BlockText function(std::string_view(text).substr(body, end - body));
     if (!function.has_block() && !reversed.empty()) function.insert_block(1);
     return text.substr(0, body) + function.with(reversed) +

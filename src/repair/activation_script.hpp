@@ -7,16 +7,15 @@
 
 namespace cudamedic::repair {
 
-// The first folder that the actions bring in and that is a Python environment's; empty for none.
+// The first folder that the actions add and that is inside a Python environment; empty for none.
 std::string environment_folder_in(const std::vector<Action>& actions, os::Reader& reader);
 
 // Whether this shell has activated the chosen Python's environment.
 bool is_python_activated(const Machine& machine);
 
-// Writes the block for a shell of that family, and one that takes it back on deactivation. Returns
-// the activation script.
+// Writes an activation block for that shell family, and a deactivation block that reverts it.
+// Returns the activation script's path.
 Result<std::string> persist_in_activation(const std::vector<Action>& actions, const Python& python,
-                                          const std::string& shell, os::Reader& reader,
-                                          ChangeSet& changes);
+                                          const std::string& shell, ChangeSet& changes);
 
 }  // namespace cudamedic::repair

@@ -17,7 +17,7 @@ BlockText::BlockText(std::string_view text) {
     const auto line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
     const auto end = trim(line) == kBlockStart ? text.find(kBlockEnd) : std::string_view::npos;
-    // A start whose end has been deleted must not take in the user's lines up to the next block.
+    // A start marker without its end marker must not swallow the user's lines up to the next block.
     if (end == std::string_view::npos || contains(text.substr(0, end), kBlockStart)) {
       lines_.push_back({std::string(line), number});
       continue;

@@ -8,7 +8,7 @@ namespace cudamedic::repair {
 
 struct BlockLine {
   std::string text;
-  std::string name;  // Set when it gives a whole value, which makes earlier lines for it pointless.
+  std::string name;  // The variable, if the line replaces its whole value and so any earlier line.
 };
 
 // Every block of one file holds the same lines.
@@ -26,7 +26,7 @@ class BlockText {
   // Each block counts as one line, here and in `outline`. Numbers start at one.
   [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   [[nodiscard]] bool has_block() const;
-  // Before that line, or for zero at the end. False when a block stands there already.
+  // Inserts before that line, or at the end for zero. False when a block is already there.
   bool insert_block(int line);
   void erase_block(int line);
 

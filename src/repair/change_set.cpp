@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "diagnose/loader_remedies.hpp"
+#include "diagnose/remedies.hpp"
 #include "os/identity.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -15,17 +15,9 @@ namespace {
 constexpr auto kOutline = os::Writer::Content::size_and_date;
 constexpr const char* kOwnLoaderFile = "/etc/ld.so.conf.d/cudamedic.conf";
 
-template <typename Items, typename Visit>
-Result<void> each_until_failure(const Items& items, Visit visit) {
-  for (const auto& item : items) {
-    TRY(visit(item));
-  }
-  return {};
-}
-
 }  // namespace
 
-// The last name stays, as it may be the very link to change.
+// Resolves the parent folder only, since the last component may be the link to change.
 std::string ChangeSet::place_of(const std::string& path) {
   return normal_path(reader_->future_real_path(parent_path(path)) + "/" + file_name(path));
 }
@@ -58,32 +50,29 @@ Result<void> ChangeSet::refuse_if_owned(const std::string& path) {
 
 Result<void> ChangeSet::put(const std::string& path, FileNode::Kind kind,
                             const std::string& content) {
-  const auto before = planned(path, os::Writer::Content::bytes);
-  const auto folder = planned(parent_path(path), kOutline);
-  if (!before || !folder) return fail(before ? folder.error() : before.error());
-  auto after = *before;
-  if (before->kind == FileNode::Kind::absent) {
+  const auto before = TRY(planned(path, os::Writer::Content::bytes));
+  const auto folder = TRY(planned(parent_path(path), kOutline));
+  auto after = before;
+  if (before.kind == FileNode::Kind::absent) {
     constexpr unsigned kKeepsGroup = 02000;
     after = {.kind = kind, .mode = kind == FileNode::Kind::file ? 0644U : 0755U};
     if (kind == FileNode::Kind::link) after.mode = 0777;
     std::tie(after.user, after.group) = os::own_ids();
-    // What root makes in a user's folder is that user's.
-    if (after.user == 0 || (folder->mode & kKeepsGroup) != 0) after.group = folder->group;
-    if (after.user == 0) after.user = folder->user;
+    // A file that root creates in a user's folder is given to that user.
+    if (after.user == 0 || (folder.mode & kKeepsGroup) != 0) after.group = folder.group;
+    if (after.user == 0) after.user = folder.user;
   }
   if (after.kind != kind)
-    return fail({.message = "something of another kind is there", .path = path});
+    return fail({.message = "a different type of file already exists there", .path = path});
   after.content = content;
-  if (after == *before) return {};
-  if (before->kind != FileNode::Kind::absent) {
-    TRY(refuse_if_owned(path));
-  }
+  if (after == before) return {};
+  if (before.kind != FileNode::Kind::absent) TRY(refuse_if_owned(path));
   // Several edits of one file are one change.
   auto* earlier = first_where(changes_, [&](const Change& change) {
     return change.path == path && change.kind == Change::Kind::put;
   });
   if (earlier != nullptr) earlier->after = after;
-  if (earlier == nullptr) changes_.push_back({.path = path, .before = *before, .after = after});
+  if (earlier == nullptr) changes_.push_back({.path = path, .before = before, .after = after});
   std::erase_if(changes_, [](const Change& change) {
     return change.kind == Change::Kind::put && change.before == change.after;
   });
@@ -92,21 +81,22 @@ Result<void> ChangeSet::put(const std::string& path, FileNode::Kind kind,
 
 Result<void> ChangeSet::make_folder(const std::string& folder) {
   std::string path;
-  return each_until_failure(words(folder, "/"), [&](std::string_view name) {
-    return put(path.append("/").append(name), FileNode::Kind::folder, "");
-  });
+  for (const auto name : words(folder, "/"))
+    TRY(put(path.append("/").append(name), FileNode::Kind::folder, ""));
+  return {};
 }
 
 Result<void> ChangeSet::move(const std::string& path, const std::string& wanted) {
-  const auto node = planned(path, kOutline);
-  if (!node || node->kind == FileNode::Kind::absent) return node.map([](const FileNode&) {});
+  const auto node = TRY(planned(path, kOutline));
+  if (node.kind == FileNode::Kind::absent) return {};
   auto new_path = wanted;
   for (int count = 2;
        planned(new_path, kOutline).value_or(FileNode()).kind != FileNode::Kind::absent; ++count)
     new_path = fmt::format("{}.{}", wanted, count);
-  return refuse_if_owned(path)
-      .and_then([&] { return make_folder(parent_path(new_path)); })
-      .map([&] { changes_.push_back({Change::Kind::move, path, new_path, *node, *node}); });
+  TRY(refuse_if_owned(path));
+  TRY(make_folder(parent_path(new_path)));
+  changes_.push_back({Change::Kind::move, path, new_path, node, node});
+  return {};
 }
 
 Result<void> ChangeSet::set_aside(const std::string& path) {
@@ -114,22 +104,14 @@ Result<void> ChangeSet::set_aside(const std::string& path) {
               fmt::format("{}/{}/{}", parent_path(path), diagnose::kAsideFolder, file_name(path)));
 }
 
-Result<void> ChangeSet::link(const std::string& path, const std::string& target) {
-  const auto node = TRY(planned(path, kOutline));
-  return (node.kind == FileNode::Kind::file ? set_aside(path) : Result<void>()).and_then([&] {
-    return put(path, FileNode::Kind::link, target);
-  });
-}
-
 Result<void> ChangeSet::make_readable(const std::string& path) {
   const auto before = TRY(planned(path, kOutline));
   auto after = before;
   after.mode |= 0444U;
   if (before.kind != FileNode::Kind::file || after == before) return {};
-  return refuse_if_owned(path).map([&] {
-    changes_.push_back(
-        {.kind = Change::Kind::mode, .path = path, .before = before, .after = after});
-  });
+  TRY(refuse_if_owned(path));
+  changes_.push_back({Change::Kind::mode, path, "", before, after});
+  return {};
 }
 
 Result<void> ChangeSet::edit(const std::string& path,
@@ -143,10 +125,9 @@ Result<void> ChangeSet::edit(const std::string& path,
   if (found && ((found->status.names > 1 && others == OtherNames::refuse) ||
                 (found->status.mode & 0200U) == 0))
     return fail(
-        {.message = "it is read-only or has a second name, so it is not replaced", .path = real});
-  return make_folder(parent_path(real)).and_then([&] {
-    return put(real, FileNode::Kind::file, text);
-  });
+        {.message = "it is read-only or has a hard link, so it is not replaced", .path = real});
+  TRY(make_folder(parent_path(real)));
+  return put(real, FileNode::Kind::file, text);
 }
 
 Result<void> ChangeSet::unlist(const std::string& folder) {
@@ -162,38 +143,39 @@ Result<void> ChangeSet::unlist(const std::string& folder) {
     }
     return join(all, "\n");
   };
-  return each_until_failure(files,
-                            [&](const std::string& file) { return edit(file, comment_out); });
+  for (const auto& file : files) TRY(edit(file, comment_out));
+  return {};
+}
+
+Result<void> ChangeSet::list(const std::string& folder) {
+  const bool has_includes = contains(reader_->text("/etc/ld.so.conf"), "ld.so.conf.d");
+  return edit(has_includes ? kOwnLoaderFile : "/etc/ld.so.conf", [&](const std::string& text) {
+    if (has(lines(text), folder)) return text;
+    return text + (text.empty() || text.ends_with('\n') ? "" : "\n") + folder + "\n";
+  });
 }
 
 Result<void> ChangeSet::add(const Action& action) {
   const auto& given = action.arguments;
   switch (action.kind) {
-    case Action::Kind::link:
-      return link(place_of(given.at(0)), given.at(1));
+    case Action::Kind::link: {
+      const auto path = place_of(given.at(0));
+      if (TRY(planned(path, kOutline)).kind == FileNode::Kind::file) TRY(set_aside(path));
+      return put(path, FileNode::Kind::link, given.at(1));
+    }
     case Action::Kind::move:
       return move(place_of(given.at(0)), place_of(given.at(1)));
-    case Action::Kind::set_aside: {
-      auto names = reader_->list(given.at(0));
-      std::erase_if(names, [&](const std::string& name) {
-        return !matches_any(name, {given.begin() + 1, given.end()});
-      });
-      return each_until_failure(names, [&](const std::string& name) {
-        return set_aside(place_of(join_path(given[0], name)));
-      });
-    }
+    case Action::Kind::set_aside:
+      for (const auto& name : reader_->list(given.at(0))) {
+        if (matches_any(name, {given.begin() + 1, given.end()}))
+          TRY(set_aside(place_of(join_path(given[0], name))));
+      }
+      return {};
     case Action::Kind::readable:
-      return each_until_failure(
-          given, [&](const std::string& path) { return make_readable(reader_->real_path(path)); });
+      for (const auto& path : given) TRY(make_readable(reader_->real_path(path)));
+      return {};
     case Action::Kind::list:
-      return edit(contains(reader_->text("/etc/ld.so.conf"), "ld.so.conf.d") ? kOwnLoaderFile
-                                                                             : "/etc/ld.so.conf",
-                  [&](const std::string& text) {
-                    return has(lines(text), given.at(0))
-                               ? text
-                               : text + (text.empty() || text.ends_with('\n') ? "" : "\n") +
-                                     given[0] + "\n";
-                  });
+      return list(given.at(0));
     case Action::Kind::unlist:
       return unlist(given.at(0));
     case Action::Kind::refresh:

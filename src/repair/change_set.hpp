@@ -18,22 +18,23 @@ class ChangeSet {
 
   // Fails on a file that a package manager owns, or that cannot take the change.
   Result<void> add(const Action& action);
-  // conda and uv give what they install a second name in their caches.
+  // What to do with a hard-linked file. conda and uv hard-link installed files to their caches.
   enum class OtherNames : std::uint8_t { refuse, keep_old_text };
-  // Gives a text file, or the file behind that link, what `edit` makes of its text.
+  // Plans to replace a text file's content with the result of `edit`. Follows symbolic links.
   Result<void> edit(const std::string& path,
                     const std::function<std::string(const std::string&)>& edit,
                     OtherNames others = OtherNames::refuse);
 
-  // What the file at that real path is to hold; none when no change writes it.
+  // The planned content of the file at that real path; none when no change writes it.
   [[nodiscard]] std::optional<std::string> planned_text(const std::string& path) const;
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
   [[nodiscard]] bool refreshes_cache() const { return refreshes_cache_; }
   [[nodiscard]] bool is_permitted() const;
+  [[nodiscard]] os::Reader& reader() const { return *reader_; }
 
  private:
   std::string place_of(const std::string& path);
-  // What will stand there after the changes so far.
+  // The state of the path after the changes planned so far.
   [[nodiscard]] Result<FileNode> planned(const std::string& path,
                                          os::Writer::Content content) const;
   Result<void> refuse_if_owned(const std::string& path);
@@ -41,13 +42,13 @@ class ChangeSet {
   Result<void> make_folder(const std::string& folder);
   Result<void> move(const std::string& path, const std::string& wanted);
   Result<void> set_aside(const std::string& path);
-  Result<void> link(const std::string& path, const std::string& target);
+  Result<void> list(const std::string& folder);
   Result<void> make_readable(const std::string& path);
   Result<void> unlist(const std::string& folder);
 
   os::Reader* reader_;
   const os::Writer* writer_;
-  std::shared_ptr<probe::FileOwners> owners_;  // Shared with the copies that try a repair out.
+  std::shared_ptr<probe::FileOwners> owners_;  // Shared with the trial copies of this set.
   std::vector<Change> changes_;
   bool refreshes_cache_ = false;
 };

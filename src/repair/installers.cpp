@@ -33,7 +33,8 @@ std::map<std::string, std::string> installed_versions(const PackageRecord& recor
   return versions;
 }
 
-Strings differing(const PackageRecord& record, const std::map<std::string, std::string>& now) {
+Strings changed_packages(const PackageRecord& record) {
+  const auto now = installed_versions(record);
   Strings names;
   for (const auto& [name, version] : record.versions) {
     if (!now.contains(name) || now.at(name) != version) names.push_back(name);
@@ -51,65 +52,60 @@ Python python_of(const PackageRecord& record) {
 }  // namespace
 
 PackageRecord record_packages(const Python& python) {
-  PackageRecord record{.python = python.path,
-                       .prefix = python.prefix,
-                       .kind = python.kind,
-                       .sites = python.search_path};
+  PackageRecord record{python.path, python.prefix, python.kind, python.search_path};
   record.versions = installed_versions(record);
   return record;
 }
 
 void note_changed_packages(PackageRecord& record, const Strings& except) {
-  record.touched = differing(record, installed_versions(record));
+  record.touched = changed_packages(record);
   std::erase_if(record.touched,
                 [&](const std::string& name) { return has(except, after(name, " ")); });
 }
 
-void record_before_delegating(JournalEntry& entry, const ShellLines& steps,
+void record_before_delegating(JournalEntry& entry, const ShellLines& commands,
                               const Machine& machine) {
-  for (const auto& step : steps) {
-    if (step.actions[0].kind == Action::Kind::alternative) {
+  for (const auto& command : commands) {
+    if (command.actions[0].kind == Action::Kind::alternative) {
       os::Reader reader(os::live_tree(), "/");
       const auto target = reader.link_target("/etc/alternatives/cuda");
       const bool is_automatic =
           reader.text("/var/lib/dpkg/alternatives/cuda").starts_with("auto") ||
           !reader.exists(target);
-      // It fails if someone has chosen yet another since.
+      // The undo command fails if a third toolkit has been selected since.
       entry.undo_commands.push_back(
           fmt::format("case $(readlink /etc/alternatives/cuda) in {}|{}) update-alternatives {} ;; "
                       "*) false ;; esac",
-                      shell_word(step.actions[0].arguments[0]), shell_word(target),
+                      shell_word(command.actions[0].arguments[0]), shell_word(target),
                       is_automatic ? "--auto cuda" : "--set cuda " + shell_word(target)));
     } else if (const auto& python = machine.python; python && !entry.packages) {
       entry.packages = record_packages(*python);
     }
     if (!entry.packages) continue;
-    for (const auto& name : step.actions[0].package_names())
+    for (const auto& name : command.actions[0].package_names())
       append(entry.packages->touched, {"pip " + normal_distribution_name(name), "conda " + name});
   }
 }
 
-Result<void> run_delegated(JournalEntry& entry, const ShellLines& steps) {
-  if (steps.empty()) return {};
+Result<void> run_delegated(JournalEntry& entry, const ShellLines& commands) {
+  if (commands.empty()) return {};
   const auto python = python_of(entry.packages.value_or(PackageRecord()));
   Strings script = {"set -e", "fetched=$(mktemp -d)", R"(trap 'rm -rf "$fetched"' EXIT)"};
-  for (const auto& step : steps)
-    script.push_back(packaging::download_line(python, step.actions[0], "\"$fetched\""));
-  for (const auto& step : steps) {
-    const auto& action = step.actions[0];
+  for (const auto& command : commands)
+    script.push_back(packaging::download_line(python, command.actions[0], "\"$fetched\""));
+  for (const auto& command : commands) {
+    const auto& action = command.actions[0];
     const bool uses_downloads = python.kind != "uv" && (action.kind == Action::Kind::pip_install ||
                                                         action.kind == Action::Kind::pip_reinstall);
     script.push_back(action.changes_packages()
                          ? packaging::unattended_line(python, action) +
                                (uses_downloads ? " --find-links \"$fetched\"" : "")
-                         : step.text);
+                         : command.text);
   }
-  const auto result = os::run_shell_line(join(script, "\n"));
+  auto result = os::run_shell_line(join(script, "\n"));
   if (entry.packages) note_changed_packages(*entry.packages);
-  return result.map_error([](Error error) {
-    error.message = "the installer failed";
-    return error;
-  });
+  if (!result) result.error().message = "the installer failed";
+  return result;
 }
 
 Strings restoring_commands(const JournalEntry& entry) {
@@ -120,7 +116,7 @@ Strings restoring_commands(const JournalEntry& entry) {
   Action conda_removal{Action::Kind::conda_remove};
   Action conda_install{Action::Kind::conda_install, {}, {"--no-deps"}};
   Action pip_install{Action::Kind::pip_reinstall};
-  for (const auto& name : differing(record, installed_versions(record))) {
+  for (const auto& name : changed_packages(record)) {
     if (!has(record.touched, name)) continue;
     const bool is_pips = name.starts_with("pip ");
     if (!record.versions.contains(name)) {

@@ -14,8 +14,8 @@ Strings read_apt_removals(std::string_view output) {
   return names;
 }
 
-// A heading starts in the first column and a package in the second. What an obsoleting package
-// pushes out stands further in, as "replacing NAME.ARCH".
+// A heading starts in the first column and a package in the second. An obsoleted package is
+// indented further, as "replacing NAME.ARCH".
 Strings read_dnf_removals(std::string_view output) {
   Strings names;
   bool is_removing = false;
@@ -46,13 +46,11 @@ Result<Strings> simulate_removals(const Strings& packages, const Platform& platf
     if (!platform.is_superuser) command.insert(command.begin(), "sudo");
   }
   append(command, packages);
-  return os::run_captured(command, environment)
-      .and_then([&](const os::ProcessResult& end) -> Result<Strings> {
-        // dnf exits 1 when it is told no.
-        if (end.status != 0 && !contains(end.output, "Transaction Summary"))
-          return os::tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
-        return uses_apt ? read_apt_removals(end.output) : read_dnf_removals(end.output);
-      });
+  const auto end = TRY(os::run_captured(command, environment));
+  // dnf exits with 1 under --assumeno.
+  if (end.status != 0 && !contains(end.output, "Transaction Summary"))
+    return os::tool_failure(uses_apt ? "apt-get" : "dnf", end.output + end.errors);
+  return uses_apt ? read_apt_removals(end.output) : read_dnf_removals(end.output);
 }
 
 }  // namespace cudamedic::repair

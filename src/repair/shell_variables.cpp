@@ -22,7 +22,7 @@ ShellVariables::ShellVariables(const ShellStart& start, const os::Environment& i
   assign("home", inherited.get("HOME"));
   assign("-", start.is_interactive ? "hi" : "h");
   assign("PS1", start.is_interactive ? "$ " : "");
-  // Set, though only running the shell would tell to what.
+  // These are set, but their real values are unknown without running the shell.
   for (const auto& [shell, name] : {std::pair{"bash", "BASH_VERSION"}, {"zsh", "ZSH_VERSION"}})
     assign(name, start.shell == shell ? "5" : "");
   for (const auto* name : {"BASH_SOURCE", "argv", "PWD", "0"})
@@ -35,13 +35,13 @@ std::string ShellVariables::get(const std::string& name) const {
                                 : found->second.value.value_or("");
 }
 
-std::string ShellVariables::expand(std::string_view word, formats::ShellSyntax syntax) const {
+std::string ShellVariables::expand(std::string_view word, ShellSyntax syntax) const {
   return formats::expand_shell_value(
       word, [&](const std::string& name) { return get(name); }, syntax);
 }
 
 std::optional<std::string> ShellVariables::resolve(std::string_view word,
-                                                   formats::ShellSyntax syntax) const {
+                                                   ShellSyntax syntax) const {
   return known_text(expand(word, syntax));
 }
 
@@ -65,9 +65,8 @@ void ShellVariables::merge(const ShellVariables& other) {
   for (const auto& name : differing) assign(name, std::string(1, formats::kUnknownText));
 }
 
-std::optional<bool> ShellVariables::decide_test(
-    Strings operands, formats::ShellSyntax syntax,
-    const std::function<bool(const std::string&)>& exists) const {
+std::optional<bool> ShellVariables::decide_test(Strings operands, ShellSyntax syntax,
+                                                const FileTest& exists) const {
   const bool is_negated = !operands.empty() && operands[0] == "!";
   if (is_negated) operands.erase(operands.begin());
   if (operands.size() == 1) operands.insert(operands.begin(), "-n");
@@ -76,7 +75,7 @@ std::optional<bool> ShellVariables::decide_test(
   const auto right = expand(operands.back(), syntax);
   std::optional<bool> answer;
   if (operands.size() == 3) {
-    // Only versions of the shell itself are made up here, and so cannot be compared.
+    // The shell's own version variables hold placeholders, so they cannot be compared.
     if (has(Pieces{"=", "==", "!="}, operands[1]) && is_certain(left + right) &&
         !contains(operands[0], "_VERSION"))
       answer = matches(left, right) != (operands[1] == "!=");
@@ -86,15 +85,14 @@ std::optional<bool> ShellVariables::decide_test(
     if (right == "interactive") answer = start_.is_interactive;
     if (right == "login") answer = start_.is_login;
   } else if (has(Pieces{"-f", "-e", "-r"}, left)) {
-    // Homes are shared between machines that differ in all else.
+    // A home folder may be shared between machines, so only files inside it are certain.
     if (is_certain(right) && is_within(right, get("HOME")) && exists(right)) answer = true;
   }
   return answer ? std::optional(*answer != is_negated) : std::nullopt;
 }
 
-std::optional<bool> ShellVariables::decide(
-    const Strings& command, formats::ShellSyntax syntax,
-    const std::function<bool(const std::string&)>& exists) const {
+std::optional<bool> ShellVariables::decide(const Strings& command, ShellSyntax syntax,
+                                           const FileTest& exists) const {
   const auto& verb = command.at(0);
   if (verb == "true" || verb == ":" || verb == "false") return verb != "false";
   if (verb == "[" || verb == "[[" || verb == "test")

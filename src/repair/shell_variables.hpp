@@ -11,6 +11,8 @@
 
 namespace cudamedic::repair {
 
+using formats::ShellSyntax;
+
 class ShellVariables {
  public:
   // What the files do not set is taken from `inherited`, and is uncertain in a condition.
@@ -18,20 +20,19 @@ class ShellVariables {
 
   // With kUnknownText and kUncertainMark in it.
   [[nodiscard]] std::string get(const std::string& name) const;
-  [[nodiscard]] std::string expand(std::string_view word, formats::ShellSyntax syntax) const;
+  [[nodiscard]] std::string expand(std::string_view word, ShellSyntax syntax) const;
   // The word's value in this very shell; none when only running it would tell.
-  [[nodiscard]] std::optional<std::string> resolve(std::string_view word,
-                                                   formats::ShellSyntax syntax) const;
+  [[nodiscard]] std::optional<std::string> resolve(std::string_view word, ShellSyntax syntax) const;
 
   void assign(const std::string& name, std::optional<std::string> value, bool is_exported = false);
-  // What differs after two paths through the files is unknown from then on.
+  // Joins two execution paths: a variable that differs between them becomes unknown.
   void merge(const ShellVariables& other);
 
+  using FileTest = std::function<bool(const std::string&)>;
   // Whether a test such as `[ -f ~/.bashrc ]` or `status is-interactive` succeeds in every such
   // shell; none when that depends on the shell, or when the command is no test.
-  [[nodiscard]] std::optional<bool> decide(
-      const Strings& command, formats::ShellSyntax syntax,
-      const std::function<bool(const std::string&)>& exists) const;
+  [[nodiscard]] std::optional<bool> decide(const Strings& command, ShellSyntax syntax,
+                                           const FileTest& exists) const;
 
   // The inherited environment with each exported value that is known.
   [[nodiscard]] os::Environment environment() const;
@@ -45,9 +46,8 @@ class ShellVariables {
   };
   using Table = std::map<std::string, Variable>;
 
-  [[nodiscard]] std::optional<bool> decide_test(
-      Strings operands, formats::ShellSyntax syntax,
-      const std::function<bool(const std::string&)>& exists) const;
+  [[nodiscard]] std::optional<bool> decide_test(Strings operands, ShellSyntax syntax,
+                                                const FileTest& exists) const;
 
   ShellStart start_;
   const os::Environment* inherited_;

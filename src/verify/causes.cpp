@@ -11,21 +11,18 @@
 namespace cudamedic::verify {
 namespace {
 
-std::vector<Finding> read_from_output(const Check& check, const diagnose::Case& c,
-                                      const Goal& goal) {
+std::vector<Finding> read_from_output(const Check& check, const Case& c, const Goal& goal) {
   std::string_view rest = check.output;
-  const auto reading = explain::scan_log(
-      [&](std::span<char> buffer) {
-        const auto count = rest.copy(buffer.data(), buffer.size());
-        rest.remove_prefix(count);
-        return count;
-      },
-      c.catalog);
+  const auto source = [&](std::span<char> buffer) {
+    const auto count = rest.copy(buffer.data(), buffer.size());
+    rest.remove_prefix(count);
+    return count;
+  };
+  const auto reading = explain::scan_log(source, c.catalog);
   if (!reading) return {};
-  auto findings =
-      explain::explain(explain::rank_symptoms(*reading, c.catalog), &c.machine, goal, c.catalog)
-          .findings;
-  // The fault is never in the user's code, as none has run.
+  const auto verdict = explain::rank_symptoms(*reading, c.catalog);
+  auto findings = explain::explain(verdict, &c.machine, goal, c.catalog).findings;
+  // Only cudamedic's own programs have run, so the user's code cannot be at fault.
   std::erase_if(findings, [](const Finding& finding) { return finding.id == "not-environment"; });
   for (auto& finding : findings) {
     std::erase_if(finding.evidence, [](const Sentence& item) {
@@ -53,7 +50,7 @@ bool concerns(const Finding& finding, const Check& check, const Suite& suite,
 }
 
 // Faults that only starting the program shows.
-std::optional<Finding> proved_by(const Check& check, const Suite& suite, const diagnose::Case& c) {
+std::optional<Finding> finding_from_check(const Check& check, const Suite& suite, const Case& c) {
   const auto& cuda = c.machine.driver.cuda;
   if (suite.kind == Suite::Kind::driver && check.needs_gpu() && has_only_compat(c.machine)) {
     return Finding{
@@ -73,7 +70,7 @@ std::optional<Finding> proved_by(const Check& check, const Suite& suite, const d
       {"{library}'s header and the library that loads are of different versions", suite.title},
       {{"the header is {path}", suite.library.header},
        {"the build linked {path}", suite.library.path}},
-      {"take both from one copy; see what CPATH, LD_LIBRARY_PATH and the library's own "
+      {"use both from one installation; see what CPATH, LD_LIBRARY_PATH and the library's own "
        "variables name",
        {"cudamedic list"}}};
 }
@@ -86,8 +83,8 @@ bool has_only_compat(const Machine& machine) {
          driver.cuda->kind == DriverLibrary::Kind::compat;
 }
 
-std::vector<Finding> causes_of(const Check& check, const Suite& suite, const diagnose::Case& c) {
-  if (const auto proved = proved_by(check, suite, c)) return {*proved};
+std::vector<Finding> causes_of(const Check& check, const Suite& suite, const Case& c) {
+  if (const auto finding = finding_from_check(check, suite, c)) return {*finding};
   auto goal = c.goal;
   goal.builds = goal.builds || check.step == "build";
   if (check.is_absent && suite.kind == Suite::Kind::library) add_once(goal.libraries, suite.name);
@@ -96,7 +93,7 @@ std::vector<Finding> causes_of(const Check& check, const Suite& suite, const dia
   std::erase_if(findings, [](const Finding& finding) {
     return finding.log->confidence != Confidence::confirmed;
   });
-  // Wrong numbers are no fault of an installation that doctor could see.
+  // doctor cannot see a cause of wrong numerical results.
   if (findings.empty() && check.fault != "wrong-numbers") {
     const bool names_one_cause = !read.empty() && read[0].log->confidence == Confidence::likely;
     findings = diagnose::diagnose(c.machine, goal, c.catalog);
@@ -107,28 +104,28 @@ std::vector<Finding> causes_of(const Check& check, const Suite& suite, const dia
   }
   if (findings.empty()) {
     findings = read;
-    // It has just loaded a real one.
+    // The load step has just loaded a real driver.
     std::erase_if(findings, [&](const Finding& finding) {
       return check.needs_gpu() && matches_any(finding.id, {"driver-missing", "driver-stub-loaded"});
     });
     findings.resize(std::min<std::size_t>(findings.size(), 2));
   }
-  if (!check.has_failed())
+  if (!check.has_failed()) {
     std::erase_if(findings, [](const auto& finding) { return finding.severity == Severity::note; });
-  for (auto& finding : findings) {
-    const bool is_guess = finding.log && finding.log->confidence == Confidence::possible;
-    if (check.has_failed()) finding.severity = is_guess ? Severity::warning : Severity::error;
+    return findings;
   }
+  for (auto& finding : findings)
+    finding.severity =
+        diagnose::error_if(!finding.log || finding.log->confidence != Confidence::possible);
   return findings;
 }
 
-std::vector<Finding> later_load_failures(const Suite& suite, const diagnose::Case& c,
-                                         const std::vector<Finding>& diagnosed) {
+std::vector<Finding> later_load_failures(const Suite& suite, const Case& c,
+                                         std::vector<Finding> findings) {
   const auto* active = first_where(c.machine.libraries, [&](const Library& library) {
     return library.name == suite.name && library.is_active &&
            parent_path(library.path) == parent_path(suite.library.path);
   });
-  auto findings = diagnosed;
   std::erase_if(findings, [&](const Finding& finding) {
     if (finding.severity != Severity::error) return true;
     if (suite.package == nullptr)
@@ -140,7 +137,7 @@ std::vector<Finding> later_load_failures(const Suite& suite, const diagnose::Cas
   return findings;
 }
 
-std::vector<Finding> cpu_only_findings(const Suite& suite, const diagnose::Case& c) {
+std::vector<Finding> cpu_only_findings(const Suite& suite, const Case& c) {
   auto findings = diagnose::check_rule("framework-cpu-only", c);
   std::erase_if(findings, [&](const Finding& finding) {
     return finding.severity == Severity::note || finding.subject != diagnose::about(*suite.package);

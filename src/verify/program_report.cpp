@@ -21,7 +21,7 @@ std::vector<double> numbers_in(std::string_view output, std::string_view key) {
   return numbers;
 }
 
-// The output without the lines that only we read.
+// The output without the "key: value" lines that are meant for cudamedic.
 std::string foreign_output(std::string_view output) {
   std::string text;
   for (const auto line : lines(output)) {
@@ -96,9 +96,9 @@ void record_program(Check& check, const os::ProcessResult& end) {
 
 void record_compiler(Check& check, const os::ProcessResult& end, const std::string& success) {
   check.seconds = end.seconds;
+  if (end.status != 0 || end.ran_out_of_time) return record_failure(check, end, "");
   check.status = Check::Status::passed;
   check.detail = success;
-  if (end.status != 0 || end.ran_out_of_time) record_failure(check, end, "");
 }
 
 void compare_with_trace(Check& check, std::string_view output, const Package& package,
@@ -108,19 +108,19 @@ void compare_with_trace(Check& check, std::string_view output, const Package& pa
   };
   Strings mapped;
   for (const auto path : values_in(output, "mapped")) mapped.push_back(reader.real_path(path));
-  std::set<std::string> foreseen;
+  std::set<std::string> predicted;
   for (const auto& binary : package.binaries) {
     for (const auto& library : binary.trace.libraries) {
       // Python's own modules load the system's libraries first, by their own rules.
       const auto name = file_name(library.path);
       if (library.loads() && (is_torch_library(name) || library_of_file(catalog, name) != nullptr))
-        foreseen.insert(library.real_path);
+        predicted.insert(library.real_path);
     }
   }
   int confirmed = 0;
-  for (const auto& path : foreseen) {
+  for (const auto& path : predicted) {
     const auto* other = first_where(mapped, [&](const std::string& item) {
-      return stem_of(item) == stem_of(path) && !foreseen.contains(item);
+      return stem_of(item) == stem_of(path) && !predicted.contains(item);
     });
     // Much is loaded only at its first use.
     if (has(mapped, path)) ++confirmed;

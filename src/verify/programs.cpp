@@ -21,7 +21,7 @@ int answer_with(const std::string& key, const std::string& text) {
   return key == "ok" ? 0 : 1;
 }
 
-// Its interface is C++, so without its header only the version can be asked.
+// TensorRT's interface is C++, so without its header only the version can be queried.
 int tensorrt_program(int /*count*/, char** /*arguments*/) {
   const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "getInferLibVersion"));
   if (ask == nullptr) return answer_with("failed", "undefined symbol: getInferLibVersion");
@@ -39,14 +39,14 @@ Result<void> write_programs(const std::string& named) {
   for (const auto& [name, text] : embedded_programs()) {
     const auto path = join_path(folder, name);
     if (os::path_exists(path) && reader.text(path) != text)
-      return fail({.message = "this is not as cudamedic would write it; name another folder",
+      return fail({.message = "this file differs from cudamedic's version; name another folder",
                    .path = path});
   }
   for (const auto& [name, text] : embedded_programs()) {
     const auto path = join_path(folder, name);
     if (os::path_exists(path)) continue;
-    const auto file = TRY(
-        os::make_folders(parent_path(path)).and_then([&] { return os::create_file(path, 0644); }));
+    TRY(os::make_folders(parent_path(path)));
+    const auto file = TRY(os::create_file(path, 0644));
     if (!os::write_all(file.get(), text)) return os::last_error(path);
   }
   return {};
@@ -79,11 +79,10 @@ int run_built_in(Strings arguments) {
   return programs.at(arguments[0])(2, words.data());
 }
 
-// nvcc cannot quote every name, and clusters mount /tmp so that nothing runs from it.
+// nvcc cannot handle every character in a path, and clusters often mount /tmp with noexec.
 std::string place_for_programs(const os::Environment& environment) {
-  for (const auto& folder :
-       {environment.get("TMPDIR"), std::string("/tmp"), std::string("/var/tmp"),
-        std::string("/dev/shm"), environment.get("HOME")}) {
+  for (const auto& folder : Strings{environment.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm",
+                                    environment.get("HOME")}) {
     if (is_plain_text(folder, "/.-") && folder.starts_with('/') && os::takes_programs(folder))
       return folder;
   }

@@ -9,9 +9,9 @@
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 #include "verify/causes.hpp"
-#include "verify/compile_command.hpp"
 #include "verify/program_report.hpp"
 #include "verify/programs.hpp"
+#include "verify/suites.hpp"
 
 namespace cudamedic::verify {
 namespace {
@@ -28,17 +28,19 @@ os::Environment without_working_folder(os::Environment environment) {
 }
 
 constexpr std::string_view kNoDeviceStatus = "100";  // CUDA_ERROR_NO_DEVICE
-constexpr const char* kNoGpu = "there is no GPU";
+enum class GpuState : std::uint8_t { usable, absent, disabled, broken_driver };
+constexpr std::array kGpuStateTexts = {"", "there is no GPU", "--no-gpu was given",
+                                       "the driver does not work"};
 
 // Runs the checks: the driver's first, then in parallel all that need no GPU, then the rest one at
 // a time, since a GPU may admit only one process.
 class Verifier {
  public:
-  Verifier(const diagnose::Case& c, const os::Environment& environment, os::Reader& reader,
+  Verifier(const Case& c, const os::Environment& environment, os::Reader& reader,
            const VerifyOptions& options, std::string folder)
-      : c_(&c),
-        reader_(&reader),
-        options_(&options),
+      : c_(c),
+        reader_(reader),
+        options_(options),
         folder_(std::move(folder)),
         suites_(find_suites(c, environment, reader, folder_)),
         diagnosed_(diagnose::diagnose(c.machine, c.goal, c.catalog)),
@@ -57,11 +59,11 @@ class Verifier {
     if (const int signal = pool_.finish()) return signal;
     for (auto& suite : suites_) {
       if (suite.kind == Suite::Kind::toolkit) build_toolkit(suite);
-      if (suite.kind == Suite::Kind::framework && is_due(suite)) load(suite);
+      if (suite.kind == Suite::Kind::framework && prepare(suite)) load(suite);
     }
     for (auto& suite : suites_) {
       if (const int signal = pool_.finish()) return signal;
-      if (suite.kind != Suite::Kind::driver && is_wanted(at(suite, "run"))) work(suite);
+      if (suite.kind != Suite::Kind::driver && is_wanted(at(suite, "run"))) run_on_gpu(suite);
     }
     return pool_.finish();
   }
@@ -84,7 +86,7 @@ class Verifier {
   }
 
   [[nodiscard]] bool is_wanted(const Check& check) const {
-    const auto& only = options_->only;
+    const auto& only = options_.only;
     return only.empty() || has(only, check.suite) || has(only, check.id());
   }
 
@@ -92,8 +94,8 @@ class Verifier {
     return any(suite.steps, [&](const std::string& step) { return is_wanted(at(suite, step)); });
   }
 
-  // Whether the component is wanted and installed. Fills in the checks of an absent one.
-  bool is_due(const Suite& suite) {
+  // Returns whether the suite is selected and installed. Fills in the checks of an absent one.
+  bool prepare(const Suite& suite) {
     if (suite.absence.empty() || !is_wanted(suite)) return is_wanted(suite);
     for (const auto& step : suite.steps) {
       auto& check = at(suite, step);
@@ -104,11 +106,22 @@ class Verifier {
     return false;
   }
 
-  void start(Check& check, Strings command, int usual_limit,
-             std::function<void(const os::ProcessResult&)> then) {
-    if (options_->announce) options_->announce(check);
-    if (check.step == "load") command.emplace_back("--no-gpu");
-    const std::chrono::seconds limit(options_->timeout > 0 ? options_->timeout : usual_limit);
+  // Queues a step's program. `then` gets its check, with the result already recorded.
+  void start(const Suite& suite, const std::string& step, int default_limit,
+             std::function<void(Check&, const os::ProcessResult&)> then = {}) {
+    auto& check = at(suite, step);
+    auto command = suite.command;
+    if (step == "load") command.emplace_back("--no-gpu");
+    enqueue(check, command, default_limit, [&check, then = std::move(then)](const auto& end) {
+      record_program(check, end);
+      if (then) then(check, end);
+    });
+  }
+
+  void enqueue(const Check& check, Strings command, int default_limit,
+               std::function<void(const os::ProcessResult&)> then) {
+    if (options_.announce) options_.announce(check);
+    const std::chrono::seconds limit(options_.timeout > 0 ? options_.timeout : default_limit);
     pool_.add({std::move(command), limit, [this, then = std::move(then)](os::ProcessResult end) {
                  for (const auto& [link, target] : links_)
                    end.output = replace_all(end.output, link, target);
@@ -118,38 +131,31 @@ class Verifier {
 
   void check_driver() {
     auto& suite = suites_[0];
-    const bool is_used = options_->uses_gpu && any(result_.checks, [&](const Check& check) {
+    const bool is_used = options_.uses_gpu && any(result_.checks, [&](const Check& check) {
                            return check.needs_gpu() && is_wanted(check);
                          });
-    no_gpu_ = options_->uses_gpu ? kNoGpu : "--no-gpu was given";
     at(suite, "run").lacks_gpu = true;
     if (!is_used && !is_wanted(suite)) return;
-    start(at(suite, "load"), suite.command, 20,
-          [this, &suite, is_used](const os::ProcessResult& end) {
-            auto& check = at(suite, "load");
-            record_program(check, end);
-            const auto& cuda = c_->machine.driver.cuda;
-            if (!cuda && !values_in(end.output, "unloadable").empty()) {
-              check.status =
-                  is_used && c_->machine.sees_gpu() ? check.status : Check::Status::skipped;
-              check.detail = "the loader finds no libcuda.so.1";
-              check.is_absent = !check.has_failed();
-            }
-            if (cuda && cuda->kind == DriverLibrary::Kind::stub) {
-              check.status = Check::Status::failed;
-              check.detail = "libcuda.so.1 is the toolkit's stub";
-            }
-            if (check.has_failed() && options_->uses_gpu) no_gpu_ = "the driver does not work";
-            if (check.has_passed() && is_used) start_gpus(suite);
-          });
+    start(suite, "load", 20, [this, &suite, is_used](Check& check, const os::ProcessResult& end) {
+      const auto& cuda = c_.machine.driver.cuda;
+      if (!cuda && !values_in(end.output, "unloadable").empty()) {
+        if (!is_used || !c_.machine.sees_gpu()) check.status = Check::Status::skipped;
+        check.detail = "the loader finds no libcuda.so.1";
+        check.is_absent = !check.has_failed();
+      }
+      if (cuda && cuda->kind == DriverLibrary::Kind::stub) {
+        check.status = Check::Status::failed;
+        check.detail = "libcuda.so.1 is the toolkit's stub";
+      }
+      if (check.has_failed() && options_.uses_gpu) gpu_ = GpuState::broken_driver;
+      if (check.has_passed() && is_used) start_gpus(suite);
+    });
   }
 
   void start_gpus(const Suite& suite) {
     // Without persistence mode, each GPU takes seconds to wake.
-    const auto limit = 30 + 10 * static_cast<int>(c_->machine.gpus.size());
-    start(at(suite, "run"), suite.command, limit, [this, &suite](const os::ProcessResult& end) {
-      auto& check = at(suite, "run");
-      record_program(check, end);
+    const auto limit = 30 + 10 * static_cast<int>(c_.machine.gpus.size());
+    start(suite, "run", limit, [this](Check& check, const os::ProcessResult& end) {
       for (const auto line : values_in(end.output, "gpu")) {
         const auto rest = after(line, " ");
         result_.gpus.push_back({std::string(after(rest, " ")),
@@ -157,19 +163,19 @@ class Verifier {
                                 to_integer(before(rest, " ")).value_or(0)});
       }
 
-      leave_out(values_in(end.output, "busy"));
-      check.lacks_gpu = check.has_failed() && !c_->machine.sees_gpu() &&
-                        !has_only_compat(c_->machine) &&
+      exclude_busy_gpus(values_in(end.output, "busy"));
+      check.lacks_gpu = check.has_failed() && !c_.machine.sees_gpu() &&
+                        !has_only_compat(c_.machine) &&
                         has(values_in(end.output, "status"), kNoDeviceStatus);
       if (check.lacks_gpu) check.status = Check::Status::skipped;
-      if (!check.lacks_gpu) no_gpu_ = check.has_passed() ? "" : "the driver does not work";
+      if (!check.lacks_gpu) gpu_ = check.has_passed() ? GpuState::usable : GpuState::broken_driver;
     });
   }
 
   // On a shared node, others' jobs hold some of the GPUs.
-  void leave_out(const Pieces& busy) {
+  void exclude_busy_gpus(const Pieces& busy) {
     if (busy.empty()) return;
-    const auto listed = c_->machine.value_of("CUDA_VISIBLE_DEVICES");
+    const auto listed = c_.machine.value_of("CUDA_VISIBLE_DEVICES");
     const auto names = to_strings(words(listed, ","));
     Strings kept;
     for (std::size_t gpu = 0; gpu < result_.gpus.size(); ++gpu) {
@@ -182,7 +188,7 @@ class Verifier {
   [[nodiscard]] std::vector<int> architectures() const {
     std::vector<int> sms;
     for (const auto& gpu : result_.gpus) add_once(sms, gpu.sm);
-    for (const auto* gpu : c_->gpus) {
+    for (const auto* gpu : c_.gpus) {
       if (result_.gpus.empty() || gpu->is_assumed) add_once(sms, gpu->sm);
     }
     std::erase(sms, 0);
@@ -190,7 +196,7 @@ class Verifier {
   }
 
   void compile(Suite& suite, std::function<void()> then) {
-    const auto command = compile_command(*c_, suite, architectures(), folder_);
+    const auto command = compile_command(c_, suite, architectures(), folder_);
     for (const auto& [link, target] : command.links) {
       std::ignore = os::make_folders(parent_path(link));
       std::ignore = os::make_link(link, target);
@@ -202,27 +208,27 @@ class Verifier {
                              ? fmt::format("nvcc {} of {} compiles and links for {}",
                                            suite.toolkit->version, suite.toolkit->path,
                                            names.empty() ? "its default GPU" : join_as_prose(names))
-                             : "compiles and links with " + reader_->real_path(suite.library.path);
-    start(at(suite, "build"), command.arguments, 180,
-          [this, &suite, success, product = command.product,
-           then = std::move(then)](const os::ProcessResult& end) {
-            auto& check = at(suite, "build");
-            record_compiler(check, end, success);
-            if (check.has_passed() && !os::path_exists(product)) record_program(check, end);
-            if (check.has_passed()) suite.command = {product};
-            then();
-          });
+                             : "compiles and links with " + reader_.real_path(suite.library.path);
+    auto& check = at(suite, "build");
+    enqueue(check, command.arguments, 180,
+            [&check, &suite, success, product = command.product,
+             then = std::move(then)](const auto& end) {
+              record_compiler(check, end, success);
+              if (check.has_passed() && !os::path_exists(product)) record_program(check, end);
+              if (check.has_passed()) suite.command = {product};
+              then();
+            });
   }
 
   void build_toolkit(Suite& toolkit) {
-    const auto go_on = [this, &toolkit] {
+    const auto build_libraries = [this, &toolkit] {
       for (auto& suite : suites_) {
-        if (suite.kind == Suite::Kind::library && is_due(suite))
+        if (suite.kind == Suite::Kind::library && prepare(suite))
           build_library(suite, at(toolkit, "build").has_failed());
       }
     };
-    if (is_due(toolkit)) return compile(toolkit, go_on);
-    go_on();
+    if (prepare(toolkit)) return compile(toolkit, build_libraries);
+    build_libraries();
   }
 
   void build_library(Suite& suite, bool is_toolkit_broken) {
@@ -231,49 +237,47 @@ class Verifier {
     if (suite.library.header.empty()) check.detail = "there is no header for this toolkit";
     if (is_toolkit_broken) check.detail = "the toolkit does not work";
     if (suite.toolkit == nullptr) check.detail = suites_[1].absence;
-    if (!check.detail.empty()) return load(suite);
+    if (suite.library.header.empty() || is_toolkit_broken || suite.toolkit == nullptr)
+      return load(suite);
     compile(suite, [this, &suite] { load(suite); });
   }
 
   void load(const Suite& suite) {
-    start(at(suite, "load"), suite.command, 180, [this, &suite](const os::ProcessResult& end) {
-      auto& check = at(suite, "load");
-      record_program(check, end);
+    start(suite, "load", 180, [this, &suite](Check& check, const os::ProcessResult& end) {
       if (!check.has_passed()) return;
       check.detail = (suite.package == nullptr ? "loads " : "imports ") + check.detail;
       if (suite.package != nullptr)
-        compare_with_trace(check, end.output, *suite.package, c_->catalog, *reader_);
+        compare_with_trace(check, end.output, *suite.package, c_.catalog, reader_);
       if (suite.package != nullptr && suite.package->accelerator == "cpu")
         check.detail += "; it is a CPU-only build";
-      if (check.has_passed()) check.findings = later_load_failures(suite, *c_, diagnosed_);
+      if (check.has_passed()) check.findings = later_load_failures(suite, c_, diagnosed_);
       if (check.findings.empty()) return;
       check.status = Check::Status::failed;
       check.detail += ", but " + check.findings[0].message.text();
     });
   }
 
-  void work(const Suite& suite) {
+  void run_on_gpu(const Suite& suite) {
     auto& check = at(suite, "run");
     if (check.is_absent) return;
     const auto& below = at(suite, suite.steps[suite.steps.size() - 2]);
     const auto* package = suite.package;
-    if (!no_gpu_.empty()) {
+    if (gpu_ != GpuState::usable) {
       check.lacks_gpu = true;
     } else if (!below.has_passed()) {
       check.detail = below.id() + " did not pass";
     } else if (package != nullptr && !package->accelerator.empty() && !package->uses_cuda()) {
       check.detail = "it is built without CUDA";
-      check.findings = cpu_only_findings(suite, *c_);
+      check.findings = cpu_only_findings(suite, c_);
       if (suite.is_needed || !check.findings.empty()) check.status = Check::Status::failed;
     } else if (suite.name == "nccl" && result_.gpus.size() > 1 &&
                any(result_.gpus, [](const StartedGpu& gpu) { return contains(gpu.name, "MIG"); })) {
       check.detail = "NCCL does not join MIG instances";
     } else if (suite.name == "tensorrt" && !at(suite, "build").has_passed()) {
-      check.detail = "an engine takes its headers, or its bindings for Python";
+      check.detail = "building an engine needs TensorRT's headers or its Python bindings";
     } else {
       // A library without code for this GPU has the driver compile its PTX, for minutes.
-      start(check, suite.command, 600,
-            [&check](const os::ProcessResult& end) { record_program(check, end); });
+      start(suite, "run", 600);
     }
   }
 
@@ -281,18 +285,18 @@ class Verifier {
     for (const auto& step : suite.steps) {
       auto& check = at(suite, step);
       const bool is_hidden_gpu = check.lacks_gpu && suite.kind == Suite::Kind::driver &&
-                                 no_gpu_ == kNoGpu && !c_->machine.gpus.empty();
-      if (check.lacks_gpu) check.detail = no_gpu_;
+                                 gpu_ == GpuState::absent && !c_.machine.gpus.empty();
+      if (check.lacks_gpu) check.detail = kGpuStateTexts.at(static_cast<std::size_t>(gpu_));
       if ((check.has_failed() || is_hidden_gpu) && check.findings.empty())
-        check.findings = causes_of(check, suite, *c_);
+        check.findings = causes_of(check, suite, c_);
     }
   }
 
   void check_requirements() {
-    if (!options_->only.empty() || (c_->goal.requirements.empty() && !c_->machine.project)) return;
+    if (!options_.only.empty() || (c_.goal.requirements.empty() && !c_.machine.project)) return;
     Check check{"goal", "versions", "Versions", Check::Status::passed,
                 "what is installed has the versions asked for"};
-    for (const auto& finding : diagnose::check_rule("requirement-unmet", *c_)) {
+    for (const auto& finding : diagnose::check_rule("requirement-unmet", c_)) {
       if (finding.severity != Severity::error) continue;
       check.status = Check::Status::failed;
       check.detail = finding.message.text();
@@ -301,21 +305,21 @@ class Verifier {
     result_.checks.push_back(std::move(check));
   }
 
-  const diagnose::Case* c_;
-  os::Reader* reader_;
-  const VerifyOptions* options_;
+  const Case& c_;
+  os::Reader& reader_;
+  const VerifyOptions& options_;
   std::string folder_;
   std::vector<Suite> suites_;
   std::vector<Finding> diagnosed_;
   os::JobPool pool_;
   Verification result_;
-  std::string no_gpu_;  // Why no work can be run; empty when it can.
+  GpuState gpu_ = options_.uses_gpu ? GpuState::absent : GpuState::disabled;
   std::map<std::string, std::string> links_;
 };
 
 }  // namespace
 
-Result<Verification> verify_stack(const diagnose::Case& c, const os::Environment& environment,
+Result<Verification> verify_stack(const Case& c, const os::Environment& environment,
                                   os::Reader& reader, const VerifyOptions& options) {
   int signal = 0;
   {

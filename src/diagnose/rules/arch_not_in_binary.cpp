@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/gpu_fit.hpp"
+#include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {
@@ -13,7 +13,7 @@ bool compiles_at_run_time(const Case& c, const Package& package) {
          !any(package.binaries, &Binary::uses_torch);
 }
 
-// Whether there was a reason to report.
+// Returns whether it reported a finding.
 bool check_package_code(const Case& c, Report& report, const Package& package, const Gpu& gpu,
                         Severity severity) {
   const auto [fit, binary] = package_fit(c, package, gpu);
@@ -35,7 +35,7 @@ bool check_package_code(const Case& c, Report& report, const Package& package, c
   report.add(about(package), is_unpromised ? Severity::warning : severity,
              {"{package} has no code {}for {gpu}", package_text(package),
               is_unpromised ? "made " : "", gpu_text(gpu)},
-             evidence, get_code_for(c, package, gpu),
+             evidence, gpu_code_remedy(c, package, gpu),
              package.framework.starts_with("torch") ? "torch" : package.name);
   return true;
 }
@@ -54,10 +54,10 @@ void check_framework_age(const Case& c, Report& report, const Package& package, 
              {{"CUDA {cuda} predates this GPU, so the driver compiles every kernel at first use, "
                "which can take half an hour",
                package.cuda}},
-             get_code_for(c, package, gpu), package.framework);
+             gpu_code_remedy(c, package, gpu), package.framework);
 }
 
-// The builds of this series, or of the last listed one before it: support never comes back.
+// The builds of this series, or of the last listed one before it: dropped GPUs never come back.
 std::vector<const Release*> builds_up_to(const Case& c, const std::string& name,
                                          const Version& version) {
   std::vector<const Release*> builds;
@@ -109,7 +109,7 @@ void check_arch_not_in_binary(const Case& c, Report& report) {
   for (const auto* gpu : c.gpus) {
     for (const auto& package : c.machine.packages) {
       if (!package.uses_cuda() || gpu->sm == 0) continue;
-      // With another GPU that it runs on, the user may never mean it for this one.
+      // If the package runs on a newer GPU here, the user may not intend to use this one.
       const bool runs_elsewhere = any(c.gpus, [&](const Gpu* other) {
         return package_fit(c, package, *other).fit <= CodeFit::compiled_at_start &&
                other->sm > gpu->sm;

@@ -13,7 +13,7 @@ Sentence target_conflict(const Case& c, int sm) {
                   fmt::format("sm_{}", sm)});
 }
 
-// Whether the variable decides the targets, in place of the GPUs.
+// Returns whether the variable, and not the installed GPUs, decides the targets.
 bool check_named_targets(const Case& c, Report& report) {
   const bool is_torch = c.builds_with_torch() || c.goal.name == "cutorch";
   const std::string name = is_torch ? "TORCH_CUDA_ARCH_LIST" : "CUDAARCHS";
@@ -41,7 +41,7 @@ bool check_named_targets(const Case& c, Report& report) {
     conflicts.push_back(c.setting(name));
     report.add(about_variable(name), Severity::error,
                {"{variable} asks for an architecture that the build rejects", name}, conflicts,
-               {"list only what it knows" + and_correct(c.machine, name),
+               {"list only supported architectures" + and_correct(c.machine, name),
                 {kept.empty() ? packaging::unset_line(name)
                               : packaging::export_line(name, join(kept, ";"))}});
   }
@@ -59,12 +59,10 @@ int requested_target(const Case& c, const Gpu& gpu) {
 }
 
 Remedy toolkit_for_gpu(const Case& c, const Gpu& gpu) {
-  const bool holds_it_back =
-      c.torch != nullptr &&
-      toolkit_support(c.catalog, resolve::cuda_to_install(c), gpu.sm) != TargetSupport::supported;
-  auto remedy = meet(suitable_toolkit());
-  if (holds_it_back) remedy.needs.insert(remedy.needs.begin(), cuda_build_of("torch"));
-  return remedy;
+  if (c.torch == nullptr ||
+      toolkit_support(c.catalog, resolve::cuda_to_install(c), gpu.sm) == TargetSupport::supported)
+    return meet(suitable_toolkit());
+  return {.needs = {cuda_build_of("torch"), suitable_toolkit()}};
 }
 
 }  // namespace
@@ -74,14 +72,15 @@ void check_arch_unsupported_by_toolkit(const Case& c, Report& report) {
       (c.goal.builds && (!c.keeps_toolkit() || check_named_targets(c, report))))
     return;
   for (const auto* gpu : c.gpus) {
-    const auto conflict = target_conflict(c, requested_target(c, *gpu));
+    const int sm = requested_target(c, *gpu);
+    const auto conflict = target_conflict(c, sm);
     // An older toolkit's PTX still runs on a newer GPU; a dropped GPU gets nothing at all.
     const bool is_dropped =
         toolkit_support(c.catalog, c.toolkit->version, gpu->sm) == TargetSupport::dropped;
     if (conflict.empty() || (!c.goal.builds && !is_dropped)) continue;
     report.add(about_toolkit(), error_if(c.goal.builds),
                {"nvcc {nvcc} cannot compile for {gpu}", c.toolkit->version, gpu_text(*gpu)},
-               {conflict, c.toolkit_reason(c.build)}, toolkit_for_gpu(c, *gpu), conflict.text());
+               {conflict, c.toolkit_reason(c.build)}, toolkit_for_gpu(c, *gpu), std::to_string(sm));
   }
 }
 

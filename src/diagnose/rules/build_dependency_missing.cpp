@@ -16,14 +16,14 @@ Remedy install_tool(const Case& c, const GoalTable::Tool& tool, const std::strin
   const auto replaced =
       versions.empty() ? ""
                        : "this replaces the environment's own " + tool.title + ", if it has one";
+  const auto install = [&](Action::Kind kind, const std::string& name) {
+    return Remedy{summary,
+                  packaging::installer_lines(c.machine, {{kind, {name + versions}}}, replaced)};
+  };
   if (packaging::uses_conda(c.machine) && !package("conda").empty())
-    return {summary, packaging::installer_lines(
-                         c.machine, {{Action::Kind::conda_install, {package("conda") + versions}}},
-                         replaced)};
+    return install(Action::Kind::conda_install, package("conda"));
   if (((python && python->kind != "system") || !versions.empty()) && !package("pip").empty())
-    return {summary,
-            packaging::installer_lines(
-                c.machine, {{Action::Kind::pip_install, {package("pip") + versions}}}, replaced)};
+    return install(Action::Kind::pip_install, package("pip"));
   auto name = package(c.machine.platform.family);
   if (tool.name == "python-headers" && python && c.machine.platform.family == "debian")
     name = fmt::format("python{}-dev", python->version);
@@ -38,16 +38,16 @@ void check_tool(const Case& c, Report& report, const GoalTable::Tool& tool) {
       is_compiler || has(c.goal.tools, tool.name) || (is_python && c.builds_with_torch());
   if (!is_wanted || (is_python && !machine.python)) return;
   if (const auto* found = machine.build_tool(tool.name)) {
-    const auto* rule = c.goal.requirement(tool.name);
-    if (rule == nullptr || satisfies(found->version, rule->versions)) return;
+    const auto* requirement = c.goal.requirement(tool.name);
+    if (requirement == nullptr || satisfies(found->version, requirement->versions)) return;
     report.add(about_tool(tool.name), Severity::error,
-               {"{goal} needs {tool} {versions}", c.goal.title, tool.title, rule->versions},
+               {"{goal} needs {tool} {versions}", c.goal.title, tool.title, requirement->versions},
                {{"{path} is {version}", found->path, found->version}},
-               install_tool(c, tool, rule->versions));
+               install_tool(c, tool, requirement->versions));
     return;
   }
-  // In a tree that is only part of a system, absence proves little. Without ninja, torch falls
-  // back on a slow serial build.
+  // A partial root file system may simply omit the tool. Without ninja, torch falls back on a slow
+  // serial build.
   bool is_sure = tool.name != "ninja";
   if (is_compiler) is_sure = machine.platform.has_c_library;
   if (is_python) is_sure = machine.python->has_standard_library;
@@ -71,7 +71,7 @@ void check_build_dependency_missing(const Case& c, Report& report) {
     report.add(compiler, Severity::error,
                "torch hands CC to nvcc as one word, and no program has that name",
                {c.setting("CC")},
-               {"name the compiler alone" + and_correct(c.machine, "CC"),
+               {"set CC to the compiler only" + and_correct(c.machine, "CC"),
                 {packaging::export_line("CC", c.build.compiler.path)}});
   if (c.toolkit == nullptr || !c.build.compiler.path.empty()) return;
   const auto& reason = c.build.compiler_reason;
@@ -81,12 +81,11 @@ void check_build_dependency_missing(const Case& c, Report& report) {
                {"name one that is, or unset it" + and_correct(c.machine, reason),
                 {packaging::unset_line(reason)}});
   } else if (const auto* other = c.machine.build_tool("compiler")) {
+    const auto* package = c.machine.platform.family == "debian" ? "g++" : "gcc-c++";
     report.add(compiler, error_if(c.machine.platform.has_c_library),
                "nvcc calls gcc, which is not on PATH",
                {{"{path} is the only C++ compiler", other->path}},
-               {"install it",
-                {packaging::install_system(
-                    c.machine, c.machine.platform.family == "debian" ? "g++" : "gcc-c++")}});
+               {"install it", {packaging::install_system(c.machine, package)}});
   }
 }
 

@@ -23,7 +23,7 @@ void check_build_out_of_memory(const Case& c, Report& report) {
   const auto asked = to_integer(c.machine.value_of(name)).value_or(0);
   // make is serial unless told otherwise.
   if (asks_cmake && asked == 0) return;
-  // Left alone, ninja runs two more jobs than there are processors, or three on two.
+  // By default, ninja runs two more jobs than there are processors, or three jobs on two.
   const auto cpus = platform.cpus.value;
   auto jobs = asked > 0 ? std::min<std::int64_t>(asked, 1 << 16) : cpus + (cpus > 2 ? 2 : 1);
   if (c.goal.fixed_jobs > 0) jobs = c.goal.fixed_jobs;

@@ -3,7 +3,7 @@
 namespace cudamedic::diagnose {
 namespace {
 
-Sentence what_is_wrong(const Case& c, const BuildPrediction& build) {
+Sentence cuda_home_fault(const Case& c, const BuildPrediction& build) {
   const auto& path = build.home.path;
   const auto* named = c.machine.toolkit(build.toolkit);
   if (build.has_nvcc && named != nullptr) {
@@ -28,7 +28,7 @@ Sentence what_is_wrong(const Case& c, const BuildPrediction& build) {
 void check_cuda_home_wrong(const Case& c, Report& report) {
   const auto* build = c.machine.build(BuildSystem::torch_extension);
   if (build == nullptr || !build->home.reason.starts_with("CUDA_")) return;
-  const auto fault = what_is_wrong(c, *build);
+  const auto fault = cuda_home_fault(c, *build);
   const auto& name = build->home.reason;
   // Runtime-only images set it for the sake of the libraries.
   const bool has_compiler = any(c.machine.toolkits, &Toolkit::can_build);

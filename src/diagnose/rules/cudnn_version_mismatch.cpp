@@ -43,6 +43,7 @@ void check_cmake_pair(const Case& c, Report& report) {
   const auto& library = build->cudnn_library;
   if (!header.version.differs(library.version, 2)) return;
   const auto* cudnn = buildable_library(c, "cudnn");
+  const auto root = parent_path(parent_path(cudnn == nullptr ? header.path : cudnn->header));
   report.add(
       about_library("cudnn"), error_if(c.builds_with_cmake()),
       {"torch's CMake files would pair cuDNN {header_version} headers with a {version} library",
@@ -50,9 +51,7 @@ void check_cmake_pair(const Case& c, Report& report) {
       {{"{path}, found through {via}", header.path, header.reason},
        {"{path}, found through {via}", library.path, library.reason}},
       {"name one installation for both, and build in a clean folder",
-       {packaging::export_line(
-           "CUDNN_ROOT",
-           parent_path(parent_path(cudnn == nullptr ? header.path : cudnn->header)))}},
+       {packaging::export_line("CUDNN_ROOT", root)}},
       "header");
 }
 
@@ -64,12 +63,13 @@ void check_cudnn_version_mismatch(const Case& c, Report& report) {
   for (const auto& failure : c.load_failures) {
     if (!failure.is_wrong_copy_of("cudnn")) continue;
     const auto& loaded = *failure.library;
-    report.add(about(*failure.package), Severity::error,
-               {"{package} would load a cuDNN that does not fit", package_text(*failure.package)},
-               {failure.sentence(),
-                {"{path} lacks it", loaded.real_path},
-                c.loader_reason(loaded.path, loaded.via)},
-               restore_cudnn(c, *failure.package, loaded), "cudnn");
+    report.add(
+        about(*failure.package), Severity::error,
+        {"{package} would load a cuDNN that is incompatible", package_text(*failure.package)},
+        {failure.sentence(),
+         {"{path} lacks it", loaded.real_path},
+         c.loader_reason(loaded.path, loaded.via)},
+        restore_cudnn(c, *failure.package, loaded), "cudnn");
   }
   check_cmake_pair(c, report);
   report_split_versions(c, report, "cudnn");

@@ -27,10 +27,9 @@ Remedy sign_and_enrol(const Case& c, const KernelModule& module) {
       add("dkms install --force " + name);
     } else if (module.is_signed == false) {
       const auto secret = key.substr(0, key.rfind('.')) + (is_ubuntu ? ".priv" : ".key");
-      add(
-          fmt::format("find {} -name 'nvidia*.ko' -exec /lib/modules/\"$(uname "
-                      "-r)\"/build/scripts/sign-file sha256 {} {} {{}} ';'",
-                      shell_word(parent_path(module.path)), shell_word(secret), shell_word(key)));
+      const auto* signer = R"x(/lib/modules/"$(uname -r)"/build/scripts/sign-file)x";
+      add(fmt::format("find {} -name 'nvidia*.ko' -exec {} sha256 {} {{}} ';'",
+                      shell_word(parent_path(module.path)), signer, shell_words({secret, key})));
     }
   }
   add("mokutil --import " + shell_word(key));
@@ -44,10 +43,8 @@ void check_driver_blocked_by_secure_boot(const Case& c, Report& report) {
   const auto& kernel = c.machine.kernel;
   const auto* module = kernel.module("nvidia", c.machine.platform.kernel);
   if (!c.lacks_kernel_module() || !kernel.enforces_signatures || module == nullptr) return;
-  // These keep the module from being tried at all.
-  if (kernel.graphics_switch ||
-      any(kernel.rules, [](const auto& rule) { return rule.module == "nvidia"; }))
-    return;
+  // In these cases the kernel never tries to load the module.
+  if (kernel.graphics_switch || c.rule_blocking("nvidia") != nullptr) return;
   const bool is_unsigned = module->is_signed == false;
   const bool is_built_here = !contains(module->path, "/kernel/nvidia");
   const bool lacks_key =

@@ -14,19 +14,18 @@ void check_driver_library(const Case& c, Report& report) {
   };
   if (driver.cuda || any(driver.other_cuda, is_real) || c.gpus.empty()) return;
   auto remedy = meet(working_driver(driver.kernel_version));
-  if (c.manages_kernel_module() && machine.platform.family == "debian" &&
-      driver.kernel_version.known())
-    remedy = {"install the driver's libraries",
-              {packaging::install_system(
-                  c.machine, packaging::is_ubuntu_like(machine.platform)
-                                 ? fmt::format("libnvidia-compute-{}", driver.kernel_version[0])
-                                 : "libcuda1")}};
-  // In a tree that is only part of a system, absence proves little.
+  const auto& loaded = driver.kernel_version;
+  if (c.manages_kernel_module() && machine.platform.family == "debian" && loaded.known()) {
+    const auto package = packaging::is_ubuntu_like(machine.platform)
+                             ? fmt::format("libnvidia-compute-{}", loaded[0])
+                             : "libcuda1";
+    remedy = {"install the driver's libraries", {packaging::install_system(machine, package)}};
+  }
+  // A partial root file system may simply omit the library.
   const auto in_part = machine.platform.jetson ? Severity::note : Severity::warning;
   report.add(about_driver(), machine.platform.has_c_library ? Severity::error : in_part,
              "the driver's CUDA library is not installed",
-             {only_if(driver.kernel_version.known(),
-                      {"kernel module {module} is loaded", driver.kernel_version}),
+             {only_if(loaded.known(), {"kernel module {module} is loaded", loaded}),
               "the loader finds no libcuda.so.1"},
              remedy);
 }

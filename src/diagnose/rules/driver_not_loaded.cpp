@@ -29,18 +29,15 @@ void report_no_module(const Case& c, Report& report) {
 }
 
 void report_nouveau(const Case& c, Report& report) {
-  const bool is_blacklisted =
-      any(c.machine.kernel.rules, [](const auto& rule) { return rule.module == "nouveau"; });
+  const bool is_blacklisted = c.rule_blocking("nouveau") != nullptr;
+  const auto tee = packaging::as_root(c.machine, "tee -a /etc/modprobe.d/blacklist-nouveau.conf");
   report.add(about_driver(), Severity::error,
              "nouveau holds the GPU, so NVIDIA's kernel module cannot load",
              {is_blacklisted ? "nouveau is blacklisted, but the boot image still loads it"
                              : "nouveau is loaded, and not blacklisted"},
              {"keep nouveau from loading, then reboot",
-              {is_blacklisted ? ""
-                              : "echo 'blacklist nouveau' | " +
-                                    packaging::as_root(
-                                        c.machine, "tee -a /etc/modprobe.d/blacklist-nouveau.conf"),
-               rebuild_boot_image(c), packaging::as_root(c.machine, "reboot")}});
+              {is_blacklisted ? "" : "echo 'blacklist nouveau' | " + tee, rebuild_boot_image(c),
+               packaging::as_root(c.machine, "reboot")}});
 }
 
 }  // namespace
@@ -57,8 +54,7 @@ void check_driver_not_loaded(const Case& c, Report& report) {
                       {"switch it back on and reboot; the driver itself is fine",
                        {graphics->command, packaging::as_root(c.machine, "reboot")}});
   if (!c.lacks_kernel_module()) return;
-  if (const auto* rule =
-          first_where(kernel.rules, [](const auto& item) { return item.module == "nvidia"; }))
+  if (const auto* rule = c.rule_blocking("nvidia"))
     return report.add(
         about_driver(), Severity::error, "the driver's kernel module is blacklisted",
         {quote_rule(*rule)},

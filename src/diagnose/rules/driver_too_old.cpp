@@ -19,8 +19,8 @@ void check_jetpack(const Case& c, Report& report, const Jetson& jetson) {
   }
 }
 
-// NVIDIA's container runtime refuses an image unless one of these words holds in all its parts.
-// Every brand is taken to fit, so as not to raise a false alarm.
+// NVIDIA's container runtime needs one space-separated alternative whose comma-separated conditions
+// all hold. `brand` conditions are assumed to hold, to avoid false alarms.
 void check_image_requirement(const Case& c, Report& report, const Version& cuda) {
   const auto wanted = c.machine.value_of("NVIDIA_REQUIRE_CUDA");
   const auto waiver = lower_case(c.machine.value_of("NVIDIA_DISABLE_REQUIRE"));
@@ -75,7 +75,7 @@ void check_driver_too_old(const Case& c, Report& report) {
     reach = {"driver {driver} came with CUDA {driver_cuda}", c.driver, release->version};
   }
 
-  // They give one finding, whose remedy has to serve them all.
+  // These share one finding, so its remedy must satisfy all of them.
   const auto users = find_too_new(c);
   Need need{Need::Kind::newer_driver};
   for (const auto& user : users) {

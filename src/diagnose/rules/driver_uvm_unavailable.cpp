@@ -24,13 +24,12 @@ void check_driver_uvm_unavailable(const Case& c, Report& report) {
                   {"sudo nvidia-modprobe -u -c 0"}});
   if (!platform.container.empty() || has(kernel.loaded_modules, "nvidia_uvm")) return;
 
-  // Merely not loaded yet is healthy: the first CUDA program loads it.
+  // It is normal for the module not to be loaded yet: the first CUDA program loads it.
   const auto* rule = first_where(kernel.rules, [](const auto& item) {
     return item.module == "nvidia-uvm" && item.is_absolute;
   });
   const bool can_load = platform.is_superuser || kernel.has_modprobe_helper;
-  if (rule == nullptr && !can_load)
-    rule = first_where(kernel.rules, [](const auto& item) { return item.module == "nvidia-uvm"; });
+  if (rule == nullptr && !can_load) rule = c.rule_blocking("nvidia-uvm");
   if (rule != nullptr) {
     fails(quote_rule(*rule), {"comment that rule out, then load the module",
                               {disable_modprobe_rules(c, rule->file, {"nvidia-uvm"}),

@@ -4,7 +4,7 @@ namespace cudamedic::diagnose {
 
 void check_driver_version_mismatch(const Case& c, Report& report) {
   const auto& driver = c.machine.driver;
-  // The driver that is mounted into an image takes over, except where this variable comes first.
+  // The driver mounted into an image takes precedence, except over LD_LIBRARY_PATH.
   const bool is_baked_in =
       c.machine.context.kind == "image" && driver.cuda && driver.cuda->via == via::kLibraryPath;
   if ((driver.is_assumed && !is_baked_in) || c.machine.platform.is_wsl) return;
@@ -21,7 +21,7 @@ void check_driver_version_mismatch(const Case& c, Report& report) {
   });
   Remedy remedy{"reboot, so that the kernel loads the module that was installed with the libraries",
                 {packaging::as_root(c.machine, "reboot")}};
-  // A package's libraries are not strays: after an upgrade, it is the loaded module that is old.
+  // Packaged libraries are not stray copies: after an upgrade, the loaded module is the old part.
   if ((matching != nullptr && library->package.empty()) || library->via == via::kLibraryPath) {
     remedy = stop_loading(c, library->path, library->via);
   } else if (!c.machine.platform.container.empty()) {

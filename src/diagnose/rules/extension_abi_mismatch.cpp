@@ -1,4 +1,4 @@
-#include "diagnose/companions.hpp"
+#include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {

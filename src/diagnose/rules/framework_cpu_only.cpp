@@ -22,7 +22,7 @@ void check_silent_cpu_build(const Case& c, Report& report) {
   report.add(about_project(c.goal.name), Severity::warning,
              {"with no GPU visible, {goal} builds itself without CUDA", c.goal.title},
              {"its setup.py asks torch.cuda.is_available()"},
-             {"insist on CUDA",
+             {"force a CUDA build",
               {force.starts_with('-') ? "python setup.py install " + force
                                       : packaging::export_line(force, "1")}});
 }
@@ -48,7 +48,7 @@ void check_framework_cpu_only(const Case& c, Report& report) {
     const bool is_secondary = component->cpu_build == Component::CpuBuild::harmless ||
                               (component->follows == "torch" && !has_cuda_torch);
     if (is_secondary || (c.machine.gpus.empty() && !is_needed)) continue;
-    // Some mostly arrive as another package's dependency, and are meant for the CPU.
+    // Some CPU builds are usually installed as a dependency, and are meant for the CPU.
     const bool is_incidental = component->cpu_build == Component::CpuBuild::common &&
                                any(c.machine.packages, &Package::uses_cuda);
     report.add(about(package), is_incidental ? Severity::note : error_if(is_needed),

@@ -49,7 +49,7 @@ void check_selection(const Case& c, Report& report) {
         machine.variable("SLURM_STEP_GPUS") == nullptr)
       report.add(
           about_machine(), Severity::warning,
-          "this Slurm job was given no GPU, and most clusters then bar it from them",
+          "this Slurm job was given no GPU, and most clusters then deny access to the GPUs",
           {c.setting("SLURM_JOB_ID"), {"neither SLURM_JOB_GPUS nor {variable} is set", name}},
           ask_slurm);
     return;
@@ -57,16 +57,15 @@ void check_selection(const Case& c, Report& report) {
   // A final -1 is the documented way to end the list.
   if (!c.gpus.empty() && (invalid.empty() || invalid[0] == "-1")) return;
   const auto count = std::ranges::count_if(machine.gpus, &Gpu::is_granted);
+  const Sentence bad_entry(
+      "'{entry}' is repeated or names no GPU: there {} {count}, counted from 0",
+      invalid.empty() ? "" : invalid[0], count == 1 ? "is" : "are", count);
   report.add(
       about_variable(name), error_if(c.gpus.empty()),
       {"{variable} {}", name,
        c.gpus.empty() ? "hides every GPU"
                       : "lists a GPU that is not here, and CUDA ignores the rest of the list"},
-      {c.setting(name),
-       invalid.empty()
-           ? Sentence()
-           : Sentence("'{entry}' is repeated or names no GPU: there {} {count}, counted from 0",
-                      invalid[0], count == 1 ? "is" : "are", count)},
+      {c.setting(name), only_if(!invalid.empty(), bad_entry)},
       is_job && c.gpus.empty()
           ? ask_slurm
           : Remedy{"unset it, or list GPUs that exist" + and_correct(c.machine, name),
@@ -78,7 +77,7 @@ bool check_device_nodes(const Case& c, Report& report) {
   const auto is_gpu_node = [](const DeviceNode& node) {
     return matches(node.path, "/dev/nvidia[0-9]*");
   };
-  // Clusters bar a user from the GPUs of other users' jobs.
+  // Clusters deny access to the GPUs of other users' jobs.
   const bool has_open_gpu = any(
       machine.kernel.nodes, [&](const auto& node) { return is_gpu_node(node) && node.is_usable; });
   std::vector<const DeviceNode*> barred;
@@ -124,7 +123,7 @@ void check_gpu_not_visible(const Case& c, Report& report) {
   if (!machine.context.device_bar.empty())
     return report.add(
         about_machine(), Severity::error,
-        {"{unit} is barred from the GPU's device nodes", machine.context.name},
+        {"{unit} is denied access to the GPU's device nodes", machine.context.name},
         {machine.context.device_bar},
         {"if the service may use the GPU, set PrivateDevices=no and "
          "DevicePolicy=auto, and clear DeviceAllow; or allow each /dev/nvidia* node",

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "diagnose/companions.hpp"
 #include "diagnose/missing_libraries.hpp"
+#include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {
@@ -67,7 +67,7 @@ void check_driver_reachable(const Case& c, Report& report) {
     return;
   const auto& copy = driver.other_cuda[0];
   const auto folder = parent_path(copy.path);
-  // Jetson and WSL2 list these folders themselves, and this tree may be only a part of them.
+  // Jetson and WSL2 register these folders themselves, and a partial root may omit that file.
   if (!c.machine.platform.has_c_library && copy.kind != DriverLibrary::Kind::driver) return;
   if (!driver.defect.empty())
     return report.add(about_driver(), Severity::error,
@@ -77,23 +77,21 @@ void check_driver_reachable(const Case& c, Report& report) {
       "echo " + shell_word(folder) + " | " +
           packaging::as_root(c.machine, "tee -a /etc/ld.so.conf.d/nvidia-driver.conf"),
       {{Action::Kind::list, {folder}}});
+  const auto link = packaging::link_line(c.machine, folder + "/libcuda.so.1", file_name(copy.path));
   report.add(
       about_driver(), Severity::error,
       {"the driver is installed, but the loader cannot find {library}", "libcuda.so.1"},
       {{"{path} is not on its path", copy.real_path}},
       {"let ldconfig link and list it",
        {has(c.machine.ldconfig_folders, folder) ? "" : list,
-        file_name(copy.path) == "libcuda.so.1"
-            ? ""
-            : packaging::link_line(c.machine, folder + "/libcuda.so.1", file_name(copy.path)),
-        packaging::refresh_line(c.machine)}});
+        file_name(copy.path) == "libcuda.so.1" ? "" : link, packaging::refresh_line(c.machine)}});
 }
 
 void check_installed_library(const Case& c, Report& report, const Library& library) {
   const auto title = component_title(c.catalog, library.name);
   const auto report_private = [&](const char* who, const Strings& paths) {
     report.add(about_library(library.name), Severity::warning, {"{} read {library}", who, title},
-               {paths.begin(), paths.end()}, let_everyone_read(c, paths), library.soname);
+               {paths.begin(), paths.end()}, grant_read_access(c, paths), library.soname);
   };
   if (!library.unreadable.empty() && !library.header.empty() && !c.goal.builds)
     report_private("this user cannot", library.unreadable);

@@ -46,7 +46,7 @@ void check_displaced_wheels(const Case& c, Report& report, const Package& packag
   if (package.binaries.empty() || package.framework.empty()) return;
   for (const auto& loaded : package.binaries[0].trace.libraries) {
     const auto* component = library_of_file(c.catalog, loaded.name);
-    const auto* own = first_where(loaded.others, [](const OtherCopy& copy) {
+    const auto* own = first_where(loaded.others, [](const auto& copy) {
       return is_in_wheel(copy.path) && !copy.via.empty();
     });
     if (!loaded.loads() || component == nullptr || own == nullptr || is_in_wheel(loaded.path))

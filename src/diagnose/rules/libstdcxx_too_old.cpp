@@ -9,23 +9,20 @@ void check_libstdcxx_too_old(const Case& c, Report& report) {
     const auto& package = *failure.package;
     const auto* loaded = failure.library;
     const bool is_glibc = failure.wanted.starts_with("GLIBC_");
-    Remedy remedy{
-        "install a newer libstdc++, or build the package with this machine's compiler",
-        {packaging::install_system(
-            c.machine, c.machine.platform.family == "debian" ? "libstdc++6" : "libstdc++")}};
+    const auto* library = c.machine.platform.family == "debian" ? "libstdc++6" : "libstdc++";
+    Remedy remedy{"install a newer libstdc++, or build the package with this machine's compiler",
+                  {packaging::install_system(c.machine, library)}};
     if (is_glibc) {
       remedy = packaging::rebuild(c.machine, package);
-      remedy.summary =
-          "glibc cannot be upgraded by itself: use an older release of the package or a container, "
-          "or " +
-          remedy.summary;
+      remedy.summary.insert(0,
+                            "glibc cannot be upgraded by itself: use an older release of the "
+                            "package or a container, or ");
     } else if (loaded != nullptr && loaded->via == via::kLibraryPath) {
       remedy = stop_loading(c, loaded->path, loaded->via);
     } else if (packaging::uses_conda(c.machine)) {
-      remedy = {
-          "update the environment's own libstdc++",
-          packaging::installer_lines(
-              c.machine, {{Action::Kind::conda_install, {"libstdcxx-ng"}, {"--update-specs"}}})};
+      const Action update{Action::Kind::conda_install, {"libstdcxx-ng"}, {"--update-specs"}};
+      remedy = {"update the environment's own libstdc++",
+                packaging::installer_lines(c.machine, {update})};
     }
     Sentences evidence = {failure.sentence()};
     if (loaded != nullptr)

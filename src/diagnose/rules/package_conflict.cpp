@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "diagnose/companions.hpp"
+#include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {
@@ -98,11 +98,11 @@ void check_load_failure(const Case& c, Report& report, const LoadFailure& failur
   const auto& package = *failure.package;
   if (!failure.binary->uses_torch && (failure.kind == LoadFailure::Kind::stale_objects ||
                                       failure.kind == LoadFailure::Kind::other_torch))
-    report.add(
-        about(package), Severity::error,
-        {"{package} does not fit the libraries that are installed with it", package_text(package)},
-        {{"{}, which nothing defines", failure.sentence()}},
-        packaging::reinstall(c.machine, package), package.name);
+    report.add(about(package), Severity::error,
+               {"{package} is incompatible with the libraries that are installed with it",
+                package_text(package)},
+               {{"{}, which nothing defines", failure.sentence()}},
+               packaging::reinstall(c.machine, package), package.name);
   const auto* component = failure.component;
   if (failure.kind != LoadFailure::Kind::wrong_copy || component == nullptr ||
       component->name == "cudnn" || component->name == "tensorrt")

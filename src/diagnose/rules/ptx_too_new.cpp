@@ -1,4 +1,4 @@
-#include "diagnose/gpu_fit.hpp"
+#include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {
@@ -8,7 +8,7 @@ void check_ptx_too_new(const Case& c, Report& report) {
     for (const auto& package : c.machine.packages) {
       const auto [fit, binary] = package_fit(c, package, *gpu);
       if (fit != CodeFit::ptx_too_new) continue;
-      auto remedy = get_code_for(c, package, *gpu);
+      auto remedy = gpu_code_remedy(c, package, *gpu);
       remedy.summary = "update the driver, or " + remedy.summary;
       report.add(about(package), Severity::error,
                  {"{package} has only PTX for {gpu}, and the driver is too old to compile it",

@@ -27,7 +27,7 @@ void check_repository_key_invalid(const Case& c, Report& report) {
       return after(other.url, "://") == after(repository.url, "://") &&
              other.suite == repository.suite && other.signed_by != repository.signed_by;
     };
-    // apt adopts the first key that is named, so only what follows that can conflict.
+    // apt uses the first key that is named, so only later entries can conflict.
     if (repository.signed_by.empty() && any(repositories, has_other_key)) continue;
     if (const auto* twin = first_where(repositories, [&](const Repository& other) {
           return &other > &repository && has_other_key(other);

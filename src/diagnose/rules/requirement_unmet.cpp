@@ -5,15 +5,15 @@
 namespace cudamedic::diagnose {
 namespace {
 
-bool is_met_outside_store(const Machine& machine, const Requirement& rule) {
-  if (rule.name == "cuda")
+bool is_met_outside_store(const Machine& machine, const Requirement& requirement) {
+  if (requirement.name == "cuda")
     return any(machine.toolkits, [&](const Toolkit& toolkit) {
       return toolkit.can_build() && !toolkit.owner.is_store() &&
-             resolve::meets_rule(toolkit.version, rule);
+             resolve::meets_rule(toolkit.version, requirement);
     });
   return any(machine.libraries, [&](const Library& library) {
-    return library.name == rule.name && !library.owner.is_store() &&
-           resolve::meets_rule(library.version(), rule);
+    return library.name == requirement.name && !library.owner.is_store() &&
+           resolve::meets_rule(library.version(), requirement);
   });
 }
 
@@ -21,13 +21,14 @@ void check_project(const Case& c, Report& report, const Project& project) {
   const bool has_stack = resolve::required_stack(c.machine, c.goal) != nullptr;
   Strings lacking;
   Strings lacking_in_python;
-  for (const auto& rule : project.requirements) {
-    const auto spec = spec_text(rule);
-    if (resolve::is_stored_kind(rule.name)) {
-      if (!has_stack && (project.lock || !is_met_outside_store(c.machine, rule)))
+  for (const auto& requirement : project.requirements) {
+    const auto spec = spec_text(requirement);
+    if (resolve::is_stored_kind(requirement.name)) {
+      if (!has_stack && (project.lock || !is_met_outside_store(c.machine, requirement)))
         lacking.push_back(spec);
-    } else if (const auto version = c.component_version(rule.name);
-               rule.name != "gcc" && rule.name != "driver" && !resolve::meets_rule(version, rule)) {
+    } else if (const auto version = c.component_version(requirement.name);
+               requirement.name != "gcc" && requirement.name != "driver" &&
+               !resolve::meets_rule(version, requirement)) {
       lacking_in_python.push_back(version.known() ? fmt::format("{}, not {}", spec, version)
                                                   : spec);
     }
@@ -48,7 +49,7 @@ void check_project(const Case& c, Report& report, const Project& project) {
         {"activate the project's environment, or make one", {"cudamedic install --env .venv"}});
 }
 
-void check_library_requirement(const Case& c, Report& report, const Requirement& rule,
+void check_library_requirement(const Case& c, Report& report, const Requirement& requirement,
                                const Component& component) {
   const Library* used = nullptr;
   for (const auto& library : c.machine.libraries) {
@@ -59,51 +60,51 @@ void check_library_requirement(const Case& c, Report& report, const Requirement&
         any(c.machine.libraries, hides_it))
       continue;
     const auto version = library.version();
-    // Only as many parts as the copy shows can disagree.
-    if (version.size() < 3 ? !version.differs(find_version(rule.versions, 1), 3)
-                           : satisfies(version, rule.versions))
+    // Compare only the version parts that are known for this copy.
+    if (version.size() < 3 ? !version.differs(find_version(requirement.versions, 1), 3)
+                           : satisfies(version, requirement.versions))
       return;
     if (used == nullptr || library.is_active) used = &library;
   }
   if (used == nullptr) return;
-  report.add(about_library(rule.name), Severity::error,
+  report.add(about_library(requirement.name), Severity::error,
              {"{goal} needs {library} {versions}, but {version} is installed", c.goal.title,
-              component.title, range_text(rule.versions), used->version()},
-             {used->path}, meet({Need::Kind::headers, rule.name, find_version(rule.versions, 1)}));
+              component.title, range_text(requirement.versions), used->version()},
+             {used->path},
+             meet({Need::Kind::headers, requirement.name, find_version(requirement.versions, 1)}));
 }
 
-Remedy meet_requirement(const Case& c, const Requirement& rule) {
-  if (rule.name == "cuda") return meet(suitable_toolkit());
-  if (rule.name == "torch") return meet(cuda_build_of("torch"));
-  if (rule.name == "python")
-    return {"make an environment with a newer Python",
-            {packaging::cudamedic_line(c.machine,
-                                       {"install", "--env", ".venv", "torch", spec_text(rule)})}};
-  return {fmt::format("install {} {}", rule.name, range_text(rule.versions))};
+Remedy meet_requirement(const Case& c, const Requirement& requirement) {
+  if (requirement.name == "cuda") return meet(suitable_toolkit());
+  if (requirement.name == "torch") return meet(cuda_build_of("torch"));
+  if (requirement.name != "python")
+    return {fmt::format("install {} {}", requirement.name, range_text(requirement.versions))};
+  const Strings install = {"install", "--env", ".venv", "torch", spec_text(requirement)};
+  return {"make an environment with a newer Python",
+          {packaging::cudamedic_line(c.machine, install)}};
 }
 
-void check_goal_requirement(const Case& c, Report& report, const Requirement& rule) {
-  if (const auto* component = library_named(c.catalog, rule.name))
-    return check_library_requirement(c, report, rule, *component);
-  const Subject subject{rule.name == "cuda" ? Subject::Kind::toolkit : Subject::Kind::package,
-                        rule.name, rule.name};
-  if (rule.name == "torch" && c.torch == nullptr)
+void check_goal_requirement(const Case& c, Report& report, const Requirement& requirement) {
+  const auto& name = requirement.name;
+  if (const auto* component = library_named(c.catalog, name))
+    return check_library_requirement(c, report, requirement, *component);
+  const bool is_cuda = name == "cuda";
+  const Subject subject{is_cuda ? Subject::Kind::toolkit : Subject::Kind::package, name, name};
+  const auto& python = c.machine.python;
+  if (name == "torch" && c.torch == nullptr)
     report.add(subject, Severity::error,
                {"{goal} builds against torch, which is not installed", c.goal.title},
-               {c.machine.python
-                    ? Sentence("it is not on the search path of {path}", c.machine.python->path)
-                    : "no Python is on PATH"},
+               {python ? Sentence("it is not on the search path of {path}", python->path)
+                       : "no Python is on PATH"},
                meet(cuda_build_of("torch")));
-  const auto version = c.component_version(rule.name);
-  // An old CMake is a missing build dependency.
-  if (rule.name == "cmake" || satisfies(version, rule.versions)) return;
-  const auto name = rule.name == "cuda" ? "CUDA" : rule.name;
+  const auto version = c.component_version(name);
+  // build-dependency-missing reports an old CMake.
+  if (name == "cmake" || satisfies(version, requirement.versions)) return;
   report.add(subject, Severity::error,
              {"{goal} needs {name} {versions}, but the build would use {version}", c.goal.title,
-              name, range_text(rule.versions), version},
-             {rule.name == "cuda" ? c.toolkit_reason(c.build)
-                                  : Sentence("{name} is {version}", name, version)},
-             meet_requirement(c, rule));
+              is_cuda ? "CUDA" : name, range_text(requirement.versions), version},
+             {is_cuda ? c.toolkit_reason(c.build) : Sentence("{name} is {version}", name, version)},
+             meet_requirement(c, requirement));
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ void check_requirement_unmet(const Case& c, Report& report) {
                 platform.architecture, node},
                {"--target names a machine of that kind"},
                {"use an image that is built for " + node});
-  for (const auto& rule : goal.requirements) check_goal_requirement(c, report, rule);
+  for (const auto& requirement : goal.requirements) check_goal_requirement(c, report, requirement);
   if (goal.distribution.empty() || platform.distribution.empty() ||
       goal.distribution == platform.distribution + " " + platform.release)
     return;

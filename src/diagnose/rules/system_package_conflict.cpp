@@ -4,7 +4,7 @@
 namespace cudamedic::diagnose {
 namespace {
 
-ShellLine let_apt_finish(const Case& c) {
+ShellLine fix_broken_line(const Case& c) {
   return packaging::as_root(c.machine, "apt --fix-broken install --no-remove");
 }
 
@@ -21,10 +21,10 @@ void check_unfinished_installation(const Case& c, Report& report) {
   report.add(about_driver(), Severity::error,
              "an installation of NVIDIA's packages stopped halfway, and blocks apt", unfinished,
              {"let apt finish it; its output names the package in the way",
-              {packaging::as_root(c.machine, "dpkg --configure -a"), let_apt_finish(c)}});
+              {packaging::as_root(c.machine, "dpkg --configure -a"), fix_broken_line(c)}});
 }
 
-// The uninstaller goes only when the packages can stand in for all that it deletes.
+// Suggest the .run uninstaller only when the packages can replace everything that it deletes.
 Remedy keep_one_installation(const Case& c, const SystemPackage& packaged) {
   const auto& driver = c.machine.driver;
   const auto names = shell_words(resolve::whole_driver_packages(c.machine, packaged.driver));
@@ -56,7 +56,7 @@ void check_runfile_beside_packages(const Case& c, Report& report) {
       keep_one_installation(c, *packaged));
 }
 
-// Debian's Tesla and legacy drivers are made to stand beside its current one.
+// Debian's Tesla and legacy drivers can be installed alongside its current one.
 bool is_coinstallable(const SystemPackage& package) {
   return contains(package.name, "-tesla") || contains(package.name, "-legacy");
 }
@@ -77,7 +77,7 @@ Remedy keep_one_branch(const Case& c, const SystemPackage& unused) {
   if (!driver.works() || unused.driver[0] == driver.kernel_version[0] ||
       !resolve::is_driver_packaged(c.machine, driver.kernel_version) ||
       any(unused.dependents, is_needed))
-    return {"let apt bring them to one version, without removing any", {let_apt_finish(c)}};
+    return {"let apt bring them to one version, without removing any", {fix_broken_line(c)}};
   const auto names = resolve::driver_packages(c.machine, unused.driver[0]);
   return {fmt::format("remove branch {}; driver {} is in use, and stays", unused.driver[0],
                       driver.kernel_version),

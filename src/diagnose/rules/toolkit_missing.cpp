@@ -9,16 +9,15 @@ Remedy complete_toolkit(const Case& c, const Toolkit& toolkit) {
   const auto* summary = "install the development files of CUDA's libraries";
   if (toolkit.layout == "conda")
     return add_to_conda_toolkit(c, toolkit, summary, {"cuda-libraries-dev=" + cuda.text()});
-  if (toolkit.layout == "wheel")
+  if (toolkit.layout == "wheel") {
+    const auto wheels = "cuda-toolkit[cublas,cusparse,cusolver]" + series_range(cuda);
     return {summary,
-            packaging::installer_lines(
-                c.machine, {{Action::Kind::pip_install,
-                             {"cuda-toolkit[cublas,cusparse,cusolver]" + series_range(cuda)}}})};
-  return {summary,
-          {packaging::install_system(
-              c.machine, toolkit.layout == "debian"
-                             ? "nvidia-cuda-dev"
-                             : fmt::format("cuda-libraries-dev-{}-{}", cuda[0], cuda[1]))}};
+            packaging::installer_lines(c.machine, {{Action::Kind::pip_install, {wheels}}})};
+  }
+  const auto package = toolkit.layout == "debian"
+                           ? "nvidia-cuda-dev"
+                           : fmt::format("cuda-libraries-dev-{}-{}", cuda[0], cuda[1]);
+  return {summary, {packaging::install_system(c.machine, package)}};
 }
 
 void check_toolkit_headers(const Case& c, Report& report) {
@@ -47,7 +46,7 @@ void check_toolkit_missing(const Case& c, Report& report) {
   if (!c.goal.builds) return;
   if (c.keeps_toolkit()) check_toolkit_headers(c, report);
   if (any(c.machine.toolkits, &Toolkit::can_build)) return;
-  // Only where toolkits are installed for everyone: any other closed folder is its owner's.
+  // Only system-wide toolkit folders count: any other unreadable folder is private on purpose.
   const auto* barred = first_where(c.machine.unchecked, [](const Unchecked& item) {
     return matches_any(item.what, {"/usr/local/cuda", "/usr/local/cuda[-/]*", "/opt/cuda",
                                    "/opt/cuda-[0-9]*", "/opt/cuda/*"}) &&

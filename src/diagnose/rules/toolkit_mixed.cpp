@@ -29,7 +29,7 @@ void check_cmake_cache(const Case& c, Report& report) {
     return;
   report.add(
       about_project(folder->path), Severity::warning,
-      "an earlier build has tied this folder to another toolkit",
+      "an earlier build configured this folder with another toolkit",
       {{"{path} names {cached}, and the environment {nvcc}", folder->cmake_cache,
         folder->cached_nvcc, c.toolkit->nvcc}},
       start_clean(parent_path(folder->cmake_cache) == folder->path ? folder->cmake_cache
@@ -63,7 +63,7 @@ void check_toolkit_mixed(const Case& c, Report& report) {
   check_toolkit_parts(c, report);
   check_cmake_cache(c, report);
   check_nvcc_beside_compiler(c, report);
-  // One project often goes both ways: setup.py by CUDA_HOME, its CMake or make part by PATH.
+  // A project often uses both: CUDA_HOME in setup.py, and PATH in its CMake or make part.
   const auto* by_home = c.machine.build(BuildSystem::torch_extension);
   const auto* by_path = c.machine.build(BuildSystem::cmake_language);
   if (by_home == nullptr || by_path == nullptr || !by_home->has_nvcc) return;

@@ -16,7 +16,7 @@ void check_toolkit_not_on_path(const Case& c, Report& report) {
   if (installed == nullptr || language == nullptr) return;
   const auto* best = resolve::best_toolkit(c);
   const auto& toolkit = best != nullptr ? *best : *installed;
-  // With nothing to build, no download is called for.
+  // If nothing is to be built, do not suggest a download.
   const auto remedy = c.goal.builds ? meet(suitable_toolkit()) : packaging::use_toolkit(c, toolkit);
   const auto add = [&](Severity severity, const Sentence& message, const Sentences& evidence) {
     report.add(about_toolkit(), severity, message, evidence, remedy);

@@ -15,6 +15,10 @@ struct PackageFit {
 PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu);
 
 // Builds or installs `package` with code for `gpu`.
-Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu);
+Remedy gpu_code_remedy(const Case& c, const Package& package, const Gpu& gpu);
+
+// Why torchvision or torchaudio is incompatible with the installed torch. Empty when it is
+// compatible, and for any other package.
+Sentence companion_conflict(const Case& c, const Package& package);
 
 }  // namespace cudamedic::diagnose

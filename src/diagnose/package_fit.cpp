@@ -1,7 +1,8 @@
-#include "diagnose/gpu_fit.hpp"
+#include "diagnose/package_fit.hpp"
 
 #include <fmt/format.h>
 
+#include "catalog/compatibility.hpp"
 #include "diagnose/needs.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/shell_lines.hpp"
@@ -22,7 +23,7 @@ PackageFit package_fit(const Case& c, const Package& package, const Gpu& gpu) {
   return best;
 }
 
-Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
+Remedy gpu_code_remedy(const Case& c, const Package& package, const Gpu& gpu) {
   const auto* component = c.catalog.planned_component(package.framework);
   if (component != nullptr && component->follows == "torch") {
     const bool is_torch_at_fault =
@@ -37,6 +38,31 @@ Remedy get_code_for(const Case& c, const Package& package, const Gpu& gpu) {
   remedy.commands.insert(remedy.commands.begin(),
                          packaging::export_line("TORCH_CUDA_ARCH_LIST", capability_text(gpu.sm)));
   return remedy;
+}
+
+Sentence companion_conflict(const Case& c, const Package& package) {
+  const auto* component = c.catalog.planned_component(package.framework);
+  if (c.torch == nullptr || package.is_hidden || component == nullptr ||
+      component->follows != "torch")
+    return {};
+  std::string wanted;
+  if (const auto* stated = first_where(package.dependencies,
+                                       [](const auto& item) { return item.name == "torch"; })) {
+    wanted = stated->specifiers;
+  } else if (const auto* release =
+                 find_release(c.catalog, package.framework, Version(package.version));
+             release != nullptr && release->needs.contains("torch")) {
+    wanted = release->needs.at("torch");
+  }
+  // Patch releases of torch keep their ABI, and builds from source carry arbitrary tags.
+  const Version torch(c.torch->version);
+  if (!satisfies(torch, wanted) && find_version(wanted).differs(torch, 2))
+    return {"it was built for torch {torch}", find_version(wanted)};
+  const bool differs =
+      package.cuda.differs(c.torch->cuda, package.framework == "torchaudio" ? 2 : 1);
+  return only_if(
+      package.uses_cuda() && differs,
+      {"it was built with CUDA {cuda}, and torch with {torch_cuda}", package.cuda, c.torch->cuda});
 }
 
 }  // namespace cudamedic::diagnose
