@@ -7,7 +7,7 @@ namespace cudamedic::formats {
 
 namespace {
 
-// apt ignores the case of a name, and lets a value go on in indented lines.
+// apt ignores the case of a name, and lets a value continue in indented lines.
 std::string deb822_field(std::string_view entry, std::string_view name) {
   const auto folded = replace_all(replace_all(entry, "\n ", " "), "\n\t", " ");
   for (const auto line : lines(folded)) {

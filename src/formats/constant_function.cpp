@@ -3,16 +3,13 @@
 #include <elf.h>
 
 #include "formats/bytes.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic::formats {
 namespace {
 
 std::optional<std::uint32_t> x86_constant(std::string_view code) {
-  const auto skip = [&](std::string_view instruction) {
-    const bool present = code.starts_with(instruction);
-    if (present) code.remove_prefix(instruction.size());
-    return present;
-  };
+  const auto skip = [&](std::string_view instruction) { return take_prefix(code, instruction); };
   skip("\xF3\x0F\x1E\xFA");              // endbr64
   skip("\x55");                          // push rbp
   skip("\x48\x89\xE5");                  // mov rbp, rsp

@@ -64,16 +64,9 @@ Result<ElfIdentity> read_elf_identity(std::string_view bytes) {
 }
 
 std::string architecture_name(std::uint16_t machine) {
-  switch (machine) {
-    case EM_X86_64:
-      return "x86_64";
-    case EM_AARCH64:
-      return "aarch64";
-    case EM_PPC64:
-      return "ppc64le";
-    default:
-      return "";
-  }
+  if (machine == EM_X86_64) return "x86_64";
+  if (machine == EM_AARCH64) return "aarch64";
+  return machine == EM_PPC64 ? "ppc64le" : "";
 }
 
 std::string_view ElfFile::at_address(std::uint64_t address) const {

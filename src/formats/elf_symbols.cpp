@@ -126,7 +126,7 @@ std::uint32_t ElfSymbols::count() const {
     last = std::max(last, gnu_word(bucket));
   }
   if (last < gnu_.first_hashed || last == 0) {
-    // With nothing to export, ld writes a fixed table that says nothing of the imports.
+    // With nothing to export, ld writes a fixed table that does not cover the imports.
     std::uint32_t highest = 0;
     const auto note = [&](std::uint32_t index, auto) { highest = std::max(highest, index); };
     each_relocation(tables_.relocations, note);
@@ -208,7 +208,7 @@ std::vector<SymbolReference> ElfSymbols::imports() const {
         references.emplace_back(string_at(tables_.strings, symbol->st_name), version_of(index));
     reference.index = index;
   };
-  // A library's undefined symbols precede its hashed ones, which spares reading most of the table.
+  // A library's undefined symbols precede its hashed ones, which avoids reading most of the table.
   const bool sorted = gnu_.first_hashed > 1 && !is_program_ &&
                       gnu_.first_hashed <= tables_.symbols.size() / sizeof(Elf64_Sym);
   const auto end = sorted ? gnu_.first_hashed : count();

@@ -36,19 +36,19 @@ struct EntryHeader {
 // One small read serves a container's header and its first entry's.
 class Window {
  public:
-  explicit Window(const ReadAt& read) : read_(&read) {}
+  explicit Window(const ReadAt& read) : read_(read) {}
 
   template <typename T>
   std::optional<T> at(std::uint64_t offset) {
     if (offset < start_ || offset - start_ + sizeof(T) > size_) {
       start_ = offset;
-      size_ = (*read_)(offset, buffer_);
+      size_ = read_(offset, buffer_);
     }
     return read_at<T>({buffer_.data(), size_}, offset - start_);
   }
 
  private:
-  const ReadAt* read_;
+  const ReadAt& read_;
   std::array<char, 256> buffer_{};
   std::uint64_t start_ = 0;
   std::size_t size_ = 0;
@@ -93,16 +93,14 @@ Result<std::vector<FatbinTarget>> read_fatbin_targets(FileRange section, const R
       continue;
     }
     const auto left = section.size - at;
-    if (!header || header->magic != kContainerMagic || header->header_size < sizeof(*header) ||
-        header->header_size > left || header->entries_size > left - header->header_size) {
+    const bool is_valid = header && header->magic == kContainerMagic &&
+                          header->header_size >= sizeof(*header) && header->header_size <= left &&
+                          header->entries_size <= left - header->header_size;
+    if (!is_valid ||
+        !read_entries(window, {section.offset + at + header->header_size, header->entries_size},
+                      targets))
       return fail("its GPU code is damaged or in an unknown form");
-    }
-    at += header->header_size;
-    if (!read_entries(window, {.offset = section.offset + at, .size = header->entries_size},
-                      targets)) {
-      return fail("its GPU code is damaged or in an unknown form");
-    }
-    at += header->entries_size;
+    at += header->header_size + header->entries_size;
     padding = 0;
   }
   return std::vector(targets.begin(), targets.end());

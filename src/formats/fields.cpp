@@ -5,7 +5,7 @@
 namespace cudamedic::formats {
 namespace {
 
-// Calls `visit` with what precedes and what follows each `name` on its line, until it is content.
+// Calls `visit` with what precedes and what follows each `name` on its line, until it returns true.
 template <typename Visit>
 void each_mention(std::string_view text, std::string_view name, Visit visit) {
   for (auto at = text.find(name); at != std::string_view::npos;) {
@@ -104,6 +104,27 @@ Pieces quoted_strings(std::string_view source) {
     }
   }
   return found;
+}
+
+std::string expand_template(std::string_view value,
+                            const std::map<std::string, std::string>& variables) {
+  std::string result;
+  for (auto at = value.find('$'); at != std::string_view::npos; at = value.find('$')) {
+    result += value.substr(0, at);
+    value.remove_prefix(at + 1);
+    const std::size_t braces = value.starts_with('{') ? 1 : 0;
+    auto end = braces;
+    while (end < value.size() && is_word_character(value[end])) ++end;
+    const auto found = variables.find(std::string(value.substr(braces, end - braces)));
+    if (found != variables.end() && (braces == 0 || value.substr(end).starts_with('}'))) {
+      result += found->second;
+      value.remove_prefix(end + braces);
+    } else {
+      result += '$';
+      if (value.starts_with('$')) value.remove_prefix(1);
+    }
+  }
+  return result.append(value);
 }
 
 }  // namespace cudamedic::formats

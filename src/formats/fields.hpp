@@ -1,7 +1,8 @@
 #pragma once
 
-// The small "name and value" text formats that a machine is full of.
+// Small text formats of names and values.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,5 +29,9 @@ std::optional<std::string> python_value(std::string_view source, std::string_vie
 
 // The contents of each quoted string in `source` that stays on one line.
 Pieces quoted_strings(std::string_view source);
+
+// Replaces $NAME and ${NAME} as Python's string.Template does, and leaves unknown names alone.
+std::string expand_template(std::string_view value,
+                            const std::map<std::string, std::string>& variables);
 
 }  // namespace cudamedic::formats

@@ -8,23 +8,18 @@
 namespace cudamedic::formats {
 namespace {
 
-class ImageDocuments {
- public:
-  explicit ImageDocuments(const std::map<std::string, std::string>& texts) : texts_(&texts) {}
+struct ImageDocuments {
+  const std::map<std::string, std::string>& texts;
 
   [[nodiscard]] bool has(const std::string& path) const {
-    return texts_->contains(normal_path("/" + path));
+    return texts.contains(normal_path("/" + path));
   }
-
   [[nodiscard]] nlohmann::json at(const std::string& path) const {
     if (!has(path)) throw std::invalid_argument(path + " is missing");
-    const auto& text = texts_->at(normal_path("/" + path));
+    const auto& text = texts.at(normal_path("/" + path));
     if (nests_too_deeply(text)) throw std::invalid_argument(path + " nests too deeply");
     return nlohmann::json::parse(text);
   }
-
- private:
-  const std::map<std::string, std::string>* texts_;
 };
 
 std::string blob_path(const nlohmann::json& descriptor) {
@@ -53,7 +48,7 @@ nlohmann::json oci_manifest(const ImageDocuments& documents, const std::string& 
 
 Result<ImageManifest> read_image_manifest(const std::map<std::string, std::string>& documents,
                                           const std::string& architecture) {
-  const ImageDocuments archive(documents);
+  const ImageDocuments archive{documents};
   if (!archive.has("manifest.json") && !archive.has("index.json"))
     return fail("it has no manifest.json or index.json; unpack a `docker export`, and use --root");
   try {

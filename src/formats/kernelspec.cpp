@@ -28,25 +28,4 @@ std::string edited_kernelspec(std::string_view bytes, const Kernelspec& spec) {
   return json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-std::string expand_template(std::string_view value,
-                            const std::map<std::string, std::string>& variables) {
-  std::string result;
-  for (auto at = value.find('$'); at != std::string_view::npos; at = value.find('$')) {
-    result += value.substr(0, at);
-    value.remove_prefix(at + 1);
-    const std::size_t braces = value.starts_with('{') ? 1 : 0;
-    auto end = braces;
-    while (end < value.size() && is_word_character(value[end])) ++end;
-    const auto found = variables.find(std::string(value.substr(braces, end - braces)));
-    if (found != variables.end() && (braces == 0 || value.substr(end).starts_with('}'))) {
-      result += found->second;
-      value.remove_prefix(end + braces);
-    } else {
-      result += '$';
-      if (value.starts_with('$')) value.remove_prefix(1);
-    }
-  }
-  return result.append(value);
-}
-
 }  // namespace cudamedic::formats

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "formats/fields.hpp"
 #include "util/result.hpp"
 #include "util/text.hpp"
 
@@ -14,11 +15,7 @@ struct Kernelspec {
 };
 
 Result<Kernelspec> read_kernelspec(std::string_view bytes);
-// `text`, which was read before, with these arguments and variables, and all else as it was.
+// `bytes`, which must be a valid kernelspec, with its arguments and variables replaced by `spec`'s.
 std::string edited_kernelspec(std::string_view bytes, const Kernelspec& spec);
-
-// As Python's string.Template does, which leaves unknown names alone.
-std::string expand_template(std::string_view value,
-                            const std::map<std::string, std::string>& variables);
 
 }  // namespace cudamedic::formats

@@ -49,19 +49,19 @@ std::vector<Version> read_manifest_labels(std::string_view html) {
 Result<std::vector<ListedArtifact>> read_manifest(std::string_view text,
                                                   const std::string& platform) {
   const auto whole = TRY(parse_object(text));
-  std::vector<ListedArtifact> offers;
+  std::vector<ListedArtifact> artifacts;
   for (const auto& [name, component] : whole.items()) {
     if (!component.is_object()) continue;
     const auto builds = component.find(component.contains(platform) ? platform : "linux-all");
     if (builds == component.end() || !builds->is_object()) continue;
     const auto variants = builds->contains("relative_path") ? json{{"", *builds}} : *builds;
     for (const auto& [variant, leaf] : variants.items()) {
-      offers.push_back({name, text_at(component, "version"), cuda_in_tag(variant),
-                        text_at(leaf, "relative_path"), lower_case(text_at(leaf, "sha256")),
-                        summable_size(to_integer(text_at(leaf, "size")).value_or(0))});
+      artifacts.push_back({name, text_at(component, "version"), cuda_in_tag(variant),
+                           text_at(leaf, "relative_path"), lower_case(text_at(leaf, "sha256")),
+                           summable_size(to_integer(text_at(leaf, "size")).value_or(0))});
     }
   }
-  return offers;
+  return artifacts;
 }
 
 std::string release_hash(std::string_view release, std::string_view name) {
@@ -74,22 +74,22 @@ std::string release_hash(std::string_view release, std::string_view name) {
 }
 
 std::vector<ListedArtifact> read_apt_packages(std::string_view text) {
-  std::vector<ListedArtifact> offers;
+  std::vector<ListedArtifact> artifacts;
   for (auto rest = text; !rest.empty(); rest = after(rest, "\n\n")) {
     const auto paragraph = before(rest, "\n\n");
     const auto version = field(paragraph, "Version");
     const auto path = field(paragraph, "Filename");
-    offers.push_back(
+    artifacts.push_back(
         {field(paragraph, "Package"), version.substr(version.find(':') + 1),
          cuda_in_tag(version).or_else(Version(after(field(paragraph, "Package"), "-cuda-"))),
          path.substr(path.starts_with("./") ? 2 : 0), field(paragraph, "SHA256"),
          to_integer(field(paragraph, "Size")).value_or(0)});
   }
-  return offers;
+  return artifacts;
 }
 
 std::vector<ListedArtifact> read_source_links(std::string_view html) {
-  std::vector<ListedArtifact> offers;
+  std::vector<ListedArtifact> artifacts;
   for (auto rest = after(html, "<a "); !rest.empty(); rest = after(rest, "<a ")) {
     const auto tag = before(rest, "</a>");
     const auto quoted = after(tag, "href=");
@@ -99,32 +99,32 @@ std::vector<ListedArtifact> read_source_links(std::string_view html) {
     const auto name = path.substr(path.rfind('/') + 1);
     const auto stem = before(before(name, ".tar."), ".zip");
     if (stem.size() == name.size()) continue;
-    offers.push_back({.name = name,
-                      .version = std::string(stem.substr(stem.rfind('-') + 1)),
-                      .path = path,
-                      .sha256 = std::string(after(link, "#sha256="))});
+    artifacts.push_back({.name = name,
+                         .version = std::string(stem.substr(stem.rfind('-') + 1)),
+                         .path = path,
+                         .sha256 = std::string(after(link, "#sha256="))});
   }
-  return offers;
+  return artifacts;
 }
 
 Result<std::vector<ListedArtifact>> read_conda_records(std::string_view text) {
   const auto whole = TRY(parse_object(text));
-  std::vector<ListedArtifact> offers;
+  std::vector<ListedArtifact> artifacts;
   std::vector<const json*> open = {&whole};
   while (!open.empty()) {
     const auto& node = *open.back();
     open.pop_back();
     if (node.is_object() && node.contains("fn") && node.contains("version")) {
-      offers.push_back({.name = text_at(node, "name"),
-                        .version = text_at(node, "version"),
-                        .path = text_at(node, "fn"),
-                        .sha256 = text_at(node, "sha256"),
-                        .size = summable_size(to_integer(text_at(node, "size")).value_or(0))});
+      artifacts.push_back({.name = text_at(node, "name"),
+                           .version = text_at(node, "version"),
+                           .path = text_at(node, "fn"),
+                           .sha256 = text_at(node, "sha256"),
+                           .size = summable_size(to_integer(text_at(node, "size")).value_or(0))});
     } else if (node.is_structured()) {
       for (const auto& child : node) open.push_back(&child);
     }
   }
-  return offers;
+  return artifacts;
 }
 
 }  // namespace cudamedic::formats

@@ -1,6 +1,6 @@
 #pragma once
 
-// What NVIDIA's folders, apt repositories and conda say that they have.
+// The indexes of NVIDIA's download folders, apt repositories, Python indexes and conda.
 
 #include <algorithm>
 #include <cstdint>
@@ -16,11 +16,11 @@ inline std::int64_t summable_size(std::int64_t stated) {
   return std::clamp<std::int64_t>(stated, 0, std::int64_t{1} << 44U);
 }
 
-// A file that a source offers.
+// An artifact, as its package source lists it.
 struct ListedArtifact {
   std::string name;
   std::string version;
-  Version cuda;  // The build's, where the source says.
+  Version cuda;  // The CUDA version of the build, if it is listed.
   std::string path;
   std::string sha256;
   std::int64_t size = 0;
@@ -37,7 +37,7 @@ std::string release_hash(std::string_view release, std::string_view name);
 // The paragraphs of a Packages file, or a deb's own control file.
 std::vector<ListedArtifact> read_apt_packages(std::string_view text);
 
-// The source archives on a project's page of a Python index, less those that are yanked. Each
+// The source archives on a project's page of a Python index, except yanked ones. Each
 // `path` is a link as written.
 std::vector<ListedArtifact> read_source_links(std::string_view html);
 

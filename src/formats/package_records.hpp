@@ -1,6 +1,6 @@
 #pragma once
 
-// What package managers write down about the things that they installed.
+// The records that package managers keep of installed packages.
 
 #include <string>
 #include <string_view>
@@ -43,5 +43,9 @@ struct WheelFiles {
 WheelFiles read_wheel_record(std::string_view record);
 // The path on one line of a RECORD.
 std::string_view record_path(std::string_view line);
+
+// The other installed packages that apt would remove along with `names`, by dpkg's status file.
+// Versions are not compared, so an alternative counts only when it has none.
+Strings dpkg_dependents(std::string_view status, const Strings& names);
 
 }  // namespace cudamedic::formats

@@ -14,7 +14,7 @@ namespace cudamedic::formats {
 namespace {
 
 // A wheel's file name holds its version: NAME-VERSION-TAGS.whl.
-FileRequirement wheel_pin(std::string name, std::string_view file) {
+FileRequirement wheel_requirement(std::string name, std::string_view file) {
   const auto version = percent_decoded(before(after(file, "-"), "-"));
   return {.name = std::move(name),
           .specifiers = "==" + Version(version).text(),
@@ -26,43 +26,43 @@ std::string_view file_in_url(std::string_view url) {
   return path.substr(path.rfind('/') + 1);
 }
 
-FileRequirement pip_pin(const PackageRequirement& requirement) {
-  if (const auto file = file_in_url(requirement.url); file.ends_with(".whl"))
-    return wheel_pin(requirement.name, file);
-  FileRequirement pin{.name = requirement.name};
-  if (!requirement.url.empty()) pin.problem = "it comes from an address, which states no version";
+FileRequirement pip_requirement(const PackageRequirement& parsed) {
+  if (const auto file = file_in_url(parsed.url); file.ends_with(".whl"))
+    return wheel_requirement(parsed.name, file);
+  FileRequirement wanted{.name = parsed.name};
+  if (!parsed.url.empty()) wanted.problem = "it comes from an address, which states no version";
   // A local version such as +cu121 names the build, which is chosen apart from the version.
   Strings clauses;
-  for (const auto clause : words(requirement.specifiers, ",")) {
+  for (const auto clause : words(parsed.specifiers, ",")) {
     const auto local = after(clause, "+");
     clauses.emplace_back(before(clause, "+"));
-    pin.cuda = pin.cuda.or_else(cuda_in_tag(local));
-    pin.is_without_cuda |= matches_any(local, {"cpu*", "rocm*", "xpu*"});
+    wanted.cuda = wanted.cuda.or_else(cuda_in_tag(local));
+    wanted.is_without_cuda |= matches_any(local, {"cpu*", "rocm*", "xpu*"});
   }
-  pin.specifiers = join(clauses, ",");
-  pin.cuda = cuda_in_tag(join(requirement.extras, ",")).or_else(pin.cuda);
-  return pin;
+  wanted.specifiers = join(clauses, ",");
+  wanted.cuda = cuda_in_tag(join(parsed.extras, ",")).or_else(wanted.cuda);
+  return wanted;
 }
 
 // channel::name=version=build, or the same with spaces. One "=" asks for a prefix.
-FileRequirement conda_pin(std::string_view spec) {
+FileRequirement conda_requirement(std::string_view spec) {
   if (contains(spec, "::")) spec = after(spec, "::");
   const auto name_end = std::min(spec.find_first_of(" <>=!~["), spec.size());
-  FileRequirement pin{.name = normal_distribution_name(spec.substr(0, name_end))};
+  FileRequirement wanted{.name = normal_distribution_name(spec.substr(0, name_end))};
   const auto rest = trim(spec.substr(name_end));
-  if (rest.empty() || rest == "*" || rest == "=*") return pin;
-  FileRequirement unread{.name = pin.name,
+  if (rest.empty() || rest == "*" || rest == "=*") return wanted;
+  FileRequirement unread{.name = wanted.name,
                          .problem = "conda's " + std::string(rest) + " is not understood"};
   if (contains(rest, "|")) return unread;
   if (contains("<>!~", rest.substr(0, 1))) {
-    pin.specifiers = join(to_strings(words(rest)), "");
-    return pin;
+    wanted.specifiers = join(to_strings(words(rest)), "");
+    return wanted;
   }
   const auto fields = words(rest, "= ");
   if (fields.empty() || !Version(fields[0]).known()) return unread;
-  pin.specifiers = "==" + Version(fields[0]).text() + ".*";
-  if (fields.size() > 1) pin.cuda = cuda_in_tag(fields[1]);
-  return pin;
+  wanted.specifiers = "==" + Version(fields[0]).text() + ".*";
+  if (fields.size() > 1) wanted.cuda = cuda_in_tag(fields[1]);
+  return wanted;
 }
 
 // -r FILE, -rFILE, --requirement=FILE, and the same for constraints.
@@ -78,9 +78,10 @@ void add_included_file(PinFile& file, std::string_view line) {
 }
 
 // A requirement that is only a path or an address.
-FileRequirement direct_pin(std::string_view place) {
+FileRequirement direct_requirement(std::string_view place) {
   const auto file = file_in_url(place);
-  if (file.ends_with(".whl")) return wheel_pin(normal_distribution_name(before(file, "-")), file);
+  if (file.ends_with(".whl"))
+    return wheel_requirement(normal_distribution_name(before(file, "-")), file);
   const auto name = contains(place, "#egg=") ? before(after(place, "#egg="), "&")
                                              : before(before(file, "@"), ".git");
   return {.name = is_plain_text(name, "-") && !name.empty() ? normal_distribution_name(name)
@@ -96,17 +97,17 @@ void add_pip_line(PinFile& file, std::string_view whole) {
   const auto first = before(before(line, " "), ";");
   std::string marker(trim(after(wanted, ";")));
   if (auto place = line; take_prefix(place, "-e") || take_prefix(place, "--editable")) {
-    file.pins.push_back(direct_pin(trim(place, " \t=\"'")));
+    file.pins.push_back(direct_requirement(trim(place, " \t=\"'")));
   } else if (line.starts_with('-')) {
     add_included_file(file, line);
     if (contains(line, "/whl/cu")) file.torch_cuda = cuda_in_tag(after(line, "/whl/"));
     if (matches_any(line, {"*/whl/cpu*", "*/whl/rocm*"})) file.has_index_without_cuda = true;
     return;
   } else if (const auto requirement = PackageRequirement::parse(wanted)) {
-    file.pins.push_back(pip_pin(*requirement));
+    file.pins.push_back(pip_requirement(*requirement));
     marker = requirement->marker;
   } else if (contains(first, "/") || first.starts_with('.')) {
-    file.pins.push_back(direct_pin(first));
+    file.pins.push_back(direct_requirement(first));
   } else {
     ++file.unread_lines;
     return;
@@ -143,7 +144,7 @@ PinFile read_requirements_text(std::string_view text) {
     if (file.entry_count() > kMostPins) break;
     // `conda list --export` writes such files too.
     if (matches(before(trim(line), " "), "[!#-]*[!=<>!~]=[0-9]*") && !contains(line, "://")) {
-      file.pins.push_back(conda_pin(before(trim(line), " ")));
+      file.pins.push_back(conda_requirement(before(trim(line), " ")));
     } else {
       add_pip_line(file, line);
     }
@@ -180,7 +181,7 @@ Result<PinFile> read_environment_yaml(std::string_view text) {
     if (value.empty()) continue;
     if (depth == 1) section = value;
     has_dependencies = has_dependencies || section == "dependencies";
-    if (section == "dependencies" && depth == 2) file.pins.push_back(conda_pin(value));
+    if (section == "dependencies" && depth == 2) file.pins.push_back(conda_requirement(value));
     if (section == "dependencies" && depth == 4) add_pip_line(file, value);
   }
   return fail("it is nested too deeply");

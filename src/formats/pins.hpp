@@ -14,12 +14,12 @@ struct FileRequirement {
   std::string specifiers;  // PEP 440 clauses.
   Version cuda;            // From a tag such as +cu111, or a conda build string.
   bool is_without_cuda = false;
-  std::string marker;          // PEP 508's, which says where the pin applies.
+  std::string marker;          // By PEP 508; says where the requirement applies.
   bool is_constraint = false;  // It counts only if something else asks for the package.
   std::string problem;         // Why its version could not be read.
 };
 
-// Far beyond any real project. A reader stops once it has more pins and included files than this.
+// A reader stops after this many requirements and included files, far more than any real project.
 inline constexpr std::size_t kMostPins = 20000;
 
 struct IncludedPinFile {
@@ -32,16 +32,16 @@ struct IncludedPinFile {
 struct PinFile {
   std::vector<FileRequirement> pins;
   std::vector<IncludedPinFile> included;
-  Version torch_cuda;  // Of the PyTorch index that it names.
+  Version torch_cuda;  // The CUDA version of the PyTorch index that it names.
   bool has_index_without_cuda = false;
   int unread_lines = 0;  // Lines that are neither a requirement nor an option.
 
   [[nodiscard]] std::size_t entry_count() const { return pins.size() + included.size(); }
 };
 
-// Whether it is a project's file of another kind than pip's or conda's, going by its name.
+// Whether the name belongs to a project file that is neither pip's nor conda's.
 bool is_other_project_file(std::string_view name);
-// The same, going by how its text starts.
+// The same, by the start of the file's text.
 bool starts_as_other_project_file(std::string_view text);
 
 PinFile read_requirements_text(std::string_view text);

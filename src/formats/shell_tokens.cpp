@@ -58,7 +58,7 @@ class ShellScanner {
   [[nodiscard]] bool sees_one_of(std::string_view letters) const {
     return at_ < text_.size() && letters.find(peek()) != std::string_view::npos;
   }
-  [[nodiscard]] bool goes_on() const { return at_ < text_.size() && !is_broken_; }
+  [[nodiscard]] bool has_more() const { return at_ < text_.size() && !is_broken_; }
 
   void advance(std::size_t count = 1) {
     for (; count > 0 && at_ < text_.size(); --count) line_ += text_[at_++] == '\n' ? 1 : 0;
@@ -118,7 +118,7 @@ class ShellScanner {
   void skip_word() {
     const auto start = at_;
     if (syntax_ == ShellSyntax::sh && (sees("<(") || sees(">("))) skip_substitution();
-    while (goes_on() && !sees_one_of(" \t\r\n;&|<>")) {
+    while (has_more() && !sees_one_of(" \t\r\n;&|<>")) {
       if (peek() == ')' && (syntax_ == ShellSyntax::sh || depth_ > 0)) return;
       if (peek() == '(' && !opens_part_of_word(text_.substr(start, at_ - start))) return;
       const bool is_expression = peek() == '(' && syntax_ == ShellSyntax::csh;
@@ -136,7 +136,7 @@ class ShellScanner {
     return word.ends_with('=') || (!is_keyword && !sees("()") && !sees("( )"));
   }
 
-  // One character, or all of what it opens.
+  // Skips one character, or the whole quote, substitution or bracket that it opens.
   void skip_part() {
     if (++depth_ > kDeepest) is_broken_ = true;
     if (is_broken_) {
@@ -154,7 +154,7 @@ class ShellScanner {
     } else if (sees("$'") || sees_one_of(syntax_ == ShellSyntax::fish ? "'\"" : "'\"`")) {
       skip_quoted();
     } else {
-      // A backslash at the very end would take in whatever is appended.
+      // A backslash at the very end would escape whatever is appended.
       is_broken_ = peek() == '\\' && at_ + 1 == text_.size();
       advance(peek() == '\\' ? 2 : 1);
     }
@@ -166,7 +166,7 @@ class ShellScanner {
     if (peek() == '$') advance();
     const char quote = peek();
     advance();
-    while (goes_on() && peek() != quote) {
+    while (has_more() && peek() != quote) {
       if (quote == '"' && syntax_ != ShellSyntax::csh && (sees("$(") || sees("${"))) {
         const bool was_quoted = std::exchange(is_in_quotes_, true);
         skip_part();
@@ -175,13 +175,13 @@ class ShellScanner {
         advance(peek() == '\\' && has_escapes && syntax_ != ShellSyntax::csh ? 2 : 1);
       }
     }
-    is_broken_ = !goes_on();
+    is_broken_ = !has_more();
     advance();
   }
 
   void skip_brackets(char opening, char closing) {
     advance();
-    while (goes_on() && peek() != closing) {
+    while (has_more() && peek() != closing) {
       if (peek() == '#' && opening == '(' && contains(" \t\n", text_.substr(at_ - 1, 1)) &&
           text_.substr(at_).find('\n') < text_.substr(at_).find("))")) {
         skip_blanks();
@@ -191,11 +191,12 @@ class ShellScanner {
         skip_part();
       }
     }
-    is_broken_ = !goes_on();
+    is_broken_ = !has_more();
     advance();
   }
 
-  // It holds whole commands, and the patterns of a `case` end in a bracket of their own.
+  // A substitution holds whole commands, and the patterns of a `case` end in a bracket of their
+  // own.
   void skip_substitution() {
     advance(peek() == '(' ? 1 : 2);
     const bool was_quoted = std::exchange(is_in_quotes_, false);

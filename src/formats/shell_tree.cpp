@@ -24,18 +24,18 @@ class ShellParser {
  private:
   static constexpr int kDeepest = 200;
 
-  [[nodiscard]] bool goes_on() const {
+  [[nodiscard]] bool has_more() const {
     return at_ < tokens_.size() && error_line_ == 0 &&
            tokens_[at_].kind != ShellToken::Kind::broken;
   }
   [[nodiscard]] bool sees_word() const {
-    return goes_on() && tokens_[at_].kind == ShellToken::Kind::word;
+    return has_more() && tokens_[at_].kind == ShellToken::Kind::word;
   }
   [[nodiscard]] bool sees(std::string_view text) const {
-    return goes_on() && tokens_[at_].text == text;
+    return has_more() && tokens_[at_].text == text;
   }
   [[nodiscard]] bool sees_line_end() const {
-    return goes_on() && tokens_[at_].kind == ShellToken::Kind::line_end;
+    return has_more() && tokens_[at_].kind == ShellToken::Kind::line_end;
   }
 
   bool take(std::string_view text) {
@@ -76,7 +76,7 @@ class ShellParser {
 
   ShellNode sequence(const Pieces& closers) {
     auto node = start(Kind::sequence);
-    for (skip_separators(); goes_on() && !has(closers, tokens_[at_].text); skip_separators()) {
+    for (skip_separators(); has_more() && !has(closers, tokens_[at_].text); skip_separators()) {
       auto& item = node.children.emplace_back(statement());
       if (take("&")) item = around(Kind::subshell, std::exchange(item, {}));
     }
@@ -167,7 +167,7 @@ class ShellParser {
       if (take("(")) expect(")");
       read_sh_function(node, {name});
     } else if (sees("[[")) {
-      for (; goes_on() && !sees("]]"); ++at_) node.words.push_back(tokens_[at_].text);
+      for (; has_more() && !sees("]]"); ++at_) node.words.push_back(tokens_[at_].text);
       expect("]]");
     } else if (any(Pieces{"then", "elif", "else", "fi", "do", "done", "esac"},
                    [&](auto word) { return sees(word); })) {
@@ -233,7 +233,7 @@ class ShellParser {
     node.words = {sees_word() ? tokens_[at_++].text : ""};
     skip_line_ends();
     expect("in");
-    for (skip_line_ends(); goes_on() && !sees("esac"); skip_line_ends()) {
+    for (skip_line_ends(); has_more() && !sees("esac"); skip_line_ends()) {
       auto arm = start(Kind::arm);
       take("(");
       do {
@@ -319,7 +319,7 @@ class ShellParser {
       read_body(node, Kind::for_each, "end");
     } else if (take("switch")) {
       read_arms(node, "endsw");
-      // Its arms fall through, so no subject can rule one out.
+      // Its arms fall through, so any of them may run.
       node.words = {"$@"};
     } else {
       read_simple_command(node);

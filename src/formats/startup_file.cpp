@@ -45,7 +45,7 @@ ShellAssignment sh_assignment(std::string_view word) {
   return {name, "${" + name + "}" + (given.starts_with('(') ? ":" : "") + list_value(given)};
 }
 
-// The letters of a command's options, which this takes out of its arguments.
+// Removes a command's options from its arguments, and returns their letters.
 std::string take_options(Strings& arguments) {
   std::string letters;
   while (!arguments.empty() && arguments[0].starts_with('-')) {
@@ -104,7 +104,7 @@ Assignments fish_assignments(const std::string& verb, Strings arguments) {
 // NOLINTBEGIN(misc-no-recursion): as deep as kDeepest, and as the tree.
 class WordExpander {
  public:
-  WordExpander(const Lookup& lookup, ShellSyntax syntax) : lookup_(&lookup), syntax_(syntax) {}
+  WordExpander(const Lookup& lookup, ShellSyntax syntax) : lookup_(lookup), syntax_(syntax) {}
 
   [[nodiscard]] std::string expand(std::string_view word, int depth = 0) const {
     // Lines such as A=$A$A double a value each time.
@@ -123,7 +123,7 @@ class WordExpander {
         length = substitution_length(word);
         value += substitute(word.substr(0, length), depth);
       } else if (quote == '\0' && previous == ':' && matches_any(word, {"~", "~[/:]*"})) {
-        value += (*lookup_)("HOME");
+        value += lookup_("HOME");
       } else {
         value += letter;
       }
@@ -163,7 +163,7 @@ class WordExpander {
     if (length == 0) return unknown;
     const auto name = inner.substr(0, length);
     auto value =
-        (*lookup_)(syntax_ == ShellSyntax::fish && name == "path" ? "path" : variable_named(name));
+        lookup_(syntax_ == ShellSyntax::fish && name == "path" ? "path" : variable_named(name));
     inner.remove_prefix(length);
     if (inner.empty() || inner == "[@]") return value;
     if (inner.starts_with(':')) inner.remove_prefix(1);
@@ -174,7 +174,7 @@ class WordExpander {
     return unknown;
   }
 
-  const Lookup* lookup_;
+  const Lookup& lookup_;
   ShellSyntax syntax_;
 };
 

@@ -9,13 +9,13 @@
 
 namespace cudamedic::formats {
 
-// Stands for a part of a value that only running the shell would tell.
+// Stands for a part of a value that is known only by running the shell.
 inline constexpr char kUnknownText = '\x01';
 
 // Put before a value that is known for this shell, and may differ in the next.
 inline constexpr char kUncertainMark = '\x03';
 
-// By the file's name; anything else is taken for sh.
+// By the file's name; the default is sh.
 ShellSyntax syntax_of_file(std::string_view path);
 
 struct ShellAssignment {
@@ -45,7 +45,7 @@ struct ShellStatement {
   std::string value;     // Not expanded.
 };
 
-// Every assignment and `source` in a file, whatever conditions stand around it.
+// Every assignment and `source` in a file, even those inside conditions.
 std::vector<ShellStatement> read_startup_file(std::string_view text,
                                               ShellSyntax syntax = ShellSyntax::sh);
 

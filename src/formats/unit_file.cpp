@@ -3,7 +3,7 @@
 namespace cudamedic::formats {
 namespace {
 
-// With continued lines joined. Each has the number of its first line, and the name of its section.
+// Each assignment with its section's name. Continued lines are joined, and numbered by the first.
 std::vector<std::pair<std::string, UnitSetting>> assignments_in(std::string_view file,
                                                                 std::string_view joint) {
   std::vector<std::pair<std::string, UnitSetting>> found;

@@ -17,7 +17,7 @@ struct SearchList {
 struct SearchRequest {
   std::vector<SearchList> lists;
   bool skips_default_folders = false;
-  bool lists_other_copies = false;  // Go on after the winner, to show what lost.
+  bool lists_other_copies = false;  // Continue after the first match, to list shadowed copies.
 };
 
 struct SearchResult {

@@ -13,20 +13,12 @@ ObjectProbe probe_of_error(const Error& error) {
 
 }  // namespace
 
-ObjectFile::ObjectFile(os::Reader::Found found, std::unique_ptr<os::File> mapped,
-                       formats::ElfFile parsed)
-    : real_path(std::move(found.path)),
-      status(found.status),
-      file(std::move(mapped)),
-      elf(std::move(parsed)),
-      symbols(elf) {}
-
 bool ObjectFile::is_same_file(const ObjectFile& other) const {
   return status.device == other.status.device && status.inode == other.status.inode;
 }
 
 ObjectFiles::Entry ObjectFiles::read(const os::Reader::Found& found) {
-  auto file = reader_->open(found.path);
+  auto file = reader.open(found.path);
   if (!file) return {.probe = probe_of_error(file.error())};
   const auto bytes = (*file)->bytes();
   (*file)->keep_only_bytes();
@@ -37,13 +29,14 @@ ObjectFiles::Entry ObjectFiles::read(const os::Reader::Found& found) {
     return {.probe = {.outcome = is_foreign ? ProbeOutcome::foreign : ProbeOutcome::broken,
                       .defect = elf.error().message}};
   }
-  auto object = std::make_unique<ObjectFile>(found, std::move(*file), std::move(*elf));
+  auto object = std::make_unique<ObjectFile>(
+      ObjectFile{found.path, found.status, std::move(*file), std::move(*elf)});
   const ObjectProbe probe{.outcome = ProbeOutcome::usable, .object = object.get()};
   return {.probe = probe, .object = std::move(object)};
 }
 
 ObjectProbe ObjectFiles::probe(std::string_view path) {
-  const auto found = reader_->resolve(path);
+  const auto found = reader.resolve(path);
   if (!found) return probe_of_error(found.error());
   auto entry = entries_.find(found->path);
   if (entry == entries_.end()) entry = entries_.emplace(found->path, read(*found)).first;
@@ -51,20 +44,28 @@ ObjectProbe ObjectFiles::probe(std::string_view path) {
 }
 
 const ObjectFile* ObjectFiles::get(std::string_view path) {
-  const auto real = reader_->real_path(path);
+  const auto real = reader.real_path(path);
   const auto found = probe(real);
   if (found.object == nullptr && found.outcome != ProbeOutcome::absent) {
-    reader_->note_problem({.message = found.defect, .path = real});
+    reader.note_problem({.message = found.defect, .path = real});
   }
   return found.object;
 }
 
 bool ObjectFiles::is_open(std::string_view path) const {
-  return entries_.contains(reader_->real_path(path));
+  return entries_.contains(reader.real_path(path));
 }
 
 void ObjectFiles::release(const ObjectFile& object) {
   entries_.erase(entries_.find(object.real_path));
+}
+
+std::string ObjectFiles::find_constant(std::string_view path, std::string_view marker,
+                                       std::size_t length) {
+  const auto* object = probe(path).object;
+  const auto data = object == nullptr ? std::nullopt : object->elf.section(".rodata");
+  const auto file = reader.open(path);
+  return data && file ? os::find_in_file(**file, data->offset, data->size, marker, length) : "";
 }
 
 }  // namespace cudamedic::loader

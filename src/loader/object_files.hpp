@@ -13,19 +13,17 @@ namespace cudamedic::loader {
 
 // A mapped program or shared library.
 struct ObjectFile {
-  ObjectFile(os::Reader::Found found, std::unique_ptr<os::File> mapped, formats::ElfFile parsed);
-
   std::string real_path;
   os::FileStatus status;
   std::unique_ptr<os::File> file;
   formats::ElfFile elf;
-  formats::ElfSymbols symbols;
+  formats::ElfSymbols symbols{elf};
 
   // Hard links and bind mounts give one file several real paths.
   [[nodiscard]] bool is_same_file(const ObjectFile& other) const;
 };
 
-// What lies at a path, in the terms that decide the loader's next step.
+// The state of a path, as far as it decides the loader's next step.
 enum class ProbeOutcome : std::uint8_t {
   usable,
   absent,
@@ -41,17 +39,21 @@ struct ObjectProbe {
   std::string defect;
 };
 
-// Opens each ELF file once, however many processes are worked out.
+// Opens each ELF file once, however many processes load it.
 class ObjectFiles {
  public:
-  explicit ObjectFiles(os::Reader& reader) : reader_(&reader) {}
+  explicit ObjectFiles(os::Reader& source) : reader(source) {}
 
   ObjectProbe probe(std::string_view path);
   // Null when it is not a usable ELF file; the reason is added to the reader's problems.
   const ObjectFile* get(std::string_view path);
   [[nodiscard]] bool is_open(std::string_view path) const;
-  // Unmaps a file that proved to be of no interest. No process may hold it.
+  // Unmaps a file that turned out not to be needed. No process may hold it.
   void release(const ObjectFile& object);
+  // The `length` bytes from the first `marker` in the file's .rodata; empty when it is not there.
+  std::string find_constant(std::string_view path, std::string_view marker, std::size_t length);
+
+  os::Reader& reader;
 
  private:
   struct Entry {
@@ -61,7 +63,6 @@ class ObjectFiles {
 
   Entry read(const os::Reader::Found& found);
 
-  os::Reader* reader_;
   std::unordered_map<std::string, Entry> entries_;
 };
 

@@ -18,15 +18,15 @@ bool wants_executable_stack(const ObjectFile* object) {
 
 Process::Process(SystemLoader& system, const std::string& program, NameFilter wants_other_copies)
     : system_(&system), wants_other_copies_(std::move(wants_other_copies)) {
-  const auto* object = system.files().probe(program).object;
+  const auto* object = system.files.probe(program).object;
   // The loader gets a program's path from the kernel, with its symbolic links resolved.
   const bool is_started = object != nullptr && !object->elf.interpreter.empty();
   add(object, is_started ? object->real_path : program, std::nullopt);
   library_path_ =
-      folders_of(system.environment().get("LD_LIBRARY_PATH"), ":;", modules_[0].image->origin);
+      folders_of(system.environment.get("LD_LIBRARY_PATH"), ":;", modules_[0].image->origin);
   if (is_started) {
     const std::string path(object->elf.interpreter);
-    if (const auto* interpreter = system.files().probe(path).object) {
+    if (const auto* interpreter = system.files.probe(path).object) {
       modules_[add(interpreter, path, std::nullopt)].unreported_via = via::kInterpreter;
     } else {
       trace_.libraries.push_back({.name = path, .needed_by = modules_[0].image->path});
@@ -39,8 +39,8 @@ Process::Process(SystemLoader& system, const std::string& program, NameFilter wa
   for (const auto index : global_scope_) bind(modules_[index], global_scope_);
   // From 2.41 on, the stack is made executable at the start or not at all.
   refuses_executable_stack_ =
-      system.glibc() >= Version("2.41") &&
-      !contains(system.environment().get("GLIBC_TUNABLES"), "glibc.rtld.execstack=2") &&
+      system.glibc >= Version("2.41") &&
+      !contains(system.environment.get("GLIBC_TUNABLES"), "glibc.rtld.execstack=2") &&
       !any(modules_,
            [](const Module& module) { return wants_executable_stack(module.image->object); });
 }
@@ -54,7 +54,7 @@ Strings Process::folders_of(std::string_view list, std::string_view separators,
     if (has(entries, entry)) continue;
     entries.push_back(entry);
     // An empty entry is the working folder.
-    folders.push_back(system_->reader().absolute(system_->expand(entry, origin)));
+    folders.push_back(system_->reader.absolute(system_->expand(entry, origin)));
   }
   return folders;
 }
@@ -62,7 +62,7 @@ Strings Process::folders_of(std::string_view list, std::string_view separators,
 std::size_t Process::add(const ObjectFile* object, const std::string& path_as_built,
                          std::optional<std::size_t> loader) {
   Image image{.object = object,
-              .path = path_as_built.empty() ? "" : system_->reader().tidy(path_as_built),
+              .path = path_as_built.empty() ? "" : system_->reader.tidy(path_as_built),
               .origin = parent_path(path_as_built)};
   Module module{.loader = loader, .names = {path_as_built}};
   if (object != nullptr) {
@@ -79,20 +79,20 @@ std::size_t Process::add(const ObjectFile* object, const std::string& path_as_bu
   return modules_.size() - 1;
 }
 
+std::optional<std::size_t> Process::find_module(auto test) const {
+  const auto found = std::ranges::find_if(modules_, test);
+  if (found == modules_.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - modules_.begin());
+}
+
 std::optional<std::size_t> Process::find_by_name(std::string_view name) const {
-  for (std::size_t index = 0; index < modules_.size(); ++index) {
-    if (has(modules_[index].names, name)) return index;
-  }
-  return std::nullopt;
+  return find_module([&](const Module& module) { return has(module.names, name); });
 }
 
 std::optional<std::size_t> Process::find_by_pattern(const std::string& pattern) const {
   if (pattern.empty()) return std::nullopt;
   const auto fits = [&](const std::string& name) { return matches(file_name(name), pattern); };
-  for (std::size_t index = 0; index < modules_.size(); ++index) {
-    if (any(modules_[index].names, fits)) return index;
-  }
-  return std::nullopt;
+  return find_module([&](const Module& module) { return any(module.names, fits); });
 }
 
 const ObjectFile* Process::loaded(const std::string& pattern) const {
@@ -115,7 +115,7 @@ SearchResult Process::search(const std::string& name, std::size_t requester) con
   if (image.runpath) request.lists.push_back({via::kRunpath, &*image.runpath});
   request.lists.push_back({via::kCache, nullptr});
   if (!request.skips_default_folders) {
-    request.lists.push_back({via::kDefault, &system_->default_folders()});
+    request.lists.push_back({via::kDefault, &system_->default_folders});
   }
   auto result = search_library(
       *system_, contains(name, "/") ? system_->expand(name, image.origin) : name, request);
@@ -164,10 +164,9 @@ std::optional<std::size_t> Process::map(std::string_view name, std::size_t reque
     if (!any(trace_.libraries, is_reported)) trace_.libraries.push_back(std::move(found.library));
     return std::nullopt;
   }
-  for (std::size_t other = 0; other < modules_.size() && !index; ++other) {
-    const auto* object = modules_[other].image->object;
-    if (object != nullptr && object->is_same_file(*found.object)) index = other;
-  }
+  index = find_module([&](const Module& module) {
+    return module.image->object != nullptr && module.image->object->is_same_file(*found.object);
+  });
   const bool is_new = !index;
   if (is_new) {
     index =
@@ -193,8 +192,8 @@ void Process::map_preloads(Scope& scope) {
       trace_.libraries.back().is_optional = false;
     }
   };
-  preload(system_->environment().get("LD_PRELOAD"), via::kPreload);
-  const auto file = system_->reader().text("/etc/ld.so.preload");
+  preload(system_->environment.get("LD_PRELOAD"), via::kPreload);
+  const auto file = system_->reader.text("/etc/ld.so.preload");
   for (const auto line : lines(file)) preload(std::string(before(line, "#")), via::kPreloadFile);
 }
 
@@ -224,7 +223,7 @@ bool Process::open(const std::string& name, const OpenOptions& options) {
   if (!root) return false;
   Scope local = {*root};
   const bool is_complete = map_needs(local, options);
-  // dlopen fails before it binds anything, and the caller does without.
+  // dlopen fails before it binds anything, and the caller continues without the file.
   if (!is_complete && options.is_optional) return false;
   auto scope = global_scope_;
   for (const auto index : local) add_once(scope, index);
@@ -240,7 +239,7 @@ void Process::check_versions(const Module& module) {
     if (!provider || (module.lacks_a_need && !has(module.needs, *provider))) continue;
     if (need.is_weak || modules_[*provider].image->object == nullptr) continue;
     const auto& image = *modules_[*provider].image;
-    // A file with no versions at all only draws a warning.
+    // A file with no versions at all only causes a warning.
     const auto& defined = image.object->symbols.defined_versions();
     if (defined.empty() || has(defined, need.version)) continue;
     trace_.missing_versions.push_back({.version = std::string(need.version),

@@ -37,7 +37,7 @@ struct OpenOptions {
 
 class Process {
  public:
-  // Says for which names the copies that lose are worth the longer search.
+  // Selects the names whose shadowed copies are listed too, which takes a longer search.
   using NameFilter = std::function<bool(std::string_view)>;
 
   // Starts `program`, which may also be a library or absent.
@@ -78,6 +78,7 @@ class Process {
                   std::optional<std::size_t> loader);
   [[nodiscard]] Strings folders_of(std::string_view list, std::string_view separators,
                                    const std::string& origin) const;
+  [[nodiscard]] std::optional<std::size_t> find_module(auto test) const;
   [[nodiscard]] std::optional<std::size_t> find_by_name(std::string_view name) const;
   [[nodiscard]] std::optional<std::size_t> find_by_pattern(const std::string& pattern) const;
   [[nodiscard]] SearchResult search(const std::string& name, std::size_t requester) const;

@@ -16,20 +16,10 @@ namespace cudamedic::loader {
 // How one machine's ld.so is set up: what all its processes share.
 class SystemLoader {
  public:
-  SystemLoader(os::Reader& reader, ObjectFiles& files, const os::Environment& environment,
-               std::string architecture);
+  SystemLoader(ObjectFiles& object_files, const os::Environment& variables, std::string processor);
 
-  [[nodiscard]] os::Reader& reader() const { return *reader_; }
-  [[nodiscard]] ObjectFiles& files() const { return *files_; }
-  [[nodiscard]] const os::Environment& environment() const { return *environment_; }
-  [[nodiscard]] const std::string& architecture() const { return architecture_; }
   // Debian's name for the architecture, such as x86_64-linux-gnu.
-  [[nodiscard]] std::string triplet() const { return architecture_ + "-linux-gnu"; }
-  [[nodiscard]] const Strings& default_folders() const { return default_folders_; }
-  [[nodiscard]] const Version& glibc() const { return glibc_; }
-  [[nodiscard]] bool has_c_library() const { return has_c_library_; }
-  [[nodiscard]] const std::vector<formats::LoaderCacheEntry>& cache() const { return cache_; }
-
+  [[nodiscard]] std::string triplet() const { return architecture + "-linux-gnu"; }
   // The cache's files for `name`. The loader tries only the first.
   [[nodiscard]] Strings cached(std::string_view name) const;
   // The folders that the loader tries for one search path entry: those of its subfolders for
@@ -40,23 +30,23 @@ class SystemLoader {
   // The folders of /etc/ld.so.conf: what ldconfig would read, not what the loader does.
   Strings configured_folders();
 
+  os::Reader& reader;
+  ObjectFiles& files;
+  const os::Environment& environment;
+  std::string architecture;
+  Strings default_folders;
+  Version glibc;
+  bool has_c_library = false;
+  std::vector<formats::LoaderCacheEntry> cache;
+
  private:
-  void read_cache();
+  Result<void> read_cache();
   void find_c_library();
   [[nodiscard]] Strings legacy_subfolders() const;
 
-  os::Reader* reader_;
-  ObjectFiles* files_;
-  const os::Environment* environment_;
-  std::string architecture_;
-  std::string platform_;
-  std::string lib_folder_;
-  Strings default_folders_;
+  std::string platform_, lib_folder_;
   Strings hwcaps_;
-  Version glibc_;
-  bool has_c_library_ = false;
   std::unique_ptr<os::File> cache_file_;
-  std::vector<formats::LoaderCacheEntry> cache_;
   std::map<std::string, Strings> variants_;
 };
 

@@ -22,18 +22,21 @@ std::optional<Account> live_account(const std::string& user) {
   return account;
 }
 
+std::vector<Strings> account_rows(Reader& reader, std::string_view path) {
+  std::vector<Strings> rows;
+  for (const auto& line : to_strings(lines(reader.text(path))))
+    rows.push_back(to_strings(split(line, ":")));
+  return rows;
+}
+
 }  // namespace
 
 std::optional<Account> find_account(Reader& reader, const std::string& user) {
   if (reader.is_live()) return live_account(user);
-  const auto users = reader.text("/etc/passwd");
-  const auto groups = reader.text("/etc/group");
-  for (const auto line : lines(users)) {
-    const auto parts = to_strings(split(line, ":"));
-    if (parts.size() < 6 || (parts[0] != user && parts[2] != user)) continue;
-    Account account{parts[0], parts[5], id_in(parts[2]), {id_in(parts[3])}};
-    for (const auto row : lines(groups)) {
-      const auto group = split(row, ":");
+  for (const auto& row : account_rows(reader, "/etc/passwd")) {
+    if (row.size() < 6 || (row[0] != user && row[2] != user)) continue;
+    Account account{row[0], row[5], id_in(row[2]), {id_in(row[3])}};
+    for (const auto& group : account_rows(reader, "/etc/group")) {
       if (group.size() > 3 && has(split(group[3], ","), account.name))
         account.groups.push_back(id_in(group[2]));
     }
@@ -46,19 +49,15 @@ std::optional<unsigned> find_group(Reader& reader, const std::string& group) {
   if (to_integer(group)) return id_in(group);
   if (const auto* entry = reader.is_live() ? getgrnam(group.c_str()) : nullptr)
     return entry->gr_gid;
-  const auto groups = reader.text("/etc/group");
-  for (const auto row : lines(groups)) {
-    const auto parts = split(row, ":");
-    if (parts.size() > 2 && parts[0] == group) return id_in(parts[2]);
+  for (const auto& row : account_rows(reader, "/etc/group")) {
+    if (row.size() > 2 && row[0] == group) return id_in(row[2]);
   }
   return std::nullopt;
 }
 
 std::string group_name(Reader& reader, unsigned id) {
-  const auto groups = reader.text("/etc/group");
-  for (const auto line : lines(groups)) {
-    const auto parts = split(line, ":");
-    if (parts.size() > 2 && to_integer(parts[2]) == id) return std::string(parts[0]);
+  for (const auto& row : account_rows(reader, "/etc/group")) {
+    if (row.size() > 2 && to_integer(row[2]) == id) return row[0];
   }
   return std::to_string(id);
 }

@@ -17,7 +17,7 @@ struct Account {
 std::optional<Account> find_account(Reader& reader, const std::string& user);
 std::optional<unsigned> find_group(Reader& reader, const std::string& group);
 
-// From /etc; its number where it has none.
+// The name in /etc/group, or else the number.
 std::string group_name(Reader& reader, unsigned id);
 
 }  // namespace cudamedic::os

@@ -64,7 +64,7 @@ Result<std::optional<ArchiveEntry>> ArchiveReader::next() {
   archive_entry* header = nullptr;
   const int status = archive_read_next_header(archive_.get(), &header);
   if (status == ARCHIVE_EOF) return std::nullopt;
-  // A name that is not ASCII earns a warning in the C locale.
+  // A name that is not ASCII causes a warning in the C locale.
   if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return damage();
   using Kind = ArchiveEntry::Kind;
   ArchiveEntry entry{
@@ -85,9 +85,7 @@ Result<std::optional<ArchiveEntry>> ArchiveReader::next() {
 Result<void> ArchiveReader::each_entry(const std::function<Result<bool>(ArchiveEntry&)>& visit) {
   while (true) {
     auto entry = TRY(next());
-    if (!entry) return {};
-    const auto goes_on = TRY(visit(*entry));
-    if (!goes_on) return {};
+    if (!entry || !TRY(visit(*entry))) return {};
   }
 }
 

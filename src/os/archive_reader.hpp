@@ -28,7 +28,7 @@ struct ArchiveEntry {
 class ArchiveReader {
  public:
   static Result<ArchiveReader> open(const std::string& path);
-  // The current entry as an archive of its own, for as long as this one stays at it.
+  // The current entry as an archive of its own, valid until this reader moves on.
   Result<ArchiveReader> open_entry();
 
   // How many archives it is within.
@@ -38,11 +38,11 @@ class ArchiveReader {
 
   // None at the end.
   Result<std::optional<ArchiveEntry>> next();
-  // Calls `visit` with each entry that is left, until it fails or says false.
+  // Calls `visit` with each entry that is left, until it fails or returns false.
   Result<void> each_entry(const std::function<Result<bool>(ArchiveEntry&)>& visit);
   // More of the current entry; zero at its end.
   Result<std::size_t> read(std::span<char> buffer);
-  // Up to `limit` bytes of it.
+  // Up to `limit` bytes of the current entry.
   Result<std::string> text(std::size_t limit);
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// Work that may hang or crash happens in a child process, under a time limit.
+// Runs work that may hang or crash in a child process, under a time limit.
 
 #include <chrono>
 #include <functional>
@@ -11,8 +11,8 @@
 
 namespace cudamedic::os {
 
-// What `work` returns.
-Result<std::string> call_in_child(const std::function<std::string()>& work,
+// What `work` returns. Of an error, only the message is kept.
+Result<std::string> call_in_child(const std::function<Result<std::string>()>& work,
                                   std::chrono::milliseconds limit);
 
 // What the program at `arguments[0]` prints on standard output, whatever its exit status.

@@ -28,13 +28,6 @@ constexpr std::size_t kMostFolderEntries = 200000;
 class DiskFile final : public File {
  public:
   explicit DiskFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
-  DiskFile(const DiskFile&) = delete;
-  DiskFile(DiskFile&&) = delete;
-  DiskFile& operator=(const DiskFile&) = delete;
-  DiskFile& operator=(DiskFile&&) = delete;
-  ~DiskFile() override {
-    if (mapping_ != nullptr) munmap(mapping_, size_);
-  }
 
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<char> buffer) const override {
     const auto count =
@@ -44,29 +37,25 @@ class DiskFile final : public File {
 
   [[nodiscard]] std::string_view bytes() const override {
     struct stat status{};
-    if (mapping_ == nullptr && fstat(descriptor_.get(), &status) == 0 && status.st_size > 0) {
-      const auto size = static_cast<std::size_t>(status.st_size);
-      void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_.get(), 0);
-      if (mapping != MAP_FAILED) {
-        mapping_ = mapping;
-        size_ = size;
-      }
+    if (!mapping_ && fstat(descriptor_.get(), &status) == 0 && status.st_size > 0) {
+      size_ = static_cast<std::size_t>(status.st_size);
+      mapping_ = map_file(descriptor_.get(), size_);
     }
-    return {static_cast<const char*>(mapping_), size_};
+    return {mapping_.get(), mapping_ ? size_ : 0};
   }
 
   void keep_only_bytes() override { descriptor_ = {}; }
 
  private:
   Descriptor descriptor_;
-  mutable void* mapping_ = nullptr;
+  mutable std::shared_ptr<const char> mapping_;
   mutable std::size_t size_ = 0;
 };
 
 class DiskTree final : public FileTree {
  public:
   DiskTree(std::string root, bool is_live, ProcessView view = {})
-      : root_(std::move(root)), is_live_(is_live), viewpoint_(std::move(view)) {}
+      : root_(std::move(root)), is_live_(is_live), view_(std::move(view)) {}
 
   [[nodiscard]] bool is_live() const override { return is_live_; }
 
@@ -115,7 +104,7 @@ class DiskTree final : public FileTree {
 
   [[nodiscard]] Result<std::unique_ptr<File>> open(const std::string& path) const override {
     if (!mode_allows(path, R_OK)) return refusal(path);
-    // O_NONBLOCK, in case a FIFO took the file's place since it was looked at.
+    // O_NONBLOCK, in case a FIFO took the file's place since its status was read.
     Descriptor descriptor(
         ::open(outside_path(path).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
     if (!descriptor) return last_error(path);
@@ -124,16 +113,16 @@ class DiskTree final : public FileTree {
 
   [[nodiscard]] bool permits(const std::string& path, Access access) const override {
     const int mode = access == Access::read ? R_OK : R_OK | W_OK;
-    if (viewpoint_.user) return mode_allows(path, mode);
-    // A read-only mount says nothing of who may use a device.
+    if (view_.user) return mode_allows(path, mode);
+    // A device on a read-only mount can still be opened for writing.
     return ::access(outside_path(path).c_str(), mode) == 0 || errno == EROFS;
   }
 
   [[nodiscard]] std::string outside_path(const std::string& path) const override {
-    if (viewpoint_.process == 0) return root_ + path;
-    const auto own = root_ + "/proc/" + std::to_string(viewpoint_.process);
+    if (view_.process == 0) return root_ + path;
+    const auto own = root_ + "/proc/" + std::to_string(view_.process);
     if (is_within(path, "/proc/self")) return own + std::string(after(path, "/proc/self"));
-    return viewpoint_.has_own_root ? own + "/root" + path : root_ + path;
+    return view_.has_own_root ? own + "/root" + path : root_ + path;
   }
 
  private:
@@ -143,19 +132,18 @@ class DiskTree final : public FileTree {
 
   [[nodiscard]] bool mode_allows(const std::string& path, int wanted) const {
     struct stat found{};
-    if (viewpoint_.user.value_or(0) == 0 || stat(outside_path(path).c_str(), &found) != 0)
-      return true;
+    if (view_.user.value_or(0) == 0 || stat(outside_path(path).c_str(), &found) != 0) return true;
     // An access list may grant more than the mode shows.
     if (getxattr(outside_path(path).c_str(), "system.posix_acl_access", nullptr, 0) > 0)
       return true;
-    const unsigned others = has(viewpoint_.groups, found.st_gid) ? 3 : 0;
-    const auto granted = found.st_mode >> (found.st_uid == *viewpoint_.user ? 6 : others);
+    const unsigned others = has(view_.groups, found.st_gid) ? 3 : 0;
+    const auto granted = found.st_mode >> (found.st_uid == *view_.user ? 6 : others);
     return (static_cast<int>(granted) & wanted) == wanted;
   }
 
   std::string root_;
   bool is_live_;
-  ProcessView viewpoint_;
+  ProcessView view_;
 };
 
 }  // namespace

@@ -8,11 +8,16 @@
 
 #include <filesystem>
 
-#include "os/file_attributes.hpp"
+#include "os/descriptor.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::os {
 namespace {
+
+Result<void> outcome_of(const std::error_code& error, const std::string& path) {
+  errno = error.value();
+  return checked(!error, path);
+}
 
 // Copies the owner and permissions of `path`, if it exists. Only root can keep another owner.
 bool match_replaced_file(const Descriptor& file, const std::string& path) {
@@ -50,11 +55,10 @@ Result<Descriptor> create_file(const std::string& path, unsigned mode) {
 
 Result<void> save_file(const std::string& path, std::string_view bytes) {
   const auto fresh = path + ".new";
-  auto saved = create_file(fresh, 0644).and_then([&](const Descriptor& file) -> Result<void> {
-    if (!write_all(file.get(), bytes) || !match_replaced_file(file, path) || fsync(file.get()) != 0)
-      return last_error(path);
-    return rename_path(fresh, path);
-  });
+  const auto file = TRY(create_file(fresh, 0644));
+  const bool is_written =
+      write_all(file.get(), bytes) && match_replaced_file(file, path) && fsync(file.get()) == 0;
+  auto saved = is_written ? rename_path(fresh, path) : last_error(path);
   if (!saved) unlinkat(AT_FDCWD, fresh.c_str(), 0);
   return saved;
 }
@@ -65,39 +69,34 @@ Result<void> copy_file_to(const std::string& path, const std::string& new_path) 
   fs::create_directories(parent_path(new_path), error);
   if (!error) fs::copy_file(path, new_path, fs::copy_options::overwrite_existing, error);
   if (!error) fs::permissions(new_path, fs::perms::owner_write, fs::perm_options::add, error);
-  errno = error.value();
-  return error ? last_error(path) : Result<void>();
+  return outcome_of(error, path);
 }
 
 Result<void> make_link(const std::string& path, const std::string& target) {
-  return symlinkat(target.c_str(), AT_FDCWD, path.c_str()) == 0 ? Result<void>() : last_error(path);
+  return checked(symlinkat(target.c_str(), AT_FDCWD, path.c_str()) == 0, path);
 }
 
 Result<void> make_hard_link(const std::string& path, const std::string& existing) {
   if (link(existing.c_str(), path.c_str()) == 0 || errno == EEXIST) return {};
-  // Some shared disks have no hard links.
+  // Some network file systems have no hard links.
   std::error_code error;
   std::filesystem::copy_file(existing, path, error);
-  errno = error.value();
-  return error ? last_error(path) : Result<void>();
+  return outcome_of(error, path);
 }
 
 Result<void> rename_path(const std::string& path, const std::string& new_path) {
-  return renameat(AT_FDCWD, path.c_str(), AT_FDCWD, new_path.c_str()) == 0 ? Result<void>()
-                                                                           : last_error(new_path);
+  return checked(renameat(AT_FDCWD, path.c_str(), AT_FDCWD, new_path.c_str()) == 0, new_path);
 }
 
 Result<void> remove_tree(const std::string& path) {
   std::error_code error;
   std::filesystem::remove_all(path, error);
-  errno = error.value();
-  return error ? last_error(path) : Result<void>();
+  return outcome_of(error, path);
 }
 
 Result<void> sync_folder(const std::string& folder) {
   const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return opened && (syncfs(opened.get()) == 0 || errno == ENOSYS) ? Result<void>()
-                                                                  : last_error(folder);
+  return checked(opened && (syncfs(opened.get()) == 0 || errno == ENOSYS), folder);
 }
 
 bool path_exists(const std::string& path) {
@@ -141,15 +140,14 @@ Result<Disk> disk_of(std::string path) {
   struct stat status{};
   while (stat(path.c_str(), &status) != 0 && path.size() > 1) path = parent_path(path);
   struct statvfs disk{};
-  // Some network disks state no size at all.
+  // Some network file systems report a size of zero.
   if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) return last_error(path);
   return Disk{status.st_dev, static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize)};
 }
 
 Result<void> write_named_file(const std::string& path, std::string_view bytes) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file || !write_all(file.get(), bytes)) return last_error(path);
-  return {};
+  return checked(file && write_all(file.get(), bytes), path);
 }
 
 bool takes_programs(const std::string& folder) {
@@ -179,16 +177,14 @@ Result<void> publish_links(const std::string& folder,
     if (!error) fs::create_directories(parent_path(join_path(fresh, name)), error);
     if (!error) fs::create_symlink(target, join_path(fresh, name), error);
   }
-  // Another run may have been quicker.
+  // Another process may have published the same links meanwhile.
   if (!error && access((folder + stamp).c_str(), F_OK) != 0) {
     fs::rename(folder, fresh + "-old", ignored);
     fs::rename(fresh, folder, ignored);
   }
   fs::remove_all(fresh, ignored);
   fs::remove_all(fresh + "-old", ignored);
-  if (error)
-    return fail(
-        {.kind = Error::Kind::unavailable, .message = lower_case(error.message()), .path = folder});
+  if (error) return fail({Error::Kind::unavailable, lower_case(error.message()), folder});
   if (access((folder + stamp).c_str(), F_OK) == 0) return {};
   return fail({Error::Kind::unavailable, "it could not be put in place", folder});
 }

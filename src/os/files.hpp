@@ -1,6 +1,6 @@
 #pragma once
 
-// Plain work on files in cudamedic's own folders, which needs no journal.
+// File operations in cudamedic's own folders, which need no journal.
 
 #include <cstdint>
 #include <functional>
@@ -25,12 +25,12 @@ Result<void> copy_file_to(const std::string& path, const std::string& new_path);
 Result<void> make_link(const std::string& path, const std::string& target);
 Result<void> make_hard_link(const std::string& path, const std::string& existing);
 Result<void> rename_path(const std::string& path, const std::string& new_path);
-// Makes `folder` hold exactly these links, by relative path. Others see all of them or none.
+// Makes `folder` hold exactly these links, by relative path. They appear all at once.
 Result<void> publish_links(const std::string& folder,
                            const std::map<std::string, std::string>& links);
 // Follows no link. A missing path is a success.
 Result<void> remove_tree(const std::string& path);
-// Puts everything that was written below `folder` on the disk.
+// Flushes everything that was written below `folder` to the disk.
 Result<void> sync_folder(const std::string& folder);
 
 // True for a broken link too.

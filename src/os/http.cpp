@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "os/files.hpp"
+#include "os/process.hpp"
 
 #ifdef CUDAMEDIC_STATIC_CURL
 #define CURL_FUNCTION(name) (&(name))
@@ -70,9 +71,9 @@ tl::unexpected<Error> status_error(long status) {
 }
 
 struct Reception {
-  const Libcurl* curl;
+  const Libcurl& curl;
   CURL* handle;
-  const BodySink* sink;
+  const BodySink& sink;
   std::int64_t position;
   std::chrono::seconds stall_limit;
   bool has_begun = false;
@@ -81,7 +82,7 @@ struct Reception {
 
   [[nodiscard]] long status(CURLINFO which = CURLINFO_RESPONSE_CODE) const {
     long code = 0;
-    curl->get(handle, which, &code);
+    curl.get(handle, which, &code);
     return code;
   }
 };
@@ -91,7 +92,7 @@ std::size_t receive(char* bytes, std::size_t size, std::size_t count, void* data
   // A server that ignores the range sends the whole file.
   if (!std::exchange(reception.has_begun, true) && reception.status() == 200)
     reception.position = 0;
-  reception.result = (*reception.sink)(reception.position, {bytes, size * count});
+  reception.result = reception.sink(reception.position, {bytes, size * count});
   reception.position += static_cast<std::int64_t>(size * count);
   reception.last_received = std::chrono::steady_clock::now();
   return reception.result ? size * count : 0;
@@ -106,10 +107,8 @@ int has_stalled(void* data, curl_off_t /*total*/, curl_off_t /*now*/, curl_off_t
 
 // Ubuntu 22.04's libcurl lets OpenSSL write to a connection that was reset.
 CURLcode perform_without_sigpipe(const Libcurl& curl, CURL* handle) {
-  sigset_t broken_pipe{};
+  const auto broken_pipe = signal_set({SIGPIPE});
   sigset_t usual{};
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &usual);
   const auto code = curl.perform(handle);
   const timespec at_once{};
@@ -154,7 +153,7 @@ Result<void> http_get(const std::string& url, std::int64_t offset, const Environ
   std::array<char, CURL_ERROR_SIZE> message{};
   const std::unique_ptr<CURL, decltype(curl.cleanup)> handle(curl.init(), curl.cleanup);
   const long stall = stall_seconds(environment);
-  Reception reception{&curl, handle.get(), &sink, offset, std::chrono::seconds(stall)};
+  Reception reception{curl, handle.get(), sink, offset, std::chrono::seconds(stall)};
   const auto set = [&](CURLoption option, auto value) { curl.set(handle.get(), option, value); };
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_USERAGENT, "cudamedic");

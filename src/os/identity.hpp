@@ -18,7 +18,7 @@ std::string processor_architecture();
 // The name of the program that started this one.
 std::string parent_program();
 std::string own_program();
-// What tells this machine from others that share its home folders.
+// Distinguishes this machine from others that share its home folders.
 std::string machine_identity();
 // The user and group that new files get.
 std::pair<unsigned, unsigned> own_ids();

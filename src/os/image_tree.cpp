@@ -49,9 +49,9 @@ class ImageFile final : public File {
 
 class ImageTree final : public FileTree {
  public:
-  ImageTree(std::map<std::string, ImageNode> nodes, Descriptor spool,
-            std::shared_ptr<const char> mapping)
-      : nodes_(std::move(nodes)), spool_(std::move(spool)), mapping_(std::move(mapping)) {}
+  std::map<std::string, ImageNode> nodes;
+  Descriptor spool;                     // The contents of all its files, one after another.
+  std::shared_ptr<const char> mapping;  // Of the spool.
 
   [[nodiscard]] bool is_live() const override { return false; }
   [[nodiscard]] bool permits(const std::string& /*path*/, Access /*access*/) const override {
@@ -62,26 +62,24 @@ class ImageTree final : public FileTree {
   }
 
   [[nodiscard]] Result<FileStatus> status(const std::string& path) const override {
-    return at(path).map([](const ImageNode* node) { return node->status; });
+    return TRY(at(path))->status;
   }
 
   [[nodiscard]] Result<std::string> link_target(const std::string& path) const override {
-    return at(path).and_then([&](const ImageNode* node) -> Result<std::string> {
-      if (node->status.kind != FileStatus::Kind::link)
-        return fail({.message = "no link", .path = path});
-      return node->target;
-    });
+    const auto* node = TRY(at(path));
+    if (node->status.kind == FileStatus::Kind::link) return node->target;
+    return fail({.message = "not a link", .path = path});
   }
 
   [[nodiscard]] Result<Strings> list(const std::string& path) const override {
     const auto prefix = path == "/" ? path : path + "/";
     Strings names;
-    for (auto node = nodes_.upper_bound(prefix);
-         node != nodes_.end() && node->first.starts_with(prefix);) {
+    for (auto node = nodes.upper_bound(prefix);
+         node != nodes.end() && node->first.starts_with(prefix);) {
       const auto rest = node->first.substr(prefix.size());
-      // '0' follows '/', so this leaps over all that is in a folder.
+      // '0' follows '/', so this skips the contents of a subfolder.
       if (contains(rest, "/")) {
-        node = nodes_.lower_bound(prefix + std::string(before(rest, "/")) + "0");
+        node = nodes.lower_bound(prefix + std::string(before(rest, "/")) + "0");
       } else {
         names.push_back(rest);
         ++node;
@@ -91,32 +89,30 @@ class ImageTree final : public FileTree {
   }
 
   [[nodiscard]] Result<std::unique_ptr<File>> open(const std::string& path) const override {
-    return at(path).map([&](const ImageNode* node) -> std::unique_ptr<File> {
-      const auto& status = node->status;
-      return std::make_unique<ImageFile>(
-          std::string_view(mapping_.get() + status.inode, status.size), spool_.get(), status.inode);
-    });
+    const auto status = TRY(at(path))->status;
+    return std::make_unique<ImageFile>(std::string_view(mapping.get() + status.inode, status.size),
+                                       spool.get(), status.inode);
   }
 
  private:
   [[nodiscard]] Result<const ImageNode*> at(const std::string& path) const {
-    const auto found = nodes_.find(path);
-    if (found == nodes_.end())
-      return fail({Error::Kind::absent, "no such file or directory", path});
+    const auto found = nodes.find(path);
+    if (found == nodes.end()) return fail({Error::Kind::absent, "no such file or directory", path});
     return &found->second;
   }
-
-  std::map<std::string, ImageNode> nodes_;
-  Descriptor spool_;
-  std::shared_ptr<const char> mapping_;
 };
 
-Result<void> each_rooted_entry(ArchiveReader& archive,
-                               const std::function<Result<void>(ArchiveEntry&)>& take) {
-  return archive.each_entry([&](ArchiveEntry& entry) {
-    entry.path = normal_path("/" + entry.path);
-    return take(entry).map([] { return true; });
-  });
+// Calls `take` with each entry, whose path is made absolute.
+Result<void> each_rooted_entry(
+    Result<ArchiveReader> archive,
+    const std::function<Result<void>(ArchiveReader&, ArchiveEntry&)>& take) {
+  auto opened = TRY(std::move(archive));
+  while (true) {
+    auto entry = TRY(opened.next());
+    if (!entry) return {};
+    entry->path = normal_path("/" + entry->path);
+    TRY(take(opened, *entry));
+  }
 }
 
 class ImageLoader {
@@ -125,42 +121,32 @@ class ImageLoader {
 
   Result<Image> load(const std::string& path, const std::string& architecture) {
     auto name = scratch_ + "/cudamedic-XXXXXX";
-    spool_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
-    if (!spool_) return last_error(scratch_);
+    tree_->spool = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+    if (!tree_->spool) return last_error(scratch_);
     unlink(name.c_str());
     // The manifest may come last, so the archive is read twice.
-    auto manifest = TRY(read_all(path, &ImageLoader::note_document).and_then([&] {
-      return formats::read_image_manifest(documents_, architecture);
-    }));
+    TRY(each_rooted_entry(ArchiveReader::open(path),
+                          std::bind_front(&ImageLoader::note_document, this)));
+    auto manifest = TRY(formats::read_image_manifest(documents_, architecture));
     for (auto& layer : manifest.layers) {
       layer = normal_path(join_path("/", layer));
       // `docker save` links a layer that occurs twice.
       if (links_.contains(layer)) layer = links_[layer];
       layers_[layer];
     }
-    TRY(read_all(path, &ImageLoader::read_layer));
+    TRY(each_rooted_entry(ArchiveReader::open(path),
+                          std::bind_front(&ImageLoader::read_layer, this)));
     for (const auto& layer : manifest.layers) {
       if (!layers_[layer]) return fail(fmt::format("its layer {} is missing", layer.substr(1)));
       apply_layer(*layers_[layer]);
     }
-    void* mapping = mmap(nullptr, size_ + 1, PROT_READ, MAP_PRIVATE, spool_.get(), 0);
-    if (mapping == MAP_FAILED) return last_error(scratch_);
-    std::shared_ptr<const char> owned(
-        static_cast<const char*>(mapping),
-        [mapping, size = size_ + 1](const char*) { munmap(mapping, size); });
-    return Image{std::move(manifest), std::make_unique<ImageTree>(
-                                          std::move(nodes_), std::move(spool_), std::move(owned))};
+    tree_->mapping = map_file(tree_->spool.get(), size_ + 1);
+    if (!tree_->mapping) return last_error(scratch_);
+    return Image{std::move(manifest), std::move(tree_)};
   }
 
  private:
   using LayerEntries = std::vector<std::pair<ArchiveEntry, std::uint64_t>>;
-
-  Result<void> read_all(const std::string& path,
-                        Result<void> (ImageLoader::*take)(ArchiveReader&, const ArchiveEntry&)) {
-    auto archive = TRY(ArchiveReader::open(path));
-    return each_rooted_entry(
-        archive, [&](const ArchiveEntry& entry) { return (this->*take)(archive, entry); });
-  }
 
   Result<void> note_document(ArchiveReader& archive, const ArchiveEntry& entry) {
     if (entry.kind == ArchiveEntry::Kind::link)
@@ -178,11 +164,10 @@ class ImageLoader {
     const auto wanted = layers_.find(outer.path);
     if (wanted == layers_.end() || outer.kind != ArchiveEntry::Kind::file) return {};
     auto& entries = wanted->second.emplace();
-    auto layer = TRY(archive.open_entry());
-    return each_rooted_entry(layer, [&](ArchiveEntry& entry) -> Result<void> {
+    return each_rooted_entry(archive.open_entry(), [&](auto& layer, auto& entry) -> Result<void> {
       if (++count_ > kMostImageEntries) return fail("it holds over two million files");
       if (entry.path.size() + entry.target.size() > kLongestImagePath) return {};
-      // Files are read in place, so each starts where any type may.
+      // Files are read in place, so each starts at a 16-byte boundary.
       const auto start = (size_ + 16) / 16 * 16;
       size_ = start;
       // The survey only asks whether these exist, so their contents are dropped.
@@ -197,25 +182,25 @@ class ImageLoader {
   }
 
   Result<void> copy_contents(ArchiveReader& layer) {
-    lseek(spool_.get(), static_cast<off_t>(size_), SEEK_SET);
+    lseek(tree_->spool.get(), static_cast<off_t>(size_), SEEK_SET);
     while (true) {
-      const auto count = layer.read(buffer_);
-      if (!count || *count == 0) return count.map([](std::size_t) {});
-      if (!write_all(spool_.get(), {buffer_.data(), *count}))
+      const auto count = TRY(layer.read(buffer_));
+      if (count == 0) return {};
+      if (!write_all(tree_->spool.get(), {buffer_.data(), count}))
         return fail({Error::Kind::unavailable, "there is no room for the image's files; set TMPDIR",
                      scratch_});
-      size_ += *count;
+      size_ += count;
       if (size_ > kMostImageBytes) return fail("it unpacks to over 200 GiB");
     }
   }
 
   void erase_below(const std::string& folder) {
     const auto stem = folder == "/" ? "" : folder;
-    nodes_.erase(nodes_.lower_bound(stem + "/"), nodes_.lower_bound(stem + "0"));
+    tree_->nodes.erase(tree_->nodes.lower_bound(stem + "/"), tree_->nodes.lower_bound(stem + "0"));
   }
 
   void apply_layer(const LayerEntries& entries) {
-    // A whiteout hides only what the layers below hold.
+    // A whiteout hides only the files of lower layers.
     for (const auto& [entry, start] : entries) {
       const auto name = file_name(entry.path);
       if (name == ".wh..wh..opq") {
@@ -223,7 +208,7 @@ class ImageLoader {
       } else if (name.starts_with(".wh.") && name.size() > 4) {
         const auto hidden = join_path(parent_path(entry.path), name.substr(4));
         erase_below(hidden);
-        nodes_.erase(hidden);
+        tree_->nodes.erase(hidden);
       }
     }
     for (const auto& [entry, start] : entries) {
@@ -243,24 +228,23 @@ class ImageLoader {
                     .names = 1,
                     .written = entry.written},
                    entry.target};
-    if (const auto same = nodes_.find(normal_path("/" + entry.target));
-        entry.kind == ArchiveEntry::Kind::hard_link && same != nodes_.end())
+    if (const auto same = tree_->nodes.find(normal_path("/" + entry.target));
+        entry.kind == ArchiveEntry::Kind::hard_link && same != tree_->nodes.end())
       node = same->second;
     if (node.status.kind != Kind::folder) erase_below(entry.path);
-    nodes_[entry.path] = std::move(node);
-    for (auto folder = parent_path(entry.path); folder != "/" && !nodes_.contains(folder);
+    tree_->nodes[entry.path] = std::move(node);
+    for (auto folder = parent_path(entry.path); folder != "/" && !tree_->nodes.contains(folder);
          folder = parent_path(folder))
-      nodes_[folder] = {{.kind = Kind::folder, .mode = 0755}};
+      tree_->nodes[folder] = {{.kind = Kind::folder, .mode = 0755}};
   }
 
   std::string scratch_;
-  Descriptor spool_;
+  std::unique_ptr<ImageTree> tree_ = std::make_unique<ImageTree>();
   std::uint64_t size_ = 0;
   std::size_t count_ = 0, manifest_bytes_ = 0;
   std::vector<char> buffer_ = std::vector<char>(1U << 18U);
   std::map<std::string, std::string> documents_, links_;
   std::map<std::string, std::optional<LayerEntries>> layers_;
-  std::map<std::string, ImageNode> nodes_;
 };
 
 }  // namespace

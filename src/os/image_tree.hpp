@@ -10,8 +10,8 @@ struct Image {
   std::unique_ptr<FileTree> tree;
 };
 
-// Reads a `docker save` or OCI archive. No file of it gets a name on this machine: their contents
-// go into one nameless file in `scratch`.
+// Reads a `docker save` or OCI archive. Its files are never unpacked by name: their contents
+// go into one unlinked temporary file in `scratch`.
 Result<Image> open_image(const std::string& path, const std::string& scratch,
                          const std::string& architecture);
 

@@ -108,7 +108,7 @@ Result<std::string> read_input(const std::string& path, std::size_t limit) {
   std::string text;
   std::array<char, 1U << 16U> buffer{};
   while (text.size() <= limit) {
-    const auto count = TRY((source)(buffer));
+    const auto count = TRY(source(buffer));
     if (count == 0) return decode_text(std::move(text));
     text.append(buffer.data(), count);
   }

@@ -14,8 +14,9 @@
 #include <map>
 #include <optional>
 
-#include "os/nvml_call.hpp"
+#include "os/nvml.hpp"
 #include "os/process.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::os {
 namespace {
@@ -30,15 +31,14 @@ struct GpuProcessWithInstance {
   std::uint64_t instance = 0;
 };
 
-std::optional<std::vector<GpuProcess>> gpu_processes(void* nvml, void* device) {
+std::optional<std::vector<GpuProcess>> gpu_processes(const Nvml& nvml, void* device) {
   constexpr unsigned kRoom = 1024;
   std::vector<GpuProcessWithInstance> newer(kRoom);
   std::vector<GpuProcess> processes(kRoom);
   unsigned count = kRoom;
-  if (nvml_call(nvml, "nvmlDeviceGetComputeRunningProcesses_v2", device, &count, newer.data()) ==
-      0) {
+  if (nvml.call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count, newer.data()) == 0) {
     std::ranges::transform(newer, processes.begin(), &GpuProcessWithInstance::process);
-  } else if (count = kRoom; nvml_call(nvml, "nvmlDeviceGetComputeRunningProcesses", device, &count,
+  } else if (count = kRoom; nvml.call("nvmlDeviceGetComputeRunningProcesses", device, &count,
                                       processes.data()) != 0) {
     return std::nullopt;
   }
@@ -46,12 +46,10 @@ std::optional<std::vector<GpuProcess>> gpu_processes(void* nvml, void* device) {
   return processes;
 }
 
-// None for a number that is no process here, as older drivers give inside a container.
+// Unknown if no such process is visible: in a container, older drivers report the host's ids.
 std::optional<bool> descends_from(std::int64_t process, pid_t ancestor) {
   for (bool is_first = true; process > 1 || is_first; is_first = false) {
-    std::string line;
-    std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), line);
-    const auto fields = words(std::string_view(line).substr(line.rfind(')') + 1));
+    const auto fields = process_status(process);
     if (fields.size() < 2) return is_first ? std::nullopt : std::optional(false);
     process = to_integer(fields[1]).value_or(0);
     if (process == ancestor) return true;
@@ -59,15 +57,15 @@ std::optional<bool> descends_from(std::int64_t process, pid_t ancestor) {
   return false;
 }
 
-MemorySample sample_gpu(void* nvml, void* device, pid_t ancestor,
+MemorySample sample_gpu(const Nvml& nvml, void* device, pid_t ancestor,
                         std::map<unsigned, bool>& is_own) {
   std::array<std::int64_t, 3> memory{};  // Total, free and used.
-  nvml_call(nvml, "nvmlDeviceGetMemoryInfo", device, memory.data());
+  nvml.call("nvmlDeviceGetMemoryInfo", device, memory.data());
   MemorySample sample{.total = memory[0], .used = memory[2]};
   const auto processes = gpu_processes(nvml, device);
   sample.is_opaque = !processes || processes->empty();
   for (const auto& process : processes.value_or(std::vector<GpuProcess>())) {
-    // A worker is still the command's after its parent has gone.
+    // A worker still belongs to the command after its parent has exited.
     if (const auto answer = descends_from(process.id, ancestor))
       is_own.emplace(process.id, *answer);
     const auto held = static_cast<std::int64_t>(process.memory);
@@ -80,33 +78,21 @@ MemorySample sample_gpu(void* nvml, void* device, pid_t ancestor,
   return sample;
 }
 
-// Under MIG the instances have the memory, and the whole GPU refuses to tell.
-std::vector<void*> devices_to_sample(void* nvml) {
+// Under MIG only the instances report their memory use.
+Result<std::vector<void*>> devices_to_sample(const Nvml& nvml) {
   std::vector<void*> devices;
-  unsigned count = 0;
-  nvml_call(nvml, "nvmlDeviceGetCount_v2", &count);
-  for (unsigned index = 0; index < count; ++index) {
-    void* device = nullptr;
-    if (nvml_call(nvml, "nvmlDeviceGetHandleByIndex_v2", index, &device) != 0) continue;
-    const auto instances = mig_instances(nvml, device);
-    if (instances.empty()) devices.push_back(device);
-    devices.insert(devices.end(), instances.begin(), instances.end());
+  for (void* device : nvml.devices()) {
+    const auto instances = nvml.mig_instances(device);
+    append(devices, instances.empty() ? std::vector{device} : instances);
   }
+  if (devices.empty()) return fail("NVML sees no GPU");
   return devices;
 }
 
-// Writes to `ready` why it cannot, or closes that after its first samples.
-void keep_sampling(const std::string& path, int record, Descriptor ready, pid_t ancestor) {
-  void* nvml = dlopen(path.c_str(), RTLD_NOW);
-  const int status = nvml == nullptr ? 0 : nvml_call(nvml, "nvmlInit_v2");
-  const auto devices =
-      nvml == nullptr || status != 0 ? std::vector<void*>() : devices_to_sample(nvml);
-  if (devices.empty()) {
-    const auto why =
-        status == 0 ? "NVML sees no GPU" : fmt::format("NVML did not start (error {})", status);
-    write_all(ready.get(), nvml == nullptr ? "the driver's libnvidia-ml.so.1 does not load" : why);
-    return;
-  }
+// Appends samples to `record` for as long as `ancestor` lives. Closes `ready` after the first ones.
+Result<void> keep_sampling(const std::string& path, int record, Descriptor& ready, pid_t ancestor) {
+  const auto nvml = TRY(Nvml::start(path));
+  const auto devices = TRY(devices_to_sample(nvml));
   const auto started = std::chrono::steady_clock::now();
   std::map<unsigned, bool> is_own;
   std::vector<MemorySample> written(devices.size(), {.seconds = -1});
@@ -116,7 +102,7 @@ void keep_sampling(const std::string& path, int record, Descriptor ready, pid_t 
       sample.gpu = static_cast<int>(gpu);
       sample.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-      // Every rise is kept, and of the rest ever less, so that a run of days stays small.
+      // Keep every increase, and fewer other samples over time, so that a long run stays small.
       auto& last = written[gpu];
       if (sample.seconds - last.seconds < sample.seconds / 500 && sample.own <= last.own &&
           sample.used <= last.used)
@@ -125,38 +111,35 @@ void keep_sampling(const std::string& path, int record, Descriptor ready, pid_t 
       write_all(record, {reinterpret_cast<const char*>(&sample), sizeof sample});
     }
   }
+  return {};
 }
 
 }  // namespace
 
 Result<MemorySampler> MemorySampler::start(const std::string& nvml_path) {
-  std::array<int, 2> ends{};
   // glibc has memfd_create only from 2.27 on. The flag is MFD_CLOEXEC.
   Descriptor record(static_cast<int>(syscall(SYS_memfd_create, "samples", 1U)));
-  if (!record || pipe2(ends.data(), O_CLOEXEC) != 0) return last_error("a temporary file");
-  const Descriptor ours(ends[0]);
-  Descriptor theirs(ends[1]);
-  const pid_t parent = getpid();
-  const auto child = TRY(ChildProcess::start(
-      [&] {
-        keep_sampling(nvml_path, record.get(), std::move(theirs), parent);
-        return 0;
-      },
-      {.folder = "",
-       .streams = {kNullStream, kNullStream, kNullStream},
-       .isolation = Isolation::group}));
-  theirs = {};
+  if (!record) return last_error("a temporary file");
+  // The child writes its error to this pipe, or closes it once it is sampling.
+  auto ready = TRY(open_pipe());
+  const auto body = [&, parent = getpid()] {
+    const auto sampled = keep_sampling(nvml_path, record.get(), ready.theirs, parent);
+    if (!sampled) write_all(ready.theirs.get(), sampled.error().message);
+    return 0;
+  };
+  const auto child =
+      TRY(ChildProcess::start(body, {.folder = "",
+                                     .streams = {kNullStream, kNullStream, kNullStream},
+                                     .isolation = Isolation::group}));
+  ready.theirs = {};
   MemorySampler sampler(child.id(), std::move(record));
-  pollfd input{ours.get(), POLLIN, 0};
-  std::string why = "NVML gave no answer in 20 s";
-  if (poll(&input, 1, 20000) > 0) {
-    why.resize(256);
-    why.resize(
-        static_cast<std::size_t>(std::max<ssize_t>(read(ours.get(), why.data(), why.size()), 0)));
-  }
-  if (why.empty()) return sampler;
+  pollfd input{ready.ours.get(), POLLIN, 0};
+  std::array<char, 256> buffer{};
+  const std::string error(poll(&input, 1, 20000) > 0 ? read_some(input.fd, buffer)
+                                                     : "NVML gave no answer in 20 s");
+  if (error.empty()) return sampler;
   sampler.stop();
-  return fail(Error::Kind::unavailable, why);
+  return fail(Error::Kind::unavailable, error);
 }
 
 std::vector<MemorySample> MemorySampler::stop() {

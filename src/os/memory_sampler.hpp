@@ -5,8 +5,8 @@
 
 namespace cudamedic::os {
 
-// Samples the GPUs' memory through NVML, in a child process. What descends from this process counts
-// as the command.
+// Samples the GPUs' memory through NVML, in a child process. The descendants of this process
+// count as the command.
 class MemorySampler {
  public:
   // Returns once the first sample is taken.

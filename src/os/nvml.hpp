@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <chrono>
 #include <string>
 #include <vector>
@@ -8,6 +10,22 @@
 #include "util/text.hpp"
 
 namespace cudamedic::os {
+
+// A loaded and initialised NVML library. Use it only in a child process, since it may hang.
+struct Nvml {
+  void* library = nullptr;
+
+  static Result<Nvml> start(const std::string& path);
+  // Calls a function by name. Zero is success, as in NVML.
+  template <typename... Arguments>
+  int call(const char* name, Arguments... arguments) const {  // NOLINT(*-use-nodiscard)
+    constexpr int kFunctionNotFound = 13;
+    auto* function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+    return function == nullptr ? kFunctionNotFound : function(arguments...);
+  }
+  [[nodiscard]] std::vector<void*> devices() const;
+  [[nodiscard]] std::vector<void*> mig_instances(void* device) const;
+};
 
 struct NvmlDevice {
   std::string name;

@@ -1,12 +1,10 @@
 #pragma once
 
-// The folders that are cudamedic's own.
-
 #include "os/environment.hpp"
 
 namespace cudamedic::os {
 
-// Where cudamedic keeps things of this kind: in $CUDAMEDIC_HOME, else in the XDG folder.
+// cudamedic's own folders: in $CUDAMEDIC_HOME, else in the XDG folder.
 std::string journal_home(const Environment& environment);
 std::string links_home(const Environment& environment);
 std::string store_home(const Environment& environment);

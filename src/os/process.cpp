@@ -31,24 +31,19 @@ struct SessionMember {
 std::vector<SessionMember> session_members(pid_t leader) {
   std::vector<SessionMember> members;
   for (const auto& name : names_in("/proc")) {
-    if (!to_integer(name) || to_integer(name) == leader) continue;
-    std::string line;
-    std::getline(std::ifstream("/proc/" + name + "/stat"), line);
-    const auto fields = words(std::string_view(line).substr(line.rfind(')') + 1));
+    const auto id = to_integer(name);
+    const auto fields = id && id != leader ? process_status(*id) : Strings();
     if (fields.size() < 22 || to_integer(fields[3]) != leader || fields[0] == "Z") continue;
-    members.push_back({static_cast<pid_t>(*to_integer(name)),
-                       to_integer(fields[21]).value_or(0) * sysconf(_SC_PAGESIZE)});
+    members.push_back(
+        {static_cast<pid_t>(*id), to_integer(fields[21]).value_or(0) * sysconf(_SC_PAGESIZE)});
   }
   return members;
 }
 
 // Runs `body` in a new session, until it ends or SIGTERM arrives, and then kills the session.
 int supervise_session(const std::function<int()>& body, pid_t parent) {
-  sigset_t signals;
+  const auto signals = signal_set({SIGTERM, SIGCHLD});
   sigset_t before;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGCHLD);
   sigprocmask(SIG_BLOCK, &signals, &before);
   setsid();
   std::signal(SIGTERM, SIG_DFL);
@@ -62,7 +57,7 @@ int supervise_session(const std::function<int()>& body, pid_t parent) {
   for (int caught = 0; job > 0 && sigwait(&signals, &caught) == 0 && caught == SIGCHLD;) {
     if (waitpid(job, &status, WNOHANG) == job) break;
   }
-  // One may start another while they are being listed.
+  // Repeat, since a process may fork while the session is being listed.
   for (int round = 0; round < 200; ++round) {
     const auto members = session_members(getpid());
     if (members.empty()) break;
@@ -95,11 +90,10 @@ Result<ChildProcess> ChildProcess::start(const std::function<int()>& body, Proce
   for (const std::size_t index : {0U, 1U}) {
     const int marker = index == 0 ? kOutputPipe : kErrorPipe;
     if (std::ranges::count(streams, marker) == 0) continue;
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return last_error("a new process");
-    process.pipes_.at(index) = Descriptor(ends[0]);
-    write_ends.at(index) = Descriptor(ends[1]);
-    std::ranges::replace(streams, marker, ends[1]);
+    auto ends = TRY(open_pipe());
+    std::ranges::replace(streams, marker, ends.theirs.get());
+    process.pipes_.at(index) = std::move(ends.ours);
+    write_ends.at(index) = std::move(ends.theirs);
   }
   // If our parent left SIGCHLD ignored, the kernel would discard the exit status.
   std::signal(SIGCHLD, SIG_DFL);
@@ -125,13 +119,10 @@ bool ChildProcess::read_output(milliseconds timeout) {
   std::array<char, 16384> buffer{};
   for (const std::size_t index : {0U, 1U}) {
     if (waits.at(index).revents == 0) continue;
-    const auto count = read(pipes_.at(index).get(), buffer.data(), buffer.size());
-    if (count <= 0) {
+    const auto bytes = read_some(pipes_.at(index).get(), buffer);
+    if (bytes.empty()) {
       pipes_.at(index) = {};
-      continue;
-    }
-    const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
-    if (index == 0 && options_.on_output) {
+    } else if (index == 0 && options_.on_output) {
       options_.on_output(bytes);
     } else {
       (index == 0 ? result_.output : result_.errors) += bytes;
@@ -164,7 +155,7 @@ bool ChildProcess::advance(milliseconds timeout) {
   result_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
   if (is_over_) timeout = {};
   if (!pipes_[0] && !pipes_[1]) {
-    // There is nothing to wake us, so look often at first, and then less often.
+    // There is nothing to wake us, so poll often at first, and then less often.
     std::this_thread::sleep_for(
         std::min<Clock::duration>({timeout, milliseconds(5), (Clock::now() - started_) / 32}));
   }
@@ -206,8 +197,8 @@ std::int64_t ChildProcess::session_memory() const {
 
 Result<ProcessResult> run_process(const Strings& arguments, const Environment& environment,
                                   const ProcessOptions& options) {
-  return ChildProcess::start([&] { return become_command(arguments, environment); }, options)
-      .and_then([](ChildProcess process) { return process.finish(); });
+  const auto body = [&] { return become_command(arguments, environment); };
+  return TRY(ChildProcess::start(body, options)).finish();
 }
 
 int become_command(const Strings& arguments, const Environment& environment) {
@@ -228,6 +219,19 @@ int become_command(const Strings& arguments, const Environment& environment) {
 
 int shell_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+Strings process_status(std::int64_t id) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", id)), line);
+  return to_strings(words(std::string_view(line).substr(line.rfind(')') + 1)));
+}
+
+sigset_t signal_set(std::initializer_list<int> numbers) {
+  sigset_t signals{};
+  sigemptyset(&signals);
+  for (const int number : numbers) sigaddset(&signals, number);
+  return signals;
 }
 
 }  // namespace cudamedic::os

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <functional>
 #include <optional>
 
@@ -97,5 +98,8 @@ int become_command(const Strings& arguments, const Environment& environment);
 
 // Converts a status from waitpid to the one that a shell reports.
 int shell_status(int wait_status);
+// The fields of /proc/ID/stat after the program's name; none when there is no such process.
+Strings process_status(std::int64_t id);
+sigset_t signal_set(std::initializer_list<int> numbers);
 
 }  // namespace cudamedic::os

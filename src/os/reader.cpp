@@ -1,16 +1,33 @@
 #include "os/reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
+#include <cstring>
 
+#include "os/file_tree.hpp"
 #include "util/decoding.hpp"
 #include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::os {
 namespace {
 
-// Linux's own limit.
+// Linux follows at most this many links in one path.
 constexpr std::size_t kMostLinks = 40;
+
+// Up to `limit` bytes from the start. Works on /proc, whose files report a size of zero.
+std::string read_start(const File& file, std::size_t limit) {
+  std::string text;
+  std::array<char, 1U << 16U> buffer;  // NOLINT(*-member-init): filled before it is read.
+  while (text.size() < limit) {
+    const auto wanted = std::min(buffer.size(), limit - text.size());
+    const auto count = file.read(text.size(), {buffer.data(), wanted});
+    if (count == 0) break;
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -63,7 +80,7 @@ Result<Reader::Found> Reader::enter(const Found& folder, std::string_view name,
 
   const auto cycle = std::ranges::find(open_links, path);
   if (cycle != open_links.end() || open_links.size() >= kMostLinks) {
-    // Name one link, whichever way the loop was entered.
+    // Report the same link wherever the loop was entered.
     const auto start = cycle == open_links.end() ? open_links.begin() : cycle;
     return fail({.kind = Error::Kind::loop,
                  .message = "a loop of symbolic links",
@@ -169,16 +186,17 @@ std::string Reader::text(std::string_view path, std::size_t limit) {
   return "";
 }
 
+std::string Reader::optional_text(std::string_view path, std::size_t limit) {
+  return try_text(path, limit).value_or("");
+}
+
 const Strings& Reader::list(std::string_view folder) {
   const auto real = is_folder(folder) ? real_path(folder) : "";
   const auto [listing, is_new] = listings_.try_emplace(real);
   if (is_new && !real.empty()) {
     auto names = tree_->list(real);
-    if (names) {
-      listing->second = std::move(*names);
-    } else {
-      note_problem(names.error());
-    }
+    if (!names) note_problem(names.error());
+    listing->second = std::move(names).value_or(Strings());
   }
   return listing->second;
 }
@@ -204,8 +222,32 @@ Strings Reader::glob(std::string_view folder, std::string_view pattern) {
   return paths;
 }
 
+Strings Reader::glob_all(const Strings& folders, const Strings& patterns) {
+  Strings paths;
+  for (const auto& folder : folders) {
+    for (const auto& pattern : patterns) append(paths, glob(folder, pattern));
+  }
+  return paths;
+}
+
 void Reader::note_problem(const Error& error) {
   if (error.kind != Error::Kind::absent) problems_.try_emplace(error.path, error.message);
+}
+
+std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t size,
+                         std::string_view marker, std::size_t length) {
+  constexpr std::size_t kStep = 1U << 16U;
+  std::string buffer(kStep + length, '\0');
+  for (std::uint64_t at = 0; at < size; at += kStep) {
+    const std::string_view piece(buffer.data(), file.read(offset + at, buffer));
+    if (piece.empty()) break;
+    const auto* found =
+        static_cast<const char*>(memmem(buffer.data(), piece.size(), marker.data(), marker.size()));
+    if (found == nullptr) continue;
+    const auto start = static_cast<std::size_t>(found - buffer.data());
+    if (start < kStep) return std::string(piece.substr(start, length));
+  }
+  return "";
 }
 
 }  // namespace cudamedic::os

@@ -30,7 +30,7 @@ class Reader {
   [[nodiscard]] std::string absolute(std::string_view path) const;
 
   Result<Found> resolve(std::string_view path);
-  // Only regular files open, so a FIFO or a device can neither block nor be disturbed.
+  // Only regular files open, so reading never blocks on a FIFO or touches a device.
   Result<std::unique_ptr<File>> open(std::string_view path);
   // A whole file, unchanged: for one that is edited and written back. Refuses a longer file.
   Result<std::string> bytes(std::string_view path, std::size_t limit = kLongestText);
@@ -54,13 +54,18 @@ class Reader {
   std::string tidy(std::string_view path);
   // Up to `limit` bytes from the start.
   std::string text(std::string_view path, std::size_t limit = kLongestText);
+  // The same, but records no problem: for files that only some users may read.
+  std::string optional_text(std::string_view path, std::size_t limit = kLongestText);
   // The names in a folder, sorted.
   const Strings& list(std::string_view folder);
   // The paths below `folder` that match a relative `pattern`, one wildcard level at a time.
   Strings glob(std::string_view folder, std::string_view pattern);
 
+  // The same for each pattern in each folder, folder by folder.
+  Strings glob_all(const Strings& folders, const Strings& patterns);
+
   void note_problem(const Error& error);
-  // Path to reason.
+  // The reason for each path that could not be read.
   [[nodiscard]] const std::map<std::string, std::string>& problems() const { return problems_; }
 
  private:
@@ -73,5 +78,9 @@ class Reader {
   std::unordered_map<std::string, Strings> listings_;
   std::map<std::string, std::string> problems_;
 };
+
+// The `length` bytes from the first `marker` within the range; empty when it is not there.
+std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t size,
+                         std::string_view marker, std::size_t length);
 
 }  // namespace cudamedic::os

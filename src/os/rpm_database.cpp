@@ -21,21 +21,17 @@ std::string rpm_file(Reader& reader, std::string_view name) {
 std::string sql_text(std::string_view text) { return "'" + replace_all(text, "'", "''") + "'"; }
 
 // Uses this machine's SQLite, which every system with such a database has, without linking it.
-// Returns the first column of the last row, or "!" and the reason why there is no answer.
-std::string ask_sqlite(const std::string& file, const std::string& query) {
+// Returns the first column of the last row.
+Result<std::string> ask_sqlite(const std::string& file, const std::string& query) {
   using Row = int (*)(void*, int, char**, char**);
   using Open = int (*)(const char*, void**, int, const char*);
   using Execute = int (*)(void*, const char*, Row, void*, char**);
   constexpr int kReadOnlyByUri = 0x41;
 
   void* library = dlopen("libsqlite3.so.0", RTLD_NOW);
-  if (library == nullptr) return "!reading it needs libsqlite3.so.0";
+  if (library == nullptr) return fail("reading it needs libsqlite3.so.0");
   // "immutable" keeps SQLite from creating lock and journal files beside the database.
-  std::string uri = "file:";
-  for (const char byte : file) {
-    uri += byte == '/' ? "/" : fmt::format("%{:02x}", static_cast<unsigned char>(byte));
-  }
-  uri += "?immutable=1";
+  const auto uri = "file:" + percent_encoded(file) + "?immutable=1";
   const Row keep = [](void* answer, int, char** values, char**) {
     *static_cast<std::string*>(answer) = *values == nullptr ? "" : *values;
     return 0;
@@ -46,7 +42,7 @@ std::string ask_sqlite(const std::string& file, const std::string& query) {
   const auto execute = reinterpret_cast<Execute>(dlsym(library, "sqlite3_exec"));
   if (open(uri.c_str(), &database, kReadOnlyByUri, nullptr) != 0 ||
       execute(database, query.c_str(), keep, &answer, nullptr) != 0) {
-    return "!not readable as an rpm database";
+    return fail("not readable as an rpm database");
   }
   return answer;
 }
@@ -64,10 +60,8 @@ Result<std::string> rpm_owner(Reader& reader, const std::string& path) {
         "SELECT Name.key FROM Basenames JOIN Dirnames USING (hnum) JOIN Name USING (hnum) "
         "WHERE Basenames.key = {} AND Dirnames.key = {}",
         sql_text(file_name(path)), sql_text(parent_path(path) + "/"));
-    auto answer = call_in_child([&] { return ask_sqlite(reader.tree().outside_path(file), query); },
-                                kRpmLimit);
-    if (answer && answer->starts_with('!')) return fail(answer->substr(1));
-    return answer;
+    return call_in_child([&] { return ask_sqlite(reader.tree().outside_path(file), query); },
+                         kRpmLimit);
   }
   if (!reader.is_live()) return fail("only the machine's own rpm reads this older format");
   const auto answer = TRY(program_output(

@@ -2,21 +2,110 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #include <array>
 #include <climits>
+#include <cstdlib>
+#include <optional>
 
+#include "os/interruption.hpp"
 #include "os/process.hpp"
-#include "os/terminal_session.hpp"
 
 namespace cudamedic::os {
 namespace {
 
-// A process that the command leaves behind must not hold this one up.
+void copy_window_size(int from, int to) {
+  winsize size{};
+  if (ioctl(from, TIOCGWINSZ, &size) == 0) ioctl(to, TIOCSWINSZ, &size);
+}
+
+// A pseudo-terminal with the size and modes of `model`; none when that is not a terminal.
+std::optional<Ends> open_terminal_like(int model) {
+  termios modes{};
+  std::array<char, 64> name{};
+  if (tcgetattr(model, &modes) != 0) return std::nullopt;
+  Ends terminal{.ours = Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
+  const int ours = terminal.ours.get();
+  if (ours < 0 || grantpt(ours) != 0 || unlockpt(ours) != 0 ||
+      ptsname_r(ours, name.data(), name.size()) != 0)
+    return std::nullopt;
+  terminal.theirs = Descriptor(open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!terminal.theirs || tcsetattr(terminal.theirs.get(), TCSANOW, &modes) != 0)
+    return std::nullopt;
+  copy_window_size(model, ours);
+  return terminal;
+}
+
+// Whether this process may read the terminal on its input without being stopped.
+bool is_in_foreground() { return tcgetpgrp(STDIN_FILENO) == getpgrp(); }
+
+// Puts the real terminal in raw mode, so that only the pseudo-terminal acts on keys and line ends.
+class RawTerminal {
+ public:
+  RawTerminal() = default;
+  RawTerminal(const RawTerminal&) = delete;
+  RawTerminal(RawTerminal&&) = delete;
+  RawTerminal& operator=(const RawTerminal&) = delete;
+  RawTerminal& operator=(RawTerminal&&) = delete;
+  ~RawTerminal() { leave(); }
+
+  // Does nothing in the background.
+  void enter() {
+    termios modes{};
+    if (saved_ || !is_in_foreground() || tcgetattr(STDIN_FILENO, &modes) != 0) return;
+    saved_ = modes;
+    cfmakeraw(&modes);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &modes);
+  }
+  void leave() {
+    if (saved_) tcsetattr(STDIN_FILENO, TCSADRAIN, &*saved_);
+    saved_.reset();
+  }
+  [[nodiscard]] bool is_entered() const { return saved_.has_value(); }
+
+ private:
+  std::optional<termios> saved_;
+};
+
+// Leads a new session on `terminal`, with `start` as its foreground job, and returns its exit
+// status. The blocked `signals` are forwarded to the job; when it stops, the parent gets SIGTSTP.
+// Without a session leader above it a job cannot be stopped, so Ctrl-Z would do nothing.
+int lead_session(int terminal, const sigset_t& signals, const std::function<int()>& start) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const pid_t parent = getppid();
+  setsid();
+  ioctl(terminal, TIOCSCTTY, 0);
+  std::signal(SIGTTOU, SIG_IGN);
+  const pid_t job = fork();
+  if (job < 0) return 126;
+  if (job == 0) {
+    setpgid(0, 0);
+    tcsetpgrp(terminal, getpid());
+    std::signal(SIGTTOU, SIG_DFL);
+    _exit(start());
+  }
+  int status = 0;
+  while (true) {
+    const int number = sigwaitinfo(&signals, nullptr);
+    if (number > 0 && number != SIGCHLD) kill(number == SIGCONT ? -job : job, number);
+    if (waitpid(job, &status, WNOHANG | WUNTRACED) != job) continue;
+    if (!WIFSTOPPED(status)) break;
+    kill(parent, SIGTSTP);
+  }
+  // The leader's exit sends SIGHUP to the foreground group, where the job may have left a process.
+  tcsetpgrp(terminal, getpid());
+  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+  if (WIFSIGNALED(status)) die_by(WTERMSIG(status));
+  return WEXITSTATUS(status);
+}
+
+// A process that the command leaves behind must not keep us waiting.
 constexpr int kMostReadsAfterEnd = 256;
 
 // Carries one of the command's outputs to ours.
@@ -25,7 +114,7 @@ struct Channel {
   Descriptor ours, theirs;
 };
 
-// Programs show colour and progress only on a terminal, so a terminal gets one in front of it.
+// Programs show colour and progress only on a terminal, so a terminal gets a pseudo-terminal.
 Result<Channel> open_channel(int target, bool is_session) {
   if (auto terminal = open_terminal_like(target)) {
     termios modes{};
@@ -35,9 +124,8 @@ Result<Channel> open_channel(int target, bool is_session) {
     tcsetattr(terminal->theirs.get(), TCSANOW, &modes);
     return Channel{target, std::move(terminal->ours), std::move(terminal->theirs)};
   }
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return last_error("a pipe");
-  return Channel{target, Descriptor(ends[0]), Descriptor(ends[1])};
+  auto pipe = TRY(open_pipe());
+  return Channel{target, std::move(pipe.ours), std::move(pipe.theirs)};
 }
 
 bool are_one_file(int first, int second) {
@@ -61,37 +149,35 @@ void leave_relay_behind(const Channel& channel, const sigset_t& mask) {
   close(channel.target == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO);
   std::array<char, PIPE_BUF> buffer{};
   while (true) {
-    const auto count = read(channel.ours.get(), buffer.data(), buffer.size());
-    if (count <= 0 || !write_all(channel.target, {buffer.data(), static_cast<std::size_t>(count)}))
-      _exit(0);
+    const auto bytes = read_some(channel.ours.get(), buffer);
+    if (bytes.empty() || !write_all(channel.target, bytes)) _exit(0);
   }
 }
 
 class Relay {
  public:
   Relay(pid_t child, std::vector<Channel>& channels, Descriptor signals, bool is_session)
-      : child_(child), channels_(&channels), signals_(std::move(signals)), is_session_(is_session) {
+      : child_(child), channels_(channels), signals_(std::move(signals)), is_session_(is_session) {
     if (is_session_) raw_.enter();
   }
 
-  // Passes on the next piece of output, and leaves a copy in `buffer`. Zero when all is over.
+  // Passes on the next piece of output, and leaves a copy in `buffer`. Zero at the end.
   std::size_t next(std::span<char> buffer) {
-    auto& channels = *channels_;
     while (reads_after_end_ < kMostReadsAfterEnd) {
       const bool takes_keys = raw_.is_entered() && !status_;
       std::array waiting = {
-          awaiting(channels.front().ours.get(), POLLIN),
-          awaiting(channels.size() > 1 ? channels.back().ours.get() : -1, POLLIN),
+          awaiting(channels_.front().ours.get(), POLLIN),
+          awaiting(channels_.size() > 1 ? channels_.back().ours.get() : -1, POLLIN),
           awaiting(signals_.get(), POLLIN),
           awaiting(takes_keys && keys_.empty() ? STDIN_FILENO : -1, POLLIN),
-          awaiting(takes_keys && !keys_.empty() ? channels.front().ours.get() : -1, POLLOUT)};
+          awaiting(takes_keys && !keys_.empty() ? channels_.front().ours.get() : -1, POLLOUT)};
       if (poll(waiting.data(), waiting.size(), status_ ? 0 : -1) == 0) break;
       if (status_) ++reads_after_end_;
       if (waiting[2].revents != 0) take_signal();
       if (waiting[3].revents != 0 || waiting[4].revents != 0) pass_keys();
-      for (std::size_t turn = 0; turn < channels.size(); ++turn) {
-        last_ = (last_ + 1) % channels.size();
-        const auto count = waiting.at(last_).revents == 0 ? 0 : pass_on(channels[last_], buffer);
+      for (std::size_t turn = 0; turn < channels_.size(); ++turn) {
+        last_ = (last_ + 1) % channels_.size();
+        const auto count = waiting.at(last_).revents == 0 ? 0 : pass_on(channels_[last_], buffer);
         if (count > 0) return count;
       }
     }
@@ -101,7 +187,7 @@ class Relay {
 
   [[nodiscard]] Result<ProcessResult> end() const {
     const int status = status_.value_or(0);
-    if (status == 0 && lost_) return fail(*lost_);
+    if (status == 0 && output_error_) return fail(*output_error_);
     return ProcessResult{shell_status(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0};
   }
 
@@ -110,15 +196,14 @@ class Relay {
     std::array<char, 256> typed{};
     if (!keys_.empty()) {
       keys_.erase(0, static_cast<std::size_t>(std::max<ssize_t>(
-                         write(channels_->front().ours.get(), keys_.data(), keys_.size()), 1)));
-    } else if (const auto count = read(STDIN_FILENO, typed.data(), typed.size()); count > 0) {
-      keys_.assign(typed.data(), static_cast<std::size_t>(count));
+                         write(channels_.front().ours.get(), keys_.data(), keys_.size()), 1)));
     } else {
-      raw_.leave();
+      keys_ = read_some(STDIN_FILENO, typed);
+      if (keys_.empty()) raw_.leave();
     }
   }
 
-  // In pieces that never block, so that signals get through while the reader stalls.
+  // Writes in pieces that cannot block, so that signals are still forwarded if the reader stalls.
   bool deliver(int target, std::string_view bytes) {
     while (!bytes.empty()) {
       std::array waiting = {awaiting(target, POLLOUT), awaiting(signals_.get(), POLLIN)};
@@ -128,8 +213,8 @@ class Relay {
       if (waiting[0].revents == 0) continue;
       if (!write_all(target, bytes.substr(0, PIPE_BUF))) {
         if (errno != EPIPE)
-          lost_ = Error{Error::Kind::unavailable, last_error("").value().message,
-                        "the command's output"};
+          output_error_ = Error{Error::Kind::unavailable, last_error("").value().message,
+                                "the command's output"};
         return false;
       }
       bytes.remove_prefix(std::min<std::size_t>(bytes.size(), PIPE_BUF));
@@ -138,27 +223,26 @@ class Relay {
   }
 
   std::size_t pass_on(Channel& channel, std::span<char> buffer) {
-    const auto count = static_cast<std::size_t>(
-        std::max<ssize_t>(read(channel.ours.get(), buffer.data(), buffer.size()), 0));
-    // Closing a session's terminal would hang up on it, so that one waits for its leader.
-    if (count == 0 && is_session_ && !status_) return 0;
-    // When our reader has gone, closing tells the command so.
-    if (count == 0 || !deliver(channel.target, {buffer.data(), count})) channel.ours = Descriptor();
-    return count;
+    const auto bytes = read_some(channel.ours.get(), buffer);
+    // Closing a session's terminal sends it SIGHUP, so keep it open until its leader has exited.
+    if (bytes.empty() && is_session_ && !status_) return 0;
+    // If our own output was closed, close the channel, so that the command sees a broken pipe.
+    if (bytes.empty() || !deliver(channel.target, bytes)) channel.ours = Descriptor();
+    return bytes.size();
   }
 
   void take_signal() {
     signalfd_siginfo signal{};
     if (read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
     const auto number = static_cast<int>(signal.ssi_signo);
-    for (const auto& channel : *channels_) copy_window_size(channel.target, channel.ours.get());
-    // What the terminal sends has reached the command too, if that is in our process group.
-    const bool has_it = std::cmp_equal(signal.ssi_pid, child_) ||
-                        (!is_session_ && signal.ssi_code == SI_KERNEL &&
-                         (number == SIGINT || number == SIGQUIT || number == SIGTSTP));
+    for (const auto& channel : channels_) copy_window_size(channel.target, channel.ours.get());
+    // A signal from the terminal has also reached the command, if that is in our process group.
+    const bool is_delivered = std::cmp_equal(signal.ssi_pid, child_) ||
+                              (!is_session_ && signal.ssi_code == SI_KERNEL &&
+                               (number == SIGINT || number == SIGQUIT || number == SIGTSTP));
     if (number == SIGCONT && is_session_) raw_.enter();
-    if (!status_ && number != SIGCHLD && number != SIGPIPE && !has_it) kill(child_, number);
-    if (number == SIGTSTP && (has_it || !is_session_)) {
+    if (!status_ && number != SIGCHLD && number != SIGPIPE && !is_delivered) kill(child_, number);
+    if (number == SIGTSTP && (is_delivered || !is_session_)) {
       raw_.leave();
       std::raise(SIGSTOP);
     }
@@ -166,13 +250,13 @@ class Relay {
   }
 
   pid_t child_;
-  std::vector<Channel>* channels_;
+  std::vector<Channel>& channels_;
   Descriptor signals_;
   bool is_session_;
   RawTerminal raw_;
   std::string keys_;
   std::optional<int> status_;
-  std::optional<Error> lost_;
+  std::optional<Error> output_error_;
   std::size_t last_ = 0;
   int reads_after_end_ = 0;
 };
@@ -189,17 +273,11 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
   const bool is_session = has_one_output && are_one_file(STDIN_FILENO, STDOUT_FILENO) &&
                           is_in_foreground() && open_terminal_like(STDOUT_FILENO);
   std::vector<Channel> channels;
-  for (const int target :
-       has_one_output ? std::vector{STDOUT_FILENO} : std::vector{STDOUT_FILENO, STDERR_FILENO}) {
-    auto channel = TRY(open_channel(target, is_session));
-    channels.push_back(std::move(channel));
-  }
-  sigset_t taken{};
+  channels.push_back(TRY(open_channel(STDOUT_FILENO, is_session)));
+  if (!has_one_output) channels.push_back(TRY(open_channel(STDERR_FILENO, is_session)));
+  const auto taken = signal_set({SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2,
+                                 SIGALRM, SIGXCPU, SIGWINCH, SIGPIPE, SIGTSTP, SIGCONT});
   sigset_t before{};
-  sigemptyset(&taken);
-  for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM,
-                           SIGXCPU, SIGWINCH, SIGPIPE, SIGTSTP, SIGCONT})
-    sigaddset(&taken, number);
   sigprocmask(SIG_BLOCK, &taken, &before);
   Descriptor signals(signalfd(-1, &taken, SFD_CLOEXEC));
   if (!signals) return last_error(arguments[0]);

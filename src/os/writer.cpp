@@ -11,7 +11,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "os/file_attributes.hpp"
+#include "os/descriptor.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::os {
@@ -32,7 +32,7 @@ bool remove_name(const Descriptor& folder, const char* name) {
   return errno == EISDIR && unlinkat(folder.get(), name, AT_REMOVEDIR) == 0;
 }
 
-bool give_owner(int descriptor, const FileNode& node) {
+bool set_owner(int descriptor, const FileNode& node) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0) return false;
   const bool is_right = status.st_uid == node.user && status.st_gid == node.group;
@@ -40,12 +40,12 @@ bool give_owner(int descriptor, const FileNode& node) {
 }
 
 bool create_unfinished(const Descriptor& folder, const FileNode& node, const std::string& name) {
-  const auto open_it = [&](int flags) {
+  const auto open_unfinished = [&](int flags) {
     return Descriptor(openat(folder.get(), kUnfinishedName, flags | O_NOFOLLOW | O_CLOEXEC, 0600));
   };
   if (node.kind == FileNode::Kind::link) {
     return symlinkat(node.content.c_str(), folder.get(), kUnfinishedName) == 0 &&
-           give_owner(open_it(O_PATH).get(), node);
+           set_owner(open_unfinished(O_PATH).get(), node);
   }
   const bool is_folder = node.kind == FileNode::Kind::folder;
   if (is_folder && mkdirat(folder.get(), kUnfinishedName, 0700) != 0) return false;
@@ -53,8 +53,9 @@ bool create_unfinished(const Descriptor& folder, const FileNode& node, const std
                                       : openat(folder.get(), name.c_str(),
                                                O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (!is_folder && !replaced && errno != ENOENT && errno != ELOOP) return false;
-  const auto file = open_it(is_folder ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL);
-  return file && write_all(file.get(), node.content) && give_owner(file.get(), node) &&
+  const auto file =
+      open_unfinished(is_folder ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL);
+  return file && write_all(file.get(), node.content) && set_owner(file.get(), node) &&
          (replaced ? inherit_permissions(file.get(), replaced.get(), node.mode)
                    : fchmod(file.get(), node.mode) == 0) &&
          (fsync(file.get()) == 0 || errno == EINVAL);
@@ -94,9 +95,7 @@ Result<Descriptor> Writer::open_folder(const std::string& folder) const {
 
 Result<FileNode> Writer::inspect(const std::string& path, Content content) const {
   const auto folder = open_folder(parent_path(path));
-  if (!folder)
-    return folder.error().kind == Error::Kind::absent ? Result<FileNode>(FileNode())
-                                                      : fail(folder.error());
+  if (!folder) return is_absent(folder) ? Result<FileNode>(FileNode()) : fail(folder.error());
   const auto name = path == "/" ? "." : file_name(path);
   struct stat status{};
   if (fstatat(folder->get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -113,11 +112,10 @@ Result<FileNode> Writer::inspect(const std::string& path, Content content) const
     node.content = target.data();
   } else if (S_ISREG(status.st_mode)) {
     node.kind = FileNode::Kind::file;
-    const auto bytes =
+    node.content =
         TRY(content == Content::bytes ? read_content(*folder, path)
                                       : fmt::format("{} {}.{}", status.st_size,
                                                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
-    node.content = bytes;
   }
   return node;
 }
@@ -141,16 +139,16 @@ Result<void> Writer::put(const std::string& path, const FileNode& node) const {
 }
 
 Result<void> Writer::move(const std::string& path, const std::string& new_path) const {
-  const auto from = open_folder(parent_path(path));
-  const auto to = open_folder(parent_path(new_path));
-  if (!from || !to) return fail(from ? to.error() : from.error());
-  // NFS has no rename that refuses to replace.
+  const auto from = TRY(open_folder(parent_path(path)));
+  const auto to = TRY(open_folder(parent_path(new_path)));
+  // Check first, because NFS does not support RENAME_NOREPLACE.
   const auto there = inspect(new_path, Content::size_and_date);
   if (!there || there->kind != FileNode::Kind::absent)
     return fail({.message = "it exists already", .path = new_path});
-  if (renameat(from->get(), file_name(path).c_str(), to->get(), file_name(new_path).c_str()) != 0)
+  if (renameat(from.get(), file_name(path).c_str(), to.get(), file_name(new_path).c_str()) != 0)
     return last_error(path);
-  return sync_folder(*to, new_path).and_then([&] { return sync_folder(*from, path); });
+  TRY(sync_folder(to, new_path));
+  return sync_folder(from, path);
 }
 
 Result<void> Writer::set_mode(const std::string& path, unsigned mode) const {
@@ -162,7 +160,7 @@ Result<void> Writer::set_mode(const std::string& path, unsigned mode) const {
   const bool is_done = file ? fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0
                             : errno == EACCES && fchmodat(folder.get(), name.c_str(), mode,
                                                           AT_SYMLINK_NOFOLLOW) == 0;
-  return is_done ? Result<void>() : last_error(path);
+  return checked(is_done, path);
 }
 
 Result<void> Writer::remove_leftover(const std::string& path) const {

@@ -9,8 +9,8 @@ namespace cudamedic::os {
 
 // Changes files below a root. Each change is atomic, and on the disk when the call returns.
 //
-// Paths are absolute and hold no links. None is followed, so a link that someone puts in a
-// folder's place after the path was worked out makes the call fail.
+// Paths are absolute and hold no links. None is followed, so the call fails if someone
+// replaces a folder with a link after the path was resolved.
 class Writer {
  public:
   enum class Content : std::uint8_t { bytes, size_and_date };

@@ -9,65 +9,60 @@
 namespace cudamedic::probe {
 namespace {
 
-Strings compiler_include_folders(SurveyState& context) {
-  const auto& environment = context.environment;
-  Strings folders;
-  for (const auto* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "BOOST_ROOT"}) {
-    append(folders, environment.entries(name));
-  }
+Strings compiler_include_folders(SurveyState& survey) {
+  auto folders = survey.entries_of({"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "BOOST_ROOT"});
   Strings prefixes = {"/usr/local", "/usr"};
-  for (const auto* name : {"CONDA_PREFIX", "CMAKE_PREFIX_PATH", "BOOST_ROOT", "MKLROOT"}) {
-    append(prefixes, environment.entries(name));
-  }
-  if (context.machine.python) prefixes.push_back(context.machine.python->prefix);
+  append(prefixes,
+         survey.entries_of({"CONDA_PREFIX", "CMAKE_PREFIX_PATH", "BOOST_ROOT", "MKLROOT"}));
+  if (survey.machine.python) prefixes.push_back(survey.machine.python->prefix);
   for (const auto& prefix : prefixes) folders.push_back(prefix + "/include");
-  folders.push_back("/usr/include/" + context.loader.triplet());
+  folders.push_back("/usr/include/" + survey.loader.triplet());
   return folders;
 }
 
 // CMake keeps its modules in a folder named for its version, unless pip installed it.
-Version cmake_version(SurveyState& context, const std::string& program) {
-  const auto prefix = parent_path(parent_path(context.reader.real_path(program)));
+Version cmake_version(SurveyState& survey, const std::string& program) {
+  const auto prefix = parent_path(parent_path(survey.reader.real_path(program)));
   Version newest;
-  for (const auto& folder : context.reader.glob(prefix, "share/cmake-[0-9]*")) {
+  for (const auto& folder : survey.reader.glob(prefix, "share/cmake-[0-9]*")) {
     const auto version = find_version(file_name(folder));
     if (sorts_before(newest, version)) newest = version;
   }
-  const auto* wheel = first_where(context.distributions, [&](const Distribution& item) {
-    return item.name == "cmake" && is_within(context.reader.real_path(item.site), prefix);
+  const auto* wheel = first_where(survey.distributions, [&](const Distribution& item) {
+    return item.name == "cmake" && is_within(survey.reader.real_path(item.site), prefix);
   });
   return wheel == nullptr ? newest : Version(wheel->version);
 }
 
-std::string find_tool(SurveyState& context, const GoalTable::Tool& tool) {
-  const auto& python = context.machine.python;
+std::string find_tool(SurveyState& survey, const GoalTable::Tool& tool) {
+  const auto& python = survey.machine.python;
   if (tool.name == "python-headers") {
     if (!python) return "";
-    return context.first_existing({python->base_prefix, python->prefix},
-                                  {fmt::format("include/python{}*/Python.h", python->version)});
+    return survey.first_existing({python->base_prefix, python->prefix},
+                                 {fmt::format("include/python{}*/Python.h", python->version)});
   }
   auto programs = tool.programs;
   if (tool.name == "compiler") {
-    programs = to_strings(words(context.environment.get("CXX")));
+    programs = to_strings(words(survey.environment.get("CXX")));
     if (programs.empty()) programs = {"c++", "g++", "clang++"};
   }
   for (const auto& name : programs) {
-    if (auto path = context.which(name); !path.empty()) return path;
+    if (auto path = survey.which(name); !path.empty()) return path;
     // An environment that was named but not activated keeps its tools off PATH.
-    if (python && context.reader.is_program(python->prefix + "/bin/" + name))
+    if (python && survey.reader.is_program(python->prefix + "/bin/" + name))
       return python->prefix + "/bin/" + name;
   }
-  return context.first_existing(compiler_include_folders(context), tool.headers);
+  return survey.first_existing(compiler_include_folders(survey), tool.headers);
 }
 
 }  // namespace
 
-void probe_build_tools(SurveyState& context) {
-  for (const auto& tool : context.catalog.goals().tools) {
-    const auto path = find_tool(context, tool);
+void probe_build_tools(SurveyState& survey) {
+  for (const auto& tool : survey.catalog.goals().tools) {
+    const auto path = find_tool(survey, tool);
     if (path.empty()) continue;
-    context.machine.build_tools.push_back(
-        {tool.name, path, tool.name == "cmake" ? cmake_version(context, path) : Version()});
+    survey.machine.build_tools.push_back(
+        {tool.name, path, tool.name == "cmake" ? cmake_version(survey, path) : Version()});
   }
 }
 

@@ -13,14 +13,14 @@ bool is_launcher(std::string_view path) {
 }
 
 // Debian's nvcc calls a script that tries the compilers it accepts, best first.
-std::string behind_debian_wrapper(SurveyState& context, const std::string& path) {
-  if (!contains(path, "nvidia-cuda-toolkit/") || context.reader.try_text(path, 2) != "#!")
+std::string behind_debian_wrapper(SurveyState& survey, const std::string& path) {
+  if (!contains(path, "nvidia-cuda-toolkit/") || survey.reader.try_text(path, 2) != "#!")
     return path;
-  const auto script = context.reader.text(path, 1U << 14U);
+  const auto script = survey.reader.text(path, 1U << 14U);
   for (const auto word : words(script, " \t\r\n\"'=;")) {
     if (!matches_any(word, {"gcc-[0-9]*", "g++-[0-9]*", "clang-[0-9]*", "clang++-[0-9]*"}))
       continue;
-    if (auto program = context.which(std::string(word)); !program.empty()) return program;
+    if (auto program = survey.which(std::string(word)); !program.empty()) return program;
   }
   return path;
 }
@@ -41,8 +41,8 @@ Version compiler_version(os::Reader& reader, const std::string& real, const std:
   return installed.size() > named.size() ? installed : named;
 }
 
-Compiler identify_compiler(SurveyState& context, const std::string& path) {
-  const auto real = context.reader.real_path(behind_debian_wrapper(context, path));
+Compiler identify_compiler(SurveyState& survey, const std::string& path) {
+  const auto real = survey.reader.real_path(behind_debian_wrapper(survey, path));
   const auto name = file_name(real);
   Compiler compiler{.path = path, .has_own_sysroot = contains(name, "-conda")};
   if (contains(name, "clang")) {
@@ -52,12 +52,12 @@ Compiler identify_compiler(SurveyState& context, const std::string& path) {
     compiler.kind = "gcc";
   }
   if (!compiler.kind.empty())
-    compiler.version = compiler_version(context.reader, real, compiler.kind);
+    compiler.version = compiler_version(survey.reader, real, compiler.kind);
   return compiler;
 }
 
-void ask_compiler(SurveyState& context, Compiler& compiler) {
-  const auto banner = context.reader.is_live()
+void ask_compiler(SurveyState& survey, Compiler& compiler) {
+  const auto banner = survey.reader.is_live()
                           ? os::program_output({compiler.path, "--version"}, kAnswerLimit)
                           : fail("no file states its version");
   if (banner) {
@@ -68,56 +68,57 @@ void ask_compiler(SurveyState& context, Compiler& compiler) {
         find_version(compiler.kind == "gcc" ? after(line, ") ") : line).or_else(find_version(line));
   }
   if (!compiler.version.known()) {
-    context.note_unchecked(compiler.path,
-                           banner ? "it does not state its version" : banner.error().message);
+    survey.note_unchecked(compiler.path,
+                          banner ? "it does not state its version" : banner.error().message);
   }
 }
 
 }  // namespace
 
-Compiler find_compiler(SurveyState& context, const std::string& command) {
+Compiler find_compiler(SurveyState& survey, const std::string& command) {
   auto name = command;
-  if (!context.reader.exists(name) || !contains(name, "/")) {
+  if (!survey.reader.exists(name) || !contains(name, "/")) {
     const auto parts = words(command);
     const auto* program =
         first_where(parts, [](std::string_view part) { return !is_launcher(part); });
     name = program == nullptr ? "" : *program;
-  } else if (context.reader.is_folder(name)) {
+  } else if (survey.reader.is_folder(name)) {
     name = join_path(name, "gcc");
   }
-  auto candidates = context.programs(name);
+  auto candidates = survey.programs(name);
   // A compiler cache takes a compiler's name, and calls the next one on PATH.
-  if (!candidates.empty()) append(candidates, context.programs(file_name(name)));
+  if (!candidates.empty()) append(candidates, survey.programs(file_name(name)));
   const auto* path = first_where(
-      candidates, [&](const auto& item) { return !is_launcher(context.reader.real_path(item)); });
+      candidates, [&](const auto& item) { return !is_launcher(survey.reader.real_path(item)); });
   if (path == nullptr) return {};
-  auto& known = context.machine.compilers;
+  auto& known = survey.machine.compilers;
   if (const auto* seen = first_where(known, [&](const auto& item) { return item.path == *path; }))
     return *seen;
-  auto compiler = identify_compiler(context, *path);
+  auto compiler = identify_compiler(survey, *path);
   if (!compiler.version.known()) {
-    ask_compiler(context, compiler);
+    ask_compiler(survey, compiler);
     known.push_back(compiler);
   }
   return compiler;
 }
 
-void probe_compilers(SurveyState& context) {
+void probe_compilers(SurveyState& survey) {
   Strings folders;
-  for (const auto& part : usable_parts(context.machine)) {
-    if (part.name == "gcc") folders.push_back(context.machine.store.folder_of(part) + "/bin");
+  for (const auto& part : usable_parts(survey.machine)) {
+    if (part.name == "gcc") folders.push_back(survey.machine.store.folder_of(part) + "/bin");
   }
   const auto stored = folders;
-  append(folders, context.environment.entries("PATH"));
-  append(folders, context.reader.glob("/opt/rh", "*toolset-*/root/usr/bin"));
-  auto& compilers = context.machine.compilers;
+  append(folders, survey.environment.entries("PATH"));
+  append(folders, survey.reader.glob("/opt/rh", "*toolset-*/root/usr/bin"));
+  auto& compilers = survey.machine.compilers;
+  // Listing Windows' folders through WSL takes seconds.
+  if (survey.machine.platform.is_wsl)
+    std::erase_if(folders, [](const auto& folder) { return folder.starts_with("/mnt/"); });
   for (const auto* pattern :
        {"g++", "g++-[0-9]*", "gcc", "gcc-[0-9]*", "*-conda*-g++", "clang++", "clang++-[0-9]*"}) {
     for (const auto& folder : folders) {
-      // Listing Windows' folders through WSL takes seconds.
-      if (context.machine.platform.is_wsl && folder.starts_with("/mnt/")) continue;
-      for (const auto& path : context.reader.glob(folder, pattern)) {
-        const auto compiler = identify_compiler(context, path);
+      for (const auto& path : survey.reader.glob(folder, pattern)) {
+        const auto compiler = identify_compiler(survey, path);
         const auto is_same = [&](const Compiler& other) {
           return other.kind == compiler.kind && !has(stored, folder) &&
                  !has(stored, parent_path(other.path)) && other.version[0] == compiler.version[0];

@@ -26,7 +26,7 @@ std::string program_for(os::Reader& reader, const ProbeContext& probed, const st
   return name;
 }
 
-// Leaves the command that `env` starts.
+// Applies the options and assignments of `env`, and leaves the command that it starts.
 void take_env_prefix(ProbeContext& probed, Strings& command) {
   auto word = command.begin() + 1;
   for (; word != command.end() && (word->starts_with('-') || contains(*word, "=")); ++word) {
@@ -57,12 +57,11 @@ Strings mapped_libraries(std::string_view maps, const Catalog& catalog) {
 }  // namespace
 
 Result<os::Environment> environment_of(os::Reader& reader, const std::string& process_folder) {
-  return reader.try_text(process_folder + "/environ").map([](const std::string& text) {
-    os::Environment environment;
-    for (const auto entry : words(text, kZero))
-      environment.variables.emplace(before(entry, "="), after(entry, "="));
-    return environment;
-  });
+  const auto text = TRY(reader.try_text(process_folder + "/environ"));
+  os::Environment environment;
+  for (const auto entry : words(text, kZero))
+    environment.variables.emplace(before(entry, "="), after(entry, "="));
+  return environment;
 }
 
 void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
@@ -76,7 +75,7 @@ void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
       probed.python = program;
       return;
     }
-    const auto start = reader.try_text(program, 512).value_or("");
+    const auto start = reader.optional_text(program, 512);
     if (!start.starts_with("#!") || !contains(before(start, "\n"), "python")) break;
     command = to_strings(words(before(start, "\n").substr(2)));
   }
@@ -85,7 +84,7 @@ void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
         return word.starts_with('/') && is_python_name(word);
       }))
     probed.python = *named;
-  const auto start = reader.try_text(program_for(reader, probed, command[0]), 2).value_or("");
+  const auto start = reader.optional_text(program_for(reader, probed, command[0]), 2);
   if (start == "#!" ||
       matches_any(file_name(command[0]), {"*sh", "conda", "*mamba", "uv", "pixi", "poetry",
                                           "docker", "apptainer", "singularity"}))
@@ -95,7 +94,7 @@ void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
   else if (probed.python.empty())
     probed.unchecked.push_back(
         {command[0],
-         "it is no Python program; `cudamedic trace` with the same option shows what it loads"});
+         "it is not a Python program; `cudamedic trace` with the same option shows what it loads"});
 }
 
 Result<ProbeContext> process_context(os::Reader& reader, int id, const Catalog& catalog) {
@@ -107,7 +106,7 @@ Result<ProbeContext> process_context(os::Reader& reader, int id, const Catalog& 
     return fail(Error::Kind::denied,
                 fmt::format("--pid {}: {}; for another user's process, use sudo", id,
                             environment.error().message));
-  const auto read = [&](const char* name) { return reader.try_text(folder + name).value_or(""); };
+  const auto read = [&](const char* name) { return reader.optional_text(folder + name); };
   const auto program = std::string(before(reader.link_target(folder + "/exe"), " (deleted)"));
   ProbeContext probed{
       .context = {.kind = "process",

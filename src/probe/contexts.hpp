@@ -8,11 +8,11 @@
 
 namespace cudamedic::probe {
 
-// What systemd and container engines give a process that names none.
+// The default PATH of systemd and of container engines.
 inline constexpr const char* kServicePath =
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-// A process that runs or would run, to be surveyed in the place of this shell.
+// A process that runs or would run, to be surveyed instead of this shell.
 struct ProbeContext {
   Context context;
   os::Environment environment;
@@ -33,7 +33,7 @@ ProbeContext image_context(os::Reader& reader, const formats::ImageManifest& ima
 
 // The variables of a running process.
 Result<os::Environment> environment_of(os::Reader& reader, const std::string& process_folder);
-// Takes in what `env` sets at the start of a command, and finds the Python that the rest starts.
+// Applies what `env` sets at the start of a command, and finds the Python that the rest starts.
 void follow_command(os::Reader& reader, ProbeContext& probed, Strings command);
 
 }  // namespace cudamedic::probe

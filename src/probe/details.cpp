@@ -34,19 +34,19 @@ bool is_related_package(std::string_view name) {
 
 }  // namespace
 
-// With these, a report tells what PyTorch's collect_env does.
-void probe_details(SurveyState& context) {
-  auto& reader = context.reader;
-  auto& machine = context.machine;
+// With these, a report holds everything that PyTorch's collect_env prints.
+void probe_details(SurveyState& survey) {
+  auto& reader = survey.reader;
+  auto& machine = survey.machine;
   auto& details = machine.details;
   describe_processor(reader, details);
   if (const auto* torch = machine.framework("torch")) describe_torch(reader, *torch, details);
-  for (const auto& distribution : context.distributions) {
+  for (const auto& distribution : survey.distributions) {
     if (is_related_package(distribution.name))
       details.emplace("pip " + distribution.name, distribution.version);
   }
   if (const auto& python = machine.python) {
-    const auto header = context.first_existing(
+    const auto header = survey.first_existing(
         {python->base_prefix}, {"include/python" + python->version.text() + "*/patchlevel.h"});
     if (!header.empty())
       details["Python"] =

@@ -73,14 +73,14 @@ Strings editable_folders(os::Reader& reader, const std::string& finder) {
 
 class SiteScan {
  public:
-  SiteScan(SurveyState& context, std::string site)
-      : context_(&context),
+  SiteScan(SurveyState& survey, std::string site)
+      : survey_(survey),
         site_(std::move(site)),
-        is_installed_into_(has(context.site_folders, site_) || site_.ends_with(".egg") ||
+        is_installed_into_(has(survey.site_folders, site_) || site_.ends_with(".egg") ||
                            site_.ends_with("-packages")) {}
 
   std::vector<Distribution> run() && {
-    auto& reader = context_->reader;
+    auto& reader = survey_.reader;
     if (site_.ends_with(".egg")) {
       add_listed(named_by(reader, file_name(site_), site_, site_ + "/EGG-INFO"));
     }
@@ -100,7 +100,7 @@ class SiteScan {
 
  private:
   void add_listed(Distribution distribution) {
-    auto& reader = context_->reader;
+    auto& reader = survey_.reader;
     const auto files =
         formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
     for (const auto& path : files.shared_objects) {
@@ -123,20 +123,20 @@ class SiteScan {
 
   void add_walked(Distribution& distribution, const std::string& path) {
     distribution.folders.push_back(path);
-    // The distribution's own packages are many, and none of them builds against CUDA.
+    // Debian's own packages are many, and none of them is built against CUDA.
     if (site_ == "/usr/lib/python3/dist-packages") return;
-    append(distribution.shared_objects, walk_package(context_->reader, path));
+    append(distribution.shared_objects, walk_package(survey_.reader, path));
   }
 
   // A package or module that no file list names.
   void add_unlisted(const std::string& entry) {
-    auto& reader = context_->reader;
+    auto& reader = survey_.reader;
     const auto path = join_path(site_, entry);
     const std::string module(before(entry, "."));
     const auto owner = top_level_owners_.find(module);
     if (!entry.ends_with(".so")) {
       if (contains(entry, ".") || entry == "__pycache__" || entry.starts_with('~')) return;
-      // PYTHONPATH may name a home folder, of which only the packages are ours to read.
+      // PYTHONPATH may name a home folder, so read only the packages in it.
       const bool is_package = is_installed_into_ || owner != top_level_owners_.end() ||
                               reader.resolve(path + "/__init__.py").has_value();
       if (!is_package || !reader.is_folder(path)) return;
@@ -152,7 +152,7 @@ class SiteScan {
     add_walked(*distribution, path);
   }
 
-  SurveyState* context_;
+  SurveyState& survey_;
   std::string site_;
   bool is_installed_into_;
   std::set<std::string> claimed_;
@@ -162,12 +162,12 @@ class SiteScan {
 
 }  // namespace
 
-void probe_distributions(SurveyState& context, const std::string& source_folder) {
-  if (!context.machine.python) return;
-  auto sites = context.machine.python->search_path;
-  if (!source_folder.empty()) append(sites, context.reader.glob(source_folder, "build/lib.*"));
+void probe_distributions(SurveyState& survey, const std::string& source_folder) {
+  if (!survey.machine.python) return;
+  auto sites = survey.python_path();
+  if (!source_folder.empty()) append(sites, survey.reader.glob(source_folder, "build/lib.*"));
   for (const auto& site : sites) {
-    append(context.distributions, SiteScan(context, site).run());
+    append(survey.distributions, SiteScan(survey, site).run());
   }
 }
 

@@ -9,7 +9,7 @@ namespace cudamedic::probe {
 
 const std::string& FileOwners::text_of(const std::string& list) {
   const auto [entry, is_new] = texts_.try_emplace(list);
-  if (is_new) entry->second = "\n" + reader_->text(list) + "\n";
+  if (is_new) entry->second = "\n" + reader_.text(list) + "\n";
   return entry->second;
 }
 
@@ -18,9 +18,9 @@ std::string FileOwners::dpkg_package_of(const std::string& path) {
   // A list may name the file through a linked folder.
   const auto is_it = [&](std::string_view line) {
     return line.ends_with(name) &&
-           join_path(reader_->real_path(parent_path(line)), name.substr(1)) == path;
+           join_path(reader_.real_path(parent_path(line)), name.substr(1)) == path;
   };
-  for (const auto& list : reader_->glob("/var/lib/dpkg/info", "*.list")) {
+  for (const auto& list : reader_.glob("/var/lib/dpkg/info", "*.list")) {
     const auto& text = text_of(list);
     if (contains(text, name) && std::ranges::any_of(lines(text), is_it))
       return std::string(before(before(file_name(list), ".list"), ":"));
@@ -30,7 +30,7 @@ std::string FileOwners::dpkg_package_of(const std::string& path) {
 
 std::string FileOwners::list_with(const std::string& folder, const std::string& pattern,
                                   const std::string& entry) {
-  for (const auto& list : reader_->glob(folder, pattern)) {
+  for (const auto& list : reader_.glob(folder, pattern)) {
     if (contains(text_of(list), entry)) return list;
   }
   return "";
@@ -47,7 +47,7 @@ std::string FileOwners::package_of(const std::string& path) {
     if (list.empty()) list = list_with(folder, "conda-meta/*.json", '"' + relative + '"');
   }
   if (!list.empty()) return file_name(list.substr(0, list.rfind('.')));
-  return os::has_rpm_database(*reader_) ? os::rpm_owner(*reader_, path).value_or("") : "";
+  return os::has_rpm_database(reader_) ? os::rpm_owner(reader_, path).value_or("") : "";
 }
 
 }  // namespace cudamedic::probe

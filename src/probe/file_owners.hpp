@@ -6,13 +6,13 @@
 
 namespace cudamedic::probe {
 
-// Tells which package of dpkg, rpm, conda or pip lists a file. Unlike `owner_of` it looks into
+// Tells which package of dpkg, rpm, conda or pip lists a file. Unlike `owner_of` it searches
 // every list, so it reads each only once.
 class FileOwners {
  public:
-  explicit FileOwners(os::Reader& reader) : reader_(&reader) {}
+  explicit FileOwners(os::Reader& reader) : reader_(reader) {}
 
-  // Empty when none lists this very file.
+  // Empty when none lists the file.
   std::string package_of(const std::string& path);
 
  private:
@@ -23,7 +23,7 @@ class FileOwners {
   std::string list_with(const std::string& folder, const std::string& pattern,
                         const std::string& entry);
 
-  os::Reader* reader_;
+  os::Reader& reader_;
   std::map<std::string, std::string> texts_;
 };
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
+#include "formats/fatbin.hpp"
 #include "formats/fields.hpp"
-#include "probe/gpu_code_file.hpp"
 #include "probe/owners.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -56,7 +56,7 @@ void apply_requirements(const std::vector<PackageRequirement>& requirements, Pac
   }
 }
 
-// A wheel's address, or one with a password, is of no use for building again.
+// The source that direct_url.json names, unless it is a wheel or its URL holds a password.
 std::string installed_from(std::string_view record) {
   const auto texts = formats::quoted_strings(after(record, "\"url\""));
   const std::string url(texts.empty() ? "" : texts[0]);
@@ -67,7 +67,7 @@ std::string installed_from(std::string_view record) {
              : url;
 }
 
-void describe_torch(SurveyState& context, std::string_view settings, Package& package) {
+void describe_torch(SurveyState& survey, std::string_view settings, Package& package) {
   const auto is_set = [&](const char* name) {
     return formats::python_value(settings, name).value_or("None") != "None";
   };
@@ -77,13 +77,13 @@ void describe_torch(SurveyState& context, std::string_view settings, Package& pa
   package.accelerator = package.cuda.known() ? "cuda" : "cpu";
   if (is_set("hip")) package.accelerator = "rocm";
   if (is_set("xpu")) package.accelerator = "xpu";
-  if (package.installer != "conda" || !context.machine.python) return;
-  const auto& prefix = context.machine.python->prefix;
-  const auto record = conda_package(context.reader, prefix, {"pytorch"});
+  if (package.installer != "conda" || !survey.machine.python) return;
+  const auto& prefix = survey.machine.python->prefix;
+  const auto record = conda_package(survey.reader, prefix, {"pytorch"});
   const auto file =
       fmt::format("{}/conda-meta/pytorch-{}-{}.json", prefix, record.version, record.build);
   for (const auto& dependency :
-       formats::read_conda_dependencies(context.reader.text(file, 1U << 14U))) {
+       formats::read_conda_dependencies(survey.reader.text(file, 1U << 14U))) {
     if (matches(dependency, "*cudnn *"))
       package.cudnn = lowest_allowed(after(dependency, " ")).first(3);
   }
@@ -104,22 +104,19 @@ void describe_tensorflow(std::string_view settings, Package& package) {
   if (!package.cudnn.known() || cudnn.differs(package.cudnn, 1)) package.cudnn = cudnn;
 }
 
-void describe_jax(SurveyState& context, const std::string& site, Package& package) {
-  for (const auto& plugin : context.distributions) {
+void describe_jax(SurveyState& survey, const std::string& site, Package& package) {
+  for (const auto& plugin : survey.distributions) {
     if (!matches(plugin.name, "jax-cuda*")) continue;
     apply_tags(plugin.name, package);
-    apply_requirements(requirements_of(context.reader, plugin), package);
+    apply_requirements(requirements_of(survey.reader, plugin), package);
   }
-  for (const auto& plugin : context.reader.glob(site, "jax_plugins/xla_cuda*"))
+  for (const auto& plugin : survey.reader.glob(site, "jax_plugins/xla_cuda*"))
     apply_tags(file_name(plugin), package);
   if (package.accelerator.empty()) package.accelerator = "cpu";
 }
 
-void describe_onnxruntime(SurveyState& context, const std::string& site, Package& package) {
-  const bool has_provider =
-      context.reader.exists(site + "/onnxruntime/capi/libonnxruntime_providers_cuda.so");
+void describe_onnxruntime(bool has_provider, Package& package) {
   package.accelerator = has_provider || package.name.ends_with("-gpu") ? "cuda" : "cpu";
-
   // Its cuDNN extra states only the major version that it links.
   package.cudnn = {};
 }
@@ -140,7 +137,7 @@ void apply_known_build(const Catalog& catalog, Package& package) {
 
 }  // namespace
 
-Package describe_distribution(SurveyState& context, const Distribution& distribution) {
+Package describe_distribution(SurveyState& survey, const Distribution& distribution) {
   Package package{
       .name = distribution.name, .version = distribution.version, .path = distribution.site};
   for (const auto& folder : distribution.folders) {
@@ -148,9 +145,8 @@ Package describe_distribution(SurveyState& context, const Distribution& distribu
       package.path = folder;
   }
   if (!distribution.metadata_folder.empty()) {
-    package.installer = trim(context.reader.text(distribution.metadata_folder + "/INSTALLER", 64));
-    const auto origin =
-        context.reader.text(distribution.metadata_folder + "/direct_url.json", 4096);
+    package.installer = trim(survey.reader.text(distribution.metadata_folder + "/INSTALLER", 64));
+    const auto origin = survey.reader.text(distribution.metadata_folder + "/direct_url.json", 4096);
     package.source = installed_from(origin);
     // conda's packages keep the record of the folder that they were built in.
     package.is_direct = !origin.empty() && package.installer != "conda";
@@ -158,21 +154,21 @@ Package describe_distribution(SurveyState& context, const Distribution& distribu
   apply_tags(package.name, package);
   apply_tags(package.version, package);
   if (!package.name.starts_with("nvidia-")) {
-    apply_requirements(requirements_of(context.reader, distribution), package);
+    apply_requirements(requirements_of(survey.reader, distribution), package);
   }
   return package;
 }
 
-void describe_framework_build(SurveyState& context, const Component& framework,
+void describe_framework_build(SurveyState& survey, const Component& framework,
                               const std::string& site, Package& package) {
   const auto settings =
       framework.version_file.empty()
           ? ""
-          : context.reader.text(join_path(site, framework.version_file), 1U << 16U);
-  // conda keeps the files' own dates, but not their folder's. Importing writes only below that.
-  if (const auto folder = context.reader.find(package.path + "/lib"))
+          : survey.reader.text(join_path(site, framework.version_file), 1U << 16U);
+  // The folder's date is the time of installation, whereas conda preserves the files' dates.
+  if (const auto folder = survey.reader.find(package.path + "/lib"))
     package.installed = folder->status.written;
-  // The installed files are the truth when two distributions have overwritten each other.
+  // Trust the installed files, in case two distributions have overwritten each other.
   const auto stated = formats::python_value(settings, "__version__").value_or("");
   if (Version(stated).known()) {
     if (Version(stated) != Version(package.version)) package.version = stated;
@@ -183,22 +179,23 @@ void describe_framework_build(SurveyState& context, const Component& framework,
     package.cuda = cuda.or_else(package.cuda).first(2);
     if (cuda.known()) package.accelerator = "cuda";
   }
-  if (framework.name == "torch") describe_torch(context, settings, package);
+  if (framework.name == "torch") describe_torch(survey, settings, package);
   if (framework.name == "tensorflow") describe_tensorflow(settings, package);
-  if (framework.name == "jax") describe_jax(context, site, package);
-  if (framework.name == "onnxruntime") describe_onnxruntime(context, site, package);
+  if (framework.name == "jax") describe_jax(survey, site, package);
+  if (framework.name == "onnxruntime")
+    describe_onnxruntime(!survey.first_existing({site}, framework.gpu_code).empty(), package);
   if (framework.is_always_cuda) package.accelerator = "cuda";
   if (package.accelerator == "cuda") {
-    if (framework.takes_build_from_releases) apply_known_build(context.catalog, package);
+    if (framework.takes_build_from_releases) apply_known_build(survey.catalog, package);
   } else {
     package.cuda = {};
     package.cudnn = {};
   }
 }
 
-GpuCode framework_gpu_code(SurveyState& context, const Component& framework,
-                           const std::string& site, const Package& package) {
-  auto& reader = context.reader;
+GpuCode framework_gpu_code(SurveyState& survey, const Component& framework, const std::string& site,
+                           const Package& package) {
+  auto& reader = survey.reader;
   if (framework.name == "tensorflow") {
     const auto settings = reader.text(join_path(site, framework.version_file));
     const auto listed = formats::python_value(settings, "cuda_compute_capabilities").value_or("");
@@ -207,24 +204,38 @@ GpuCode framework_gpu_code(SurveyState& context, const Component& framework,
     append(code.cubin, code.ptx);
     if (!code.empty()) return code;
   }
-  // Older torch links cuDNN and cuBLAS in, whose code covers GPUs that its own kernels do not.
+  // Older torch contains cuDNN and cuBLAS, whose code covers GPUs that its own kernels do not.
   if (framework.name == "torch" && Version(package.version) < Version("2.1")) {
-    const auto path = site + "/torch/lib/libtorch_python.so";
-    const auto* object = context.files.probe(path).object;
-    const auto file = reader.open(path);
-    if (object != nullptr && file) {
-      const auto data = object->elf.section(".rodata").value_or(formats::FileRange{});
-      const auto flags = os::find_in_file(**file, data.offset, data.size, {"\0sm_", 4}, 256);
-      auto code = parse_gpu_code(words(before(after(flags, {"\0", 1}), {"\0", 1})));
-      if (code.cubin.size() > 1) return code;
-    }
+    const auto flags =
+        survey.files.find_constant(site + "/torch/lib/libtorch_python.so", {"\0sm_", 4}, 256);
+    auto code = parse_gpu_code(words(before(after(flags, {"\0", 1}), {"\0", 1})));
+    if (code.cubin.size() > 1) return code;
   }
   GpuCode code;
-  for (const auto& pattern : framework.gpu_code) {
-    for (const auto& path : reader.glob(site, pattern)) {
-      const auto* object = context.files.get(path);
-      if (object != nullptr && code.empty()) code = read_gpu_code(reader, *object);
-    }
+  for (const auto& path : reader.glob_all({site}, framework.gpu_code)) {
+    const auto* object = survey.files.get(path);
+    if (object != nullptr && code.empty()) code = read_gpu_code(reader, *object);
+  }
+  return code;
+}
+
+GpuCode read_gpu_code(os::Reader& reader, const loader::ObjectFile& object) {
+  const auto section = object.elf.section(".nv_fatbin");
+  if (!section) return {};
+  const auto targets = reader.open(object.real_path).and_then([&](const auto& file) {
+    return formats::read_fatbin_targets(
+        *section,
+        [&](std::uint64_t offset, std::span<char> buffer) { return file->read(offset, buffer); });
+  });
+  if (!targets) {
+    reader.note_problem({.message = targets.error().message, .path = object.real_path});
+    return {};
+  }
+  GpuCode code;
+  for (const auto& target : *targets) {
+    const auto isa =
+        target.isa_major > 0 ? Version::of({target.isa_major, target.isa_minor}) : Version();
+    (target.is_ptx ? code.ptx : code.cubin).push_back({target.sm, target.suffix, isa});
   }
   return code;
 }

@@ -5,14 +5,17 @@
 namespace cudamedic::probe {
 
 // A distribution's name, version, installer and dependencies, and the CUDA that its name implies.
-Package describe_distribution(SurveyState& context, const Distribution& distribution);
+Package describe_distribution(SurveyState& survey, const Distribution& distribution);
 
 // Fills in what the framework in `site` was built for, from its own files where they say.
-void describe_framework_build(SurveyState& context, const Component& framework,
+void describe_framework_build(SurveyState& survey, const Component& framework,
                               const std::string& site, Package& package);
 
 // The GPUs that the framework's own kernels were compiled for.
-GpuCode framework_gpu_code(SurveyState& context, const Component& framework,
-                           const std::string& site, const Package& package);
+GpuCode framework_gpu_code(SurveyState& survey, const Component& framework, const std::string& site,
+                           const Package& package);
+
+// The targets in a file's fatbin section; empty when it has none.
+GpuCode read_gpu_code(os::Reader& reader, const loader::ObjectFile& object);
 
 }  // namespace cudamedic::probe

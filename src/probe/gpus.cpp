@@ -1,4 +1,4 @@
-// The GPUs: from the PCI bus, then the driver's files, and NVML only for what those leave open.
+// The GPUs: from the PCI bus, then the driver's files, and NVML only for what is still unknown.
 
 #include "catalog/compatibility.hpp"
 #include "formats/fields.hpp"
@@ -11,32 +11,27 @@
 namespace cudamedic::probe {
 namespace {
 
-// Reads that reach a failing GPU can block for good, so on the live machine a child makes them,
-// and after one that hangs no more are tried.
-class GpuFiles {
- public:
-  explicit GpuFiles(SurveyState& context) : context_(&context) {}
+constexpr const char* kDriverSubject = "the NVIDIA driver";
+
+// Reads that reach a failing GPU can block forever, so on the live machine a child process makes
+// them, and after one hangs no more are tried.
+struct GpuFiles {
+  SurveyState& survey;
+  bool has_hung = false;
 
   std::string read(const std::string& path, std::size_t limit) {
-    auto& reader = context_->reader;
-    if (has_hung_ || !reader.is_file(path) || !reader.is_live()) {
-      return has_hung_ ? "" : reader.text(path, limit);
-    }
-    auto text = os::call_in_child([&] { return reader.text(path, limit); }, kAnswerLimit);
-    has_hung_ = !text;
-    if (!text) context_->note_unchecked("the NVIDIA driver", text.error().message);
+    auto& reader = survey.reader;
+    if (has_hung) return "";
+    if (!reader.is_file(path) || !reader.is_live()) return reader.text(path, limit);
+    const auto text = os::call_in_child([&] { return reader.text(path, limit); }, kAnswerLimit);
+    has_hung = !text;
+    if (!text) survey.note_unchecked(kDriverSubject, text.error().message);
     return text.value_or("");
   }
-
-  [[nodiscard]] bool has_hung() const { return has_hung_; }
-
- private:
-  SurveyState* context_;
-  bool has_hung_ = false;
 };
 
-void scan_pci_bus(SurveyState& context, GpuFiles& files) {
-  auto& reader = context.reader;
+void scan_pci_bus(SurveyState& survey, GpuFiles& files) {
+  auto& reader = survey.reader;
   for (const auto& device : reader.glob("/sys/bus/pci/devices", "*")) {
     const auto read = [&](const char* name) {
       return std::string(trim(reader.text(device + name, 64)));
@@ -45,11 +40,10 @@ void scan_pci_bus(SurveyState& context, GpuFiles& files) {
     const auto kind = read("/class");
     const auto id = lower_case(after(read("/device"), "0x"));
     // NVIDIA's old chipsets have bridges of the NVSwitch's class, with much lower ids.
-    if (kind.starts_with("0x0680") && id >= "1ac0")
-      ++context.machine.kernel.fabric_manager.switches;
+    if (kind.starts_with("0x0680") && id >= "1ac0") ++survey.machine.kernel.fabric_manager.switches;
     if (!kind.starts_with("0x0300") && !kind.starts_with("0x0302")) continue;
 
-    const auto model = gpu_by_device_id(context.catalog, id);
+    const auto model = gpu_by_device_id(survey.catalog, id);
     Gpu gpu{.name = model.name.empty() ? "NVIDIA GPU 10de:" + id : model.name,
             .sm = model.sm,
             .bus_id = file_name(device),
@@ -60,13 +54,13 @@ void scan_pci_bus(SurveyState& context, GpuFiles& files) {
     if (!gpu.is_suspended && files.read(device + "/config", 4) == "\xFF\xFF\xFF\xFF") {
       gpu.fault = "its PCI configuration space reads as all ones";
     }
-    context.machine.gpus.push_back(std::move(gpu));
+    survey.machine.gpus.push_back(std::move(gpu));
   }
 }
 
-void read_driver_information(SurveyState& context, GpuFiles& files) {
-  auto& gpus = context.machine.gpus;
-  for (const auto& folder : context.reader.glob("/proc/driver/nvidia/gpus", "*")) {
+void read_driver_information(SurveyState& survey, GpuFiles& files) {
+  auto& gpus = survey.machine.gpus;
+  for (const auto& folder : survey.reader.glob("/proc/driver/nvidia/gpus", "*")) {
     const auto bus_id = lower_case(file_name(folder));
     auto* gpu = first_where(gpus, [&](const Gpu& item) { return item.bus_id == bus_id; });
     if (gpu == nullptr) gpu = &gpus.emplace_back(Gpu{.name = "NVIDIA GPU", .bus_id = bus_id});
@@ -75,7 +69,7 @@ void read_driver_information(SurveyState& context, GpuFiles& files) {
     const auto text = files.read(folder + "/information", 4096);
     const auto name = formats::field(text, "Model");
     if (!name.empty() && name != "Unknown") gpu->name = name;
-    if (gpu->sm == 0) gpu->sm = sm_by_product_name(context.catalog, name);
+    if (gpu->sm == 0) gpu->sm = sm_by_product_name(survey.catalog, name);
     if (const auto uuid = formats::field(text, "GPU UUID"); !contains(uuid, "?")) gpu->uuid = uuid;
     if (const Version number(formats::field(text, "Device Minor")); number.known())
       gpu->device_minor = number[0];
@@ -83,20 +77,17 @@ void read_driver_information(SurveyState& context, GpuFiles& files) {
   }
 }
 
-void complete_from_nvml(SurveyState& context) {
-  auto& machine = context.machine;
+void complete_from_nvml(SurveyState& survey) {
+  auto& machine = survey.machine;
   auto& gpus = machine.gpus;
   const auto& nvml = machine.driver.nvml;
-  const bool is_open_question = gpus.empty() ||
-                                any(gpus, [](const Gpu& gpu) { return gpu.sm == 0; }) ||
-                                contains(context.environment.get("CUDA_VISIBLE_DEVICES"), "MIG-");
+  const bool is_incomplete = gpus.empty() ||
+                             any(gpus, [](const Gpu& gpu) { return gpu.sm == 0; }) ||
+                             contains(survey.environment.get("CUDA_VISIBLE_DEVICES"), "MIG-");
   // Starting NVML without a loaded module would load one.
-  if (!is_open_question || !machine.driver.is_loaded || !context.reader.is_live() || !nvml) return;
+  if (!is_incomplete || !machine.driver.is_loaded || !survey.reader.is_live() || !nvml) return;
   const auto answer = os::ask_nvml(nvml->path, kAnswerLimit);
-  if (!answer) {
-    context.note_unchecked("the NVIDIA driver", answer.error().message);
-    return;
-  }
+  if (!answer) return survey.note_unchecked(kDriverSubject, answer.error().message);
   machine.driver.kernel_version =
       machine.driver.kernel_version.or_else(Version(answer->driver_version));
   const bool had_none = gpus.empty();
@@ -112,74 +103,74 @@ void complete_from_nvml(SurveyState& context) {
   }
 }
 
-void find_fabric_manager(SurveyState& context) {
-  auto& reader = context.reader;
-  auto& manager = context.machine.kernel.fabric_manager;
+void find_fabric_manager(SurveyState& survey) {
+  auto& reader = survey.reader;
+  auto& manager = survey.machine.kernel.fabric_manager;
   if (manager.switches == 0) return;
-  const auto* package = first_where(context.dpkg_records, [](const formats::DpkgRecord& record) {
+  const auto* package = first_where(survey.dpkg_records, [](const formats::DpkgRecord& record) {
     return record.name.starts_with("nvidia-fabricmanager") && !contains(record.name, "-dev");
   });
   if (package != nullptr) manager.version = Version(package->version);
   manager.is_installed = package != nullptr || reader.exists("/usr/bin/nv-fabricmanager");
   const auto processes = reader.glob("/proc", "[0-9]*");
   const auto is_manager = [&](const std::string& process) {
-    return reader.try_text(process + "/comm").value_or("").starts_with("nv-fabricmanage");
+    return reader.optional_text(process + "/comm").starts_with("nv-fabricmanage");
   };
   const bool sees_processes =
-      context.machine.platform.container.empty() &&
-      (context.environment.is_superuser || !contains(reader.text("/proc/self/mounts"), "hidepid="));
+      survey.machine.platform.container.empty() &&
+      (survey.environment.is_superuser || !contains(reader.text("/proc/self/mounts"), "hidepid="));
   const bool has_pid_file =
-      !context.first_existing({"/run", "/var/run"}, {"nvidia-fabricmanager/nv-fabricmanager.pid"})
+      !survey.first_existing({"/run", "/var/run"}, {"nvidia-fabricmanager/nv-fabricmanager.pid"})
            .empty();
   if (any(processes, is_manager) || (has_pid_file && (processes.empty() || !sees_processes))) {
     manager.is_running = true;
   } else if (sees_processes) {
     manager.is_running = false;
   } else {
-    context.note_unchecked("the fabric manager", "the host's processes are not visible from here");
+    survey.note_unchecked("the fabric manager", "the host's processes are not visible from here");
   }
 }
 
 // A sandbox may grant a GPU and show neither the PCI bus nor the driver's list.
-bool may_hide_a_gpu(SurveyState& context) {
-  const auto& machine = context.machine;
+bool may_hide_a_gpu(SurveyState& survey) {
+  const auto& machine = survey.machine;
   const auto& cuda = machine.driver.cuda;
   if (machine.platform.is_wsl) return false;
   if (any(machine.kernel.nodes,
           [](const DeviceNode& node) { return node.path.starts_with("/dev/nvidia"); }))
     return true;
-  const bool is_running = context.reader.is_live() || !machine.platform.container.empty();
-  return context.reader.list("/sys/bus/pci/devices").empty() &&
+  const bool is_running = survey.reader.is_live() || !machine.platform.container.empty();
+  return survey.reader.list("/sys/bus/pci/devices").empty() &&
          (machine.driver.is_loaded ||
           (is_running && cuda && cuda->kind == DriverLibrary::Kind::driver));
 }
 
 }  // namespace
 
-void probe_gpus(SurveyState& context) {
-  auto& machine = context.machine;
+void probe_gpus(SurveyState& survey) {
+  auto& machine = survey.machine;
   if (const auto& jetson = machine.platform.jetson) {
     machine.gpus.push_back(
         {.name = jetson->model.empty() ? "Jetson" : jetson->model, .sm = jetson->sm});
     return;
   }
-  GpuFiles files(context);
-  scan_pci_bus(context, files);
-  read_driver_information(context, files);
-  if (!files.has_hung()) complete_from_nvml(context);
-  find_fabric_manager(context);
+  GpuFiles files{survey};
+  scan_pci_bus(survey, files);
+  read_driver_information(survey, files);
+  if (!files.has_hung) complete_from_nvml(survey);
+  find_fabric_manager(survey);
   if (machine.platform.is_wsl && machine.driver.is_loaded && machine.gpus.empty()) {
     machine.gpus.push_back({.name = "NVIDIA GPU through WSL2"});
   }
-  if (machine.gpus.empty() && may_hide_a_gpu(context)) {
-    context.note_unchecked(
+  if (machine.gpus.empty() && may_hide_a_gpu(survey)) {
+    survey.note_unchecked(
         "the GPU",
         "a part of the driver is here, but no GPU can be seen from inside this "
         "sandbox, so nothing was checked against one; give it with --gpu and --driver");
   }
   for (const auto& gpu : machine.gpus) {
-    if (gpu.sm == 0 && !context.reader.problems().contains("the NVIDIA driver")) {
-      context.note_unchecked(gpu.name, "its compute capability is unknown; give it with --gpu");
+    if (gpu.sm == 0 && !survey.reader.problems().contains(kDriverSubject)) {
+      survey.note_unchecked(gpu.name, "its compute capability is unknown; give it with --gpu");
     }
   }
 }

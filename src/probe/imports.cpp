@@ -10,15 +10,10 @@ namespace cudamedic::probe {
 namespace {
 
 // The files in NVIDIA's wheels that match `pattern`.
-Strings wheel_libraries(SurveyState& context, const std::string& pattern) {
-  Strings found;
-  if (!context.machine.python) return found;
-  for (const auto& site : context.machine.python->search_path) {
-    for (const auto* folder : kWheelLibraryFolders) {
-      append(found, context.reader.glob(site, std::string(folder) + "/" + pattern));
-    }
-  }
-  return found;
+Strings wheel_libraries(SurveyState& survey, const std::string& pattern) {
+  Strings patterns(kWheelLibraryFolders.begin(), kWheelLibraryFolders.end());
+  for (auto& folder : patterns) folder += "/" + pattern;
+  return survey.reader.glob_all(survey.python_path(), patterns);
 }
 
 Strings library_patterns(std::string_view script) {
@@ -32,23 +27,23 @@ Strings library_patterns(std::string_view script) {
   return patterns;
 }
 
-void preload_wheels(SurveyState& context, loader::Process& process, const Strings& patterns,
+void preload_wheels(SurveyState& survey, loader::Process& process, const Strings& patterns,
                     bool is_deferred) {
   for (const auto& pattern : patterns) {
-    const auto files = wheel_libraries(context, pattern);
+    const auto files = wheel_libraries(survey, pattern);
     if (!files.empty()) process.open(files[0], {.is_deferred = is_deferred});
   }
 }
 
 // torch tries its first file alone, and loads the wheels only if that fails. Newer releases also
 // load some or all of them after it succeeds.
-void open_with_torch_preloads(SurveyState& context, loader::Process& process,
+void open_with_torch_preloads(SurveyState& survey, loader::Process& process,
                               const std::string& path, const loader::OpenOptions& options,
                               std::string_view script) {
   auto attempt = process;
   const auto all = library_patterns(script);
   if (!attempt.open(path, options) && !all.empty()) {
-    preload_wheels(context, process, all, false);
+    preload_wheels(survey, process, all, false);
     process.open(path, options);
     return;
   }
@@ -56,35 +51,34 @@ void open_with_torch_preloads(SurveyState& context, loader::Process& process,
   const auto afterwards = before(after(script, "\"/proc/self/maps\""), "except Exception");
   if (!contains(afterwards, "_preload_cuda") || process.loaded("libcudart.so*") == nullptr) return;
   const auto named = library_patterns(afterwards);
-  preload_wheels(context, process, named.empty() ? all : named, false);
+  preload_wheels(survey, process, named.empty() ? all : named, false);
 }
 
-// For frameworks that go looking beyond the loader's paths.
-std::string search_beyond_loader(SurveyState& context, const loader::Process& process,
+// For frameworks that also search outside the loader's paths.
+std::string search_beyond_loader(SurveyState& survey, const loader::Process& process,
                                  const std::string& name) {
-  if (const auto wheels = wheel_libraries(context, name); !wheels.empty()) return wheels[0];
+  if (const auto wheels = wheel_libraries(survey, name); !wheels.empty()) return wheels[0];
   if (process.locate(name).loads()) return name;
-  for (const auto& toolkit : context.machine.toolkits) {
-    if (auto path = context.first_existing(toolkit.library_folders, {name}); !path.empty())
+  for (const auto& toolkit : survey.machine.toolkits) {
+    if (auto path = survey.first_existing(toolkit.library_folders, {name}); !path.empty())
       return path;
   }
   return name;
 }
 
-void open_framework_libraries(SurveyState& context, loader::Process& process,
+void open_framework_libraries(SurveyState& survey, loader::Process& process,
                               const Component& framework, const Package& package) {
-  for (const auto& family_name : framework.opens) {
-    const auto* family = library_named(context.catalog, family_name);
-    if (family == nullptr) continue;
-    auto name = soname_in(*family, package.cuda);
-    if (family_name == "cudnn" && package.cudnn.known())
-      name = "libcudnn.so." + package.cudnn.first(1).text();
+  for (const auto& opened : framework.opens) {
+    const auto* component = library_named(survey.catalog, opened);
+    if (component == nullptr) continue;
+    auto name = soname_in(*component, package.cuda);
+    if (opened == "cudnn" && package.cudnn.known())
+      name = component->files[0] + ".so." + package.cudnn.first(1).text();
     if (name.empty()) continue;
-    // A bare major version stands for all its minor ones, whose sonames may differ.
-    if (package.cuda.size() == 1 && family_name != "cudnn") {
-      name = soname_in(*family, Version::of({package.cuda[0], 8}));
-    }
-    if (framework.finds_wheels) name = search_beyond_loader(context, process, name);
+    // A bare major version covers all its minor versions, whose sonames may differ.
+    if (package.cuda.size() == 1 && opened != "cudnn")
+      name = soname_in(*component, Version::of({package.cuda[0], 8}));
+    if (framework.finds_wheels) name = search_beyond_loader(survey, process, name);
     process.open(name, {.caller = framework.opener, .is_deferred = true});
   }
 }
@@ -99,29 +93,38 @@ std::string versioned_name(const loader::Process& process, const std::string& na
   return name;
 }
 
-Strings copies_off_the_path(SurveyState& context, const std::string& name) {
-  auto copies = wheel_libraries(context, name);
-  Strings folders = context.machine.ldconfig_folders;
-  for (const auto& toolkit : context.machine.toolkits) append(folders, toolkit.library_folders);
-  for (const auto& library : context.machine.libraries)
-    folders.push_back(parent_path(library.path));
+Strings copies_off_the_path(SurveyState& survey, const std::string& name) {
+  auto copies = wheel_libraries(survey, name);
+  Strings folders = survey.machine.ldconfig_folders;
+  for (const auto& toolkit : survey.machine.toolkits) append(folders, toolkit.library_folders);
+  for (const auto& library : survey.machine.libraries) folders.push_back(parent_path(library.path));
   for (const auto& folder : folders) {
-    if (context.files.probe(join_path(folder, name)).object != nullptr)
+    if (survey.files.probe(join_path(folder, name)).object != nullptr)
       copies.push_back(join_path(folder, name));
   }
   return copies;
 }
 
+void add_other_copies(SurveyState& survey, LoadedLibrary& library) {
+  Strings known = {library.real_path};
+  for (const auto& other : library.others) known.push_back(survey.reader.real_path(other.path));
+  for (const auto& copy : library.loads() ? wheel_libraries(survey, library.name)
+                                          : copies_off_the_path(survey, library.name)) {
+    if (has(known, survey.reader.real_path(copy))) continue;
+    known.push_back(survey.reader.real_path(copy));
+    library.others.push_back({.path = copy});
+  }
+}
+
 }  // namespace
 
-void open_run_time_libraries(SurveyState& context, loader::Process& process) {
+void open_run_time_libraries(SurveyState& survey, loader::Process& process) {
   std::vector<Component::Plugins> rules;
-  for (const auto& component : context.catalog.components()) append(rules, component.plugins);
+  for (const auto& component : survey.catalog.components()) append(rules, component.plugins);
   for (const auto& rule : rules) {
     const auto* opener = process.loaded(rule.by);
     if (opener == nullptr) continue;
-    const auto version =
-        rule.is_versioned ? library_version(context, opener->real_path) : Version();
+    const auto version = rule.is_versioned ? library_version(survey, opener->real_path) : Version();
     for (const auto& name : rule.names) {
       if (process.loaded(name) != nullptr) continue;
       process.open(versioned_name(process, name, rule.by, version),
@@ -130,14 +133,14 @@ void open_run_time_libraries(SurveyState& context, loader::Process& process) {
   }
 }
 
-std::string import_framework(SurveyState& context, loader::Process& process,
+std::string import_framework(SurveyState& survey, loader::Process& process,
                              const Component& framework, const std::string& site,
                              const Package& package) {
-  auto& reader = context.reader;
+  auto& reader = survey.reader;
   const auto script = framework.preload_script.empty()
                           ? ""
-                          : reader.text(context.first_existing({site}, {framework.preload_script}));
-  if (framework.always_preloads) preload_wheels(context, process, library_patterns(script), true);
+                          : reader.text(survey.first_existing({site}, {framework.preload_script}));
+  if (framework.always_preloads) preload_wheels(survey, process, library_patterns(script), true);
   // Until 1.5, torch loaded itself into the global scope for its extensions to bind to.
   const bool is_all_global = framework.name == "torch" && Version(package.version) < Version("1.5");
   std::string main_file;
@@ -150,7 +153,7 @@ std::string import_framework(SurveyState& context, loader::Process& process,
       const loader::OpenOptions options{.is_global = load.is_global || is_all_global,
                                         .is_deferred = load.is_deferred};
       if (main_file.empty() && !framework.always_preloads && !script.empty()) {
-        open_with_torch_preloads(context, process, file, options, script);
+        open_with_torch_preloads(survey, process, file, options, script);
       } else {
         process.open(file, options);
       }
@@ -158,13 +161,13 @@ std::string import_framework(SurveyState& context, loader::Process& process,
     }
   }
   if (package.accelerator == "cuda") {
-    open_framework_libraries(context, process, framework, package);
-    open_run_time_libraries(context, process);
+    open_framework_libraries(survey, process, framework, package);
+    open_run_time_libraries(survey, process);
   }
   return main_file;
 }
 
-void import_extension(SurveyState& context, loader::Process& process, const std::string& path,
+void import_extension(SurveyState& survey, loader::Process& process, const std::string& path,
                       const Strings& bundled) {
   auto attempt = process;
   attempt.open(path);
@@ -175,7 +178,7 @@ void import_extension(SurveyState& context, loader::Process& process, const std:
     };
     if (file == path || any(trace.libraries, is_missing)) return file != path;
     if (trace.undefined.empty() || !file_name(file).starts_with("lib")) return false;
-    const auto* object = context.files.probe(file).object;
+    const auto* object = survey.files.probe(file).object;
     return object != nullptr && any(trace.undefined, [&](const UndefinedSymbol& undefined) {
              return object->symbols
                  .find(formats::SymbolReference(undefined.symbol, undefined.version))
@@ -190,7 +193,7 @@ void import_extension(SurveyState& context, loader::Process& process, const std:
   } else {
     process = std::move(attempt);
   }
-  open_run_time_libraries(context, process);
+  open_run_time_libraries(survey, process);
 }
 
 bool uses_torch(const loader::ObjectFile& object) {
@@ -206,22 +209,16 @@ bool is_python_module(const loader::ObjectFile& object, const std::string& path)
              .has_value();
 }
 
-LoadTrace finished_trace(SurveyState& context, const loader::Process& process) {
+LoadTrace finished_trace(SurveyState& survey, const loader::Process& process) {
   auto trace = process.trace();
   for (auto& library : trace.libraries) {
-    if (!library.defect.empty()) context.note_unchecked(library.real_path, library.defect);
-    const auto* family = library_of_file(context.catalog, library.name);
-    if (family == nullptr || family->is_driver() || library.via == via::kLoaded) continue;
-    Strings known = {library.real_path};
-    for (const auto& other : library.others) known.push_back(context.reader.real_path(other.path));
-    for (const auto& copy : library.loads() ? wheel_libraries(context, library.name)
-                                            : copies_off_the_path(context, library.name)) {
-      if (has(known, context.reader.real_path(copy))) continue;
-      known.push_back(context.reader.real_path(copy));
-      library.others.push_back({.path = copy});
-    }
+    if (!library.defect.empty()) survey.note_unchecked(library.real_path, library.defect);
+    const auto* component = library_of_file(survey.catalog, library.name);
+    if (component == nullptr) continue;
+    if (!component->is_driver() && library.via != via::kLoaded) add_other_copies(survey, library);
+    library.version = library_version(survey, library.real_path);
+    for (auto& other : library.others) other.version = library_version(survey, other.path);
   }
-  add_versions(context, trace);
   return trace;
 }
 

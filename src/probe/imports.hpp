@@ -9,20 +9,20 @@
 
 namespace cudamedic::probe {
 
-// Where below a site NVIDIA's wheels keep their libraries, in the order that torch looks.
+// The library folders of NVIDIA's wheels within site-packages, in torch's search order.
 inline constexpr std::array kWheelLibraryFolders = {"nvidia/*/lib", "cusparselt/lib",
                                                     "tensorrt_libs"};
 
 // Adds what loaded libraries will open later by themselves: cuDNN's parts, and the driver.
-void open_run_time_libraries(SurveyState& context, loader::Process& process);
+void open_run_time_libraries(SurveyState& survey, loader::Process& process);
 
 // Loads the framework installed in `site`, in its own order. Returns its main file, if any.
-std::string import_framework(SurveyState& context, loader::Process& process,
+std::string import_framework(SurveyState& survey, loader::Process& process,
                              const Component& framework, const std::string& site,
                              const Package& package);
 
 // Loads an extension. Packages load their own `bundled` libraries first, with ctypes.
-void import_extension(SurveyState& context, loader::Process& process, const std::string& path,
+void import_extension(SurveyState& survey, loader::Process& process, const std::string& path,
                       const Strings& bundled);
 
 // Whether `object` can only be loaded after torch.
@@ -30,6 +30,6 @@ bool uses_torch(const loader::ObjectFile& object);
 bool is_python_module(const loader::ObjectFile& object, const std::string& path);
 
 // The process's trace, with versions, and with copies that lie outside every search path.
-LoadTrace finished_trace(SurveyState& context, const loader::Process& process);
+LoadTrace finished_trace(SurveyState& survey, const loader::Process& process);
 
 }  // namespace cudamedic::probe

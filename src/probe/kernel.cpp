@@ -1,13 +1,39 @@
 // The kernel's side of the driver: modules, what blocks them, and device nodes.
 
 #include "os/accounts.hpp"
-#include "probe/efi.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {
+
+constexpr std::string_view kFirmwareVendor = "8be4df61-93ca-11d2-aa0d-00e098032b8c";
+constexpr std::string_view kShimVendor = "605dab50-e046-4300-abb6-3dd810dd8b23";
+
+// Without the four bytes of attributes that precede every value.
+std::string efi_value(os::Reader& reader, const std::string& name, std::string_view vendor) {
+  const auto bytes =
+      reader.optional_text("/sys/firmware/efi/efivars/" + name + "-" + std::string(vendor));
+  return bytes.size() > 4 ? bytes.substr(4) : "";
+}
+
+// Whether the firmware and shim check signatures; unknown on a machine without EFI variables.
+std::optional<bool> secure_boot_state(os::Reader& reader) {
+  const auto state = efi_value(reader, "SecureBoot", kFirmwareVendor);
+  if (state.empty()) return std::nullopt;
+  return state[0] == 1 && !efi_value(reader, "SetupMode", kFirmwareVendor).starts_with('\1') &&
+         !efi_value(reader, "MokSBStateRT", kShimVendor).starts_with('\1');
+}
+
+// Whether the certificate at `path` is among the machine owner's keys, if both can be read.
+std::optional<bool> is_key_enrolled(os::Reader& reader, const std::string& path) {
+  const auto key = reader.optional_text(path);
+  const auto enrolled = efi_value(reader, "MokListRT", kShimVendor) +
+                        reader.optional_text("/sys/firmware/efi/mok-variables/MokListRT");
+  if (key.empty() || enrolled.empty()) return std::nullopt;
+  return contains(enrolled, key);
+}
 
 // Debian calls the modules nvidia-current.ko, nvidia-current-open-uvm.ko, nvidia-tesla-470.ko, ...
 std::string module_name(const std::string& file) {
@@ -30,9 +56,9 @@ std::optional<bool> module_signature(os::Reader& reader, const std::string& path
          !os::find_in_file(**file, size - kMark.size(), kMark.size(), kMark, kMark.size()).empty();
 }
 
-void find_modules(SurveyState& context, KernelState& kernel) {
-  auto& reader = context.reader;
-  const auto& running = context.machine.platform.kernel;
+void find_modules(SurveyState& survey, KernelState& kernel) {
+  auto& reader = survey.reader;
+  const auto& running = survey.machine.platform.kernel;
   const std::string top = reader.is_folder("/lib/modules") ? "/lib/modules" : "/usr/lib/modules";
   for (const auto& release : reader.list(top)) {
     const auto folder = join_path(top, release);
@@ -53,7 +79,7 @@ void find_modules(SurveyState& context, KernelState& kernel) {
       }
     }
   }
-  // depmod's index knows the places that no distribution uses by default.
+  // A module in any other folder is found through depmod's index.
   if (!kernel.has_module_folder || kernel.module("nvidia", running) != nullptr) return;
   const auto index = reader.text(join_path(top, running) + "/modules.dep");
   for (const auto line : lines(index)) {
@@ -95,13 +121,11 @@ void read_modprobe_file(os::Reader& reader, const std::string& file, KernelState
 
 void find_modprobe_rules(os::Reader& reader, KernelState& kernel) {
   Strings names;
-  for (const auto* folder :
-       {"/etc/modprobe.d", "/run/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d"}) {
-    for (const auto& file : reader.glob(folder, "*.conf")) {
-      // A file hides those of its name in later folders.
-      if (!has(names, file_name(file))) read_modprobe_file(reader, file, kernel);
-      names.push_back(file_name(file));
-    }
+  for (const auto& file :
+       reader.glob_all({"/etc", "/run", "/usr/lib", "/lib"}, {"modprobe.d/*.conf"})) {
+    // A file hides those of its name in later folders.
+    if (!has(names, file_name(file))) read_modprobe_file(reader, file, kernel);
+    names.push_back(file_name(file));
   }
   const auto command_line = reader.text("/proc/cmdline");
   for (const auto option : words(command_line)) {
@@ -136,30 +160,29 @@ void find_dkms_builds(os::Reader& reader, const std::string& running, KernelStat
 }
 
 void find_device_nodes(os::Reader& reader, KernelState& kernel) {
-  for (const auto* pattern :
-       {"nvidiactl", "nvidia-uvm", "nvidia[0-9]*", "dxg", "nvmap", "nvhost-ctrl-gpu"}) {
-    for (const auto& path : reader.glob("/dev", pattern)) {
-      const auto found = reader.find(path);
-      if (!found) continue;
-      const bool is_usable = reader.tree().permits(found->path, os::Access::read_and_write);
-      auto& node = kernel.nodes.emplace_back(DeviceNode{path, is_usable});
-      if (is_usable) continue;
-      node.group = os::group_name(reader, found->status.group);
-      node.mode = static_cast<int>(found->status.mode & 0777U);
-    }
+  for (const auto& path : reader.glob_all({"/dev"}, {"nvidiactl", "nvidia-uvm", "nvidia[0-9]*",
+                                                     "dxg", "nvmap", "nvhost-ctrl-gpu"})) {
+    const auto found = reader.find(path);
+    if (!found) continue;
+    const bool is_usable = reader.tree().permits(found->path, os::Access::read_and_write);
+    auto& node = kernel.nodes.emplace_back(DeviceNode{path, is_usable});
+    if (is_usable) continue;
+    node.group = os::group_name(reader, found->status.group);
+    node.mode = static_cast<int>(found->status.mode & 0777U);
   }
   const auto helper = reader.find("/usr/bin/nvidia-modprobe");
   kernel.has_modprobe_helper = helper && (helper->status.mode & 04000U) != 0;
 }
 
-void find_signing_state(SurveyState& context, KernelState& kernel) {
-  auto& reader = context.reader;
-  const auto lockdown = reader.try_text("/sys/kernel/security/lockdown").value_or("");
-  const auto enforce = reader.try_text("/sys/module/module/parameters/sig_enforce").value_or("");
+void find_signing_state(SurveyState& survey, KernelState& kernel) {
+  auto& reader = survey.reader;
+  survey.machine.platform.secure_boot = secure_boot_state(reader);
+  const auto lockdown = reader.optional_text("/sys/kernel/security/lockdown");
+  const auto enforce = reader.optional_text("/sys/module/module/parameters/sig_enforce");
   // Some kernels, such as Arch's, boot securely and still load any module.
   kernel.enforces_signatures =
       enforce.starts_with('Y') ||
-      (context.machine.platform.secure_boot.value_or(false) && !contains(lockdown, "[none]"));
+      (survey.machine.platform.secure_boot.value_or(false) && !contains(lockdown, "[none]"));
   if (!kernel.enforces_signatures) return;
   for (const auto* key : {"/var/lib/shim-signed/mok/MOK.der", "/var/lib/dkms/mok.pub",
                           "/etc/pki/akmods/certs/public_key.der"}) {
@@ -171,16 +194,16 @@ void find_signing_state(SurveyState& context, KernelState& kernel) {
 
 }  // namespace
 
-void probe_kernel(SurveyState& context) {
-  auto& reader = context.reader;
-  auto& kernel = context.machine.kernel;
+void probe_kernel(SurveyState& survey) {
+  auto& reader = survey.reader;
+  auto& kernel = survey.machine.kernel;
   find_loaded_modules(reader, kernel);
-  find_modules(context, kernel);
+  find_modules(survey, kernel);
   find_modprobe_rules(reader, kernel);
-  find_dkms_builds(reader, context.machine.platform.kernel, kernel);
+  find_dkms_builds(reader, survey.machine.platform.kernel, kernel);
   find_device_nodes(reader, kernel);
-  find_signing_state(context, kernel);
-  for (const auto& trace : context.catalog.drivers().graphics_switches) {
+  find_signing_state(survey, kernel);
+  for (const auto& trace : survey.catalog.drivers().graphics_switches) {
     if (kernel.graphics_switch || !contains(reader.text(trace.file), trace.holds)) continue;
     kernel.graphics_switch = {trace.tool, trace.file, trace.command};
   }

@@ -28,9 +28,9 @@ bool is_server_command(const Strings& command) {
 
 std::string python_behind(os::Reader& reader, const os::Environment& environment,
                           const Strings& command) {
-  ProbeContext probe{.environment = environment};
-  follow_command(reader, probe, command);
-  return reader.is_file(probe.python) ? probe.python : "";
+  ProbeContext probed{.environment = environment};
+  follow_command(reader, probed, command);
+  return reader.is_file(probed.python) ? probed.python : "";
 }
 
 // A kernel inherits from the server that starts it: this user's last one, else one from this shell.
@@ -39,10 +39,10 @@ JupyterServer find_server(os::Reader& reader, const os::Environment& shell) {
                        "this shell's, since no Jupyter server of yours is running"};
   std::int64_t latest = 0;
   const auto owner_of = [&](const std::string& folder) {
-    return formats::field(reader.try_text(folder + "/status").value_or(""), "Uid");
+    return formats::field(reader.optional_text(folder + "/status"), "Uid");
   };
   for (const auto& folder : reader.glob("/proc", "[0-9]*")) {
-    const auto line = reader.try_text(folder + "/cmdline", 4096).value_or("");
+    const auto line = reader.optional_text(folder + "/cmdline", 4096);
     const auto command = to_strings(words(line, {"\0", 1}));
     const auto id = to_integer(file_name(folder)).value_or(0);
     if (!is_server_command(command) || id < latest || owner_of(folder) != owner_of("/proc/self"))
@@ -115,7 +115,7 @@ Result<ProbeContext> kernel_context(os::Reader& reader, const os::Environment& s
     const auto line = std::ranges::count(before(*text, "\"" + variable + "\""), '\n') + 1;
     probed.environment.origins[variable] = {path, static_cast<int>(line)};
   }
-  // Jupyter takes a bare `python` for its own.
+  // Jupyter replaces a bare `python` with its own interpreter.
   const bool is_servers =
       matches_any(spec->arguments[0], {"python", "python3"}) ||
       (!server.python.empty() && spec->arguments[0] == file_name(reader.real_path(server.python)));

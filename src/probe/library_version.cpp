@@ -3,6 +3,7 @@
 #include "catalog/library_names.hpp"
 #include "formats/bytes.hpp"
 #include "formats/constant_function.hpp"
+#include "formats/fields.hpp"
 #include "probe/owners.hpp"
 #include "util/path.hpp"
 
@@ -16,7 +17,7 @@ Version version_of_number(std::uint32_t number) {
   return value < 1000 ? Version() : Version::of({value / scale, value % scale / 100, value % 100});
 }
 
-// cuDNN's parts export their version as a variable, one byte a number.
+// cuDNN's parts export their version as a variable, with one byte for each number.
 Version cudnn_part_version(const loader::ObjectFile& object, const std::string& name) {
   const auto part = std::string(before(after(name, "lib"), ".so"));
   for (const auto& symbol : {part + "_version", part + "_infer_version"}) {
@@ -29,16 +30,16 @@ Version cudnn_part_version(const loader::ObjectFile& object, const std::string& 
   return {};
 }
 
-Version version_in_code(SurveyState& context, const Component& family, const std::string& path) {
-  const auto* object = context.files.probe(path).object;
-  if (object == nullptr || !family.stands_alone()) return {};
-  if (const auto number = function_constant(context, path, family.version_function)) {
+Version version_in_code(SurveyState& survey, const Component& component, const std::string& path) {
+  const auto* object = survey.files.probe(path).object;
+  if (object == nullptr || !component.stands_alone()) return {};
+  if (const auto number = function_constant(survey, path, component.version_function)) {
     return version_of_number(*number);
   }
-  if (family.name == "cudnn") return cudnn_part_version(*object, file_name(path));
+  if (component.name == "cudnn") return cudnn_part_version(*object, file_name(path));
   // TensorRT exports an empty symbol such as tensorrt_version_8_6_1_6.
   const auto marker =
-      family.name == "tensorrt" ? object->symbols.first_export("tensorrt_version_") : "";
+      component.name == "tensorrt" ? object->symbols.first_export("tensorrt_version_") : "";
   return Version(replace_all(after(marker, "version_"), "_", ".")).first(3);
 }
 
@@ -52,53 +53,60 @@ Version version_of_original(os::Reader& reader, const os::Reader::Found& copy) {
 }
 
 // From cuDNN 8 on, most files only pass calls to a part that was installed with them.
-Version version_of_cudnn_sibling(SurveyState& context, const Component& family,
+Version version_of_cudnn_sibling(SurveyState& survey, const Component& component,
                                  const std::string& path) {
   const auto major_part = version_in_name(path).first(1).text();
   for (const std::string part : {"libcudnn_graph.so.", "libcudnn_ops_infer.so."}) {
     const auto sibling = join_path(parent_path(path), part + major_part);
-    if (auto version = version_in_code(context, family, sibling); version.known()) return version;
+    if (auto version = version_in_code(survey, component, sibling); version.known()) return version;
   }
   return {};
 }
 
 }  // namespace
 
-std::optional<std::uint32_t> function_constant(SurveyState& context, const std::string& path,
+std::optional<std::uint32_t> function_constant(SurveyState& survey, const std::string& path,
                                                std::string_view name) {
-  const auto* object = context.files.probe(path).object;
+  const auto* object = survey.files.probe(path).object;
   const auto address =
       object == nullptr ? std::nullopt : object->symbols.find(formats::SymbolReference(name));
   if (!address) return std::nullopt;
   return formats::constant_of_function(object->elf.at_address(*address), object->elf.machine);
 }
 
-Version library_version(SurveyState& context, const std::string& path) {
-  const auto file = context.reader.resolve(path);
+Version library_version(SurveyState& survey, const std::string& path) {
+  const auto file = survey.reader.resolve(path);
   if (!file) return {};
   auto named = version_in_name(file->path);
-  const auto* family = library_of_file(context.catalog, file_name(file->path));
-  if (named.size() >= 3 || family == nullptr) return named;
-  auto found = version_in_code(context, *family, file->path);
-  // A function that happens to return a small number is no version.
+  const auto* component = library_of_file(survey.catalog, file_name(file->path));
+  if (named.size() >= 3 || component == nullptr) return named;
+  auto found = version_in_code(survey, *component, file->path);
+  // Ignore a constant that disagrees with the major version in the file's name.
   if (found.differs(named, 1)) found = {};
-  if (!found.known()) found = version_of_original(context.reader, *file);
-  if (!found.known() && family->name == "cudnn") {
-    found = version_of_cudnn_sibling(context, *family, file->path);
+  if (!found.known()) found = version_of_original(survey.reader, *file);
+  if (!found.known() && component->name == "cudnn") {
+    found = version_of_cudnn_sibling(survey, *component, file->path);
   }
-  if (const auto* wheel = found.known() ? nullptr : distribution_of(context, file->path)) {
-    const bool is_its_own = !family->wheel.empty() && contains(wheel->name, family->wheel);
+  if (const auto* wheel = found.known() ? nullptr : distribution_of(survey, file->path)) {
+    const bool is_its_own = !component->wheel.empty() && contains(wheel->name, component->wheel);
     if (is_its_own) found = Version(wheel->version).first(3);
   }
   return found.or_else(named);
 }
 
-void add_versions(SurveyState& context, LoadTrace& trace) {
-  for (auto& library : trace.libraries) {
-    if (library_of_file(context.catalog, library.name) == nullptr) continue;
-    library.version = library_version(context, library.real_path);
-    for (auto& other : library.others) other.version = library_version(context, other.path);
+Choice find_library_header(SurveyState& survey, const Component& component,
+                           const std::string& folder, const Version& preferred) {
+  Choice best;
+  for (const auto& path : survey.reader.glob_all({folder}, component.headers)) {
+    if (!survey.reader.exists(path)) continue;
+    const auto version =
+        formats::macro_version(survey.reader.text(path, 1U << 16U), component.version_macros);
+    if (version.known() && !version.differs(preferred, 1))
+      return {.path = path, .version = version};
+    if (best.path.empty() || (version.known() && !best.version.known()))
+      best = {.path = path, .version = version};
   }
+  return best;
 }
 
 }  // namespace cudamedic::probe

@@ -10,13 +10,15 @@ namespace cudamedic::probe {
 
 // The fullest version that the library's name, its code or its wheel gives. Never its header's,
 // since the two may disagree.
-Version library_version(SurveyState& context, const std::string& path);
+Version library_version(SurveyState& survey, const std::string& path);
 
 // What the library's function `name` returns, when it does nothing else.
-std::optional<std::uint32_t> function_constant(SurveyState& context, const std::string& path,
+std::optional<std::uint32_t> function_constant(SurveyState& survey, const std::string& path,
                                                std::string_view name);
 
-// Fills in the versions of the stack's libraries in `trace`.
-void add_versions(SurveyState& context, LoadTrace& trace);
+// The component's header in `folder` that states a version, with that version; else any of its
+// headers. Debian keeps several cuDNNs' headers side by side, of which `preferred` picks one.
+Choice find_library_header(SurveyState& survey, const Component& component,
+                           const std::string& folder, const Version& preferred = {});
 
 }  // namespace cudamedic::probe

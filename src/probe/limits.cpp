@@ -54,23 +54,22 @@ Strings cgroup_folders(os::Reader& reader, const std::string& controller) {
 }
 
 void apply_cgroups(os::Reader& reader, Platform& platform) {
-  const auto read = [&](const std::string& path) { return reader.try_text(path).value_or(""); };
-  const auto apply_quota = [&](std::string_view quota, std::string_view period,
-                               const std::string& source) {
+  const auto read = [&](const std::string& path) { return reader.optional_text(path); };
+  const auto apply_quota = [&](std::string_view quota, std::string_view period) {
     const std::int64_t slice = Version(period)[0];
-    if (slice > 0) tighten(platform.cpus, (Version(quota)[0] + slice - 1) / slice, source);
+    if (slice > 0) tighten(platform.cpus, (Version(quota)[0] + slice - 1) / slice, "cgroup");
   };
   for (const auto& folder : cgroup_folders(reader, "")) {
     tighten(platform.memory, byte_count(read(folder + "/memory.max")), "cgroup");
     tighten(platform.cpus, cpu_list_size(read(folder + "/cpuset.cpus.effective")), "cgroup");
     const auto quota = read(folder + "/cpu.max");
-    apply_quota(quota, after(quota, " "), "cgroup");
+    apply_quota(quota, after(quota, " "));
   }
   for (const auto& folder : cgroup_folders(reader, "memory")) {
     tighten(platform.memory, byte_count(read(folder + "/memory.limit_in_bytes")), "cgroup");
   }
   for (const auto& folder : cgroup_folders(reader, "cpu")) {
-    apply_quota(read(folder + "/cpu.cfs_quota_us"), read(folder + "/cpu.cfs_period_us"), "cgroup");
+    apply_quota(read(folder + "/cpu.cfs_quota_us"), read(folder + "/cpu.cfs_period_us"));
   }
 }
 
@@ -97,9 +96,9 @@ std::int64_t shared_memory_size(os::Reader& reader) {
 
 }  // namespace
 
-void probe_limits(SurveyState& context) {
-  auto& reader = context.reader;
-  auto& platform = context.machine.platform;
+void probe_limits(SurveyState& survey) {
+  auto& reader = survey.reader;
+  auto& platform = survey.machine.platform;
   tighten(platform.memory, byte_count(formats::field(reader.text("/proc/meminfo"), "MemTotal")),
           "installed");
   tighten(platform.cpus, cpu_list_size(reader.text("/sys/devices/system/cpu/online")), "installed");
@@ -108,7 +107,7 @@ void probe_limits(SurveyState& context) {
     tighten(platform.cpus, static_cast<std::int64_t>(processors), "installed");
   }
   const auto allowed = formats::field(reader.text("/proc/self/status"), "Cpus_allowed_list");
-  apply_slurm(context.environment, platform);
+  apply_slurm(survey.environment, platform);
   apply_cgroups(reader, platform);
   tighten(platform.cpus, cpu_list_size(allowed), "affinity");
   const auto limits = reader.text("/proc/self/limits");

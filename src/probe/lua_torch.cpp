@@ -8,21 +8,21 @@
 namespace cudamedic::probe {
 namespace {
 
-Strings lua_prefixes(SurveyState& context) {
+Strings lua_prefixes(SurveyState& survey) {
   Strings prefixes;
   for (const auto* program : {"th", "luajit"}) {
-    for (const auto& path : context.programs(program))
+    for (const auto& path : survey.programs(program))
       add_once(prefixes, parent_path(parent_path(path)));
   }
-  if (context.environment.has("HOME"))
-    add_once(prefixes, context.environment.get("HOME") + "/torch/install");
+  if (survey.environment.has("HOME"))
+    add_once(prefixes, survey.environment.get("HOME") + "/torch/install");
   return prefixes;
 }
 
-std::optional<Package> describe_rock(SurveyState& context, const std::string& prefix,
+std::optional<Package> describe_rock(SurveyState& survey, const std::string& prefix,
                                      const std::string& name, const Strings& files) {
-  const auto record = context.first_existing({prefix}, {"lib/luarocks/rocks*/" + name + "/*"});
-  const auto file = context.first_existing({prefix}, files);
+  const auto record = survey.first_existing({prefix}, {"lib/luarocks/rocks*/" + name + "/*"});
+  const auto file = survey.first_existing({prefix}, files);
   if (record.empty() && file.empty()) return std::nullopt;
   Package package{.name = name,
                   .version = file_name(record),
@@ -34,33 +34,32 @@ std::optional<Package> describe_rock(SurveyState& context, const std::string& pr
     return package;
   }
   package.accelerator = "cuda";
-  if (const auto* object = context.files.get(file)) {
-    auto process =
-        context.start_process(context.first_existing({prefix}, {"bin/luajit", "bin/lua"}));
+  if (const auto* object = survey.files.get(file)) {
+    auto process = survey.start_process(survey.first_existing({prefix}, {"bin/luajit", "bin/lua"}));
     process.clear_trace();
-    package.binaries.push_back(describe_binary(context, process, *object, file,
-                                               context.reader.glob(prefix, "lib/libTH*.so*")));
-    infer_build(context.catalog, package);
+    package.binaries.push_back(describe_binary(survey, process, *object, file,
+                                               survey.reader.glob(prefix, "lib/libTH*.so*")));
+    infer_build(survey.catalog, package);
   }
   return package;
 }
 
 }  // namespace
 
-void probe_lua_torch(SurveyState& context) {
+void probe_lua_torch(SurveyState& survey) {
   // cutorch's kernels are in libTHC, which its Lua module needs.
   const std::vector<std::pair<std::string, Strings>> rocks = {
       {"torch", {}},
       {"cutorch", {"lib/libTHC.so", "lib/lua/5.*/libcutorch.so"}},
       {"cunn", {"lib/lua/5.*/libTHCUNN.so", "lib/libTHCUNN.so"}}};
-  for (const auto& prefix : lua_prefixes(context)) {
-    const auto count = context.machine.packages.size();
+  for (const auto& prefix : lua_prefixes(survey)) {
+    const auto count = survey.machine.packages.size();
     for (const auto& [name, files] : rocks) {
-      if (auto package = describe_rock(context, prefix, name, files)) {
-        context.machine.packages.push_back(std::move(*package));
+      if (auto package = describe_rock(survey, prefix, name, files)) {
+        survey.machine.packages.push_back(std::move(*package));
       }
     }
-    if (context.machine.packages.size() > count) return;
+    if (survey.machine.packages.size() > count) return;
   }
 }
 

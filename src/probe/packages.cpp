@@ -6,7 +6,6 @@
 
 #include "catalog/library_names.hpp"
 #include "probe/framework_build.hpp"
-#include "probe/gpu_code_file.hpp"
 #include "probe/imports.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
@@ -25,8 +24,8 @@ bool is_for_other_python(const std::string& path, const Version& python) {
   return tag.known() && python.known() && tag.text() != fmt::format("{}{}", python[0], python[1]);
 }
 
-// An optional module for codecs and the like lacks hundreds of symbols along with its library,
-// which would be most of a snapshot.
+// An optional module for codecs and the like may lack a library, and with it hundreds of
+// symbols, which would make up most of a snapshot.
 void drop_foreign_detail(const Catalog& catalog, LoadTrace& trace) {
   for (auto& library : trace.libraries) {
     const bool is_foreign = is_unrelated_library(catalog, library.name);
@@ -40,16 +39,15 @@ void drop_foreign_detail(const Catalog& catalog, LoadTrace& trace) {
 
 class PackageScan {
  public:
-  PackageScan(SurveyState& context, Version python)
-      : context_(&context), python_(std::move(python)), plain_(context.interpreter()) {
+  explicit PackageScan(SurveyState& survey) : survey_(survey), plain_(survey.interpreter()) {
     plain_.clear_trace();
   }
 
   void run() {
-    for (const auto& framework : context_->catalog.components()) {
-      if (auto installed = find_framework(*context_, framework.name)) add_framework(*installed);
+    for (const auto& framework : survey_.catalog.components()) {
+      if (auto installed = find_framework(survey_, framework.name)) add_framework(*installed);
     }
-    for (const auto& distribution : context_->distributions) {
+    for (const auto& distribution : survey_.distributions) {
       if (!has(done_, &distribution)) add_other(distribution);
     }
   }
@@ -63,18 +61,17 @@ class PackageScan {
     } else if (!framework.is_pure_python) {
       add_extensions(*installed.distribution, package, true);
     }
-    infer_build(context_->catalog, package);
-    context_->machine.packages.push_back(std::move(package));
+    infer_build(survey_.catalog, package);
+    survey_.machine.packages.push_back(std::move(package));
     done_.push_back(installed.distribution);
-    for (const auto& other : context_->distributions) {
+    for (const auto& other : survey_.distributions) {
       const bool is_its_folder = other.version.empty() && provides_folder(other, framework.folder);
       if (has(done_, &other) ||
           !(is_its_folder || matches_any(other.name, framework.distributions)))
         continue;
       done_.push_back(&other);
       if (is_its_folder) continue;
-      auto& rival =
-          context_->machine.packages.emplace_back(describe_distribution(*context_, other));
+      auto& rival = survey_.machine.packages.emplace_back(describe_distribution(survey_, other));
       rival.framework = framework.name;
       rival.path = join_path(other.site, framework.folder);
       rival.is_hidden = true;
@@ -84,15 +81,15 @@ class PackageScan {
   void import_as_framework(InstalledFramework& installed) {
     auto& package = installed.package;
     const bool is_torch = package.framework == "torch";
-    // Only torch is followed when it is built without CUDA, for the sake of its extensions.
+    // Of the builds without CUDA only torch is traced, because its extensions need it.
     if (package.accelerator != "cuda" && !is_torch) return;
     auto process = plain_;
     const auto file =
-        import_framework(*context_, process, *installed.framework, installed.site, package);
+        import_framework(survey_, process, *installed.framework, installed.site, package);
     package.binaries.push_back(
         {.path = file.empty() ? package.path : file,
-         .gpu_code = framework_gpu_code(*context_, *installed.framework, installed.site, package),
-         .trace = finished_trace(*context_, process)});
+         .gpu_code = framework_gpu_code(survey_, *installed.framework, installed.site, package),
+         .trace = finished_trace(survey_, process)});
     if (!is_torch) return;
     process.clear_trace();
     with_torch_ = std::move(process);
@@ -103,49 +100,47 @@ class PackageScan {
       return matches_any(distribution.name, item.listed);
     };
     const bool is_listed =
-        any(context_->catalog.components(), lists_it) && !distribution.version.empty();
+        any(survey_.catalog.components(), lists_it) && !distribution.version.empty();
     // These hold libraries and plug-ins that only their frameworks load.
     const bool is_library =
         is_listed || matches_any(distribution.name, {"nvidia", "tensorrt*", "jax*"});
     Package found;
     if (!is_library) add_extensions(distribution, found, false);
     if (!is_listed && found.binaries.empty()) return;
-    auto package = describe_distribution(*context_, distribution);
+    auto package = describe_distribution(survey_, distribution);
     package.binaries = std::move(found.binaries);
     if (is_library) package.accelerator.clear();
-    infer_build(context_->catalog, package);
-    package.is_hidden = any(context_->machine.packages,
+    infer_build(survey_.catalog, package);
+    package.is_hidden = any(survey_.machine.packages,
                             [&](const auto& other) { return other.name == package.name; });
-    context_->machine.packages.push_back(std::move(package));
+    survey_.machine.packages.push_back(std::move(package));
   }
 
   void add_extensions(const Distribution& distribution, Package& package, bool keeps_all) {
     for (const auto& path : distribution.shared_objects) {
-      if (!path.ends_with(".so") || is_for_other_python(path, python_)) continue;
-      const bool was_open = context_->files.is_open(path);
-      const auto* object = context_->files.probe(path).object;
+      if (!path.ends_with(".so") || is_for_other_python(path, survey_.machine.python->version))
+        continue;
+      const bool was_open = survey_.files.is_open(path);
+      const auto* object = survey_.files.probe(path).object;
       // Packages ship linker scripts and other platforms' files under such names too.
-      if (object == nullptr && !file_name(path).starts_with("lib")) context_->files.get(path);
+      if (object == nullptr && !file_name(path).starts_with("lib")) survey_.files.get(path);
       if (object == nullptr) continue;
       const bool needs_torch = uses_torch(*object);
-      const auto is_cuda = [&](std::string_view name) {
-        return library_of_file(context_->catalog, name) != nullptr;
-      };
+      const auto is_cuda = [&](std::string_view name) { return survey_.is_stack_library(name); };
       const bool is_extension =
           is_python_module(*object, path) &&
-          (keeps_all || any(object->elf.needed, is_cuda) || holds_gpu_code(*object));
+          (keeps_all || any(object->elf.needed, is_cuda) || object->elf.section(".nv_fatbin"));
       if (needs_torch || is_extension) {
         const auto& process = needs_torch && with_torch_ ? *with_torch_ : plain_;
         package.binaries.push_back(
-            describe_binary(*context_, process, *object, path, distribution.shared_objects));
+            describe_binary(survey_, process, *object, path, distribution.shared_objects));
       } else if (!was_open) {
-        context_->files.release(*object);
+        survey_.files.release(*object);
       }
     }
   }
 
-  SurveyState* context_;
-  Version python_;
+  SurveyState& survey_;
   loader::Process plain_;
   std::optional<loader::Process> with_torch_;
   std::vector<const Distribution*> done_;
@@ -153,26 +148,27 @@ class PackageScan {
 
 }  // namespace
 
-std::optional<InstalledFramework> find_framework(SurveyState& context, std::string_view name) {
-  const auto* framework = context.catalog.component(name);
+std::optional<InstalledFramework> find_framework(SurveyState& survey, std::string_view name) {
+  const auto* framework = survey.catalog.component(name);
   if (framework == nullptr || framework->folder.empty()) return std::nullopt;
   const auto is_named = [&](const Distribution& item) {
     return matches_any(item.name, framework->distributions);
   };
-  // A bare folder of the name, without __init__.py, loses to a real package further on.
+  // A bare folder of the name, without __init__.py, is shadowed by a real package later on the
+  // path.
   const auto is_importable = [&](const Distribution& item) {
     if (!item.version.empty()) return is_named(item);
     const auto folder = join_path(item.site, framework->folder);
     return provides_folder(item, framework->folder) &&
-           (context.reader.exists(folder + "/__init__.py") ||
-            context.reader.is_file(join_path(item.site, framework->version_file)));
+           (survey.reader.exists(folder + "/__init__.py") ||
+            survey.reader.is_file(join_path(item.site, framework->version_file)));
   };
-  const auto* first = first_where(context.distributions, is_importable);
+  const auto* first = first_where(survey.distributions, is_importable);
   if (first == nullptr) return std::nullopt;
   InstalledFramework installed{.framework = framework, .distribution = first, .site = first->site};
-  // Of several in one place, the table's order picks the one with CUDA.
+  // If a site has several, the catalog's order prefers the one with CUDA.
   for (const auto& pattern : framework->distributions) {
-    const auto* preferred = first_where(context.distributions, [&](const Distribution& item) {
+    const auto* preferred = first_where(survey.distributions, [&](const Distribution& item) {
       return item.site == first->site && matches(item.name, pattern) && !item.version.empty();
     });
     if (preferred == nullptr) continue;
@@ -183,26 +179,24 @@ std::optional<InstalledFramework> find_framework(SurveyState& context, std::stri
   for (const auto& folder : installed.distribution->folders) {
     if (file_name(folder) == framework->folder) installed.site = parent_path(folder);
   }
-  installed.package = describe_distribution(context, *installed.distribution);
+  installed.package = describe_distribution(survey, *installed.distribution);
   installed.package.framework = framework->name;
   installed.package.path = join_path(installed.site, framework->folder);
-  describe_framework_build(context, *framework, installed.site, installed.package);
+  describe_framework_build(survey, *framework, installed.site, installed.package);
   return installed;
 }
 
-Binary describe_binary(SurveyState& context, loader::Process process,
+Binary describe_binary(SurveyState& survey, loader::Process process,
                        const loader::ObjectFile& object, const std::string& path,
                        const Strings& bundled) {
-  import_extension(context, process, path, bundled);
+  import_extension(survey, process, path, bundled);
   Binary binary{.path = path,
                 .uses_torch = uses_torch(object),
-                .gpu_code = read_gpu_code(context.reader, object),
-                .trace = finished_trace(context, process)};
-  drop_foreign_detail(context.catalog, binary.trace);
+                .gpu_code = read_gpu_code(survey.reader, object),
+                .trace = finished_trace(survey, process)};
+  drop_foreign_detail(survey.catalog, binary.trace);
   for (const auto name : object.elf.needed) {
-    const bool is_cuda =
-        library_of_file(context.catalog, name) != nullptr || contains(name, "cuda");
-    if (is_cuda) binary.needs.emplace_back(name);
+    if (survey.is_stack_library(name) || contains(name, "cuda")) binary.needs.emplace_back(name);
   }
   return binary;
 }
@@ -218,15 +212,15 @@ void infer_build(const Catalog& catalog, Package& package) {
   }
 }
 
-void probe_framework_versions(SurveyState& context) {
-  for (const auto& framework : context.catalog.components()) {
-    if (auto installed = find_framework(context, framework.name))
-      context.machine.packages.push_back(std::move(installed->package));
+void probe_framework_versions(SurveyState& survey) {
+  for (const auto& framework : survey.catalog.components()) {
+    if (auto installed = find_framework(survey, framework.name))
+      survey.machine.packages.push_back(std::move(installed->package));
   }
 }
 
-void probe_packages(SurveyState& context) {
-  if (context.machine.python) PackageScan(context, context.machine.python->version).run();
+void probe_packages(SurveyState& survey) {
+  if (survey.machine.python) PackageScan(survey).run();
 }
 
 }  // namespace cudamedic::probe

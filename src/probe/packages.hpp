@@ -15,10 +15,10 @@ struct InstalledFramework {
   Package package;  // Without its binaries.
 };
 
-std::optional<InstalledFramework> find_framework(SurveyState& context, std::string_view name);
+std::optional<InstalledFramework> find_framework(SurveyState& survey, std::string_view name);
 
 // Describes one compiled module, loaded into a copy of `process`.
-Binary describe_binary(SurveyState& context, loader::Process process,
+Binary describe_binary(SurveyState& survey, loader::Process process,
                        const loader::ObjectFile& object, const std::string& path,
                        const Strings& bundled);
 

@@ -1,5 +1,4 @@
 #include "formats/fields.hpp"
-#include "probe/efi.hpp"
 #include "probe/probes.hpp"
 #include "util/ranges.hpp"
 
@@ -7,34 +6,29 @@ namespace cudamedic::probe {
 namespace {
 
 std::string distribution_family(const std::string& names) {
-  const std::vector<std::pair<std::string, Strings>> families = {
-      {"debian", {"debian", "ubuntu"}},
-      {"rhel", {"rhel", "fedora", "centos", "amzn"}},
-      {"suse", {"suse", "opensuse*", "sles"}},
-      {"arch", {"arch"}}};
   for (const auto name : words(names)) {
-    for (const auto& [family, members] : families) {
-      if (matches_any(name, members)) return family;
-    }
+    if (matches_any(name, {"debian", "ubuntu"})) return "debian";
+    if (matches_any(name, {"rhel", "fedora", "centos", "amzn"})) return "rhel";
+    if (matches_any(name, {"suse", "opensuse*", "sles"})) return "suse";
+    if (name == "arch") return "arch";
   }
   return "";
 }
 
-std::string container_kind(SurveyState& context) {
-  auto& reader = context.reader;
+std::string container_kind(os::Reader& reader) {
   if (reader.exists("/.singularity.d")) return "apptainer";
   if (reader.exists("/var/run/secrets/kubernetes.io")) return "kubernetes";
   if (reader.exists("/run/.containerenv")) return "podman";
   if (reader.exists("/.dockerenv")) return "docker";
-  const auto named = reader.try_text("/run/systemd/container").value_or("");
+  const auto named = reader.optional_text("/run/systemd/container");
   if (!named.empty() && trim(named) != "wsl") return std::string(trim(named));
-  const auto groups = reader.try_text("/proc/1/cgroup").value_or("");
+  const auto groups = reader.optional_text("/proc/1/cgroup");
   if (contains(groups, "kubepods")) return "kubernetes";
   return contains(groups, "/docker/") ? "docker" : "";
 }
 
-std::optional<Jetson> find_jetson(SurveyState& context) {
-  auto& reader = context.reader;
+std::optional<Jetson> find_jetson(SurveyState& survey) {
+  auto& reader = survey.reader;
   const auto release = reader.text("/etc/nv_tegra_release");
   const auto family = lower_case(reader.text("/sys/devices/soc0/family"));
   if (release.empty() && !family.starts_with("tegra")) return std::nullopt;
@@ -53,7 +47,7 @@ std::optional<Jetson> find_jetson(SurveyState& context) {
         formats::read_dpkg_status(reader.text("/var/lib/dpkg/status"), {"nvidia-l4t-core"});
     if (!core.empty()) jetson.l4t = Version(core[0].version);
   }
-  const auto& table = context.catalog.drivers();
+  const auto& table = survey.catalog.drivers();
   const auto fits = [&](const auto& row) { return jetson.l4t.starts_with(row.l4t); };
   if (const auto* jetpack = first_where(table.jetpacks, fits)) {
     jetson.jetpack = jetpack->version;
@@ -67,14 +61,14 @@ std::optional<Jetson> find_jetson(SurveyState& context) {
 
 }  // namespace
 
-void probe_platform(SurveyState& context) {
-  auto& reader = context.reader;
-  auto& platform = context.machine.platform;
+void probe_platform(SurveyState& survey) {
+  auto& reader = survey.reader;
+  auto& platform = survey.machine.platform;
   const auto first_text = [&](const char* preferred, const char* other) {
     const auto text = reader.text(preferred);
     return std::string(trim(text.empty() ? reader.text(other) : text));
   };
-  context.machine.hostname = first_text("/proc/sys/kernel/hostname", "/etc/hostname");
+  survey.machine.hostname = first_text("/proc/sys/kernel/hostname", "/etc/hostname");
   const auto release = first_text("/etc/os-release", "/usr/lib/os-release");
   platform.distribution = formats::field(release, "ID", '=');
   platform.family =
@@ -86,16 +80,15 @@ void probe_platform(SurveyState& context) {
   if (platform.kernel.empty()) {
     platform.kernel = before(after(reader.text("/proc/version"), "Linux version "), " ");
   }
-  platform.architecture = context.loader.architecture();
-  platform.glibc = context.loader.glibc();
-  platform.has_c_library = context.loader.has_c_library();
-  platform.container = container_kind(context);
+  platform.architecture = survey.loader.architecture;
+  platform.glibc = survey.loader.glibc;
+  platform.has_c_library = survey.loader.has_c_library;
+  platform.container = container_kind(reader);
   platform.is_wsl = contains(lower_case(platform.kernel), "microsoft") || reader.exists("/dev/dxg");
   platform.is_virtual = contains(reader.text("/proc/cpuinfo", 4096), " hypervisor");
-  platform.jetson = find_jetson(context);
-  platform.secure_boot = secure_boot_state(reader);
-  platform.is_superuser = context.environment.is_superuser;
-  platform.home = context.environment.get("HOME");
+  platform.jetson = find_jetson(survey);
+  platform.is_superuser = survey.environment.is_superuser;
+  platform.home = survey.environment.get("HOME");
 }
 
 }  // namespace cudamedic::probe

@@ -8,28 +8,28 @@
 
 namespace cudamedic::probe {
 
-void probe_platform(SurveyState& context);
-void probe_limits(SurveyState& context);
-void probe_variables(SurveyState& context);
-void probe_system_packages(SurveyState& context);
-Result<void> probe_python(SurveyState& context, const std::string& chosen);
-void probe_distributions(SurveyState& context, const std::string& source_folder = "");
-void probe_toolkits(SurveyState& context);
-void probe_kernel(SurveyState& context);
-void probe_driver(SurveyState& context);
-void probe_gpus(SurveyState& context);
-void probe_visibility(SurveyState& context);
-void probe_libraries(SurveyState& context);
-void probe_packages(SurveyState& context);
-// In place of those two and the next, when only the versions are wanted.
-void probe_framework_versions(SurveyState& context);
-void probe_lua_torch(SurveyState& context);
-void probe_compilers(SurveyState& context);
-void probe_build_tools(SurveyState& context);
-void probe_builds(SurveyState& context);
-void probe_named_files(SurveyState& context, const Strings& names);
+void probe_platform(SurveyState& survey);
+void probe_limits(SurveyState& survey);
+void probe_variables(SurveyState& survey);
+void probe_system_packages(SurveyState& survey);
+Result<void> probe_python(SurveyState& survey, const std::string& chosen);
+void probe_distributions(SurveyState& survey, const std::string& source_folder = "");
+void probe_toolkits(SurveyState& survey);
+void probe_kernel(SurveyState& survey);
+void probe_driver(SurveyState& survey);
+void probe_gpus(SurveyState& survey);
+void probe_visibility(SurveyState& survey);
+void probe_libraries(SurveyState& survey);
+void probe_packages(SurveyState& survey);
+// Replaces probe_libraries, probe_packages and probe_lua_torch when only versions are needed.
+void probe_framework_versions(SurveyState& survey);
+void probe_lua_torch(SurveyState& survey);
+void probe_compilers(SurveyState& survey);
+void probe_build_tools(SurveyState& survey);
+void probe_builds(SurveyState& survey);
+void probe_named_files(SurveyState& survey, const Strings& names);
 // For a snapshot: the files that a log may name, and what a bug report mentions.
-void probe_library_index(SurveyState& context);
-void probe_details(SurveyState& context);
+void probe_library_index(SurveyState& survey);
+void probe_details(SurveyState& survey);
 
 }  // namespace cudamedic::probe

@@ -1,4 +1,4 @@
-// The chosen interpreter and its search path, worked out as getpath and site.py do.
+// The chosen interpreter and its search path, computed as getpath and site.py do.
 
 #include <fmt/format.h>
 
@@ -10,56 +10,56 @@
 namespace cudamedic::probe {
 namespace {
 
-std::string pyenv_versions(SurveyState& context, const std::string& root) {
-  auto& reader = context.reader;
-  auto chosen = context.environment.get("PYENV_VERSION");
+std::string pyenv_versions(SurveyState& survey, const std::string& root) {
+  auto& reader = survey.reader;
+  auto chosen = survey.environment.get("PYENV_VERSION");
   for (auto folder = reader.absolute(""); chosen.empty(); folder = parent_path(folder)) {
-    chosen = reader.try_text(join_path(folder, ".python-version")).value_or("");
+    chosen = reader.optional_text(join_path(folder, ".python-version"));
     if (folder == "/") break;
   }
   return chosen.empty() ? reader.text(root + "/version") : chosen;
 }
 
-// The interpreter behind a pyenv shim; `path` itself when it is none.
-std::string behind_shim(SurveyState& context, const std::string& path) {
+// The interpreter behind a pyenv shim; `path` itself when it is not a shim.
+std::string behind_shim(SurveyState& survey, const std::string& path) {
   const auto root = parent_path(parent_path(path));
   const auto is_shim = [](const std::string& file) {
     return parent_path(file).ends_with("/shims");
   };
-  if (!is_shim(path) || !context.reader.is_folder(root + "/versions")) return path;
-  const auto names = pyenv_versions(context, root);
+  if (!is_shim(path) || !survey.reader.is_folder(root + "/versions")) return path;
+  const auto names = pyenv_versions(survey, root);
   for (const auto name : words(names, ": \t\r\n")) {
     // "3.11" stands for the newest 3.11.x.
     std::string newest;
-    for (const auto& version : context.reader.list(root + "/versions")) {
+    for (const auto& version : survey.reader.list(root + "/versions")) {
       const bool is_newer = version.starts_with(std::string(name) + ".") &&
                             sorts_before(Version(newest), Version(version));
       if (is_newer && newest != name) newest = version;
       if (version == name) newest = version;
     }
     auto program = fmt::format("{}/versions/{}/bin/{}", root, newest, file_name(path));
-    if (!newest.empty() && context.reader.is_file(program)) return program;
+    if (!newest.empty() && survey.reader.is_file(program)) return program;
   }
-  for (const auto& program : context.programs(file_name(path))) {
+  for (const auto& program : survey.programs(file_name(path))) {
     if (!is_shim(program)) return program;
   }
   return "";
 }
 
-Result<std::string> choose_interpreter(SurveyState& context, const std::string& chosen) {
-  auto& reader = context.reader;
+Result<std::string> choose_interpreter(SurveyState& survey, const std::string& chosen) {
+  auto& reader = survey.reader;
   if (chosen.empty()) {
-    const auto preferred = context.which("python3");
-    return preferred.empty() ? context.which("python") : preferred;
+    const auto preferred = survey.which("python3");
+    return preferred.empty() ? survey.which("python") : preferred;
   }
   if (reader.is_file(chosen)) return reader.tidy(chosen);
   if (reader.is_folder(chosen)) {
-    const auto program = context.first_existing(
+    const auto program = survey.first_existing(
         {chosen}, {"bin/python3", "bin/python", "bin/python[23].[0-9]*", "python3", "python"});
     if (reader.is_file(program)) return reader.tidy(program);
     return fail(fmt::format("--python {}: no bin/python in this folder", chosen));
   }
-  if (auto program = context.which(chosen); !program.empty()) return program;
+  if (auto program = survey.which(chosen); !program.empty()) return program;
   const auto found = reader.resolve(chosen);
   return fail(fmt::format("--python {}: {}", chosen, found ? "not a file" : found.error().message));
 }
@@ -83,41 +83,35 @@ std::string library_name(os::Reader& reader, const Python& python, const std::st
 }
 
 Strings prefix_sites(const std::string& prefix, const std::string& name) {
-  Strings sites;
-  const auto add = [&](std::string_view pattern) {
-    sites.push_back(join_path(prefix, replace_all(pattern, "*", name)));
-  };
+  Strings sites = {"lib/*/site-packages", "lib64/*/site-packages"};
   // Debian and Fedora send pip's packages to /usr/local, ahead of their own.
   if (prefix == "/usr") {
-    add("local/lib/*/dist-packages");
-    add("local/lib64/*/site-packages");
-    add("local/lib/*/site-packages");
-    if (name.starts_with("python3")) add("lib/python3/dist-packages");
-    add("lib/*/dist-packages");
+    sites = {"local/lib/*/dist-packages", "local/lib64/*/site-packages",
+             "local/lib/*/site-packages"};
+    if (name.starts_with("python3")) sites.emplace_back("lib/python3/dist-packages");
+    append(sites, {"lib/*/dist-packages", "lib64/*/site-packages", "lib/*/site-packages"});
   }
-  add("lib/*/site-packages");
-  add("lib64/*/site-packages");
-  if (prefix == "/usr") std::swap(sites.back(), sites[sites.size() - 2]);
+  for (auto& site : sites) site = join_path(prefix, replace_all(site, "*", name));
   return sites;
 }
 
 class SearchPath {
  public:
-  explicit SearchPath(SurveyState& context) : context_(&context) {}
+  explicit SearchPath(SurveyState& survey) : survey_(survey) {}
 
   bool add(const std::string& path) {
-    const auto real = context_->reader.real_path(path);
+    const auto real = survey_.reader.real_path(path);
     if (real.empty() || has(real_paths_, real)) return false;
     real_paths_.push_back(real);
-    entries_.push_back(context_->reader.tidy(path));
+    entries_.push_back(survey_.reader.tidy(path));
     return true;
   }
 
   void add_sites(const Strings& sites) {
-    auto& reader = context_->reader;
+    auto& reader = survey_.reader;
     for (const auto& site : sites) {
       if (!reader.is_folder(site)) continue;
-      if (add(site)) context_->site_folders.push_back(entries_.back());
+      if (add(site)) survey_.site_folders.push_back(entries_.back());
       for (const auto& file : reader.glob(site, "[!.]*.pth")) {
         const auto text = reader.text(file, 1U << 20U);
         for (const auto line : lines(text)) {
@@ -131,15 +125,15 @@ class SearchPath {
   [[nodiscard]] const Strings& entries() const { return entries_; }
 
  private:
-  SurveyState* context_;
+  SurveyState& survey_;
   Strings entries_;
   Strings real_paths_;
 };
 
-Strings search_path(SurveyState& context, const Python& python, const std::string& name,
+Strings search_path(SurveyState& survey, const Python& python, const std::string& name,
                     bool sees_system) {
-  const auto& environment = context.environment;
-  SearchPath path(context);
+  const auto& environment = survey.environment;
+  SearchPath path(survey);
   for (const auto& entry : environment.entries("PYTHONPATH")) path.add(entry);
   if (python.prefix != python.base_prefix) path.add_sites(prefix_sites(python.prefix, name));
   if (!sees_system) return path.entries();
@@ -154,10 +148,10 @@ Strings search_path(SurveyState& context, const Python& python, const std::strin
 
 }  // namespace
 
-Result<void> probe_python(SurveyState& context, const std::string& chosen) {
-  auto& reader = context.reader;
-  const auto called = TRY(choose_interpreter(context, chosen));
-  Python python{.path = behind_shim(context, called),
+Result<void> probe_python(SurveyState& survey, const std::string& chosen) {
+  auto& reader = survey.reader;
+  const auto called = TRY(choose_interpreter(survey, chosen));
+  Python python{.path = behind_shim(survey, called),
                 .found_by = chosen.empty() ? "PATH" : "--python"};
   if (python.path.empty()) return {};
   python.real_path = reader.real_path(python.path);
@@ -165,10 +159,10 @@ Result<void> probe_python(SurveyState& context, const std::string& chosen) {
   if (python.base_prefix == "/") python.base_prefix = "/usr";
 
   const auto folder = parent_path(python.path);
-  const auto settings_file = context.first_existing({folder, parent_path(folder)}, {"pyvenv.cfg"});
+  const auto settings_file = survey.first_existing({folder, parent_path(folder)}, {"pyvenv.cfg"});
   const auto settings = reader.text(settings_file);
   if (settings_file.empty()) {
-    const auto home = context.environment.entries("PYTHONHOME");
+    const auto home = survey.environment.entries("PYTHONHOME");
     if (!home.empty()) python.base_prefix = home[0];
     python.prefix = python.base_prefix;
     python.kind = contains(python.prefix, "pyenv/versions/") ? "pyenv" : "system";
@@ -187,18 +181,15 @@ Result<void> probe_python(SurveyState& context, const std::string& chosen) {
   }
   const auto name = library_name(reader, python, settings);
   python.version = Version(after(name, "python"));
-  python.has_standard_library =
-      !context
-           .first_existing({python.base_prefix},
-                           {"lib/" + name + "/os.py", "lib64/" + name + "/os.py"})
-           .empty();
+  const Strings os_modules = {"lib/" + name + "/os.py", "lib64/" + name + "/os.py"};
+  python.has_standard_library = !survey.first_existing({python.base_prefix}, os_modules).empty();
   const bool sees_system =
       settings_file.empty() ||
       lower_case(formats::field(settings, "include-system-site-packages", '=')) == "true";
-  python.search_path = search_path(context, python, name, sees_system);
+  python.search_path = search_path(survey, python, name, sees_system);
   if (name.empty())
-    context.note_unchecked(python.path, "it does not look like a Python installation");
-  context.machine.python = std::move(python);
+    survey.note_unchecked(python.path, "it does not look like a Python installation");
+  survey.machine.python = std::move(python);
   return {};
 }
 

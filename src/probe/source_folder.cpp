@@ -6,7 +6,7 @@
 namespace cudamedic::probe {
 namespace {
 
-// Lower case, with no comments or spaces, so that one spelling finds every style.
+// Lower case, with no comments or spaces, so that a search matches any formatting.
 std::string squeezed_code(std::string_view text) {
   std::string code;
   for (const auto line : lines(text)) {
@@ -34,25 +34,22 @@ void read_cmake_project(std::string_view code, Goal& goal) {
 }
 
 void read_cmake_cache(os::Reader& reader, SourceFolder& source) {
-  for (const auto* pattern :
-       {"build/CMakeCache.txt", "build/temp.*/CMakeCache.txt", "CMakeCache.txt"}) {
-    for (const auto& path : reader.glob(source.path, pattern)) {
-      const auto cache = reader.text(path);
-      for (const auto* name : {"\nCMAKE_CUDA_COMPILER:", "\nCUDA_NVCC_EXECUTABLE:"}) {
-        const std::string nvcc(trim(after(before(after(cache, name), "\n"), "=")));
-        if (!nvcc.starts_with('/') || !source.cmake_cache.empty()) continue;
-        source.cmake_cache = path;
-        source.cached_nvcc = reader.exists(nvcc) ? reader.real_path(nvcc) : nvcc;
-      }
+  for (const auto& path :
+       reader.glob_all({source.path},
+                       {"build/CMakeCache.txt", "build/temp.*/CMakeCache.txt", "CMakeCache.txt"})) {
+    const auto cache = reader.text(path);
+    for (const auto* name : {"\nCMAKE_CUDA_COMPILER:", "\nCUDA_NVCC_EXECUTABLE:"}) {
+      const std::string nvcc(trim(after(before(after(cache, name), "\n"), "=")));
+      if (!nvcc.starts_with('/') || !source.cmake_cache.empty()) continue;
+      source.cmake_cache = path;
+      source.cached_nvcc = reader.exists(nvcc) ? reader.real_path(nvcc) : nvcc;
     }
   }
 }
 
 void read_old_objects(os::Reader& reader, SourceFolder& source) {
   for (const auto& folder : reader.glob(source.path, "build/temp.*")) {
-    auto files = reader.glob(folder, "*.o");
-    append(files, reader.glob(folder, "*/*.o"));
-    append(files, reader.glob(folder, "build.ninja"));
+    const auto files = reader.glob_all({folder}, {"*.o", "*/*.o", "build.ninja"});
     const auto oldest = files.empty() ? std::nullopt : reader.find(files[0]);
     if (!oldest || oldest->status.written < source.objects_written) continue;
     source.objects = folder;

@@ -22,43 +22,43 @@ void apply_assumptions(Machine& machine, const Assumptions& assumed) {
 
 Result<Machine> survey_machine(os::Reader& reader, const os::Environment& environment,
                                const Catalog& catalog, const SurveyOptions& options) {
-  SurveyState context(reader, environment, catalog);
-  context.machine.store = options.store;
-  probe_platform(context);
-  if (options.add_project) options.add_project(context.machine);
-  probe_limits(context);
-  probe_variables(context);
-  probe_system_packages(context);
-  TRY(probe_python(context, options.python));
-  probe_distributions(context, options.source_folder);
-  probe_toolkits(context);
-  probe_kernel(context);
-  probe_driver(context);
+  SurveyState survey(reader, environment, catalog);
+  survey.machine.store = options.store;
+  probe_platform(survey);
+  if (options.add_project) options.add_project(survey.machine);
+  probe_limits(survey);
+  probe_variables(survey);
+  probe_system_packages(survey);
+  TRY(probe_python(survey, options.python));
+  probe_distributions(survey, options.source_folder);
+  probe_toolkits(survey);
+  probe_kernel(survey);
+  probe_driver(survey);
   if (options.assumed.gpus.empty()) {
-    probe_gpus(context);
-    probe_visibility(context);
+    probe_gpus(survey);
+    probe_visibility(survey);
   }
-  apply_assumptions(context.machine, options.assumed);
+  apply_assumptions(survey.machine, options.assumed);
   if (options.is_for_planning) {
-    probe_framework_versions(context);
+    probe_framework_versions(survey);
   } else {
-    probe_libraries(context);
-    probe_packages(context);
-    probe_lua_torch(context);
+    probe_libraries(survey);
+    probe_packages(survey);
+    probe_lua_torch(survey);
   }
-  probe_compilers(context);
-  probe_build_tools(context);
-  probe_builds(context);
-  probe_named_files(context, options.named_files);
+  probe_compilers(survey);
+  probe_build_tools(survey);
+  probe_builds(survey);
+  probe_named_files(survey, options.named_files);
   for (const auto& [what, reason] : reader.problems()) {
-    context.machine.unchecked.push_back({.what = what, .reason = reason});
+    survey.machine.unchecked.push_back({.what = what, .reason = reason});
   }
-  // What these meet is no trouble of the machine's stack.
+  // These run last, because a file that they cannot read is not a problem of the stack.
   if (options.is_for_snapshot) {
-    probe_library_index(context);
-    probe_details(context);
+    probe_library_index(survey);
+    probe_details(survey);
   }
-  return std::move(context.machine);
+  return std::move(survey.machine);
 }
 
 }  // namespace cudamedic::probe

@@ -12,7 +12,7 @@
 
 namespace cudamedic::probe {
 
-// Taken as present and working, in place of what the machine has.
+// The GPUs and driver to assume present and working, instead of those that the machine has.
 struct Assumptions {
   std::vector<Gpu> gpus;
   Version driver;
@@ -24,12 +24,12 @@ void apply_assumptions(Machine& machine, const Assumptions& assumed);
 struct SurveyOptions {
   std::string python;  // Empty: the first on PATH.
   Assumptions assumed;
-  std::string source_folder;  // Whose earlier build is looked at like an installed package.
+  std::string source_folder;  // Its earlier build is probed like an installed package.
   Store store;
   // Called once the platform is known: the project decides which stored parts count.
   std::function<void(Machine&)> add_project;
   bool is_for_planning = false;  // Only versions count, so nothing is traced.
-  bool is_for_snapshot = false;  // It must answer questions that come later.
+  bool is_for_snapshot = false;  // Also collect what a later `explain` or report needs.
   Strings named_files;           // Libraries, headers and absolute paths to look for.
 };
 

@@ -2,21 +2,18 @@
 
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {
 
 // From the tree's own binaries, since it may not be this machine's.
 std::string tree_architecture(os::Reader& reader) {
-  const auto architecture_of = [&](const std::string& path) {
-    const auto identity = formats::read_elf_identity(reader.try_text(path, 64).value_or(""));
-    return identity ? formats::architecture_name(identity->machine) : "";
-  };
   for (const auto* pattern :
        {"bin/sh", "usr/bin/env", "usr/bin/python3", "usr/lib64/libc*.so*",
         "usr/lib/*-linux-gnu/libc*.so*", "usr/lib/*-linux-gnu/*/libcuda.so*"}) {
     for (const auto& path : reader.glob("/", pattern)) {
-      if (auto name = architecture_of(path); !name.empty()) return name;
+      if (auto name = architecture_of_file(reader, path); !name.empty()) return name;
     }
   }
   const bool is_arm =
@@ -27,20 +24,24 @@ std::string tree_architecture(os::Reader& reader) {
 
 }  // namespace
 
+std::string architecture_of_file(os::Reader& reader, const std::string& path) {
+  const auto identity = formats::read_elf_identity(reader.optional_text(path, 64));
+  return identity ? formats::architecture_name(identity->machine) : "";
+}
+
 SurveyState::SurveyState(os::Reader& source, const os::Environment& variables,
                          const Catalog& tables, const std::string& architecture)
     : reader(source),
       environment(variables),
       catalog(tables),
       files(source),
-      loader(source, files, variables,
-             architecture.empty() ? tree_architecture(source) : architecture) {}
+      loader(files, variables, architecture.empty() ? tree_architecture(source) : architecture) {}
 
 Strings SurveyState::programs(const std::string& name) {
   Strings found;
   for (const auto& folder : contains(name, "/") ? Strings{""} : environment.entries("PATH")) {
     const auto path = join_path(folder, name);
-    // What a stranger's checkout holds must not become the Python or the compiler that we ask.
+    // Skip the working folder: a program in an untrusted checkout must never be chosen and run.
     if (!name.empty() && !names_working_folder(folder) && reader.is_program(path))
       found.push_back(reader.tidy(path));
   }
@@ -63,10 +64,23 @@ std::string SurveyState::first_existing(const Strings& folders, const Strings& n
   return "";
 }
 
+Strings SurveyState::entries_of(const Strings& variables) const {
+  Strings entries;
+  for (const auto& name : variables) append(entries, environment.entries(name));
+  return entries;
+}
+
+Strings SurveyState::python_path() const {
+  return machine.python ? machine.python->search_path : Strings();
+}
+
+bool SurveyState::is_stack_library(std::string_view name) const {
+  return library_of_file(catalog, name) != nullptr;
+}
+
 loader::Process SurveyState::start_process(const std::string& program) {
   return {loader, program, [this](std::string_view name) {
-            return lists_every_copy || name.starts_with("libstdc++") ||
-                   library_of_file(catalog, name) != nullptr;
+            return lists_every_copy || name.starts_with("libstdc++") || is_stack_library(name);
           }};
 }
 

@@ -14,6 +14,9 @@
 
 namespace cudamedic::probe {
 
+// "x86_64" and so on; empty unless it is an ELF file for a processor that CUDA runs on.
+std::string architecture_of_file(os::Reader& reader, const std::string& path);
+
 // How long a driver or a program may take to answer.
 inline constexpr std::chrono::seconds kAnswerLimit(4);
 
@@ -27,9 +30,9 @@ struct Distribution {
   Strings shared_objects;  // Absolute paths.
 };
 
-// What the probes of one survey share. `machine` is their product; the rest is thrown away.
+// What the probes of one survey share. `machine` is their result; the rest is working state.
 struct SurveyState {
-  // `architecture` is for tracing one file, which may be foreign to the machine.
+  // `architecture` is for tracing one file, whose architecture may not be the machine's.
   SurveyState(os::Reader& source, const os::Environment& variables, const Catalog& tables,
               const std::string& architecture = "");
 
@@ -39,17 +42,22 @@ struct SurveyState {
   std::string which(const std::string& name);
   // The first of `names` below any of `folders` that exists; empty when none does.
   std::string first_existing(const Strings& folders, const Strings& names);
-  // A process of `program`, which lists the losing copies of the stack's libraries.
+  // The entries of these variables, which are lists like PATH.
+  [[nodiscard]] Strings entries_of(const Strings& variables) const;
+  // The chosen Python's search path; empty when there is no Python.
+  [[nodiscard]] Strings python_path() const;
+  // Whether this is the file name of a library in the catalog, such as libcudart.so.12.
+  [[nodiscard]] bool is_stack_library(std::string_view name) const;
+
+  // A process of `program`, which lists the shadowed copies of the stack's libraries.
   loader::Process start_process(const std::string& program);
   // The chosen Python before any import; an empty process when there is no Python.
   const loader::Process& interpreter();
   void note_unchecked(const std::string& what, const std::string& reason);
 
-  // NOLINTBEGIN(*-avoid-const-or-ref-data-members): it lives within one call.
   os::Reader& reader;
   const os::Environment& environment;
   const Catalog& catalog;
-  // NOLINTEND(*-avoid-const-or-ref-data-members)
   loader::ObjectFiles files;
   loader::SystemLoader loader;
   Machine machine;

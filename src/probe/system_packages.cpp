@@ -1,8 +1,8 @@
 // NVIDIA's software as the system's package manager and container engines see it.
 
 #include "formats/apt_sources.hpp"
-#include "formats/dpkg_dependents.hpp"
 #include "formats/fields.hpp"
+#include "formats/package_records.hpp"
 #include "probe/owners.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
@@ -15,8 +15,8 @@ bool is_driver_version(const Version& version) {
   return version.size() > 1 && version[0] >= 100 && version[0] < 1000;
 }
 
-// A package's own version says nothing: Debian's nvidia-kernel-common is numbered by date, and
-// Ubuntu's transitional packages bear a driver's version and hold none of it.
+// A package's own version is not enough: Debian's nvidia-kernel-common is numbered by date, and
+// Ubuntu's transitional packages have a driver's version but none of its files.
 void find_driver_files(SystemPackage& package, std::string_view list, const std::string& kernel) {
   for (const auto path : lines(list)) {
     const auto name = path.substr(path.rfind('/') + 1);
@@ -33,7 +33,7 @@ void find_driver_files(SystemPackage& package, std::string_view list, const std:
     if (name.starts_with("nvidia.ko") && contains(path, "/" + kernel + "/"))
       package.holds_module = true;
   }
-  // Slim images delete the lists. Then only names that cannot mean anything else count.
+  // Slim images delete the lists. Then only unambiguous package names count.
   if (!list.empty() || !is_driver_version(Version(package.version))) return;
   package.holds_library = matches_any(package.name, {"libcuda1", "libnvidia-compute-[0-9]*"});
   package.holds_module = matches_any(package.name, {"nvidia-kernel-*dkms", "nvidia-dkms-[0-9]*"});
@@ -54,36 +54,22 @@ void find_dependents(std::vector<SystemPackage>& packages, std::string_view stat
   }
 }
 
-void read_dpkg(SurveyState& context) {
-  const Strings patterns = {"cuda*",
-                            "cudnn*",
-                            "nvidia-*",
-                            "tensorrt*",
-                            "libnvidia-*",
-                            "libcuda*",
-                            "libcudnn*",
-                            "libcublas*",
-                            "libnccl*",
-                            "libnvinfer*",
-                            "libnvonnx*",
-                            "libnvjitlink*",
-                            "libcusparse*",
-                            "libcusolver*",
-                            "libcufft*",
-                            "libcurand*",
-                            "linux-modules-nvidia-*",
-                            "xserver-xorg-video-nvidia*"};
-  const auto status = context.reader.text("/var/lib/dpkg/status");
-  context.dpkg_records = formats::read_dpkg_status(status, patterns);
-  auto& packages = context.machine.system_packages;
-  for (const auto& record : context.dpkg_records) {
+void read_dpkg(SurveyState& survey) {
+  const auto patterns = to_strings(
+      words("cuda* cudnn* nvidia-* tensorrt* libnvidia-* libcuda* libcudnn* libcublas* libnccl* "
+            "libnvinfer* libnvonnx* libnvjitlink* libcusparse* libcusolver* libcufft* libcurand* "
+            "linux-modules-nvidia-* xserver-xorg-video-nvidia*"));
+  const auto status = survey.reader.text("/var/lib/dpkg/status");
+  survey.dpkg_records = formats::read_dpkg_status(status, patterns);
+  auto& packages = survey.machine.system_packages;
+  for (const auto& record : survey.dpkg_records) {
     if (record.architecture == "i386") continue;
     auto& package = packages.emplace_back(SystemPackage{record.name, record.version, record.state});
-    // The toolkit's packages have long lists, and none of the driver.
+    // The toolkit's packages have long file lists, and no driver files.
     if (matches_any(record.name, {"*nvidia*", "libcuda1*"}) &&
         !matches_any(record.name, {"nvidia-cuda-*", "nvidia-*profiler*"}))
-      find_driver_files(package, dpkg_file_list(context.reader, record),
-                        context.machine.platform.kernel);
+      find_driver_files(package, dpkg_file_list(survey.reader, record),
+                        survey.machine.platform.kernel);
   }
   find_dependents(packages, status);
 }
@@ -92,72 +78,69 @@ bool is_nvidia_repository(std::string_view url) {
   return contains(url, "nvidia") || contains(url, "/cuda");
 }
 
-std::string key_problem(SurveyState& context, const formats::AptSource& source) {
-  auto& reader = context.reader;
+std::string key_problem(SurveyState& survey, const formats::AptSource& source) {
+  auto& reader = survey.reader;
   if (source.is_trusted) return "";
   const bool names_file = source.signed_by.starts_with('/') && !contains(source.signed_by, ",");
   if (names_file && !reader.exists(source.signed_by)) return "its keyring does not exist";
   if (!names_file && !source.signed_by.empty()) return "";
-  auto keyrings = Strings{source.signed_by};
-  if (!names_file) {
-    keyrings = reader.glob("/etc/apt", "trusted.gpg.d/*");
-    keyrings.emplace_back("/etc/apt/trusted.gpg");
-  }
+  const auto keyrings = names_file
+                            ? Strings{source.signed_by}
+                            : reader.glob_all({"/etc/apt"}, {"trusted.gpg.d/*", "trusted.gpg"});
   const auto holds = [&](const std::string& key) {
     return any(keyrings,
                [&](const auto& file) { return formats::keyring_holds(reader.text(file), key); });
   };
   // A keyring with neither key may hold one that is newer than the tables.
-  const auto& table = context.catalog.drivers();
+  const auto& table = survey.catalog.drivers();
   if (!contains(source.url, "/compute/cuda/repos") || holds(table.repository_key)) return "";
   return holds(table.retired_repository_key)
              ? "only the key that NVIDIA retired in 2022 is installed"
              : "";
 }
 
-void read_repositories(SurveyState& context) {
-  auto files = context.reader.glob("/etc/apt", "sources.list");
-  append(files, context.reader.glob("/etc/apt", "sources.list.d/*.list"));
-  append(files, context.reader.glob("/etc/apt", "sources.list.d/*.sources"));
+void read_repositories(SurveyState& survey) {
+  auto files = survey.reader.glob_all(
+      {"/etc/apt"}, {"sources.list", "sources.list.d/*.list", "sources.list.d/*.sources"});
   // As apt reads them: in order, and only those with plain names.
   std::ranges::sort(files);
   std::erase_if(files, [](const std::string& file) {
     return matches(file_name(file), "*[!A-Za-z0-9_.:-]*");
   });
   for (const auto& file : files) {
-    const auto text = context.reader.try_text(file).value_or("");
+    const auto text = survey.reader.optional_text(file);
     const auto sources =
         file.ends_with(".list") ? formats::read_apt_list(text) : formats::read_apt_deb822(text);
     for (const auto& source : sources) {
       if (!is_nvidia_repository(source.url)) continue;
-      context.machine.repositories.push_back(
-          {source.url, source.suite, file, source.signed_by, key_problem(context, source),
+      survey.machine.repositories.push_back(
+          {source.url, source.suite, file, source.signed_by, key_problem(survey, source),
            any(sources, [&](const formats::AptSource& other) { return other.url != source.url; })});
     }
   }
 }
 
-void read_dnf_repositories(SurveyState& context) {
-  for (const auto& file : context.reader.glob("/etc", "yum.repos.d/*.repo")) {
-    const auto text = context.reader.try_text(file).value_or("");
+void read_dnf_repositories(SurveyState& survey) {
+  for (const auto& file : survey.reader.glob("/etc", "yum.repos.d/*.repo")) {
+    const auto text = survey.reader.optional_text(file);
     for (const auto url : formats::field_values(text, "baseurl", '=')) {
       if (is_nvidia_repository(url))
-        context.machine.repositories.push_back({.url = std::string(url), .file = file});
+        survey.machine.repositories.push_back({.url = std::string(url), .file = file});
     }
   }
 }
 
-void read_container_tools(SurveyState& context) {
-  auto& tools = context.machine.containers;
-  auto folders = context.environment.entries("PATH");
+void read_container_tools(SurveyState& survey) {
+  auto& tools = survey.machine.containers;
+  auto folders = survey.environment.entries("PATH");
   append(folders, {"/usr/bin", "/usr/local/bin", "/usr/local/nvidia/toolkit"});
-  if (!context.first_existing(folders, {"dockerd"}).empty()) tools.engines.emplace_back("docker");
-  if (!context.first_existing(folders, {"podman"}).empty()) tools.engines.emplace_back("podman");
+  if (!survey.first_existing(folders, {"dockerd"}).empty()) tools.engines.emplace_back("docker");
+  if (!survey.first_existing(folders, {"podman"}).empty()) tools.engines.emplace_back("podman");
   const Strings programs = {"nvidia-container-runtime", "nvidia-container-runtime-hook",
                             "nvidia-container-cli", "nvidia-ctk"};
-  tools.has_toolkit = !context.first_existing(folders, programs).empty();
+  tools.has_toolkit = !survey.first_existing(folders, programs).empty();
   for (const auto* file : {"/etc/docker/daemon.json", "/etc/containerd/config.toml"}) {
-    if (contains(context.reader.try_text(file).value_or(""), "nvidia-container-runtime")) {
+    if (contains(survey.reader.optional_text(file), "nvidia-container-runtime")) {
       tools.configured_in = file;
       return;
     }
@@ -166,11 +149,11 @@ void read_container_tools(SurveyState& context) {
 
 }  // namespace
 
-void probe_system_packages(SurveyState& context) {
-  read_dpkg(context);
-  read_repositories(context);
-  read_dnf_repositories(context);
-  read_container_tools(context);
+void probe_system_packages(SurveyState& survey) {
+  read_dpkg(survey);
+  read_repositories(survey);
+  read_dnf_repositories(survey);
+  read_container_tools(survey);
 }
 
 }  // namespace cudamedic::probe

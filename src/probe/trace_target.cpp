@@ -4,7 +4,6 @@
 
 #include "catalog/library_names.hpp"
 #include "probe/framework_build.hpp"
-#include "probe/gpu_code_file.hpp"
 #include "probe/imports.hpp"
 #include "probe/owners.hpp"
 #include "probe/packages.hpp"
@@ -15,26 +14,26 @@
 namespace cudamedic::probe {
 namespace {
 
-TracedTarget finish_tracing(SurveyState& context, const loader::Process& process,
+TracedTarget finish_tracing(SurveyState& survey, const loader::Process& process,
                             TracedTarget target) {
-  // Only a failure is worth the search for copies that lie off the path.
+  // Search for copies outside the loader's paths only after a failure.
   const auto is_lost = [&](const LoadedLibrary& library) {
-    return library.fails() && library_of_file(context.catalog, library.name) != nullptr;
+    return library.fails() && survey.is_stack_library(library.name);
   };
   if (any(process.trace().libraries, is_lost)) {
-    if (context.machine.toolkits.empty()) probe_toolkits(context);
-    probe_libraries(context);
+    if (survey.machine.toolkits.empty()) probe_toolkits(survey);
+    probe_libraries(survey);
   }
-  target.trace = finished_trace(context, process);
+  target.trace = finished_trace(survey, process);
   return target;
 }
 
-TracedTarget finish_python_tracing(SurveyState& context, const loader::Process& process,
+TracedTarget finish_python_tracing(SurveyState& survey, const loader::Process& process,
                                    TracedTarget target) {
-  if (context.machine.python) target.interpreter = context.machine.python->path;
-  target = finish_tracing(context, process, std::move(target));
-  if (context.files.probe(target.interpreter).object == nullptr) {
-    // Whatever starts the real interpreter, that one will have these.
+  if (survey.machine.python) target.interpreter = survey.machine.python->path;
+  target = finish_tracing(survey, process, std::move(target));
+  if (survey.files.probe(target.interpreter).object == nullptr) {
+    // The interpreter is a wrapper script, and the real one will define these symbols.
     std::erase_if(target.trace.undefined, [](const auto& undefined) {
       return undefined.symbol.starts_with("Py") || undefined.symbol.starts_with("_Py");
     });
@@ -42,75 +41,75 @@ TracedTarget finish_python_tracing(SurveyState& context, const loader::Process& 
   return target;
 }
 
-TracedTarget trace_framework(SurveyState& context, const InstalledFramework& installed) {
-  probe_toolkits(context);
-  auto process = context.interpreter();
+TracedTarget trace_framework(SurveyState& survey, const InstalledFramework& installed) {
+  probe_toolkits(survey);
+  auto process = survey.interpreter();
   const auto file =
-      import_framework(context, process, *installed.framework, installed.site, installed.package);
-  return finish_python_tracing(context, process,
+      import_framework(survey, process, *installed.framework, installed.site, installed.package);
+  return finish_python_tracing(survey, process,
                                {.path = file.empty() ? installed.package.path : file,
-                                .gpu_code = framework_gpu_code(context, *installed.framework,
+                                .gpu_code = framework_gpu_code(survey, *installed.framework,
                                                                installed.site, installed.package)});
 }
 
-TracedTarget trace_extensions(SurveyState& context, const Strings& paths) {
-  auto process = context.interpreter();
+TracedTarget trace_extensions(SurveyState& survey, const Strings& paths) {
+  auto process = survey.interpreter();
   TracedTarget target{.path = paths.front()};
   bool has_torch = false;
   for (const auto& path : paths) {
-    const auto* object = context.files.probe(path).object;
+    const auto* object = survey.files.probe(path).object;
     if (object == nullptr) continue;
     if (!has_torch && uses_torch(*object)) {
-      if (const auto torch = find_framework(context, "torch")) {
-        import_framework(context, process, *torch->framework, torch->site, torch->package);
+      if (const auto torch = find_framework(survey, "torch")) {
+        import_framework(survey, process, *torch->framework, torch->site, torch->package);
       }
       has_torch = true;
     }
-    const auto* owner = distribution_of(context, path);
+    const auto* owner = distribution_of(survey, path);
     auto attempt = process;
-    import_extension(context, attempt, path, owner == nullptr ? Strings() : owner->shared_objects);
+    import_extension(survey, attempt, path, owner == nullptr ? Strings() : owner->shared_objects);
     // Packages ship optional modules for codecs and the like that most machines lack.
     const auto is_outside_need = [&](const LoadedLibrary& library) {
-      return library.fails() && is_unrelated_library(context.catalog, library.name);
+      return library.fails() && is_unrelated_library(survey.catalog, library.name);
     };
     if (paths.size() > 1 && any(attempt.trace().libraries, is_outside_need)) {
       target.skipped.push_back(path);
       continue;
     }
     process = std::move(attempt);
-    const auto code = read_gpu_code(context.reader, *object);
+    const auto code = read_gpu_code(survey.reader, *object);
     append(target.gpu_code.cubin, code.cubin);
     append(target.gpu_code.ptx, code.ptx);
   }
-  return finish_python_tracing(context, process, std::move(target));
+  return finish_python_tracing(survey, process, std::move(target));
 }
 
-Result<TracedTarget> trace_file(SurveyState& context, const std::string& given,
+Result<TracedTarget> trace_file(SurveyState& survey, const std::string& given,
                                 const std::string& python) {
-  const auto probe = context.files.probe(given);
+  const auto probe = survey.files.probe(given);
   if (probe.object == nullptr) return fail(fmt::format("{}: {}", given, probe.defect));
   if (formats::architecture_name(probe.object->elf.machine).empty()) {
     return fail(fmt::format("{}: built for a processor that CUDA does not run on", given));
   }
-  const auto path = context.reader.tidy(given);
+  const auto path = survey.reader.tidy(given);
   const bool is_extension =
       is_python_module(*probe.object, path) ||
       (contains(path, "-packages/") && !contains(path, "/torch/") && uses_torch(*probe.object));
   if (is_extension || !python.empty()) {
-    TRY(probe_python(context, python));
-    probe_distributions(context);
+    TRY(probe_python(survey, python));
+    probe_distributions(survey);
   }
-  if (is_extension) return trace_extensions(context, {path});
-  auto process = context.start_process(context.reader.absolute(given));
-  open_run_time_libraries(context, process);
-  return finish_tracing(context, process,
-                        {.path = path, .gpu_code = read_gpu_code(context.reader, *probe.object)});
+  if (is_extension) return trace_extensions(survey, {path});
+  auto process = survey.start_process(survey.reader.absolute(given));
+  open_run_time_libraries(survey, process);
+  return finish_tracing(survey, process,
+                        {.path = path, .gpu_code = read_gpu_code(survey.reader, *probe.object)});
 }
 
 // The compiled module of that dotted name, or all the compiled modules of that package.
-Strings module_files(SurveyState& context, const std::string& module) {
+Strings module_files(SurveyState& survey, const std::string& module) {
   const auto relative = "/" + replace_all(module, ".", "/");
-  for (const auto& distribution : context.distributions) {
+  for (const auto& distribution : survey.distributions) {
     const bool is_whole = distribution.name == normal_distribution_name(module);
     Strings files;
     for (const auto& path : distribution.shared_objects) {
@@ -119,7 +118,7 @@ Strings module_files(SurveyState& context, const std::string& module) {
         return path.starts_with(stem + ".") || path.starts_with(stem + "/");
       };
       if (!path.ends_with(".so") || !(is_whole || any(distribution.folders, is_below))) continue;
-      const auto* object = context.files.get(path);
+      const auto* object = survey.files.get(path);
       const bool is_named = file_name(path).starts_with(file_name(relative) + ".");
       if (object != nullptr && (is_named || is_python_module(*object, path) || uses_torch(*object)))
         files.push_back(path);
@@ -129,23 +128,23 @@ Strings module_files(SurveyState& context, const std::string& module) {
   return {};
 }
 
-Result<TracedTarget> trace_name(SurveyState& context, const std::string& name,
+Result<TracedTarget> trace_name(SurveyState& survey, const std::string& name,
                                 const std::string& python) {
-  TRY(probe_python(context, python));
-  probe_distributions(context);
-  for (const auto& framework : context.catalog.components()) {
+  TRY(probe_python(survey, python));
+  probe_distributions(survey);
+  for (const auto& framework : survey.catalog.components()) {
     const bool is_named =
         name == framework.name || name == framework.folder || name == framework.folder + "._C";
     if (!is_named || framework.loads.empty()) continue;
-    if (const auto installed = find_framework(context, framework.name))
-      return trace_framework(context, *installed);
+    if (const auto installed = find_framework(survey, framework.name))
+      return trace_framework(survey, *installed);
   }
-  if (const auto files = module_files(context, name); !files.empty())
-    return trace_extensions(context, files);
-  auto path = context.which(name);
-  if (path.empty()) path = context.start_process("").locate(name).path;
-  if (!path.empty()) return trace_file(context, path, "");
-  const auto& chosen = context.machine.python;
+  if (const auto files = module_files(survey, name); !files.empty())
+    return trace_extensions(survey, files);
+  auto path = survey.which(name);
+  if (path.empty()) path = survey.start_process("").locate(name).path;
+  if (!path.empty()) return trace_file(survey, path, "");
+  const auto& chosen = survey.machine.python;
   return fail(fmt::format("{}: not a file, a program, a library or a compiled module{}", name,
                           chosen ? " of " + chosen->path : ""));
 }
@@ -156,12 +155,10 @@ Result<TracedTarget> trace_target(os::Reader& reader, const os::Environment& env
                                   const Catalog& catalog, const std::string& target,
                                   const std::string& python) {
   const bool is_path = contains(target, "/") || reader.is_file(target);
-  const auto identity =
-      formats::read_elf_identity(is_path ? reader.try_text(target, 64).value_or("") : "");
-  SurveyState context(reader, environment, catalog,
-                      identity ? formats::architecture_name(identity->machine) : "");
-  context.lists_every_copy = true;
-  return is_path ? trace_file(context, target, python) : trace_name(context, target, python);
+  SurveyState survey(reader, environment, catalog,
+                     is_path ? architecture_of_file(reader, target) : "");
+  survey.lists_every_copy = true;
+  return is_path ? trace_file(survey, target, python) : trace_name(survey, target, python);
 }
 
 }  // namespace cudamedic::probe

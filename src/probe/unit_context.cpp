@@ -18,15 +18,15 @@ struct PlacedSetting {
 // A unit's files, read as systemd.unit(5) and systemd.exec(5) describe.
 class Unit {
  public:
-  Unit(os::Reader& reader, std::string name) : reader_(&reader), name_(std::move(name)) {}
+  Unit(os::Reader& reader, std::string name) : reader_(reader), name_(std::move(name)) {}
 
-  // Whether one of `folders`, from the strongest down, has it.
+  // Reads the unit and its drop-ins from `folders`, highest priority first. False if it is absent.
   bool read_from(const Strings& folders) {
     Strings names = {name_};
     if (contains(name_, "@")) names.push_back(std::string(before(name_, "@")) + "@.service");
     for (const auto& name : names) {
       for (const auto& folder : folders) {
-        if (file_.empty() && reader_->exists(join_path(folder, name)))
+        if (file_.empty() && reader_.exists(join_path(folder, name)))
           file_ = join_path(folder, name);
       }
     }
@@ -38,7 +38,7 @@ class Unit {
     std::map<std::string, std::string> drop_ins;
     for (const auto& name : names) {
       for (const auto& folder : folders) {
-        for (const auto& path : reader_->glob(join_path(folder, name + ".d"), "[!.]*.conf"))
+        for (const auto& path : reader_.glob(join_path(folder, name + ".d"), "[!.]*.conf"))
           drop_ins.emplace(file_name(path), path);
       }
     }
@@ -49,7 +49,7 @@ class Unit {
 
   [[nodiscard]] const std::string& file() const { return file_; }
 
-  // Since the last empty one, which clears the list.
+  // The settings of this name after the last empty one, which clears the list.
   [[nodiscard]] std::vector<PlacedSetting> all(const std::string& name) const {
     std::vector<PlacedSetting> found;
     for (auto placed : settings_) {
@@ -58,6 +58,12 @@ class Unit {
       found.push_back(placed);
       if (placed.setting.value.empty()) found.clear();
     }
+    return found;
+  }
+
+  [[nodiscard]] Strings words_of(const std::string& name) const {
+    Strings found;
+    for (const auto& placed : all(name)) append(found, formats::unit_words(placed.setting.value));
     return found;
   }
 
@@ -71,7 +77,7 @@ class Unit {
  private:
   void take(const std::string& path) {
     for (auto& setting :
-         formats::read_unit_section(reader_->try_text(path, 1U << 20U).value_or(""), "[Service]"))
+         formats::read_unit_section(reader_.optional_text(path, 1U << 20U), "[Service]"))
       settings_.push_back({path, std::move(setting)});
   }
 
@@ -96,7 +102,7 @@ class Unit {
     return text;
   }
 
-  os::Reader* reader_;
+  os::Reader& reader_;
   std::string name_, file_;
   os::Account account_{"root", "/root"};  // The manager's, which is what %h and %u mean.
   std::vector<PlacedSetting> settings_;
@@ -109,20 +115,20 @@ bool is_switched_on(const PlacedSetting& placed) {
 // What the service manager gives every unit.
 void take_defaults(os::Reader& reader, const std::string& own_folder,
                    os::Environment& environment) {
-  auto files = reader.glob("/etc/systemd", "system.conf.d/*.conf");
-  files.insert(files.begin(), "/etc/systemd/system.conf");
-  for (const auto& path : own_folder.empty() ? files : Strings()) {
-    for (const auto& setting : formats::read_unit_section(reader.text(path), "[Manager]")) {
-      for (const auto& word :
-           setting.name == "DefaultEnvironment" ? formats::unit_words(setting.value) : Strings())
-        environment.assign(word);
+  if (own_folder.empty()) {
+    for (const auto& path :
+         reader.glob_all({"/etc/systemd"}, {"system.conf", "system.conf.d/*.conf"})) {
+      for (const auto& [name, value, line] :
+           formats::read_unit_section(reader.text(path), "[Manager]")) {
+        if (name != "DefaultEnvironment") continue;
+        for (const auto& word : formats::unit_words(value)) environment.assign(word);
+      }
     }
+    return;
   }
-  for (const auto& path :
-       own_folder.empty() ? Strings() : reader.glob(own_folder, "environment.d/*.conf")) {
-    for (const auto& setting : formats::read_environment_file(reader.text(path)))
-      environment.assign(setting.name,
-                         formats::expand_template(setting.value, environment.variables));
+  for (const auto& path : reader.glob(own_folder, "environment.d/*.conf")) {
+    for (const auto& [name, value, line] : formats::read_environment_file(reader.text(path)))
+      environment.assign(name, formats::expand_template(value, environment.variables));
   }
 }
 
@@ -152,12 +158,10 @@ void take_variables(os::Reader& reader, const Unit& unit, ProbeContext& probed) 
       }
     }
   }
-  for (const auto& placed : unit.all("UnsetEnvironment")) {
-    for (const auto& name : formats::unit_words(placed.setting.value))
-      environment.assign(name, std::nullopt);
-  }
+  for (const auto& name : unit.words_of("UnsetEnvironment")) environment.assign(name, std::nullopt);
 }
 
+// The setting that keeps the unit from the GPU's device nodes, and where it is; else empty.
 std::string device_bar(const Unit& unit) {
   const auto allowed = unit.all("DeviceAllow");
   auto barring = unit.last("DevicePolicy");
@@ -185,10 +189,8 @@ Result<void> take_user(os::Reader& reader, const Unit& unit, ProbeContext& probe
   if (!account) return {};
   probed.environment.assign("HOME", account->home);
   for (const auto* name : {"Group", "SupplementaryGroups"}) {
-    for (const auto& placed : unit.all(name)) {
-      for (const auto& group : formats::unit_words(placed.setting.value)) {
-        if (const auto id = os::find_group(reader, group)) account->groups.push_back(*id);
-      }
+    for (const auto& group : unit.words_of(name)) {
+      if (const auto id = os::find_group(reader, group)) account->groups.push_back(*id);
     }
   }
   probed.view = {.user = account->id, .groups = account->groups};

@@ -10,32 +10,30 @@ namespace {
 // Named one by one: a pattern such as NVIDIA_* would also catch API keys.
 constexpr std::string_view kPathLists =
     "PATH LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH "
-    "PYTHONPATH "
-    "CMAKE_PREFIX_PATH";
+    "PYTHONPATH CMAKE_PREFIX_PATH";
 constexpr std::string_view kSettings =
     "CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_BIN_PATH CUDA_TOOLKIT_ROOT CUDAToolkit_ROOT CUDACXX "
     "CUDAHOSTCXX CUDAARCHS CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NVIDIA_VISIBLE_DEVICES "
     "NVIDIA_DRIVER_CAPABILITIES NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN CC CXX MAX_JOBS "
     "CMAKE_BUILD_PARALLEL_LEVEL TORCH_CUDA_ARCH_LIST FORCE_CUDA SPCONV_FORCE_BUILD_CUDA "
     "CUDA_TOOLKIT_ROOT_DIR CUDA_DIR MAKEFLAGS SHELL ZDOTDIR MODULEPATH "
-    "PYTORCH_NVCC NVCC CUDA_NVCC_EXECUTABLE CUDA_INC_PATH CUDA_LIB_PATH   "
-    "NVIDIA_REQUIRE_CUDA NVIDIA_DISABLE_REQUIRE CUDA_MODULE_LOADING PYTORCH_CUDA_ALLOC_CONF "
-    "PYTORCH_ALLOC_CONF "
+    "PYTORCH_NVCC NVCC CUDA_NVCC_EXECUTABLE CUDA_INC_PATH CUDA_LIB_PATH NVIDIA_REQUIRE_CUDA "
+    "NVIDIA_DISABLE_REQUIRE CUDA_MODULE_LOADING PYTORCH_CUDA_ALLOC_CONF PYTORCH_ALLOC_CONF "
     "CONDA_PREFIX VIRTUAL_ENV LOADEDMODULES SLURM_JOB_ID SLURM_JOB_GPUS SLURM_STEP_GPUS";
 constexpr std::size_t kLongestStartupFile = 1U << 20U;
 constexpr int kDeepestSource = 3;
 
 // In the order that a shell reads them, with the user's own shell last so that it wins.
-Strings startup_files(SurveyState& context) {
-  auto& reader = context.reader;
-  const auto home = context.environment.get("HOME");
+Strings startup_files(SurveyState& survey) {
+  auto& reader = survey.reader;
+  const auto home = survey.environment.get("HOME");
   std::vector<std::pair<std::string, std::string>> shells = {
       {"fish", "/etc/fish/config.fish .config/fish/conf.d/*.fish .config/fish/config.fish"},
       {"csh", "/etc/csh.cshrc .cshrc .tcshrc .login"},
       {"zsh", "/etc/zsh/zshenv /etc/zshenv .zshenv .zprofile .zshrc .zlogin"},
       {"bash", "/etc/bash.bashrc /etc/bashrc .profile .bash_login .bash_profile .bashrc"}};
   std::ranges::stable_partition(shells, [&](const auto& shell) {
-    return !context.environment.get("SHELL").ends_with(shell.first);
+    return !survey.environment.get("SHELL").ends_with(shell.first);
   });
   std::string patterns = "/etc/environment /etc/profile /etc/profile.d/*.sh";
   for (const auto& shell : shells) patterns += " " + shell.second;
@@ -45,9 +43,8 @@ Strings startup_files(SurveyState& context) {
     if (!is_personal || !home.empty())
       append(files, reader.glob(is_personal ? home : "/", pattern));
   }
-  for (const auto& folder : context.environment.entries("ZDOTDIR"))
-    append(files, reader.glob(folder, ".z[sp][hr][eor]*"));
-  if (const auto conda = context.environment.get("CONDA_PREFIX"); !conda.empty()) {
+  append(files, reader.glob_all(survey.environment.entries("ZDOTDIR"), {".z[sp][hr][eor]*"}));
+  if (const auto conda = survey.environment.get("CONDA_PREFIX"); !conda.empty()) {
     append(files, reader.glob(conda, "etc/conda/activate.d/*.sh"));
   }
   return files;
@@ -55,23 +52,23 @@ Strings startup_files(SurveyState& context) {
 
 class OriginFinder {
  public:
-  explicit OriginFinder(SurveyState& context) : context_(&context) {}
+  explicit OriginFinder(SurveyState& survey) : survey_(survey) {}
 
   void read(const std::string& file, int depth) {  // NOLINT(misc-no-recursion): bounded by depth.
     if (depth > kDeepestSource || has(visited_, file)) return;
     visited_.push_back(file);
-    const auto text = context_->reader.try_text(file, kLongestStartupFile).value_or("");
+    const auto text = survey_.reader.optional_text(file, kLongestStartupFile);
     const auto syntax = formats::syntax_of_file(file);
     for (const auto& statement : formats::read_startup_file(text, syntax)) {
       const auto lookup = [&](const std::string& name) {
-        // What a list held before this line is not this line's doing.
+        // Leave out the variable's earlier value, which this line did not set.
         if (name == statement.variable) return std::string();
         const bool is_local = assigned_.contains(name) && !has(words(kPathLists), name);
-        return is_local ? assigned_[name] : context_->environment.get(name);
+        return is_local ? assigned_[name] : survey_.environment.get(name);
       };
       const auto value = formats::expand_shell_value(statement.value, lookup, syntax);
       if (statement.variable.empty()) {
-        // Completion scripts are long, and set nothing of ours.
+        // Completion scripts are long, and set none of these variables.
         if (value.starts_with('/') && !contains(value, "completion")) read(value, depth + 1);
         continue;
       }
@@ -82,8 +79,8 @@ class OriginFinder {
 
   // Keeps a line only where it agrees with the variable as it is now.
   void note(const std::string& name, const Origin& origin) {
-    auto* variable = first_where(context_->machine.variables,
-                                 [&](const auto& item) { return item.name == name; });
+    auto* variable =
+        first_where(survey_.machine.variables, [&](const auto& item) { return item.name == name; });
     if (variable == nullptr) return;
     const bool is_list = has(words(kPathLists), name);
     for (const auto value : is_list ? words(origin.value, ":") : Pieces{origin.value}) {
@@ -98,35 +95,34 @@ class OriginFinder {
   }
 
  private:
-  SurveyState* context_;
+  SurveyState& survey_;
   Strings visited_;
   std::map<std::string, std::string> assigned_;
 };
 
 }  // namespace
 
-void probe_variables(SurveyState& context) {
+void probe_variables(SurveyState& survey) {
   auto names = to_strings(words(kPathLists));
   append(names, to_strings(words(kSettings)));
-  for (const auto& family : context.catalog.components()) append(names, family.variables);
+  for (const auto& component : survey.catalog.components()) append(names, component.variables);
   for (const auto& name : names) {
-    if (!context.environment.has(name)) continue;
-    Variable variable{.name = name, .value = context.environment.get(name)};
+    if (!survey.environment.has(name)) continue;
+    Variable variable{.name = name, .value = survey.environment.get(name)};
     for (const auto entry : words(variable.value, ":;")) {
-      // Looking into Windows' folders through WSL is slow.
-      if (!entry.starts_with('/') ||
-          (context.machine.platform.is_wsl && entry.starts_with("/mnt/")))
+      // Reading Windows' folders through WSL is slow.
+      if (!entry.starts_with('/') || (survey.machine.platform.is_wsl && entry.starts_with("/mnt/")))
         continue;
-      if (const auto found = context.reader.resolve(entry))
+      if (const auto found = survey.reader.resolve(entry))
         variable.real_paths.emplace(entry, found->path);
     }
-    context.machine.variables.push_back(std::move(variable));
+    survey.machine.variables.push_back(std::move(variable));
   }
-  OriginFinder finder(context);
-  for (const auto& file : context.environment.is_from_shell ? startup_files(context) : Strings())
+  OriginFinder finder(survey);
+  for (const auto& file : survey.environment.is_from_shell ? startup_files(survey) : Strings())
     finder.read(file, 0);
-  for (const auto& [name, place] : context.environment.origins)
-    finder.note(name, {context.environment.get(name), place.first, place.second});
+  for (const auto& [name, place] : survey.environment.origins)
+    finder.note(name, {survey.environment.get(name), place.first, place.second});
 }
 
 }  // namespace cudamedic::probe

@@ -27,7 +27,7 @@ void apply_container_grant(Machine& machine) {
   }
 }
 
-// The GPUs that one entry may stand for: one, none, or several when the survey cannot tell.
+// The GPUs that one entry may select: one, none, or several when the survey cannot tell.
 std::vector<Gpu*> selected_by(std::string_view entry, const std::vector<Gpu*>& gpus) {
   std::vector<Gpu*> chosen;
   const auto choose = [&](auto test) {
@@ -40,7 +40,7 @@ std::vector<Gpu*> selected_by(std::string_view entry, const std::vector<Gpu*>& g
     if (chosen.size() > 1) return {};
     if (chosen.empty()) choose([](const Gpu& gpu) { return gpu.uuid.empty(); });
   } else if (entry.starts_with("MIG-")) {
-    // No file lists the instances, so without NVML's word any MIG-capable GPU may hold it.
+    // No file lists the instances, so without NVML's answer any MIG-capable GPU may hold it.
     const bool is_listed = any(gpus, [](const Gpu* gpu) { return !gpu->mig_uuids.empty(); });
     choose([&](const Gpu& gpu) {
       if (is_listed)
@@ -86,9 +86,9 @@ void apply_selection(Machine& machine, const os::Environment& environment) {
 
 }  // namespace
 
-void probe_visibility(SurveyState& context) {
-  apply_container_grant(context.machine);
-  apply_selection(context.machine, context.environment);
+void probe_visibility(SurveyState& survey) {
+  apply_container_grant(survey.machine);
+  apply_selection(survey.machine, survey.environment);
 }
 
 }  // namespace cudamedic::probe

@@ -1,10 +1,53 @@
 #include "redact/credential_shapes.hpp"
 
-#include "redact/random_text.hpp"
+#include <algorithm>
+#include <array>
+
 #include "util/ranges.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic::redact {
 namespace {
+
+// For a to z, the letters that often follow it. These pairs make up 96.5% of the pairs in 83,000
+// names from CUDA's libraries, Debian's libraries and torch's Python code, and 44% of all pairs.
+constexpr std::string_view kFollowers =
+    "bcdgiklmnprstuvwxy aeijlorstuy abcehiklmoprstu abdegiklnorstu abcdefgilmnopqrstvwxy "
+    "adefilorstu adefhilnoprstu abeimort abcdefglmnoprstvxz e eirsw adefilostuvy abeimopsux "
+    "acdefgiklnopstuv abcdfgiklmnoprstuvw aehikloprstuwy u abcdefgiklmnoprstuvy "
+    "aceghiklmnoprstuvy acefhiklmoprstuxy abcdefgilmnprst aeiops aeir ept mnpst e";
+
+constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
+
+bool is_odd_pair(std::string_view text, std::size_t at) {
+  const char first = text[at];
+  const char second = text[at + 1];
+  const auto is_letter = [](char c) { return is_lower(c) || is_upper(c); };
+  if (!is_letter(first) || !is_letter(second))
+    return (is_letter(first) && is_digit(second)) || (is_digit(first) && is_letter(second));
+  // In camel case a capital starts a word, and ends one of several letters.
+  if (is_lower(first) && is_upper(second))
+    return at == 0 || !is_letter(text[at - 1]) || at + 2 == text.size() || !is_lower(text[at + 2]);
+  static const Pieces followers = words(kFollowers);
+  return followers.at(static_cast<std::size_t>(to_lower(first) - 'a')).find(to_lower(second)) ==
+         std::string_view::npos;
+}
+
+// Whether letters and digits look random, as in a key, and not like the words of a name.
+// `least` is the share of neighbouring characters that must form pairs that are rare in names.
+bool looks_random(std::string_view text, double least) {
+  double odd = 0;
+  for (std::size_t at = 0; at + 1 < text.size(); ++at) odd += is_odd_pair(text, at) ? 1 : 0;
+  return text.size() > 1 && odd >= least * static_cast<double>(text.size() - 1);
+}
+
+// Whether it is all hexadecimal digits, with both letters and numerals among them.
+bool is_hexadecimal(std::string_view text) {
+  return text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos &&
+         std::ranges::any_of(text, is_digit) && !std::ranges::all_of(text, is_digit);
+}
 
 enum class Place : std::uint8_t { prose, path, url };
 
@@ -69,9 +112,10 @@ class ShapeFinder {
     const auto attached = lead.substr(lead.find_last_of(" \t'\"") + 1);
     // A folder's name may hold any character, even a space.
     const auto previous_word = trim(lead.substr(0, lead.size() - attached.size()));
-    const bool goes_on = doubt_ == WhenInDoubt::keep && matches(word, "*/*/*") &&
-                         matches(previous_word.substr(previous_word.rfind(' ') + 1), "*/*/*[!:,.]");
-    if (goes_on || matches_any(word, {"/*", "~/*", "./*", "../*", "-[IL]/*"}) ||
+    const bool continues_path =
+        doubt_ == WhenInDoubt::keep && matches(word, "*/*/*") &&
+        matches(previous_word.substr(previous_word.rfind(' ') + 1), "*/*/*[!:,.]");
+    if (continues_path || matches_any(word, {"/*", "~/*", "./*", "../*", "-[IL]/*"}) ||
         (matches_any(attached, {"/*", "~/*"}) && contains(word, "/")))
       place = Place::path;
     if ((word.starts_with("//") && lead.ends_with(':')) || contains(attached, "://") ||
@@ -94,7 +138,7 @@ class ShapeFinder {
     return text.size() >= kShortest && is_mixed_case(text) && looks_random(text, kOddShare + 0.08);
   }
 
-  // 32 or 40 hexadecimal digits are a key as often as a hash, and only their surroundings tell.
+  // 32 or 40 hexadecimal digits may be a key or a hash, so the text around them decides.
   [[nodiscard]] bool is_hexadecimal_key(std::string_view digits, std::string_view segment,
                                         Place place) const {
     static const Pieces hash_words = words(

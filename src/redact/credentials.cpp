@@ -65,7 +65,7 @@ constexpr std::array kContextRules = {
     ContextRule{"auth", R"((?i)auth=?\(['"]([^)]*)\))"},
     ContextRule{"password", R"((?i)<password>([^<]*))"},
     ContextRule{"private", R"(BEGIN [A-Z ]*PRIVATE KEY-----((?:[^-]|-[^-])+))"},
-    // In a sentence, what follows within a few words counts if it is quoted or is no word.
+    // In a sentence, what follows within a few words counts if it is quoted or is not a plain word.
     ContextRule{
         "token secret pass credential key",
         R"((?i)(?:unexpected|before|['\x99]) token|\b(?:token|secret|passw(?:or)?d|passphrase|credentials?|)"

@@ -22,7 +22,7 @@ enum class WhenInDoubt : std::uint8_t {
 std::string without_credentials(std::string_view text, WhenInDoubt doubt = WhenInDoubt::keep);
 
 // Notes the credentials in a process's variables, so that they are hidden from now on even where
-// nothing around them gives them away: in a log, or in one entry of a search path.
+// the text around them does not identify them: in a log, or in one entry of a search path.
 void remember_credentials(const std::map<std::string, std::string>& variables);
 
 }  // namespace cudamedic::redact

@@ -65,7 +65,7 @@ std::optional<bool> evaluate_comparison(const Pieces& tokens, const MarkerValues
   return relation_holds(sides[0], tokens[1], sides[1]);
 }
 
-// The value so far of what stands within one pair of parentheses.
+// The value so far of the expression within one pair of parentheses.
 struct MarkerGroup {
   bool has_true_alternative = false;
   bool all_hold = true;  // Since the last `or`.

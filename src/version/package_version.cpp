@@ -1,6 +1,8 @@
 #include "version/package_version.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <tuple>
@@ -10,35 +12,13 @@ namespace {
 
 using Number = PackageVersion::Number;
 
-std::optional<Number> take_number(std::string_view& rest) {
-  const auto digits = rest.substr(0, rest.find_first_not_of("0123456789"));
-  const auto number = to_integer(digits);
-  if (number) rest.remove_prefix(digits.size());
-  return number;
-}
-
-// Takes a `separator` only together with the number that follows it.
-std::optional<Number> take_number_after(std::string_view& rest, std::string_view separator) {
-  auto ahead = rest;
-  const auto number = take_prefix(ahead, separator) ? take_number(ahead) : std::nullopt;
-  if (number) rest = ahead;
-  return number;
-}
-
-// Takes a suffix such as ".post1" or "-beta". Its separators and its number are optional.
-std::optional<Number> take_suffix(std::string_view& rest,
-                                  std::initializer_list<std::string_view> spellings) {
-  auto ahead = rest;
-  const auto skip_separator = [&] {
-    if (ahead.find_first_of("-_.") == 0) ahead.remove_prefix(1);
-  };
-  skip_separator();
-  if (std::ranges::none_of(spellings, [&](auto word) { return take_prefix(ahead, word); }))
-    return std::nullopt;
-  skip_separator();
-  rest = ahead;
-  return take_number(rest).value_or(0);
-}
+// PEP 440's own pattern, for lower-case text.
+constexpr const char* kPackageVersion =
+    R"(v?(?:(\d+)!)?(\d+(?:\.\d+)*))"  // The epoch and the release.
+    R"((?:[-_.]?(alpha|a|beta|b|preview|pre|rc|c)[-_.]?(\d*))?)"
+    R"((-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?)"
+    R"(([-_.]?dev[-_.]?\d*)?)"
+    R"((?:\+([a-z\d]+(?:[-_.][a-z\d]+)*))?)";
 
 bool is_number(std::string_view segment) { return std::ranges::all_of(segment, is_digit); }
 
@@ -62,44 +42,37 @@ std::strong_ordering compare_segments(const std::string& left, const std::string
 }  // namespace
 
 std::optional<PackageVersion> PackageVersion::parse(std::string_view text) {
-  const auto lowered = lower_case(trim(text));
-  std::string_view rest = lowered;
-  take_prefix(rest, "v");
-  PackageVersion version;
-  auto part = take_number(rest);
-  if (part && take_prefix(rest, "!")) {
-    version.epoch = *part;
-    part = take_number(rest);
-  }
-  if (!part) return std::nullopt;
-  for (; part; part = take_number_after(rest, ".")) version.release.push_back(*part);
-
-  if (const auto alpha = take_suffix(rest, {"alpha", "a"})) {
-    version.pre = {"a", *alpha};
-  } else if (const auto beta = take_suffix(rest, {"beta", "b"})) {
-    version.pre = {"b", *beta};
-  } else if (const auto candidate = take_suffix(rest, {"preview", "pre", "rc", "c"})) {
-    version.pre = {"rc", *candidate};
-  }
-  version.post = take_number_after(rest, "-");
-  if (!version.post) version.post = take_suffix(rest, {"post", "rev", "r"});
-  version.dev = take_suffix(rest, {"dev"});
-
-  if (rest.empty()) return version;
-  if (!take_prefix(rest, "+")) return std::nullopt;
-  for (auto segment : split(rest, "-_.")) {
-    if (segment.empty() || !is_plain_text(segment, "")) return std::nullopt;
+  static const RE2 pattern(kPackageVersion, RE2::Latin1);
+  struct {
+    std::string epoch, release, stage, pre, post, dev, local;
+  } parts;
+  if (!RE2::FullMatch(lower_case(trim(text)), pattern, &parts.epoch, &parts.release, &parts.stage,
+                      &parts.pre, &parts.post, &parts.dev, &parts.local))
+    return std::nullopt;
+  bool has_overflowed = false;
+  // The number that ends a part, or zero.
+  const auto number_in = [&](std::string_view part) {
+    const auto digits = part.substr(part.find_last_not_of("0123456789") + 1);
+    has_overflowed |= !digits.empty() && !to_integer(digits);
+    return to_integer(digits).value_or(0);
+  };
+  PackageVersion version{.epoch = number_in(parts.epoch)};
+  for (const auto part : split(parts.release, ".")) version.release.push_back(number_in(part));
+  if (!parts.stage.empty())
+    version.pre = {parts.stage[0] <= 'b' ? parts.stage.substr(0, 1) : "rc", number_in(parts.pre)};
+  if (!parts.post.empty()) version.post = number_in(parts.post);
+  if (!parts.dev.empty()) version.dev = number_in(parts.dev);
+  for (auto segment : words(parts.local, "-_.")) {
     if (is_number(segment))
       segment.remove_prefix(std::min(segment.find_first_not_of('0'), segment.size() - 1));
     version.local.emplace_back(segment);
   }
-  return version;
+  return has_overflowed ? std::nullopt : std::optional(std::move(version));
 }
 
 std::string PackageVersion::text() const {
   auto text = epoch == 0 ? "" : fmt::format("{}!", epoch);
-  for (const auto part : release) text += fmt::format("{}.", part);
-  if (!release.empty()) text.pop_back();
+  text += fmt::to_string(fmt::join(release, "."));
   if (pre) text += fmt::format("{}{}", pre->first, pre->second);
   if (post) text += fmt::format(".post{}", *post);
   if (dev) text += fmt::format(".dev{}", *dev);

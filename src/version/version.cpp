@@ -1,5 +1,7 @@
 #include "version/version.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "util/text.hpp"
@@ -27,9 +29,7 @@ Version::Version(std::string_view text) {
 }
 
 Version Version::of(const std::vector<int>& parts) {
-  Strings texts;
-  for (const int part : parts) texts.push_back(std::to_string(part));
-  return Version(join(texts, "."));
+  return Version(fmt::to_string(fmt::join(parts, ".")));
 }
 
 int Version::operator[](std::size_t index) const { return index < size() ? parts_[index] : 0; }
