@@ -137,65 +137,63 @@ std::uint32_t ElfSymbols::count() const {
   return last < room ? last + 1 : room;
 }
 
-std::optional<std::uint64_t> ElfSymbols::accept(std::uint32_t index,
-                                                const SymbolReference& reference,
-                                                Fallback& fallback) const {
+ElfSymbols::Match ElfSymbols::match(std::uint32_t index, const SymbolReference& reference) const {
   const auto symbol = symbol_at(tables_, index);
-  if (!symbol || !is_definition(*symbol)) return std::nullopt;
-  if (string_at(tables_.strings, symbol->st_name) != reference.name) return std::nullopt;
+  if (!symbol || !is_definition(*symbol)) return Match::none;
+  if (string_at(tables_.strings, symbol->st_name) != reference.name) return Match::none;
   const auto version = read_at<std::uint16_t>(tables_.symbol_versions, index * 2ULL);
-  if (!version) return symbol->st_value;
+  if (!version) return Match::exact;
   const bool hidden = (*version & kHiddenVersion) != 0;
   if (!reference.version.empty()) {
     const auto defined = version_of(index);
-    if (defined == reference.version || (defined.empty() && !hidden)) return symbol->st_value;
-    return std::nullopt;
+    return defined == reference.version || (defined.empty() && !hidden) ? Match::exact
+                                                                        : Match::none;
   }
   // Index 2 is the oldest version, which is what a file linked before versioning expects.
-  if ((*version & kVersionIndexMask) <= 2) return symbol->st_value;
-  if (!hidden && fallback.count++ == 0) fallback.address = symbol->st_value;
-  return std::nullopt;
+  if ((*version & kVersionIndexMask) <= 2) return Match::exact;
+  return hidden ? Match::none : Match::if_sole;
 }
 
-std::optional<std::uint64_t> ElfSymbols::find_by_gnu_hash(const SymbolReference& reference,
-                                                          Fallback& fallback) const {
+void ElfSymbols::walk_gnu_chain(const SymbolReference& reference, auto accept) const {
   const auto hash = reference.hash;
   const std::uint64_t slot = (hash / 64) & (gnu_.bloom_words - 1);
   const auto bloom = read_at<std::uint64_t>(tables_.gnu_hash, 16 + (8 * slot)).value_or(0);
   const auto second = (hash >> (gnu_.bloom_shift % 32)) % 64;
-  if (((bloom >> (hash % 64)) & (bloom >> second) & 1U) == 0) return std::nullopt;
+  if (((bloom >> (hash % 64)) & (bloom >> second) & 1U) == 0) return;
   auto index = gnu_word(hash % gnu_.buckets);
-  if (index == 0 || index < gnu_.first_hashed) return std::nullopt;
+  if (index == 0 || index < gnu_.first_hashed) return;
   for (; index < tables_.symbols.size() / sizeof(Elf64_Sym); ++index) {
     const auto chained = gnu_word(std::uint64_t{gnu_.buckets} + index - gnu_.first_hashed);
-    if ((chained | 1U) == (hash | 1U)) {
-      if (const auto address = accept(index, reference, fallback)) return address;
-    }
-    if ((chained & 1U) != 0) break;
+    if (((chained | 1U) == (hash | 1U) && accept(index)) || (chained & 1U) != 0) return;
   }
-  return std::nullopt;
 }
 
-std::optional<std::uint64_t> ElfSymbols::find_by_sysv_hash(const SymbolReference& reference,
-                                                           Fallback& fallback) const {
+void ElfSymbols::walk_sysv_chain(const SymbolReference& reference, auto accept) const {
   const auto table = tables_.sysv_hash;
   const auto buckets = word_at(table, 0);
-  if (buckets == 0) return std::nullopt;
+  if (buckets == 0) return;
   auto index = word_at(table, 2ULL + (sysv_hash(reference.name) % buckets));
   // A damaged chain can loop.
-  for (auto steps = count(); index != 0 && steps > 0; --steps) {
-    if (const auto address = accept(index, reference, fallback)) return address;
+  for (auto steps = count(); index != 0 && steps > 0 && !accept(index); --steps)
     index = word_at(table, 2ULL + buckets + index);
-  }
-  return std::nullopt;
 }
 
 std::optional<std::uint64_t> ElfSymbols::find(const SymbolReference& reference) const {
-  Fallback fallback;
-  const auto address = gnu_.buckets != 0 ? find_by_gnu_hash(reference, fallback)
-                                         : find_by_sysv_hash(reference, fallback);
-  if (!address && fallback.count == 1) return fallback.address;
-  return address;
+  std::optional<std::uint64_t> address;
+  int versioned = 0;
+  const auto accept = [&](std::uint32_t index) {
+    const auto found = match(index, reference);
+    if (found == Match::none) return false;
+    address = symbol_at(tables_, index)->st_value;
+    versioned = found == Match::exact ? 0 : versioned + 1;
+    return found == Match::exact;
+  };
+  if (gnu_.buckets != 0) {
+    walk_gnu_chain(reference, accept);
+  } else {
+    walk_sysv_chain(reference, accept);
+  }
+  return versioned > 1 ? std::nullopt : address;
 }
 
 std::vector<SymbolReference> ElfSymbols::imports() const {

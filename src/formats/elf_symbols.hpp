@@ -46,24 +46,18 @@ class ElfSymbols {
   struct GnuHeader {
     std::uint32_t buckets, first_hashed, bloom_words, bloom_shift;
   };
-  // A reference without a version takes a versioned definition only when there is just one.
-  struct Fallback {
-    int count = 0;
-    std::uint64_t address = 0;
-  };
+  // A reference without a version takes a versioned definition only if it is the sole one.
+  enum class Match : std::uint8_t { none, exact, if_sole };
 
   void read_versions();
   void name_version(std::uint16_t index, std::string_view name);
   [[nodiscard]] std::string_view version_of(std::uint32_t symbol) const;
   [[nodiscard]] std::uint32_t count() const;
   [[nodiscard]] std::uint32_t gnu_word(std::uint64_t index) const;
-  [[nodiscard]] std::optional<std::uint64_t> accept(std::uint32_t index,
-                                                    const SymbolReference& reference,
-                                                    Fallback& fallback) const;
-  [[nodiscard]] std::optional<std::uint64_t> find_by_gnu_hash(const SymbolReference& reference,
-                                                              Fallback& fallback) const;
-  [[nodiscard]] std::optional<std::uint64_t> find_by_sysv_hash(const SymbolReference& reference,
-                                                               Fallback& fallback) const;
+  [[nodiscard]] Match match(std::uint32_t index, const SymbolReference& reference) const;
+  // Each calls `accept` with the symbols in the reference's hash chain, until it returns true.
+  void walk_gnu_chain(const SymbolReference& reference, auto accept) const;
+  void walk_sysv_chain(const SymbolReference& reference, auto accept) const;
 
   ElfFile::Tables tables_;
   std::uint16_t machine_;

@@ -56,7 +56,7 @@ Result<ImageManifest> read_image_manifest(const std::map<std::string, std::strin
     std::string settings_path;
     if (archive.has("manifest.json")) {
       const auto all = archive.at("manifest.json");
-      if (all.size() > 1) return fail("it holds several images; save one alone");
+      if (all.size() > 1) return fail("it holds several images; save only one");
       const auto& manifest = all.at(0);
       manifest.at("Layers").get_to(image.layers);
       manifest.at("Config").get_to(settings_path);

@@ -30,7 +30,7 @@ FileRequirement pip_requirement(const PackageRequirement& parsed) {
   if (const auto file = file_in_url(parsed.url); file.ends_with(".whl"))
     return wheel_requirement(parsed.name, file);
   FileRequirement wanted{.name = parsed.name};
-  if (!parsed.url.empty()) wanted.problem = "it comes from an address, which states no version";
+  if (!parsed.url.empty()) wanted.problem = "it comes from a URL, which states no version";
   // A local version such as +cu121 names the build, which is chosen apart from the version.
   Strings clauses;
   for (const auto clause : words(parsed.specifiers, ",")) {
@@ -86,7 +86,7 @@ FileRequirement direct_requirement(std::string_view place) {
                                              : before(before(file, "@"), ".git");
   return {.name = is_plain_text(name, "-") && !name.empty() ? normal_distribution_name(name)
                                                             : std::string(place),
-          .problem = "it comes from a folder or an address, which is not read"};
+          .problem = "it comes from a folder or a URL, which is not read"};
 }
 
 void add_pip_line(PinFile& file, std::string_view whole) {

@@ -32,7 +32,7 @@ ArchiveReader::ArchiveReader() : archive_(archive_read_new(), archive_read_free)
 
 tl::unexpected<Error> ArchiveReader::damage() const {
   return fail(Error::Kind::refused, Error::Code::damaged_archive,
-              "it is damaged or no archive (" +
+              "it is damaged or not an archive (" +
                   lower_case(first_text(archive_error_string(archive_.get()), "it ends early")) +
                   ")");
 }

@@ -186,7 +186,7 @@ Result<void> publish_links(const std::string& folder,
   fs::remove_all(fresh + "-old", ignored);
   if (error) return fail({Error::Kind::unavailable, lower_case(error.message()), folder});
   if (access((folder + stamp).c_str(), F_OK) == 0) return {};
-  return fail({Error::Kind::unavailable, "it could not be put in place", folder});
+  return fail({Error::Kind::unavailable, "it could not be moved into place", folder});
 }
 
 }  // namespace cudamedic::os

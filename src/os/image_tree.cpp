@@ -254,7 +254,7 @@ Result<Image> open_image(const std::string& path, const std::string& scratch,
   struct stat found{};
   if (stat(path.c_str(), &found) != 0) return last_error(path);
   if (!S_ISREG(found.st_mode))
-    return fail({.message = "it is read twice, so it must be a plain file", .path = path});
+    return fail({.message = "it is read twice, so it must be a regular file", .path = path});
   return ImageLoader(scratch).load(path, architecture).map_error([&](Error error) {
     if (error.path.empty()) error = {.message = error.message, .path = path};
     return error;

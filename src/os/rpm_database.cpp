@@ -63,7 +63,8 @@ Result<std::string> rpm_owner(Reader& reader, const std::string& path) {
     return call_in_child([&] { return ask_sqlite(reader.tree().outside_path(file), query); },
                          kRpmLimit);
   }
-  if (!reader.is_live()) return fail("only the machine's own rpm reads this older format");
+  if (!reader.is_live())
+    return fail("this older format can be read only on the live machine, with rpm");
   const auto answer = TRY(program_output(
       {"/usr/bin/rpm", "--query", "--queryformat", "owner=%{NAME}\n", "--file", path}, kRpmLimit));
   if (!answer.starts_with("owner=")) return "";

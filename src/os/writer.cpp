@@ -85,7 +85,7 @@ Result<Descriptor> Writer::open_folder(const std::string& folder) const {
     if (!current) break;
     Descriptor next(openat(current.get(), name.c_str(), kFlags | O_NOFOLLOW));
     if (!next && errno != ENOENT && errno != EACCES)
-      return fail({.message = "a link or a file has taken a folder's place", .path = folder});
+      return fail({.message = "a folder was replaced by a link or a file", .path = folder});
     if (!next) return last_error(folder);
     current = std::move(next);
   }
@@ -178,7 +178,7 @@ Result<Descriptor> Writer::lock(const std::string& path) const {
     if (errno != EWOULDBLOCK) return last_error(path);
     if (attempt == 100)
       return fail({.kind = Error::Kind::unavailable,
-                   .message = "another cudamedic is at work",
+                   .message = "another cudamedic is running",
                    .path = path,
                    .code = Error::Code::locked});
     std::this_thread::sleep_for(std::chrono::milliseconds(30));

@@ -1,7 +1,8 @@
-// The programs and headers that builds depend on.
+// The compilers, programs and headers that builds depend on.
 
 #include <fmt/format.h>
 
+#include "os/child.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -55,6 +56,71 @@ std::string find_tool(SurveyState& survey, const GoalTable::Tool& tool) {
   return survey.first_existing(compiler_include_folders(survey), tool.headers);
 }
 
+bool is_launcher(std::string_view path) {
+  return matches_any(file_name(path), {"ccache", "sccache", "distcc", "icecc"});
+}
+
+// Debian's nvcc calls a script that tries the compilers it accepts, best first.
+std::string behind_debian_wrapper(SurveyState& survey, const std::string& path) {
+  if (!contains(path, "nvidia-cuda-toolkit/") || survey.reader.try_text(path, 2) != "#!")
+    return path;
+  const auto script = survey.reader.text(path, 1U << 14U);
+  for (const auto word : words(script, " \t\r\n\"'=;")) {
+    if (!matches_any(word, {"gcc-[0-9]*", "g++-[0-9]*", "clang-[0-9]*", "clang++-[0-9]*"}))
+      continue;
+    if (auto program = survey.which(std::string(word)); !program.empty()) return program;
+  }
+  return path;
+}
+
+// From its name, or from the one version that keeps support files under its prefix.
+Version compiler_version(os::Reader& reader, const std::string& real, const std::string& kind) {
+  const auto name = file_name(real);
+  auto named = Version(name.substr(name.rfind('-') + 1)).or_else(Version(after(real, "/llvm-")));
+  const auto prefix = parent_path(parent_path(real));
+  Version installed;
+  for (const auto& folder :
+       reader.glob(prefix, kind == "gcc" ? "lib*/gcc/*/[0-9]*" : "lib*/clang/[0-9]*")) {
+    const Version version(file_name(folder));
+    if (version.differs(named, 1)) continue;
+    if (version.differs(installed, 1)) return {};
+    if (version.size() > installed.size()) installed = version;
+  }
+  return installed.size() > named.size() ? installed : named;
+}
+
+Compiler identify_compiler(SurveyState& survey, const std::string& path) {
+  const auto real = survey.reader.real_path(behind_debian_wrapper(survey, path));
+  const auto name = file_name(real);
+  Compiler compiler{.path = path, .has_own_sysroot = contains(name, "-conda")};
+  if (contains(name, "clang")) {
+    compiler.kind = "clang";
+  } else if (contains(name, "gcc") || contains(name, "g++") ||
+             matches_any(name, {"cc", "c++", "*-gnu-cc", "*-gnu-c++"})) {
+    compiler.kind = "gcc";
+  }
+  if (!compiler.kind.empty())
+    compiler.version = compiler_version(survey.reader, real, compiler.kind);
+  return compiler;
+}
+
+void ask_compiler(SurveyState& survey, Compiler& compiler) {
+  const auto banner = survey.reader.is_live()
+                          ? os::program_output({compiler.path, "--version"}, kAnswerLimit)
+                          : fail("no file states its version");
+  if (banner) {
+    const auto line = before(*banner, "\n");
+    if (contains(line, "clang")) compiler.kind = "clang";
+    if (contains(*banner, "Free Software Foundation")) compiler.kind = "gcc";
+    compiler.version =
+        find_version(compiler.kind == "gcc" ? after(line, ") ") : line).or_else(find_version(line));
+  }
+  if (!compiler.version.known()) {
+    survey.note_unchecked(compiler.path,
+                          banner ? "it does not state its version" : banner.error().message);
+  }
+}
+
 }  // namespace
 
 void probe_build_tools(SurveyState& survey) {
@@ -63,6 +129,60 @@ void probe_build_tools(SurveyState& survey) {
     if (path.empty()) continue;
     survey.machine.build_tools.push_back(
         {tool.name, path, tool.name == "cmake" ? cmake_version(survey, path) : Version()});
+  }
+}
+
+Compiler find_compiler(SurveyState& survey, const std::string& command) {
+  auto name = command;
+  if (!survey.reader.exists(name) || !contains(name, "/")) {
+    const auto parts = words(command);
+    const auto* program =
+        first_where(parts, [](std::string_view part) { return !is_launcher(part); });
+    name = program == nullptr ? "" : *program;
+  } else if (survey.reader.is_folder(name)) {
+    name = join_path(name, "gcc");
+  }
+  auto candidates = survey.programs(name);
+  // A compiler cache takes a compiler's name, and calls the next one on PATH.
+  if (!candidates.empty()) append(candidates, survey.programs(file_name(name)));
+  const auto* path = first_where(
+      candidates, [&](const auto& item) { return !is_launcher(survey.reader.real_path(item)); });
+  if (path == nullptr) return {};
+  auto& known = survey.machine.compilers;
+  if (const auto* seen = first_where(known, [&](const auto& item) { return item.path == *path; }))
+    return *seen;
+  auto compiler = identify_compiler(survey, *path);
+  if (!compiler.version.known()) {
+    ask_compiler(survey, compiler);
+    known.push_back(compiler);
+  }
+  return compiler;
+}
+
+void probe_compilers(SurveyState& survey) {
+  Strings folders;
+  for (const auto& part : usable_parts(survey.machine)) {
+    if (part.name == "gcc") folders.push_back(survey.machine.store.folder_of(part) + "/bin");
+  }
+  const auto stored = folders;
+  append(folders, survey.environment.entries("PATH"));
+  append(folders, survey.reader.glob("/opt/rh", "*toolset-*/root/usr/bin"));
+  auto& compilers = survey.machine.compilers;
+  // Listing Windows' folders through WSL takes seconds.
+  if (survey.machine.platform.is_wsl)
+    std::erase_if(folders, [](const auto& folder) { return folder.starts_with("/mnt/"); });
+  for (const auto* pattern :
+       {"g++", "g++-[0-9]*", "gcc", "gcc-[0-9]*", "*-conda*-g++", "clang++", "clang++-[0-9]*"}) {
+    for (const auto& folder : folders) {
+      for (const auto& path : survey.reader.glob(folder, pattern)) {
+        const auto compiler = identify_compiler(survey, path);
+        const auto is_same = [&](const Compiler& other) {
+          return other.kind == compiler.kind && !has(stored, folder) &&
+                 !has(stored, parent_path(other.path)) && other.version[0] == compiler.version[0];
+        };
+        if (compiler.version.known() && !any(compilers, is_same)) compilers.push_back(compiler);
+      }
+    }
   }
 }
 

@@ -2,10 +2,8 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "probe/compilers.hpp"
 #include "probe/library_version.hpp"
 #include "probe/probes.hpp"
-#include "probe/toolkits.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 

@@ -90,7 +90,7 @@ void follow_command(os::Reader& reader, ProbeContext& probed, Strings command) {
                                           "docker", "apptainer", "singularity"}))
     probed.unchecked.push_back(
         {command[0],
-         "what it sets before it starts the program is not followed; use --pid while that runs"});
+         "the variables that this launcher sets are unknown; use --pid while the program runs"});
   else if (probed.python.empty())
     probed.unchecked.push_back(
         {command[0],

@@ -159,8 +159,8 @@ Package describe_distribution(SurveyState& survey, const Distribution& distribut
   return package;
 }
 
-void describe_framework_build(SurveyState& survey, const Component& framework,
-                              const std::string& site, Package& package) {
+void describe_framework_build(SurveyState& survey, InstalledFramework& installed) {
+  auto& [framework, distribution, site, package] = installed;
   const auto settings =
       framework.version_file.empty()
           ? ""
@@ -193,8 +193,8 @@ void describe_framework_build(SurveyState& survey, const Component& framework,
   }
 }
 
-GpuCode framework_gpu_code(SurveyState& survey, const Component& framework, const std::string& site,
-                           const Package& package) {
+GpuCode framework_gpu_code(SurveyState& survey, const InstalledFramework& installed) {
+  const auto& [framework, distribution, site, package] = installed;
   auto& reader = survey.reader;
   if (framework.name == "tensorflow") {
     const auto settings = reader.text(join_path(site, framework.version_file));

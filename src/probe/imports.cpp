@@ -134,8 +134,8 @@ void open_run_time_libraries(SurveyState& survey, loader::Process& process) {
 }
 
 std::string import_framework(SurveyState& survey, loader::Process& process,
-                             const Component& framework, const std::string& site,
-                             const Package& package) {
+                             const InstalledFramework& installed) {
+  const auto& [framework, distribution, site, package] = installed;
   auto& reader = survey.reader;
   const auto script = framework.preload_script.empty()
                           ? ""

@@ -3,8 +3,10 @@
 // What importing a framework or an extension loads.
 
 #include <array>
+#include <optional>
 #include <string>
 
+#include "probe/probes.hpp"
 #include "probe/survey_state.hpp"
 
 namespace cudamedic::probe {
@@ -16,11 +18,9 @@ inline constexpr std::array kWheelLibraryFolders = {"nvidia/*/lib", "cusparselt/
 // Adds what loaded libraries will open later by themselves: cuDNN's parts, and the driver.
 void open_run_time_libraries(SurveyState& survey, loader::Process& process);
 
-// Loads the framework installed in `site`, in its own order. Returns its main file, if any.
+// Loads a framework's files in the order that it does. Returns its main file, if any.
 std::string import_framework(SurveyState& survey, loader::Process& process,
-                             const Component& framework, const std::string& site,
-                             const Package& package);
-
+                             const InstalledFramework& installed);
 // Loads an extension. Packages load their own `bundled` libraries first, with ctypes.
 void import_extension(SurveyState& survey, loader::Process& process, const std::string& path,
                       const Strings& bundled);

@@ -1,6 +1,4 @@
-// The frameworks and compiled extensions among the distributions.
-
-#include "probe/packages.hpp"
+// The frameworks and compiled extensions among the distributions, and Lua Torch's CUDA rocks.
 
 #include <fmt/format.h>
 
@@ -37,6 +35,34 @@ void drop_foreign_detail(const Catalog& catalog, LoadTrace& trace) {
   }
 }
 
+// Describes one compiled module, loaded into a copy of `process`.
+Binary describe_binary(SurveyState& survey, loader::Process process,
+                       const loader::ObjectFile& object, const std::string& path,
+                       const Strings& bundled) {
+  import_extension(survey, process, path, bundled);
+  Binary binary{.path = path,
+                .uses_torch = uses_torch(object),
+                .gpu_code = read_gpu_code(survey.reader, object),
+                .trace = finished_trace(survey, process)};
+  drop_foreign_detail(survey.catalog, binary.trace);
+  for (const auto name : object.elf.needed) {
+    if (survey.is_stack_library(name) || contains(name, "cuda")) binary.needs.emplace_back(name);
+  }
+  return binary;
+}
+
+// Sets the package's accelerator and CUDA version from what its binaries link.
+void infer_build(const Catalog& catalog, Package& package) {
+  for (const auto& binary : package.binaries) {
+    // Only its version.py can say that torch is for the CPU.
+    if (package.accelerator.empty() && package.framework != "torch") package.accelerator = "cpu";
+    const bool is_cuda = !binary.gpu_code.empty() || !binary.needs.empty();
+    if (is_cuda && package.framework != "torch") package.accelerator = "cuda";
+    for (const auto& name : binary.needs)
+      package.cuda = package.cuda.or_else(cuda_of_soname(catalog, name));
+  }
+}
+
 class PackageScan {
  public:
   explicit PackageScan(SurveyState& survey) : survey_(survey), plain_(survey.interpreter()) {
@@ -54,7 +80,7 @@ class PackageScan {
 
  private:
   void add_framework(InstalledFramework& installed) {
-    const auto& framework = *installed.framework;
+    const auto& framework = installed.framework;
     auto& package = installed.package;
     if (!framework.loads.empty()) {
       import_as_framework(installed);
@@ -84,12 +110,10 @@ class PackageScan {
     // Of the builds without CUDA only torch is traced, because its extensions need it.
     if (package.accelerator != "cuda" && !is_torch) return;
     auto process = plain_;
-    const auto file =
-        import_framework(survey_, process, *installed.framework, installed.site, package);
-    package.binaries.push_back(
-        {.path = file.empty() ? package.path : file,
-         .gpu_code = framework_gpu_code(survey_, *installed.framework, installed.site, package),
-         .trace = finished_trace(survey_, process)});
+    const auto file = import_framework(survey_, process, installed);
+    package.binaries.push_back({.path = file.empty() ? package.path : file,
+                                .gpu_code = framework_gpu_code(survey_, installed),
+                                .trace = finished_trace(survey_, process)});
     if (!is_torch) return;
     process.clear_trace();
     with_torch_ = std::move(process);
@@ -146,6 +170,42 @@ class PackageScan {
   std::vector<const Distribution*> done_;
 };
 
+Strings lua_prefixes(SurveyState& survey) {
+  Strings prefixes;
+  for (const auto* program : {"th", "luajit"}) {
+    for (const auto& path : survey.programs(program))
+      add_once(prefixes, parent_path(parent_path(path)));
+  }
+  if (survey.environment.has("HOME"))
+    add_once(prefixes, survey.environment.get("HOME") + "/torch/install");
+  return prefixes;
+}
+
+std::optional<Package> describe_rock(SurveyState& survey, const std::string& prefix,
+                                     const std::string& name, const Strings& files) {
+  const auto record = survey.first_existing({prefix}, {"lib/luarocks/rocks*/" + name + "/*"});
+  const auto file = survey.first_existing({prefix}, files);
+  if (record.empty() && file.empty()) return std::nullopt;
+  Package package{.name = name,
+                  .version = file_name(record),
+                  .framework = name,
+                  .path = prefix,
+                  .installer = "luarocks"};
+  if (files.empty()) {
+    package.name = package.framework = "torch7";
+    return package;
+  }
+  package.accelerator = "cuda";
+  if (const auto* object = survey.files.get(file)) {
+    auto process = survey.start_process(survey.first_existing({prefix}, {"bin/luajit", "bin/lua"}));
+    process.clear_trace();
+    package.binaries.push_back(describe_binary(survey, process, *object, file,
+                                               survey.reader.glob(prefix, "lib/libTH*.so*")));
+    infer_build(survey.catalog, package);
+  }
+  return package;
+}
+
 }  // namespace
 
 std::optional<InstalledFramework> find_framework(SurveyState& survey, std::string_view name) {
@@ -165,7 +225,7 @@ std::optional<InstalledFramework> find_framework(SurveyState& survey, std::strin
   };
   const auto* first = first_where(survey.distributions, is_importable);
   if (first == nullptr) return std::nullopt;
-  InstalledFramework installed{.framework = framework, .distribution = first, .site = first->site};
+  InstalledFramework installed{.framework = *framework, .distribution = first, .site = first->site};
   // If a site has several, the catalog's order prefers the one with CUDA.
   for (const auto& pattern : framework->distributions) {
     const auto* preferred = first_where(survey.distributions, [&](const Distribution& item) {
@@ -182,34 +242,8 @@ std::optional<InstalledFramework> find_framework(SurveyState& survey, std::strin
   installed.package = describe_distribution(survey, *installed.distribution);
   installed.package.framework = framework->name;
   installed.package.path = join_path(installed.site, framework->folder);
-  describe_framework_build(survey, *framework, installed.site, installed.package);
+  describe_framework_build(survey, installed);
   return installed;
-}
-
-Binary describe_binary(SurveyState& survey, loader::Process process,
-                       const loader::ObjectFile& object, const std::string& path,
-                       const Strings& bundled) {
-  import_extension(survey, process, path, bundled);
-  Binary binary{.path = path,
-                .uses_torch = uses_torch(object),
-                .gpu_code = read_gpu_code(survey.reader, object),
-                .trace = finished_trace(survey, process)};
-  drop_foreign_detail(survey.catalog, binary.trace);
-  for (const auto name : object.elf.needed) {
-    if (survey.is_stack_library(name) || contains(name, "cuda")) binary.needs.emplace_back(name);
-  }
-  return binary;
-}
-
-void infer_build(const Catalog& catalog, Package& package) {
-  for (const auto& binary : package.binaries) {
-    // Only its version.py can say that torch is for the CPU.
-    if (package.accelerator.empty() && package.framework != "torch") package.accelerator = "cpu";
-    const bool is_cuda = !binary.gpu_code.empty() || !binary.needs.empty();
-    if (is_cuda && package.framework != "torch") package.accelerator = "cuda";
-    for (const auto& name : binary.needs)
-      package.cuda = package.cuda.or_else(cuda_of_soname(catalog, name));
-  }
 }
 
 void probe_framework_versions(SurveyState& survey) {
@@ -221,6 +255,23 @@ void probe_framework_versions(SurveyState& survey) {
 
 void probe_packages(SurveyState& survey) {
   if (survey.machine.python) PackageScan(survey).run();
+}
+
+void probe_lua_torch(SurveyState& survey) {
+  // cutorch's kernels are in libTHC, which its Lua module needs.
+  const std::vector<std::pair<std::string, Strings>> rocks = {
+      {"torch", {}},
+      {"cutorch", {"lib/libTHC.so", "lib/lua/5.*/libcutorch.so"}},
+      {"cunn", {"lib/lua/5.*/libTHCUNN.so", "lib/libTHCUNN.so"}}};
+  for (const auto& prefix : lua_prefixes(survey)) {
+    const auto count = survey.machine.packages.size();
+    for (const auto& [name, files] : rocks) {
+      if (auto package = describe_rock(survey, prefix, name, files)) {
+        survey.machine.packages.push_back(std::move(*package));
+      }
+    }
+    if (survey.machine.packages.size() > count) return;
+  }
 }
 
 }  // namespace cudamedic::probe

@@ -3,6 +3,9 @@
 // The parts of a survey, in the order that they run. Each fills its part of the Machine, and may
 // read what earlier ones found.
 
+#include <optional>
+#include <string>
+
 #include "probe/survey.hpp"
 #include "probe/survey_state.hpp"
 
@@ -31,5 +34,26 @@ void probe_named_files(SurveyState& survey, const Strings& names);
 // For a snapshot: the files that a log may name, and what a bug report mentions.
 void probe_library_index(SurveyState& survey);
 void probe_details(SurveyState& survey);
+
+// Helpers that one probe provides to others.
+
+// The compiler that a setting such as "gcc-11", "ccache g++" or a -ccbin folder calls.
+// Its path is empty when there is none.
+Compiler find_compiler(SurveyState& survey, const std::string& command);
+
+// The real folder of the toolkit that `home` refers to, through links and wrapper scripts.
+std::string toolkit_root(SurveyState& survey, const std::string& home);
+// The same, from an nvcc.
+std::string toolkit_root_of_nvcc(SurveyState& survey, const std::string& nvcc);
+
+// The copy of a framework that `import` would find.
+struct InstalledFramework {
+  const Component& framework;
+  const Distribution* distribution = nullptr;
+  std::string site;
+  Package package;  // Without its binaries.
+};
+
+std::optional<InstalledFramework> find_framework(SurveyState& survey, std::string_view name);
 
 }  // namespace cudamedic::probe

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "formats/fields.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
@@ -95,55 +97,37 @@ Strings prefix_sites(const std::string& prefix, const std::string& name) {
   return sites;
 }
 
-class SearchPath {
- public:
-  explicit SearchPath(SurveyState& survey) : survey_(survey) {}
-
-  bool add(const std::string& path) {
-    const auto real = survey_.reader.real_path(path);
-    if (real.empty() || has(real_paths_, real)) return false;
-    real_paths_.push_back(real);
-    entries_.push_back(survey_.reader.tidy(path));
-    return true;
+Strings search_path(SurveyState& survey, const Python& python, const std::string& name,
+                    bool sees_system) {
+  auto& reader = survey.reader;
+  const auto& environment = survey.environment;
+  Strings entries;
+  std::set<std::string> real_paths;
+  const auto add = [&](const std::string& path) {
+    const auto real = reader.real_path(path);
+    const bool is_new = !real.empty() && real_paths.insert(real).second;
+    if (is_new) entries.push_back(reader.tidy(path));
+    return is_new;
+  };
+  for (const auto& entry : environment.entries("PYTHONPATH")) add(entry);
+  auto sites = python.prefix == python.base_prefix ? Strings() : prefix_sites(python.prefix, name);
+  if (sees_system && environment.get("PYTHONNOUSERSITE").empty()) {
+    auto base = environment.get("PYTHONUSERBASE");
+    if (base.empty()) base = environment.get("HOME") + "/.local";
+    sites.push_back(fmt::format("{}/lib/{}/site-packages", base, name));
   }
-
-  void add_sites(const Strings& sites) {
-    auto& reader = survey_.reader;
-    for (const auto& site : sites) {
-      if (!reader.is_folder(site)) continue;
-      if (add(site)) survey_.site_folders.push_back(entries_.back());
-      for (const auto& file : reader.glob(site, "[!.]*.pth")) {
-        const auto text = reader.text(file, 1U << 20U);
-        for (const auto line : lines(text)) {
-          const bool is_code = line.starts_with("import ") || line.starts_with("import\t");
-          if (!is_code && !line.starts_with('#')) add(join_path(site, trim(line)));
-        }
+  if (sees_system) append(sites, prefix_sites(python.base_prefix, name));
+  for (const auto& site : sites) {
+    if (!reader.is_folder(site)) continue;
+    if (add(site)) survey.site_folders.push_back(entries.back());
+    for (const auto& file : reader.glob(site, "[!.]*.pth")) {
+      const auto text = reader.text(file, 1U << 20U);
+      for (const auto line : lines(text)) {
+        if (!matches_any(line, {"import[ \t]*", "#*"})) add(join_path(site, trim(line)));
       }
     }
   }
-
-  [[nodiscard]] const Strings& entries() const { return entries_; }
-
- private:
-  SurveyState& survey_;
-  Strings entries_;
-  Strings real_paths_;
-};
-
-Strings search_path(SurveyState& survey, const Python& python, const std::string& name,
-                    bool sees_system) {
-  const auto& environment = survey.environment;
-  SearchPath path(survey);
-  for (const auto& entry : environment.entries("PYTHONPATH")) path.add(entry);
-  if (python.prefix != python.base_prefix) path.add_sites(prefix_sites(python.prefix, name));
-  if (!sees_system) return path.entries();
-  if (environment.get("PYTHONNOUSERSITE").empty()) {
-    auto base = environment.get("PYTHONUSERBASE");
-    if (base.empty()) base = environment.get("HOME") + "/.local";
-    path.add_sites({fmt::format("{}/lib/{}/site-packages", base, name)});
-  }
-  path.add_sites(prefix_sites(python.base_prefix, name));
-  return path.entries();
+  return entries;
 }
 
 }  // namespace

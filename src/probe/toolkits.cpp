@@ -1,7 +1,5 @@
 // Finds and describes CUDA toolkits. It looks only in known places, and never walks the disk.
 
-#include "probe/toolkits.hpp"
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"

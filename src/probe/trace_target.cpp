@@ -6,7 +6,6 @@
 #include "probe/framework_build.hpp"
 #include "probe/imports.hpp"
 #include "probe/owners.hpp"
-#include "probe/packages.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -44,12 +43,10 @@ TracedTarget finish_python_tracing(SurveyState& survey, const loader::Process& p
 TracedTarget trace_framework(SurveyState& survey, const InstalledFramework& installed) {
   probe_toolkits(survey);
   auto process = survey.interpreter();
-  const auto file =
-      import_framework(survey, process, *installed.framework, installed.site, installed.package);
+  const auto file = import_framework(survey, process, installed);
   return finish_python_tracing(survey, process,
                                {.path = file.empty() ? installed.package.path : file,
-                                .gpu_code = framework_gpu_code(survey, *installed.framework,
-                                                               installed.site, installed.package)});
+                                .gpu_code = framework_gpu_code(survey, installed)});
 }
 
 TracedTarget trace_extensions(SurveyState& survey, const Strings& paths) {
@@ -60,9 +57,8 @@ TracedTarget trace_extensions(SurveyState& survey, const Strings& paths) {
     const auto* object = survey.files.probe(path).object;
     if (object == nullptr) continue;
     if (!has_torch && uses_torch(*object)) {
-      if (const auto torch = find_framework(survey, "torch")) {
-        import_framework(survey, process, *torch->framework, torch->site, torch->package);
-      }
+      if (const auto torch = find_framework(survey, "torch"))
+        import_framework(survey, process, *torch);
       has_torch = true;
     }
     const auto* owner = distribution_of(survey, path);

@@ -148,7 +148,7 @@ void take_variables(os::Reader& reader, const Unit& unit, ProbeContext& probed) 
     const auto paths = reader.glob("/", trim(pattern, "/"));
     if (paths.empty() && !placed.setting.value.starts_with('-'))
       probed.unchecked.push_back(
-          {pattern, "this EnvironmentFile is not there, so the unit cannot start"});
+          {pattern, "this EnvironmentFile does not exist, so the unit cannot start"});
     for (const auto& path : paths) {
       const auto text = reader.try_text(path, 1U << 20U);
       if (!text) probed.unchecked.push_back({path, text.error().message});

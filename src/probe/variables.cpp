@@ -50,21 +50,39 @@ Strings startup_files(SurveyState& survey) {
   return files;
 }
 
-class OriginFinder {
- public:
-  explicit OriginFinder(SurveyState& survey) : survey_(survey) {}
+// Records a line as an origin only if it agrees with the variable's current value.
+void note_origin(Machine& machine, const std::string& name, const Origin& origin) {
+  auto* variable =
+      first_where(machine.variables, [&](const auto& item) { return item.name == name; });
+  if (variable == nullptr) return;
+  const bool is_list = has(words(kPathLists), name);
+  for (const auto value : is_list ? words(origin.value, ":") : Pieces{origin.value}) {
+    if (is_list ? !has(split(variable->value, ":"), value) : value != variable->value) continue;
+    std::erase_if(variable->origins, [&](const Origin& earlier) {
+      return earlier.value == value && earlier.file == origin.file;
+    });
+    // The line that is read last comes first.
+    variable->origins.insert(variable->origins.begin(),
+                             {std::string(value), origin.file, origin.line});
+  }
+}
+
+struct OriginFinder {
+  SurveyState& survey;
+  Strings visited;
+  std::map<std::string, std::string> assigned;
 
   void read(const std::string& file, int depth) {  // NOLINT(misc-no-recursion): bounded by depth.
-    if (depth > kDeepestSource || has(visited_, file)) return;
-    visited_.push_back(file);
-    const auto text = survey_.reader.optional_text(file, kLongestStartupFile);
+    if (depth > kDeepestSource || has(visited, file)) return;
+    visited.push_back(file);
+    const auto text = survey.reader.optional_text(file, kLongestStartupFile);
     const auto syntax = formats::syntax_of_file(file);
     for (const auto& statement : formats::read_startup_file(text, syntax)) {
       const auto lookup = [&](const std::string& name) {
         // Leave out the variable's earlier value, which this line did not set.
         if (name == statement.variable) return std::string();
-        const bool is_local = assigned_.contains(name) && !has(words(kPathLists), name);
-        return is_local ? assigned_[name] : survey_.environment.get(name);
+        const bool is_local = assigned.contains(name) && !has(words(kPathLists), name);
+        return is_local ? assigned[name] : survey.environment.get(name);
       };
       const auto value = formats::expand_shell_value(statement.value, lookup, syntax);
       if (statement.variable.empty()) {
@@ -72,32 +90,11 @@ class OriginFinder {
         if (value.starts_with('/') && !contains(value, "completion")) read(value, depth + 1);
         continue;
       }
-      assigned_[statement.variable] = value;
-      note(statement.variable, {.value = value, .file = file, .line = statement.line});
+      assigned[statement.variable] = value;
+      note_origin(survey.machine, statement.variable,
+                  {.value = value, .file = file, .line = statement.line});
     }
   }
-
-  // Keeps a line only where it agrees with the variable as it is now.
-  void note(const std::string& name, const Origin& origin) {
-    auto* variable =
-        first_where(survey_.machine.variables, [&](const auto& item) { return item.name == name; });
-    if (variable == nullptr) return;
-    const bool is_list = has(words(kPathLists), name);
-    for (const auto value : is_list ? words(origin.value, ":") : Pieces{origin.value}) {
-      if (is_list ? !has(split(variable->value, ":"), value) : value != variable->value) continue;
-      std::erase_if(variable->origins, [&](const Origin& earlier) {
-        return earlier.value == value && earlier.file == origin.file;
-      });
-      // The line that is read last comes first.
-      variable->origins.insert(variable->origins.begin(),
-                               {std::string(value), origin.file, origin.line});
-    }
-  }
-
- private:
-  SurveyState& survey_;
-  Strings visited_;
-  std::map<std::string, std::string> assigned_;
 };
 
 }  // namespace
@@ -118,11 +115,11 @@ void probe_variables(SurveyState& survey) {
     }
     survey.machine.variables.push_back(std::move(variable));
   }
-  OriginFinder finder(survey);
+  OriginFinder finder{survey};
   for (const auto& file : survey.environment.is_from_shell ? startup_files(survey) : Strings())
     finder.read(file, 0);
   for (const auto& [name, place] : survey.environment.origins)
-    finder.note(name, {survey.environment.get(name), place.first, place.second});
+    note_origin(survey.machine, name, {survey.environment.get(name), place.first, place.second});
 }
 
 }  // namespace cudamedic::probe

@@ -1,8 +1,8 @@
-#include "redact/credential_shapes.hpp"
 
 #include <algorithm>
 #include <array>
 
+#include "redact/credentials.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

@@ -6,7 +6,6 @@
 #include <memory>
 #include <mutex>
 
-#include "redact/credential_shapes.hpp"
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

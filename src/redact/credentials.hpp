@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "util/text.hpp"
+
 namespace cudamedic::redact {
 
 inline constexpr std::string_view kHidden = "HIDDEN";
@@ -24,5 +26,8 @@ std::string without_credentials(std::string_view text, WhenInDoubt doubt = WhenI
 // Notes the credentials in a process's variables, so that they are hidden from now on even where
 // the text around them does not identify them: in a log, or in one entry of a search path.
 void remember_credentials(const std::map<std::string, std::string>& variables);
+
+// The parts of `text` that look like keys by themselves. Hashes, symbols and versions do not.
+Pieces find_credential_shapes(std::string_view text, WhenInDoubt doubt);
 
 }  // namespace cudamedic::redact

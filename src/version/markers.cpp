@@ -1,5 +1,7 @@
 #include "version/markers.hpp"
 
+#include <re2/re2.h>
+
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 #include "version/package_version.hpp"
@@ -10,19 +12,12 @@ namespace {
 
 // Parentheses, quoted strings, operators and names.
 Pieces marker_tokens(std::string_view marker) {
-  constexpr std::string_view kOperators = "<>=!~";
+  static const RE2 token(R"([ \t\r\n]*([()]|"[^"]*"?|'[^']*'?|[<>=!~]+|[^ \t()'"<>=!~]+))",
+                         RE2::Latin1);
   Pieces tokens;
-  for (auto rest = trim(marker); !rest.empty(); rest = trim(rest.substr(tokens.back().size()))) {
-    std::size_t end = 1;
-    if (rest[0] == '"' || rest[0] == '\'') {
-      end = std::min(rest.find(rest[0], 1), rest.size() - 1) + 1;
-    } else if (contains(kOperators, rest.substr(0, 1))) {
-      end = rest.find_first_not_of(kOperators);
-    } else if (rest[0] != '(' && rest[0] != ')') {
-      end = rest.find_first_of(" \t()'\"<>=!~");
-    }
-    tokens.push_back(rest.substr(0, end));
-  }
+  re2::StringPiece rest(trim(marker).data(), trim(marker).size());
+  for (re2::StringPiece found; RE2::Consume(&rest, token, &found);)
+    tokens.emplace_back(found.data(), found.size());
   return tokens;
 }
 

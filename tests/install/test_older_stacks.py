@@ -183,8 +183,8 @@ def test_a_file_joins_the_stack_without_a_network(stocked):
     ("content", "words"),
     [
         (None, "no such file"),
-        (b"", "no archive"),
-        (b"<html>Log in</html>", "no archive"),
+        (b"", "not an archive"),
+        (b"<html>Log in</html>", "not an archive"),
         (tarball({"notes/a.txt": "x"}), "no cuDNN"),
         (
             tarball(below("cuda", releases.library("libcudnn", "9.1.0", arch="aarch64"))),
