@@ -195,8 +195,7 @@ class ShellScanner {
     advance();
   }
 
-  // A substitution holds whole commands, and the patterns of a `case` end in a bracket of their
-  // own.
+  // A substitution holds whole commands, in which each pattern of a `case` ends in a bracket too.
   void skip_substitution() {
     advance(peek() == '(' ? 1 : 2);
     const bool was_quoted = std::exchange(is_in_quotes_, false);

@@ -27,7 +27,7 @@ struct ObjectFile {
 enum class ProbeOutcome : std::uint8_t {
   usable,
   absent,
-  unreadable,  // The loader goes on to the next folder.
+  unreadable,  // The loader continues with the next folder.
   foreign,     // Of another class or processor; likewise.
   loop,        // The loader gives up this list of folders.
   broken,      // The loader stops.

@@ -16,7 +16,7 @@
 // own needs. Its symbols come from the global scope and from its own needs, and it joins the
 // global scope only when opened with RTLD_GLOBAL.
 //
-// Unlike the loader, a Process goes on after a failure, so as to report everything.
+// Unlike the loader, a Process continues after a failure, to report every problem.
 
 #include <functional>
 #include <memory>

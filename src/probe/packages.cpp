@@ -214,8 +214,7 @@ std::optional<InstalledFramework> find_framework(SurveyState& survey, std::strin
   const auto is_named = [&](const Distribution& item) {
     return matches_any(item.name, framework->distributions);
   };
-  // A bare folder of the name, without __init__.py, is shadowed by a real package later on the
-  // path.
+  // A real package later on the path takes priority over a folder without __init__.py.
   const auto is_importable = [&](const Distribution& item) {
     if (!item.version.empty()) return is_named(item);
     const auto folder = join_path(item.site, framework->folder);

@@ -36,7 +36,7 @@ struct SurveyState {
   SurveyState(os::Reader& source, const os::Environment& variables, const Catalog& tables,
               const std::string& architecture = "");
 
-  // The programs called `name` on PATH, in order; a name with a slash stands for itself.
+  // The programs called `name` on PATH, in order; a name with a slash is used as a path.
   Strings programs(const std::string& name);
   // The first of them; empty when there is none.
   std::string which(const std::string& name);

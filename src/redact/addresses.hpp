@@ -6,7 +6,7 @@
 
 namespace cudamedic::redact {
 
-// `text` with stand-ins for its e-mail addresses, and for the hosts of its URLs unless those are
+// `text` with placeholders for its e-mail addresses, and for the hosts of its URLs except
 // well-known public ones.
 std::string without_addresses(std::string_view text);
 
