@@ -37,10 +37,10 @@ TEST(EnvironmentPlanning, TakesTheOtherToolkitOffThePath) {
   EXPECT_EQ(environment_for(machine)->values.at("PATH"), "/usr/local/cuda-11.8/bin:/usr/bin");
 }
 
-TEST(EnvironmentPlanning, ObeysANamedToolkitAndSaysThatTorchWantsAnother) {
+TEST(EnvironmentPlanning, ObeysANamedToolkitAndSaysThatTorchNeedsAnother) {
   const auto plan = environment_for(builder(), "12.4");
   EXPECT_EQ(plan->values.at("CUDA_HOME"), "/usr/local/cuda-12.4");
-  EXPECT_THAT(plan->notes, testing::Contains(testing::HasSubstr("wants 11.8")));
+  EXPECT_THAT(plan->notes, testing::Contains(testing::HasSubstr("needs 11.8")));
 }
 
 TEST(EnvironmentPlanning, RefusesWithTheToolkitToInstall) {

@@ -1,5 +1,5 @@
-// The runtime's calls, made of the driver's, so that no libcudart is needed. Libraries work in the
-// same primary context.
+// The runtime API implemented on the driver API, so that no libcudart is needed. The libraries use
+// the same primary context.
 #pragma once
 
 #include <cstring>

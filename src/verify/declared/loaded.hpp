@@ -1,5 +1,5 @@
-// The headers of this folder declare the little of NVIDIA's libraries that programs/ uses. With
-// them those programs are built into cudamedic, for stacks that have no compiler or headers.
+// The headers in this folder declare the parts of NVIDIA's APIs that programs/ uses, so that those
+// programs can be built into cudamedic for stacks that have no compiler or headers.
 #pragma once
 
 #include <dlfcn.h>
