@@ -76,4 +76,8 @@ bool is_unrelated_library(const Catalog& catalog, std::string_view name) {
          !is_runtime_library(name);
 }
 
+bool takes_string(std::string_view symbol) {
+  return contains(symbol, "__cxx11") || matches(symbol, "_Z*[KER]Ss*");
+}
+
 }  // namespace cudamedic::inline catalog

@@ -23,6 +23,8 @@ Version version_in_name(std::string_view name);
 
 bool is_torch_library(std::string_view name);
 bool is_torch_symbol(std::string_view symbol);
+// Whether a mangled name involves std::string, and so depends on the C++ ABI.
+bool takes_string(std::string_view symbol);
 // glibc's and gcc's own libraries.
 bool is_runtime_library(std::string_view name);
 

@@ -22,6 +22,7 @@ Signature read_signature(const Row& row) {
           .message = row.text("message"),
           .remedy = {row.text("fix"), commands},
           .framework = row.text("framework"),
+          .tools = row.strings("tools"),
           .separate = row.text("separate"),
           .reading = row.choice<Reading>("reader", {"", "symbol", "api", "memory", "status"})};
 }

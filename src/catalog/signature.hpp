@@ -38,6 +38,7 @@ struct Signature {
   std::string message;
   Remedy remedy;
   std::string framework;
+  Strings tools;
   std::string separate;
   Reading reading = Reading::plain;
 };

@@ -8,6 +8,7 @@
 #include "environment/environment.hpp"
 #include "packaging/remedies.hpp"
 #include "resolve/compiler_choice.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
@@ -70,12 +71,8 @@ Targets choose_targets(const Case& c) {
   }
   std::ranges::sort(targets.numbers);
   if (!targets.numbers.empty()) return targets;
-  targets = {.needs_ptx = true,
-             .reason = "no GPU is known, so the common ones that this stack supports"};
-  for (const int sm : is_usable(80) ? std::vector{75, 80, 86, 90} : std::vector{60, 70, 75}) {
-    if (is_usable(sm)) targets.numbers.push_back(sm);
-  }
-  return targets;
+  return {resolve::common_architectures(is_usable), true,
+          "no GPU is known, so the common ones that this stack supports"};
 }
 
 bool is_valid_list(const Case& c, const std::string& value, bool is_torch, bool sees_gpu) {

@@ -40,13 +40,13 @@ Strings known_subjects(const Case& c) {
 
 bool names_same_subject(const Finding& finding, const Symptom& symptom, const Case& c) {
   const auto& subject = finding.subject;
-  const bool is_tool = subject.kind == Subject::Kind::tool;
-  // Logs name a missing tool in many ways, so use the signature's wording.
-  const auto said =
-      plain_name(is_tool ? symptom.message : symptom.line.text + " " + symptom.signature);
-  for (const auto& name :
-       {is_tool ? std::string(before(subject.name, "-")) : plain_name(subject.name),
-        subject.component}) {
+  if (subject.kind == Subject::Kind::tool) {
+    const auto missing = plain_name(symptom.fact("header") + " " + symptom.fact("package") + " " +
+                                    symptom.fact("library"));
+    return has(symptom.tools, subject.name) || contains(missing, before(subject.name, "-"));
+  }
+  const auto said = plain_name(symptom.line.text + " " + symptom.signature);
+  for (const auto& name : {plain_name(subject.name), subject.component}) {
     if (!name.empty() && contains(said, name)) return true;
   }
   // A Python exception that names no package may come from any of them.

@@ -97,6 +97,7 @@ Symptom symptom_of(const Signature& signature, Facts facts) {
                   .message = filled_text(signature.message, facts),
                   .remedy = {filled_text(signature.remedy.summary, facts)},
                   .framework = signature.framework,
+                  .tools = signature.tools,
                   .separate = filled_command(signature.separate, facts)};
   for (const auto& command : signature.remedy.commands)
     symptom.remedy.commands.push_back(

@@ -47,7 +47,7 @@ void blame_torch(Symptom& symptom, const std::string& module) {
           {"install its release for the installed torch; this names the version and the index",
            {"cudamedic doctor"}});
   } else {
-    const bool has_string = matches_any(symptom.fact("symbol"), {"*__cxx11*", "*RKSs*", "*ESs*"});
+    const bool has_string = takes_string(symptom.fact("symbol"));
     blame(symptom, "extension-abi-mismatch",
           fmt::format("{} was built against another torch{}",
                       module.empty() ? "the extension" : module,

@@ -19,6 +19,7 @@ struct Symptom {
   std::string message;
   Remedy remedy;          // For the first cause.
   std::string framework;  // With a machine, the remedy is a fitting CUDA build of this instead.
+  Strings tools;          // The build tools whose absence would print it.
   std::string separate;
   Strings evidence;
   std::vector<LogLine> support;  // Other lines that say more of the same.

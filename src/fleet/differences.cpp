@@ -35,7 +35,7 @@ int relevance(const Difference& difference, const Finding& finding, const std::s
   };
   if (difference.layer == "Environment")
     return names(difference.name) || selects_layer(difference.name, layer) ? 3 : 0;
-  if (difference.after != "not found" &&
+  if (difference.after != kNotFound &&
       (names(before(difference.after, " ")) || names(difference.name)))
     return 2;
   return difference.layer == layer || (difference.name == "kernel" && layer == "Driver") ? 1 : 0;

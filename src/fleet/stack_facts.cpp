@@ -111,7 +111,7 @@ struct FactList {
         continue;
       seen.push_back(library.name);
       detail(fmt::format("{} in {}", library.name, package.name),
-             library.loads() ? library.real_path : "not found");
+             library.loads() ? library.real_path : kNotFound);
     }
   }
 

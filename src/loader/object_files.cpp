@@ -1,5 +1,7 @@
 #include "loader/object_files.hpp"
 
+#include "model/load_trace.hpp"
+
 namespace cudamedic::loader {
 namespace {
 
@@ -8,7 +10,9 @@ ObjectProbe probe_of_error(const Error& error) {
   if (error.kind == Error::Kind::absent) outcome = ProbeOutcome::absent;
   if (error.kind == Error::Kind::denied) outcome = ProbeOutcome::unreadable;
   if (error.kind == Error::Kind::loop) outcome = ProbeOutcome::loop;
-  return {.outcome = outcome, .defect = error.message};
+  return {
+      .outcome = outcome,
+      .defect = error.kind == Error::Kind::denied ? std::string(kPermissionDenied) : error.message};
 }
 
 }  // namespace

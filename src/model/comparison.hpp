@@ -20,6 +20,9 @@ struct StackFact {
 inline constexpr std::array<std::string_view, 6> kStackLayers = {
     "GPU", "Driver", "Toolkit", "Libraries", "Frameworks", "Extensions"};
 
+// The value of a library that does not load.
+inline constexpr const char* kNotFound = "not found";
+
 struct Examined {
   std::vector<StackFact> facts;
   std::vector<Finding> findings;

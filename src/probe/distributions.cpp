@@ -93,13 +93,24 @@ class SiteScan {
       }
     }
     for (const auto& entry : reader.list(site_)) {
-      if (!claimed_.contains(entry)) add_unlisted(entry);
+      if (!claimed_.contains(entry) && !is_skipped(entry)) add_unlisted(entry);
     }
     return std::move(found_);
   }
 
  private:
+  // A plan depends only on the components, and reading every package's record would be most of its
+  // time.
+  [[nodiscard]] bool is_skipped(const std::string& name) const {
+    return survey_.is_for_planning &&
+           !any(survey_.catalog.components(), [&](const Component& component) {
+             return name == component.folder || matches_any(name, component.distributions) ||
+                    matches_any(name, component.listed);
+           });
+  }
+
   void add_listed(Distribution distribution) {
+    if (is_skipped(distribution.name)) return;
     auto& reader = survey_.reader;
     const auto files =
         formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));

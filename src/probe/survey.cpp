@@ -24,6 +24,7 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
                                const Catalog& catalog, const SurveyOptions& options) {
   SurveyState survey(reader, environment, catalog);
   survey.machine.store = options.store;
+  survey.is_for_planning = options.is_for_planning;
   probe_platform(survey);
   if (options.add_project) options.add_project(survey.machine);
   probe_limits(survey);

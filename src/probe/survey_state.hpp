@@ -62,6 +62,7 @@ struct SurveyState {
   loader::SystemLoader loader;
   Machine machine;
   bool lists_every_copy = false;
+  bool is_for_planning = false;
   std::vector<formats::DpkgRecord> dpkg_records;
   Strings site_folders;
   std::vector<Distribution> distributions;

@@ -115,6 +115,7 @@ void probe_variables(SurveyState& survey) {
     }
     survey.machine.variables.push_back(std::move(variable));
   }
+  if (survey.is_for_planning) return;
   OriginFinder finder{survey};
   for (const auto& file : survey.environment.is_from_shell ? startup_files(survey) : Strings())
     finder.read(file, 0);

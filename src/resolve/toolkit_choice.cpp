@@ -81,4 +81,10 @@ Version cuda_to_install(const Situation& c) {
   return chosen ? find_candidate(*chosen, "cuda")->version : c.goal.min_cuda;
 }
 
+std::vector<int> common_architectures(const std::function<bool(int)>& is_usable) {
+  auto sms = is_usable(80) ? std::vector{75, 80, 86, 90} : std::vector{60, 70, 75};
+  std::erase_if(sms, std::not_fn(is_usable));
+  return sms;
+}
+
 }  // namespace cudamedic::resolve

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "resolve/situation.hpp"
 
 namespace cudamedic::resolve {
@@ -13,5 +15,8 @@ const Toolkit* toolkit_to_build_with(const Situation& c);
 
 // The CUDA release to install when no toolkit suits the goal.
 Version cuda_to_install(const Situation& c);
+
+// What to compile for, with PTX, when no GPU is known.
+std::vector<int> common_architectures(const std::function<bool(int)>& is_usable);
 
 }  // namespace cudamedic::resolve

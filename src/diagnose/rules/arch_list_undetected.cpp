@@ -1,4 +1,5 @@
 #include "diagnose/rules.hpp"
+#include "resolve/toolkit_choice.hpp"
 
 namespace cudamedic::diagnose {
 
@@ -9,12 +10,13 @@ void check_arch_list_undetected(const Case& c, Report& report) {
     return;
   if (!value.empty() && value != "native") return;
   const auto cuda = c.keeps_toolkit() ? c.toolkit->version : c.torch->cuda;
+  const auto is_usable = [&](int sm) {
+    return toolkit_support(c.catalog, cuda, sm) == TargetSupport::supported &&
+           c.torch_reads(capability_text(sm));
+  };
   Strings targets;
-  for (const int sm : {60, 70, 75, 80, 86, 90, 120}) {
-    if (toolkit_support(c.catalog, cuda, sm) == TargetSupport::supported &&
-        c.torch_reads(capability_text(sm)))
-      targets.push_back(capability_text(sm));
-  }
+  for (const int sm : resolve::common_architectures(is_usable))
+    targets.push_back(capability_text(sm));
   if (targets.empty()) targets.emplace_back("8.0");
   // torch's CMake files fall back on a long list of common GPUs.
   report.add(

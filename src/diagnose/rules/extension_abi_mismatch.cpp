@@ -30,8 +30,7 @@ void check_extension_abi_mismatch(const Case& c, Report& report) {
         !companion_conflict(c, package).empty())
       continue;
     // std::string is mangled differently on the two sides of _GLIBCXX_USE_CXX11_ABI.
-    const bool names_string =
-        contains(failure.wanted, "__cxx11") || matches(failure.wanted, "_Z*[KER]Ss*");
+    const bool names_string = takes_string(failure.wanted);
     report.add(
         about(package), Severity::error,
         is_stale
