@@ -16,9 +16,9 @@ Adjustments needed_adjustments(const Recipe* recipe,
   Adjustments needed;
   if (recipe == nullptr) return needed;
   for (const auto& adjustment : recipe->adjustments) {
-    const auto holds = [&](const Requirement& rule) {
-      const auto version = version_of(rule.name);
-      return version.known() && satisfies(version, rule.versions);
+    const auto holds = [&](const Requirement& requirement) {
+      const auto version = version_of(requirement.name);
+      return version.known() && satisfies(version, requirement.versions);
     };
     if (std::ranges::all_of(adjustment.when, holds)) needed.push_back(&adjustment);
   }
@@ -56,8 +56,8 @@ Result<void> adjust_environment(const Adjustments& adjustments, const std::strin
     const auto real = os::find_program(name, environment);
     const auto script = fmt::format("#!/bin/sh\n[ \"$1\" = uninstall ] || exec {} \"$@\"\n",
                                     real.empty() ? "false" : shell_word(real));
-    const auto file = TRY(os::make_folders(guards).and_then(
-        [&] { return os::create_file(join_path(guards, name), 0755); }));
+    TRY(os::make_folders(guards));
+    const auto file = TRY(os::create_file(join_path(guards, name), 0755));
     if (!os::write_all(file.get(), script)) return os::last_error(guards);
   }
   environment.assign("PATH", guards + ":" + environment.get("PATH"));

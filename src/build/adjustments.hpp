@@ -11,11 +11,11 @@ namespace cudamedic::build {
 
 using Adjustments = std::vector<const Recipe::Adjustment*>;
 
-// Those of the recipe whose conditions hold. A condition on what is not there does not.
+// The recipe's adjustments whose conditions hold. A condition on a missing component is false.
 Adjustments needed_adjustments(const Recipe* recipe,
                                const std::function<Version(const std::string&)>& version_of);
 
-// With {archs}, {generations}, {cuda} and {blas} replaced.
+// `text` with {archs}, {generations}, {cuda} and {blas} replaced.
 std::string filled_in(const std::string& text, const Machine& machine,
                       const os::Environment& environment);
 

@@ -30,7 +30,7 @@ Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const
       const bool is_there =
           program != nullptr
               ? satisfies(program->version, pin.specifiers)
-              // Another numpy than the user's would make a wheel that cannot load.
+              // Building with a different numpy would make a wheel that cannot load.
               : version.known() && (pin.name == "numpy" || satisfies(version, pin.specifiers));
       if (!is_there && !pin.name.starts_with("torch") && !pin.name.empty())
         add_once(missing, requirement);
@@ -48,9 +48,9 @@ Result<void> supply_build_tools(const Strings& requirements, const std::string& 
   Strings arguments = {"--target", folder};
   append(arguments, downloads.pip_options());
   append(arguments, requirements);
-  return os::remove_tree(folder)
-      .and_then([&] { return os::make_folders(downloads.wheels()); })
-      .and_then([&] { return downloads.pip->run("install", arguments); });
+  TRY(os::remove_tree(folder));
+  TRY(os::make_folders(downloads.wheels()));
+  return downloads.pip->run("install", arguments);
 }
 
 Result<void> download_requirements(Strings requirements, std::string_view metadata,
@@ -63,9 +63,8 @@ Result<void> download_requirements(Strings requirements, std::string_view metada
   }
   if (requirements.empty()) return {};
   append(requirements, {"--dest", downloads.wheels(), "--prefer-binary"});
-  return os::make_folders(downloads.wheels()).and_then([&] {
-    return downloads.pip->run("download", requirements);
-  });
+  TRY(os::make_folders(downloads.wheels()));
+  return downloads.pip->run("download", requirements);
 }
 
 }  // namespace cudamedic::build

@@ -60,7 +60,7 @@ void read_progress(std::string_view line, BuildProgress& progress) {
   progress.total = *total;
 }
 
-// The exit status.
+// Runs the build commands once, and returns the exit status.
 Result<int> try_once(const Compilation& compilation, const Machine& machine,
                      const os::Descriptor& log) {
   const auto started = std::chrono::steady_clock::now();
@@ -76,9 +76,7 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
   };
   const auto show_memory = [&](const os::ChildProcess& build) -> Result<void> {
     progress.memory = build.session_memory();
-    progress.seconds =
-        std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - started)
-            .count();
+    progress.seconds = (std::chrono::steady_clock::now() - started) / std::chrono::seconds(1);
     compilation.show(progress);
     return {};
   };
@@ -129,14 +127,12 @@ void set_jobs(os::Environment& environment, std::int64_t jobs) {
 }
 
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog) {
-  const auto log = TRY(os::make_folders(compilation.output).and_then([&] {
-    return os::create_file(compilation.log, 0644);
-  }));
+  TRY(os::make_folders(compilation.output));
+  const auto log = TRY(os::create_file(compilation.log, 0644));
   while (true) {
     const auto start = os::file_size(compilation.log);
     const auto status = TRY(try_once(compilation, machine, log));
-    if (status == 0)
-      return find_product(compilation).map([](const std::string& path) { return Compiled(path); });
+    if (status == 0) return Compiled(TRY(find_product(compilation)));
 
     const os::Descriptor written(open(compilation.log.c_str(), O_RDONLY | O_CLOEXEC));
     if (!written) return os::last_error(compilation.log);

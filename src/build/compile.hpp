@@ -31,7 +31,7 @@ struct BuildFailure {
 // The wheel, the rock or the build folder.
 using Compiled = tl::expected<std::string, BuildFailure>;
 
-// When memory runs out, it halves the jobs and goes on with what is compiled.
+// When memory runs out, halves the job count and continues with the objects compiled so far.
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog);
 
 // Sets the variables by which the build tools take a number of jobs.

@@ -17,9 +17,10 @@ namespace {
 
 constexpr std::int64_t kLargestClone = std::int64_t{8} << 30;
 
-// A companion's release for the installed torch; the target's own otherwise.
-std::string wanted_versions(const BuildTarget& target, const Machine& machine,
-                            const Catalog& catalog) {
+// For a companion such as torchvision, the release that matches the installed torch. For any other
+// target, its own version range.
+std::string required_versions(const BuildTarget& target, const Machine& machine,
+                              const Catalog& catalog) {
   const auto* leader = target.recipe == nullptr || target.recipe->follows.empty()
                            ? nullptr
                            : machine.framework(target.recipe->follows);
@@ -56,18 +57,18 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
     links += file.ends_with(".partial") ? "" : fmt::format("<a href='{}'></a>", file);
   auto html = downloads.is_offline ? links : store::download_text(page, downloads.environment);
   if (!html && html.error().kind != Error::Kind::absent) return html;
-  const auto offers = formats::read_source_links(html.value_or(""));
-  const auto merit = [](const formats::ListedArtifact& offer) {
-    const Version version(offer.version);
-    return std::tuple(version.text() == offer.version || contains(offer.version, ".post"),
-                      version[0], version[1], version[2], version[3], offer.version);
+  const auto artifacts = formats::read_source_links(html.value_or(""));
+  const auto merit = [](const formats::ListedArtifact& artifact) {
+    const Version version(artifact.version);
+    return std::tuple(version.text() == artifact.version || contains(artifact.version, ".post"),
+                      version[0], version[1], version[2], version[3], artifact.version);
   };
   const formats::ListedArtifact* best = nullptr;
-  for (const auto& offer : offers) {
-    if (satisfies(Version(offer.version), versions) &&
-        formats::is_plain_relative_path(offer.name) &&
-        (best == nullptr || merit(offer) > merit(*best)))
-      best = &offer;
+  for (const auto& artifact : artifacts) {
+    if (satisfies(Version(artifact.version), versions) &&
+        formats::is_plain_relative_path(artifact.name) &&
+        (best == nullptr || merit(artifact) > merit(*best)))
+      best = &artifact;
   }
   if (best == nullptr && downloads.is_offline) return store::not_cached(name, "build");
   if (best == nullptr)
@@ -76,33 +77,30 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
                             public_url(index.value_or("")), name, versions));
 
   auto path = join_path(folder, best->name);
-  const Artifact archive{best->name, best->sha256};
-  if (downloads.is_offline || (!archive.sha256.empty() && store::is_cached_whole(path, archive)))
+  const Artifact chosen{best->name, best->sha256};
+  if (downloads.is_offline || (!chosen.sha256.empty() && store::is_cached_whole(path, chosen)))
     return path;
   std::atomic<std::int64_t> received = 0;
   const std::atomic<bool> is_cancelled = false;
-  return os::make_folders(folder)
-      .and_then([&] {
-        return store::download_archive(absolute_link(page, best->path), archive, path,
-                                       downloads.environment, {received, is_cancelled});
-      })
-      .map([&] { return path; });
+  TRY(os::make_folders(folder));
+  TRY(store::download_artifact(absolute_link(page, best->path), chosen, path, downloads.environment,
+                               {received, is_cancelled}));
+  return path;
 }
 
 Result<std::string> unpacked_source(const std::string& path, const Downloads& downloads) {
-  return os::sha256_of_file(path).and_then([&](const std::string& hash) -> Result<std::string> {
-    auto folder = downloads.folder + "/trees/" + hash.substr(0, 16);
-    if (os::path_exists(folder)) return folder;
-    return store::unpack_tree(path, store::kSourceTree, folder + ".new")
-        .and_then([&] { return os::rename_path(folder + ".new", folder); })
-        .map([&] { return folder; });
-  });
+  const auto hash = TRY(os::sha256_of_file(path));
+  auto folder = downloads.folder + "/trees/" + hash.substr(0, 16);
+  if (os::path_exists(folder)) return folder;
+  TRY(store::unpack_tree(path, store::kSourceTree, folder + ".new"));
+  TRY(os::rename_path(folder + ".new", folder));
+  return folder;
 }
 
 Result<std::string> checked_out(const std::string& url, const std::string& commit,
                                 const Downloads& downloads) {
   auto folder = fmt::format("{}/trees/{:016x}", downloads.folder, stable_hash(url + "@" + commit));
-  // A branch moves on, and a commit does not.
+  // A branch can change, so only the checkout of a full commit hash is reused.
   if (os::path_exists(folder) && (downloads.is_offline || commit.size() == 40)) return folder;
   if (downloads.is_offline) return store::not_cached(public_url(url), "build");
   const auto fresh = folder + ".new";
@@ -113,35 +111,30 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
         fmt::format("the clone of {} is larger than {}; clone it yourself, and build that folder",
                     public_url(url), size_text(kLargestClone)));
   };
-  const auto git = [&](Strings arguments) {
+  const os::ProcessOptions limits{.on_tick = [&](const os::ChildProcess&) { return check_size(); },
+                                  .tick = std::chrono::seconds(1)};
+  const auto git = [&](Strings arguments) -> Result<void> {
     arguments.insert(arguments.begin(), "git");
-    auto result =
-        os::run_captured(arguments, downloads.environment,
-                         {.on_tick = [&](const os::ChildProcess&) { return check_size(); },
-                          .tick = std::chrono::seconds(1)})
-            .and_then([&](const os::ProcessResult& end) -> Result<void> {
-              if (end.status == 0) return check_size();
-              return os::tool_failure("git", replace_all(end.errors, url, public_url(url)));
-            });
-    if (!result) std::ignore = os::remove_tree(fresh);
-    return result;
+    const auto end = TRY(os::run_captured(arguments, downloads.environment, limits));
+    if (end.status == 0) return check_size();
+    return os::tool_failure("git", replace_all(end.errors, url, public_url(url)));
   };
-  return os::remove_tree(fresh)
-      .and_then([&] { return os::make_folders(parent_path(fresh)); })
-      .and_then([&] { return git({"clone", "--quiet", "--", url, fresh}); })
-      .and_then([&] {
-        return commit.empty() ? Result<void>()
-                              : git({"-C", fresh, "checkout", "--quiet", commit, "--"});
-      })
-      .and_then([&] {
-        return git({"-C", fresh, "submodule", "update", "--quiet", "--init", "--recursive"});
-      })
-      .and_then([&] { return os::remove_tree(folder); })
-      .and_then([&] { return os::rename_path(fresh, folder); })
-      .map([&] { return folder; });
+  const auto clone = [&]() -> Result<void> {
+    TRY(git({"clone", "--quiet", "--", url, fresh}));
+    if (!commit.empty()) TRY(git({"-C", fresh, "checkout", "--quiet", commit, "--"}));
+    return git({"-C", fresh, "submodule", "update", "--quiet", "--init", "--recursive"});
+  };
+  TRY(os::remove_tree(fresh));
+  TRY(os::make_folders(parent_path(fresh)));
+  if (const auto cloned = clone(); !cloned) {
+    std::ignore = os::remove_tree(fresh);
+    return fail(cloned.error());
+  }
+  TRY(os::remove_tree(folder));
+  return os::rename_path(fresh, folder).map([&] { return folder; });
 }
 
-// Such a package has a wheel for each CUDA, under a name of its own.
+// For a package that publishes a differently named wheel for each CUDA release.
 Result<Strings> planned_request(const BuildTarget& target, const Machine& machine,
                                 const Catalog& catalog) {
   const auto& name = target.recipe->wheel_component;
@@ -185,7 +178,7 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
       return error;
     });
   }
-  const auto versions = wanted_versions(target, machine, catalog);
+  const auto versions = required_versions(target, machine, catalog);
   const auto* recipe = target.recipe;
   if (recipe != nullptr && recipe->pypi.empty()) {
     const auto version = find_version(versions, 1);
@@ -196,8 +189,9 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
                            : replace_all(recipe->tag, "{version}", version.text()),
                        downloads);
   }
-  return fetch_archive_of(recipe == nullptr ? target.name : recipe->pypi, versions, downloads)
-      .and_then([&](const std::string& path) { return unpacked_source(path, downloads); });
+  const auto path =
+      TRY(fetch_archive_of(recipe == nullptr ? target.name : recipe->pypi, versions, downloads));
+  return unpacked_source(path, downloads);
 }
 
 Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
@@ -211,7 +205,7 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
   // Generic wheels do not use a Jetson's GPU.
   if (machine.platform.jetson) return Strings();
   Strings request = {(recipe == nullptr ? target.name : recipe->name) +
-                     wanted_versions(target, machine, catalog)};
+                     required_versions(target, machine, catalog)};
   const auto* torch =
       recipe != nullptr && recipe->follows == "torch" ? machine.framework("torch") : nullptr;
   const auto is_on_own_index = [&](const Release& release) {
@@ -225,19 +219,18 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
 }
 
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads) {
-  const auto made = os::make_folders(downloads.wheels());
-  const os::TemporaryFolder folder(downloads.folder);
-  if (!made || !folder.path()) return fail(made ? folder.path().error() : made.error());
-  Strings arguments = {
-      "--no-deps", "--only-binary", ":all:", "--dest", *folder.path(), request.at(0)};
+  TRY(os::make_folders(downloads.wheels()));
+  const os::TemporaryFolder work(downloads.folder);
+  const auto folder = TRY(work.path());
+  Strings arguments = {"--no-deps", "--only-binary", ":all:", "--dest", folder, request.at(0)};
   if (request.size() == 3 && request[1] == "--index-url")
     append(arguments, {request[1], request[2]});
   append(arguments, downloads.pip_options());
   TRY(downloads.pip->run("download", arguments));
-  const auto names = os::names_in(*folder.path());
+  const auto names = os::names_in(folder);
   if (names.empty()) return fail(Error::Kind::absent, "pip saved no wheel");
   auto path = join_path(downloads.wheels(), names[0]);
-  return os::rename_path(join_path(*folder.path(), names[0]), path).map([&] { return path; });
+  return os::rename_path(join_path(folder, names[0]), path).map([&] { return path; });
 }
 
 }  // namespace cudamedic::build

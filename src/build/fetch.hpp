@@ -6,7 +6,7 @@
 
 namespace cudamedic::build {
 
-// Where a build gets things, and keeps them for a machine without a network.
+// How a build downloads files, and where it caches them for --offline.
 struct Downloads {
   const Pip* pip = nullptr;  // Null when there is no Python.
   os::Environment environment;
@@ -14,7 +14,7 @@ struct Downloads {
   bool is_offline = false;
 
   [[nodiscard]] std::string wheels() const { return folder + "/wheels"; }
-  // What makes pip look here, and offline nowhere else.
+  // The options that make pip look in the cache, and only there when offline.
   [[nodiscard]] Strings pip_options() const;
 };
 
@@ -27,7 +27,8 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
 // when the package comes only as wheels, and none fits.
 Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
                                   const Catalog& catalog);
-// That wheel's file. Fails as `absent` when the index has none for this Python.
+// Downloads that wheel, and returns its path. Fails as `absent` when the index has none for this
+// Python.
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads);
 
 }  // namespace cudamedic::build

@@ -30,22 +30,22 @@ Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
   return goal;
 }
 
-std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Recipe* recipe,
-                                     bool is_python, bool uses_cuda, const Catalog& catalog) {
+std::vector<Finding> blocking_findings(const Machine& machine, Goal goal, const Recipe* recipe,
+                                       bool is_python, bool uses_cuda, const Catalog& catalog) {
   if (is_python) {
     std::erase_if(goal.tools,
                   [](const std::string& tool) { return tool == "ninja" || tool == "cmake"; });
     add_once(goal.tools, "python-headers");
   }
   const diagnose::Case c(machine, goal, catalog);
-  const bool mends_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
+  const bool patches_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
   auto findings = diagnose::diagnose(machine, goal, catalog);
   std::erase_if(findings, [&](const Finding& finding) {
     const auto& traits = catalog.traits(finding.id);
     // `build` sets the job count itself, and a recipe may correct torch's CMake files.
     const bool is_handled =
         (finding.id == "build-out-of-memory" && finding.subject.kind == Subject::Kind::variable) ||
-        (finding.id == "cuda-path-hardcoded" && mends_torch_paths);
+        (finding.id == "cuda-path-hardcoded" && patches_torch_paths);
     return finding.severity != Severity::error || is_handled ||
            !(traits.stops == FindingTraits::Stops::build ||
              (uses_cuda && traits.is_about_building()));

@@ -9,9 +9,9 @@ namespace cudamedic::build {
 Goal build_goal(const Recipe* recipe, Goal of_folder, const Platform& platform,
                 const Catalog& catalog);
 
-// The findings that doom the build, on a machine that was surveyed in the build's environment.
-// What `build` sees to by itself is not among them.
-std::vector<Finding> build_obstacles(const Machine& machine, Goal goal, const Recipe* recipe,
-                                     bool is_python, bool uses_cuda, const Catalog& catalog);
+// The findings that block the build, on a machine that was surveyed in the build's environment.
+// Problems that `build` handles by itself are left out.
+std::vector<Finding> blocking_findings(const Machine& machine, Goal goal, const Recipe* recipe,
+                                       bool is_python, bool uses_cuda, const Catalog& catalog);
 
 }  // namespace cudamedic::build

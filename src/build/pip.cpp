@@ -46,14 +46,12 @@ Strings Pip::command(const std::string& verb, const Strings& arguments) const {
 }
 
 Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
-  return os::run_captured(command(verb, arguments), environment_)
-      .and_then([&](const os::ProcessResult& end) -> Result<void> {
-        if (end.status == 0) return {};
-        auto failure = os::tool_failure("pip " + verb, end.errors);
-        if (!contains(end.errors, "Retrying") && contains(end.errors, "No matching distribution"))
-          failure.value().kind = Error::Kind::absent;
-        return failure;
-      });
+  const auto end = TRY(os::run_captured(command(verb, arguments), environment_));
+  if (end.status == 0) return {};
+  auto failure = os::tool_failure("pip " + verb, end.errors);
+  if (!contains(end.errors, "Retrying") && contains(end.errors, "No matching distribution"))
+    failure.value().kind = Error::Kind::absent;
+  return failure;
 }
 
 std::optional<std::string> Pip::index() const {

@@ -20,7 +20,7 @@ class Pip {
   Pip(Python python, os::Environment environment);
 
   [[nodiscard]] const Python& python() const { return python_; }
-  // Read anew each time.
+  // Reads the site folders again on every call.
   [[nodiscard]] std::vector<InstalledDistribution> installed() const;
   // Unknown when it is not installed.
   [[nodiscard]] Version version_of(const std::string& name) const;

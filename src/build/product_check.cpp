@@ -96,7 +96,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
         !matches_any(file_name(parent_path(file)),
                      {"test*", "example*", "doc*", "bench*", "tools", "scripts"}))
       check.modules.insert(check.modules.begin(), file_name(parent_path(file)));
-    // CMake's own trials hold GPU code too, and a static library cannot be traced.
+    // CMake's own test programs hold GPU code too, and a static library cannot be traced.
     const bool is_product =
         is_folder && !contains(file, "/CMakeFiles/") && access(file.c_str(), X_OK) == 0;
     needs_gpu_code = needs_gpu_code && !(is_folder && file.ends_with(".a"));

@@ -13,12 +13,12 @@ struct ProjectKind {
   Tool tool = Tool::none;
   std::string backend;  // PEP 517's, or the rockspec's path.
   Strings backend_path;
-  Strings requirements;  // Those of its build.
+  Strings requirements;  // Needed to build it.
 
   [[nodiscard]] bool is_python() const { return tool <= Tool::python_backend; }
 };
 
-// Of NAME-VERSION-REVISION.rockspec, or of the rock.
+// The NAME in NAME-VERSION-REVISION.rockspec, or in the file name of a rock.
 std::string rock_name(const std::string& path);
 
 ProjectKind read_project_kind(const std::string& folder);

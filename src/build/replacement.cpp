@@ -19,7 +19,7 @@ constexpr const char* kImportCall =
     "import importlib, signal, sys; signal.alarm(600); sys.path[:] = filter(None, sys.path); "
     "[importlib.import_module(name) for name in sys.argv[1:]]";
 
-// What the old installers wrote, which has no RECORD.
+// The files of an egg-style installation, which has no RECORD.
 Strings legacy_files(const InstalledDistribution& distribution) {
   os::Reader reader(os::live_tree(), "/");
   const auto& path = distribution.metadata;
@@ -53,12 +53,12 @@ Result<std::string> keep_distribution(const InstalledDistribution& distribution,
   // PREFIX/lib/python3.N/site-packages, with its programs in PREFIX/bin.
   const auto prefix = normal_path(site + "/../../..");
   const auto copy = fmt::format("{}/{}", keep, file_name(distribution.metadata));
-  auto result = os::make_folders(copy);
+  TRY(os::make_folders(copy));
   for (const auto& path : files) {
-    if (result && is_within(path, prefix) && os::path_exists(path) && !os::folder_exists(path))
-      result = os::copy_file_to(path, copy + "/" + path.substr(prefix.size()));
+    if (is_within(path, prefix) && os::path_exists(path) && !os::folder_exists(path))
+      TRY(os::copy_file_to(path, copy + "/" + path.substr(prefix.size())));
   }
-  return result.map([&] { return copying_back(copy, prefix); });
+  return copying_back(copy, prefix);
 }
 
 }  // namespace
@@ -77,26 +77,23 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
   Strings present;
   Strings restoring;
   for (const auto& distribution : pip.installed()) {
-    // What lies in a source folder on the search path is not pip's to remove.
+    // pip must not remove a package in a source folder on the search path.
     if (!parent_path(distribution.metadata).ends_with("-packages")) continue;
     if (distribution.name != own &&
         (recipe == nullptr || !matches_any(distribution.name, recipe->replaces)))
       continue;
     add_once(present, distribution.name);
     add_once(replacement.names, distribution.name);
-    const auto line = TRY(keep_distribution(distribution, keep));
-    restoring.push_back(line);
+    restoring.push_back(TRY(keep_distribution(distribution, keep)));
   }
 
   // The wheel is built against this torch, which none of its dependencies may replace.
   const auto torch = pip.version_of("torch");
   const auto pins = keep + "/constraints.txt";
-  TRY(os::make_folders(keep)
-          .and_then([&] { return os::make_folders(downloads.wheels()); })
-          .and_then([&] {
-            return os::save_file(
-                pins, torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : "");
-          }));
+  TRY(os::make_folders(keep));
+  TRY(os::make_folders(downloads.wheels()));
+  TRY(os::save_file(pins,
+                    torch.known() && own != "torch" ? fmt::format("torch=={}.*\n", torch) : ""));
   Strings arguments = {"--constraint", pins, wheel};
   append(arguments, more);
   append(arguments, downloads.pip_options());
@@ -105,9 +102,9 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
   replacement.undo_commands = {shell_words(pip.command("uninstall", replacement.names))};
   append(replacement.undo_commands, restoring);
 
-  replacement.proof = {pip.python().path, "-c", kImportCall};
-  if (check.uses_torch) replacement.proof.emplace_back("torch");
-  append(replacement.proof,
+  replacement.check_command = {pip.python().path, "-c", kImportCall};
+  if (check.uses_torch) replacement.check_command.emplace_back("torch");
+  append(replacement.check_command,
          recipe == nullptr || recipe->module.empty() ? check.modules : Strings{recipe->module});
   return replacement;
 }
@@ -137,9 +134,7 @@ Result<std::string> keep_torch_libraries(const os::Environment& environment,
   auto files = reader.glob(prefix, "lib/libTHC*");
   for (const auto& folder : reader.glob(prefix, "include/THC*"))
     append(files, os::files_below(folder));
-  for (const auto& path : files) {
-    TRY(os::copy_file_to(path, keep + path.substr(prefix.size())));
-  }
+  for (const auto& path : files) TRY(os::copy_file_to(path, keep + path.substr(prefix.size())));
   return files.empty() ? "" : copying_back(keep, prefix);
 }
 
@@ -157,8 +152,8 @@ Result<Replacement> prepare_rock(const std::string& rock, const os::Environment&
                    : shell_words({luarocks, "install", join_path(keep, kept[0])})};
   // Torch keeps its interpreter beside its luarocks.
   for (const auto& lua : {parent_path(luarocks) + "/luajit", parent_path(luarocks) + "/lua"}) {
-    if (replacement.proof.empty() && os::path_exists(lua))
-      replacement.proof = {lua, "-l", name, "-e", ""};
+    if (replacement.check_command.empty() && os::path_exists(lua))
+      replacement.check_command = {lua, "-l", name, "-e", ""};
   }
   return replacement;
 }

@@ -5,12 +5,12 @@
 
 namespace cudamedic::build {
 
-// Putting a new package in the place of what is installed.
+// Replacing an installed package with a newly built one.
 struct Replacement {
   std::vector<Strings> commands;
   Strings undo_commands;  // Shell lines. They work however far the commands got.
   Strings names;          // The distributions that those lines cover.
-  Strings proof;          // The command that loads it; empty when there is none.
+  Strings check_command;  // The command that loads it; empty when there is none.
 };
 
 // These keep a copy of what is installed in `keep`, since no index has what was built here.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostSourceFiles = 500'000;
 
-// An object that is older than its source is still stale when torch has changed, so none is kept.
+// Even an up-to-date object is stale once torch has changed, so no build product is copied.
 bool is_build_product(const std::string& path, bool is_folder) {
   const auto name = file_name(path);
   if (!is_folder) {
@@ -49,7 +49,7 @@ std::string source_top(const std::string& folder) {
   if (!reaches_up("setup.py") && !reaches_up("pyproject.toml") && !reaches_up("CMakeLists.txt"))
     return folder;
   for (auto top = folder; top.size() > 1; top = parent_path(top)) {
-    // A home folder under git is no project.
+    // A home folder that is kept in git is not a project.
     if (os::path_exists(top + "/.git")) return os::path_exists(top + "/.bashrc") ? folder : top;
   }
   return folder;
@@ -93,27 +93,25 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
 Result<void> copy_source(const std::string& folder, const SourceListing& listing,
                          const std::string& copy) {
   os::Reader reader(os::live_tree(), "/");
-  auto result = os::remove_tree(copy).and_then([&] { return os::make_folders(copy); });
+  TRY(os::remove_tree(copy));
+  TRY(os::make_folders(copy));
   for (const auto& file : listing.files) {
-    if (!result) break;
     const auto path = join_path(folder, file);
     const auto new_path = join_path(copy, file);
     const auto target = file.ends_with('/') ? "" : reader.link_target(path);
-    // A submodule names its repository by a relative path.
-    if (const auto git = file == ".git" ? formats::field(reader.text(path), "gitdir") : "";
-        !git.empty()) {
-      result = os::save_file(new_path, "gitdir: " + normal_path(join_path(folder, git)) + "\n");
-      continue;
+    const auto git = file == ".git" ? formats::field(reader.text(path), "gitdir") : "";
+    if (!git.empty()) {
+      // A submodule names its repository by a relative path.
+      TRY(os::save_file(new_path, "gitdir: " + normal_path(join_path(folder, git)) + "\n"));
+    } else if (target.empty()) {
+      TRY(file.ends_with('/') ? os::make_folders(new_path) : os::copy_file_to(path, new_path));
+    } else {
+      // A link into the tree must point into the copy, and any other must keep its target.
+      const auto end = normal_path(join_path(parent_path(path), target));
+      TRY(os::make_link(new_path, is_within(end, folder) ? relative_target(path, end) : end));
     }
-    if (target.empty()) {
-      result = file.ends_with('/') ? os::make_folders(new_path) : os::copy_file_to(path, new_path);
-      continue;
-    }
-    // A link into the tree has to lead into the copy, and any other to where it did.
-    const auto end = normal_path(join_path(parent_path(path), target));
-    result = os::make_link(new_path, is_within(end, folder) ? relative_target(path, end) : end);
   }
-  return result;
+  return {};
 }
 
 Strings empty_submodules(const std::string& folder) {

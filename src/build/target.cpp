@@ -91,13 +91,13 @@ const Recipe* recipe_of_folder(const std::string& folder, const Catalog& catalog
 }
 
 Result<BuildTarget> read_build_target(const std::string& text, const Catalog& catalog) {
-  // As pip notes a folder. With git+ before it, it is a repository.
+  // pip records a local folder as a file:// URL. With git+ in front, the URL is a repository.
   if (text.starts_with("file://") && !contains(text, "@") && !text.ends_with(".git"))
     return read_local_target(percent_decoded(text.substr(7)), catalog);
   if (contains(text, "://") || matches(text, "git@*:*")) {
     auto target = git_target(text);
     if (target.location.starts_with('-') || target.commit.starts_with('-'))
-      return fail(text + " is no git address");
+      return fail(text + " is not a git address");
     return target;
   }
   return read_local_target(text, catalog);

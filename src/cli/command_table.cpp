@@ -1,14 +1,291 @@
 #include "cli/command_table.hpp"
-
+#include <memory>
+#include "util/ranges.hpp"
 #include "cli/option_rules.hpp"
 
 namespace cudamedic::cli {
+namespace {
+
+template <typename Options, typename... Rest>
+std::shared_ptr<Options> new_options(Result<commands::Exit> (* /*run*/)(const Options&, Rest...)) {
+  return std::make_shared<Options>();
+}
+
+// Declares a command whose own options `Add` adds to the parser, and whose workflow is `Run`.
+template <auto Run, auto Add>
+commands::Workflow declare(CLI::App& app, SharedOptions& shared) {
+  const auto options = new_options(Run);
+  Add(app, *options, shared);
+  return [options, &shared](const commands::Host& host, commands::Reporter& reporter) {
+    if constexpr (requires { options->machine; }) options->machine = shared.machine;
+    if constexpr (requires { options->prefix; }) options->prefix = shared.machine.prefix;
+    if constexpr (requires { options->is_strict; }) options->is_strict = shared.is_strict;
+    return Run(*options, host, reporter);
+  };
+}
+
+void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& form,
+              const std::string& help) {
+  // An unset shell variable must not quietly turn --root "$DIR" into the live machine.
+  const auto is_given = [](const std::string& text) {
+    return text.empty() ? "the value is empty" : std::string();
+  };
+  app.add_option(name, value, help)->type_name(form)->check(is_given);
+}
+
+// An option that takes one value each time that it is given.
+CLI::Option* add_repeated(CLI::App& app, const std::string& name, Strings& values,
+                          const std::string& form, const std::string& help) {
+  return app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_number(CLI::App& app, const std::string& name, int& value, int most,
+                const std::string& form, const std::string& help) {
+  app.add_option(name, value, help)->type_name(form)->check(CLI::Range(1, most).description(""));
+}
+
+std::string check_source_name(const std::string& name) {
+  const Strings sources(part_source::kSources.begin(), part_source::kSources.end());
+  if (has(sources, name)) return "";
+  const auto meant = nearest(name, sources);
+  return name + " is not one of " + join(sources, ", ") +
+         (meant.empty() ? "" : "; did you mean " + meant + "?");
+}
+
+void add_consent(CLI::App& app, commands::Consent& consent) {
+  app.add_flag("--dry-run", consent.is_dry_run, "Only show the changes");
+  app.add_flag("-y,--yes", consent.is_given, "Make them without asking");
+}
+
+void add_goal(CLI::App& app, SharedOptions& shared) {
+  add_text(app, "--for", shared.machine.goal, "GOAL",
+           "build, minkowskiengine, spconv, cutorch,\nisaac-2020.2, or a source folder");
+}
+
+void add_cuda(CLI::App& app, std::string& cuda) {
+  add_text(app, "--cuda", cuda, "VERSION", "Use this toolkit");
+}
+
+void add_output_file(CLI::App& app, SharedOptions& shared) {
+  add_text(app, "-o,--output", shared.output.file, "FILE", "In place of standard output");
+}
+
+void add_page_options(CLI::App& app, SharedOptions& shared) {
+  add_goal(app, shared);
+  app.add_flag("--html", shared.output.is_html, "One self-contained page")->excludes("--json");
+  add_output_file(app, shared);
+}
+
+void add_request(CLI::App& app, project::RequestOptions& request, SharedOptions& shared) {
+  app.add_option("spec", request.specs,
+                 "cuda@12.4, cudnn@9, tensorrt, torch@2.4,\nisaac-2020.2, requirements.txt, ...")
+      ->type_name("SPEC");
+  add_goal(app, shared);
+  add_repeated(app, "-r,--requirements", request.pin_files, "FILE",
+               "Take pins from a pip or conda file");
+  app.add_option("--source", request.source, "nvidia, conda-forge or pypi")
+      ->type_name("SOURCE")
+      ->check(check_source_name);
+  add_repeated(app, "--file", request.archives, "PATH", "A tarball or deb that you downloaded");
+  add_text(app, "--env", request.python_folder, "DIR", "Also make a Python environment");
+  app.add_flag("--runtime-only", request.is_runtime_only,
+               "No compiler, headers or static libraries");
+  app.add_flag("--system", request.is_for_system, "Through apt or dnf, for the driver too");
+}
+
+void add_shared_options(CLI::App& app, SharedOptions& shared) {
+  auto& machine = shared.machine;
+  app.add_flag("--json", shared.output.is_json, "Print one JSON object");
+  add_text(app, "--python", machine.python, "PATH", "An interpreter or its prefix");
+  add_text(app, "--root", machine.root, "DIR", "Treat DIR as /, and run nothing in it");
+  add_text(app, "--gpu", machine.assume.gpu, "sm_NN[,...]", "Assume these GPUs");
+  add_text(app, "--driver", machine.assume.driver, "VERSION", "Assume this driver");
+  add_text(app, "--target", machine.assume.target, "SNAPSHOT",
+           "Assume that machine's GPUs and driver");
+  add_text(app, "--prefix", machine.prefix, "DIR", "Use the store in DIR");
+  app.add_flag("--strict", shared.is_strict, "Exit 1 on warnings and unchecked items too");
+  add_text(app, "--from", machine.snapshot, "SNAPSHOT", "Use it in place of this machine");
+  add_text(app, "--image", machine.image, "FILE", "A `docker save` or OCI archive");
+  add_number(app, "--pid", machine.pid, 1 << 22, "N", "A running process");
+  add_text(app, "--kernel", machine.kernel, "NAME", "A Jupyter kernel");
+  add_text(app, "--unit", machine.unit, "NAME", "A systemd service");
+  for (const auto* name : {"--from", "--image", "--pid", "--kernel", "--unit"})
+    app.get_option(name)->group("In place of this shell");
+}
+
+void doctor_options(CLI::App& app, commands::DoctorOptions& /*options*/, SharedOptions& shared) {
+  add_goal(app, shared);
+}
+
+void list_options(CLI::App& /*app*/, commands::DoctorOptions& /*options*/,
+                  SharedOptions& /*shared*/) {}
+
+void trace_options(CLI::App& app, commands::TraceOptions& options, SharedOptions& /*shared*/) {
+  app.add_option("target", options.target, "An ELF file or a Python module")
+      ->type_name("PATH")
+      ->required();
+}
+
+void explain_options(CLI::App& app, commands::ExplainOptions& options, SharedOptions& shared) {
+  add_text(app, "log", options.log, "FILE", "A log; standard input if absent or -");
+  app.add_flag("--no-host", options.ignores_machine, "Judge by the log alone");
+  add_goal(app, shared);
+  add_text(app, "--id", options.id, "ID", "Describe this finding");
+  app.add_flag("--all", options.describes_all, "Describe every finding, in Markdown");
+  app.get_option("log")->excludes("--id")->excludes("--all");
+}
+
+void env_options(CLI::App& app, commands::EnvOptions& options, SharedOptions& shared) {
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  add_text(app, "--shell,--format", options.shell, "SHELL",
+           "sh, bash, zsh, fish, csh, tcsh,\ndockerfile or lmod");
+}
+
+void run_options(CLI::App& app, commands::RunCommandOptions& options, SharedOptions& shared) {
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  app.add_flag("--watch-memory", options.watches_memory, "Show how its GPU memory grew");
+  app.add_flag("--tune-allocator", options.tunes_allocator,
+               "Set torch's allocator against\nfragmentation");
+  app.add_option("command", options.command, "The command, after --")->type_name("COMMAND");
+  app.positionals_at_end();
+  app.callback([&command = options.command, &shared] { append(command, shared.verbatim_words); });
+}
+
+void fix_options(CLI::App& app, commands::FixOptions& options, SharedOptions& shared) {
+  app.add_option("id", options.ids, "Finding ids")->type_name("ID");
+  add_goal(app, shared);
+  add_consent(app, options.consent);
+}
+
+void apply_options(CLI::App& app, commands::ApplyOptions& options, SharedOptions& /*shared*/) {
+  app.add_option("action", options.action_words, "As `fix` printed them")
+      ->type_name("WORD")
+      ->required();
+  add_consent(app, options.consent);
+}
+
+void undo_options(CLI::App& app, commands::UndoOptions& options, SharedOptions& /*shared*/) {
+  app.add_flag("--list", options.lists_history, "Show the history");
+  app.add_flag("--forget", options.forgets, "Leave its changes, and close its entry");
+  add_text(app, "--mirror", options.sources.mirror, "URL", "Where to get what `remove` deleted");
+  app.add_option("--file", options.archives, "The same, for what came from a file")
+      ->type_name("PATH");
+  add_consent(app, options.consent);
+}
+
+void plan_options(CLI::App& app, commands::PlanOptions& options, SharedOptions& shared) {
+  add_request(app, options.request, shared);
+  // Hidden, and parsed only so that the refusal can say why.
+  app.add_option("--mirror")->group("");
+}
+
+void install_options(CLI::App& app, commands::InstallOptions& options, SharedOptions& shared) {
+  add_request(app, options.request, shared);
+  add_text(app, "--mirror", options.sources.mirror, "URL", "In place of NVIDIA's compute folder");
+  add_consent(app, options.consent);
+  add_repeated(app, "--with", options.extras, "EXTRA,...", "Also profilers, debuggers or samples")
+      ->delimiter(',');
+  app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
+  app.add_flag("--offline", options.sources.is_offline, "Use only the cache");
+  app.add_flag("--no-cache", options.skips_cache, "Keep no downloads");
+  app.add_flag("--no-verify", options.skips_checks, "Skip the checks at the end");
+  app.add_flag("--save", options.request.saves_project, "Write cudamedic.toml and its lock");
+  for (const auto* other : {"--offline", "--no-cache", "--env"})
+    app.get_option("--download-only")->excludes(other);
+  app.get_option("--offline")->excludes("--no-cache");
+  app.get_option("--save")->excludes("--runtime-only");
+}
+
+void use_options(CLI::App& app, commands::StoreOptions& options, SharedOptions& /*shared*/) {
+  app.add_option("spec", options.specs, "Specs, a stack's name, or `system`")->type_name("STACK");
+  add_consent(app, options.consent);
+}
+
+void remove_options(CLI::App& app, commands::StoreOptions& options, SharedOptions& /*shared*/) {
+  app.add_option("spec", options.specs, "Specs, or stacks' names")->type_name("STACK")->required();
+  add_consent(app, options.consent);
+}
+
+void clean_options(CLI::App& app, commands::StoreOptions& options, SharedOptions& /*shared*/) {
+  add_consent(app, options.consent);
+}
+
+void build_options(CLI::App& app, commands::BuildOptions& options, SharedOptions& /*shared*/) {
+  app.add_option("package", options.package,
+                 "A name on PyPI, an sdist, a git address\nwith @COMMIT, or a folder")
+      ->type_name("PACKAGE")
+      ->required();
+  add_consent(app, options.consent);
+  add_cuda(app, options.cuda);
+  add_text(app, "--wheel-dir", options.wheel_folder, "DIR", "Only save the wheel, here");
+  add_number(app, "-j,--jobs", options.jobs, 4096, "N", "Start with this many at once");
+  add_repeated(app, "--option", options.tool_options, "TEXT",
+               "For its setup.py, cmake or luarocks");
+  app.add_flag("--from-source", options.is_from_source, "Take no published wheel");
+  app.add_flag("--force", options.is_forced, "Build in spite of the first checks");
+  app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
+  app.add_flag("--offline", options.is_offline, "Use only the cache")->excludes("--download-only");
+}
+
+void verify_options(CLI::App& app, commands::VerificationOptions& options, SharedOptions& shared) {
+  add_goal(app, shared);
+  add_cuda(app, options.cuda);
+  app.add_flag("--no-gpu", options.skips_gpu, "Only what needs none, for image builds");
+  add_repeated(app, "--only", options.only, "LAYER,...",
+               "driver, toolkit, cudnn, torch, ..., or\none check, such as cudnn.load")
+      ->delimiter(',');
+  add_number(app, "--timeout", options.timeout, 86400, "SECONDS", "For each check");
+  add_text(app, "--junit", shared.output.junit_file, "FILE", "Also write JUnit XML");
+  add_text(app, "--keep", options.keep_folder, "DIR", "Leave the programs, as a CMake project");
+}
+
+void snapshot_options(CLI::App& app, commands::SnapshotOptions& options, SharedOptions& shared) {
+  app.add_flag("--anonymize", options.anonymizes,
+               "Replace user, host and home names\nand GPU UUIDs");
+  app.add_flag("--schema", options.prints_schema, "Print the format's JSON Schema");
+  add_output_file(app, shared);
+}
+
+void diff_options(CLI::App& app, commands::DiffOptions& options, SharedOptions& shared) {
+  app.add_option("snapshot", options.snapshots, "A and B; `live`, or no B, is this machine")
+      ->type_name("SNAPSHOT");
+  add_goal(app, shared);
+}
+
+void report_options(CLI::App& app, commands::ReportOptions& options, SharedOptions& shared) {
+  add_page_options(app, shared);
+  add_text(app, "--log", options.log, "FILE", "Also explain this log");
+}
+
+void fleet_options(CLI::App& app, commands::FleetOptions& options, SharedOptions& shared) {
+  app.add_option("snapshot", options.snapshots, "Snapshots, or folders of them")
+      ->type_name("SNAPSHOT");
+  add_page_options(app, shared);
+  app.add_flag("--slurm", options.uses_slurm, "Collect them through srun");
+  add_text(app, "--hosts", options.hosts, "NODES",
+           "Collect from gpu[001-200] through\nClusterShell, or with --slurm");
+  add_text(app, "--remote", options.remote_program, "PATH", "cudamedic's path on the nodes");
+  add_repeated(app, "--option", options.launcher_options, "TEXT", "For srun or clush");
+  add_number(app, "--timeout", options.timeout, 86400, "SECONDS", "For each node; 30 by default");
+}
+
+}  // namespace
+
+void add_version_flag(CLI::App& app) {
+  const auto version = [] {
+    return "cudamedic " CUDAMEDIC_VERSION " (tables of " + Catalog().date() + ")";
+  };
+  app.set_version_flag("--version", version, "Print the version and the tables' date");
+}
+
 
 const CommandEntry& program_entry() {
   static const CommandEntry entry{
       "cudamedic",
       "Diagnose, repair and install a Linux machine's NVIDIA stack",
-      declare_doctor,
+      declare<commands::run_doctor, doctor_options>,
       {{"cudamedic", "diagnose this machine"},
        {"cudamedic doctor --for build", "also what compiling needs"},
        {"cudamedic trace torch", "what `import torch` loads, and why"},
@@ -27,93 +304,102 @@ const std::vector<CommandEntry>& command_entries() {
   static const std::vector<CommandEntry> entries = {
       {"doctor",
        "Survey and diagnose (the default)",
-       declare_doctor,
+       declare<commands::run_doctor, doctor_options>,
        {{"cudamedic doctor --for build", "what compiling an extension needs"},
         {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
         {"cudamedic doctor --image train.tar --target node.json"}}},
       {"list",
        "Everything installed, and what is active",
-       declare_list,
+       declare<commands::run_list, list_options>,
        {{"cudamedic list"}, {"cudamedic list --json", "for a script"}}},
       {"trace",
        "What the loader would load, and why",
-       declare_trace,
+       declare<commands::run_trace, trace_options>,
        {{"cudamedic trace torch", "what `import torch` loads"}}},
       {"explain",
        "The cause behind a log, or a finding's description",
-       declare_explain,
+       declare<commands::run_explain, explain_options>,
        {{"cudamedic explain build.log"},
         {"cudamedic explain", "paste the log"},
         {"cudamedic explain --id driver-too-old"}}},
       {"env",
        "Print a coherent environment for the shell",
-       declare_env,
+       declare<commands::run_env, env_options>,
        {{R"sh(eval "$(cudamedic env)")sh", "in bash or zsh"},
         {"cudamedic env | source", "in fish"},
         {"cudamedic env --shell dockerfile"}}},
       {"run",
        "Run a command in a fitting environment",
-       declare_run,
+       declare<commands::run_command, run_options>,
        {{"cudamedic run -- nvcc --version"},
         {"cudamedic run -- pip install --no-build-isolation ."},
         {"cudamedic run --watch-memory -- python train.py"}}},
       {"fix",
        "Repair what is broken, or the findings named",
-       declare_fix,
+       declare<commands::run_fix, fix_options>,
        {{"cudamedic fix", "shows the changes, and asks"},
         {"cudamedic fix --kernel python3", "in a Jupyter kernel's file"}}},
       {"undo",
        "Take the last change back",
-       declare_undo,
+       declare<commands::run_undo, undo_options>,
        {{"cudamedic undo"}, {"cudamedic undo --list"}}},
       {"plan",
        "Choose versions that fit together",
-       declare_plan,
+       declare<commands::run_plan, plan_options>,
        {{"cudamedic plan torch@2.4 tensorrt"}}},
       {"install",
        "Install versions that fit together, without root",
-       declare_install,
+       declare<commands::run_install, install_options>,
        {{"cudamedic install cuda@12.4 cudnn@9"},
         {"cudamedic install --env .venv python@3.9 torch@1.11"},
         {"cudamedic install --system driver cuda", "through apt or dnf"}}},
       {"use",
        "Choose the default stack, or list them",
-       declare_use,
+       declare<commands::run_use, use_options>,
        {{"cudamedic use"}, {"cudamedic use cuda@12.4"}}},
-      {"remove", "Delete parts of the store", declare_remove, {{"cudamedic remove cuda@12.4"}}},
-      {"clean", "Empty the cache of downloads", declare_clean, {{"cudamedic clean"}}},
+      {"remove",
+       "Delete parts of the store",
+       declare<commands::run_remove, remove_options>,
+       {{"cudamedic remove cuda@12.4"}}},
+      {"clean",
+       "Empty the cache of downloads",
+       declare<commands::run_clean, clean_options>,
+       {{"cudamedic clean"}}},
       {"build",
        "Build and install a CUDA extension",
-       declare_build,
+       declare<commands::run_build, build_options>,
        {{"cudamedic build minkowskiengine"},
         {"cudamedic build ."},
         {"cudamedic build torch-scatter@2.1 --python ~/venv"}}},
       {"verify",
        "Check each layer with real work",
-       declare_verify,
+       declare<commands::run_verify, verify_options>,
        {{"cudamedic verify"},
         {"cudamedic verify --no-gpu", "in an image build"},
         {"cudamedic verify --only cudnn,torch --junit results.xml"}}},
       {"snapshot",
        "Write this machine as JSON, to share or replay",
-       declare_snapshot,
+       declare<commands::run_snapshot, snapshot_options>,
        {{"cudamedic snapshot > node.json"}}},
       {"diff",
        "What differs between two machines",
-       declare_diff,
+       declare<commands::run_diff, diff_options>,
        {{"cudamedic diff good.json bad.json"}}},
       {"report",
        "Write an anonymized bug report",
-       declare_report,
+       declare<commands::run_report, report_options>,
        {{"cudamedic report --log build.log > report.md"},
         {"cudamedic report --html -o report.html"}}},
       {"fleet",
        "Group a cluster's nodes by their stacks",
-       declare_fleet,
+       declare<commands::run_fleet, fleet_options>,
        {{"cudamedic fleet snapshots/"},
         {"cudamedic fleet --slurm --option=--partition=gpu"},
         {"cudamedic fleet --hosts 'gpu[001-200]' --html -o fleet.html"}}},
-      {"apply", "Make the changes that `fix` left to root", declare_apply, {}},
+      {"apply",
+       "Make the changes that `fix` left to root",
+       declare<commands::run_apply, apply_options>,
+       {}},
       {"completion",
        "Print a shell's completions",
        declare_completion,

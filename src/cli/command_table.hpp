@@ -1,13 +1,30 @@
-#pragma once
-
 // Every command, once: the parser, the help, the man page and the completions are made from this.
 
-#include <vector>
+#pragma once
 
-#include "cli/command_options.hpp"
+#include <CLI/CLI.hpp>
+#include "commands/console.hpp"
+#include <vector>
 #include "model/command_help.hpp"
 
 namespace cudamedic::cli {
+
+// The options that are not parsed directly into one workflow's own, mostly because they may also
+// come before the command.
+struct SharedOptions {
+  commands::MachineOptions machine;
+  commands::OutputOptions output;
+  bool is_strict = false;
+  Strings verbatim_words;  // What follows `--` for `run`, which the parser does not see.
+};
+
+void add_version_flag(CLI::App& app);
+
+// Adds a command's own options to `app`, and gives the workflow to run once `app` has parsed them.
+using DeclareCommand = commands::Workflow(CLI::App& app, SharedOptions& shared);
+
+DeclareCommand declare_completion, declare_man;
+
 
 struct CommandEntry {
   std::string name, summary;

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/command_table.hpp"
-#include "output/completions.hpp"
-#include "output/man_page.hpp"
+#include "output/manual.hpp"
 #include "util/ranges.hpp"
 #include "verify/suites.hpp"
 
@@ -29,8 +28,8 @@ ChoicesByForm known_choices(const Catalog& catalog) {
     if (!entry.goal.requirements.empty()) add_once(choices["SPEC"], entry.goal.name);
   }
   for (const auto& recipe : catalog.recipes()) add_once(choices["PACKAGE"], recipe.name);
-  for (const auto& layer : verify::known_suites(catalog))
-    choices["LAYER,..."].push_back(layer.name);
+  for (const auto& suite : verify::known_suites(catalog))
+    choices["LAYER,..."].push_back(suite.name);
   for (const auto& [name, unused] : catalog.sources().toolkit.extras)
     choices["EXTRA,..."].push_back(name);
   return choices;
@@ -82,26 +81,24 @@ ProgramHelp program_help(const Catalog& catalog) {
 }  // namespace
 
 commands::Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
-  return [](const commands::Host& host, commands::Reporter& reporter) {
-    return reporter.document(output::man_page(program_help(host.catalog))).map([] {
-      return commands::Exit::done;
-    });
+  return [](const commands::Host& host, commands::Reporter& reporter) -> Result<commands::Exit> {
+TRY(reporter.document(output::man_page(program_help(host.catalog))));
+    return commands::Exit::done;
   };
 }
 
 commands::Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
   const auto* option =
       app.add_option("shell", "bash, zsh or fish")->type_name("DIALECT")->required();
-  return [option](const commands::Host& host,
-                  commands::Reporter& reporter) -> Result<commands::Exit> {
-    const auto shell = option->as<std::string>();
-    if (!has(output::completed_shells(), shell))
-      return fail(fmt::format("there are completions for {}, but not for {}",
-                              join_as_prose(output::completed_shells()), shell));
-    return reporter.document(output::completion_script(program_help(host.catalog), shell)).map([] {
-      return commands::Exit::done;
-    });
-  };
+  return
+      [option](const commands::Host& host, commands::Reporter& reporter) -> Result<commands::Exit> {
+        const auto shell = option->as<std::string>();
+        if (!has(output::completed_shells(), shell))
+          return fail(fmt::format("there are completions for {}, but not for {}",
+                                  join_as_prose(output::completed_shells()), shell));
+        TRY(reporter.document(output::completion_script(program_help(host.catalog), shell)));
+        return commands::Exit::done;
+      };
 }
 
 }  // namespace cudamedic::cli

@@ -48,7 +48,7 @@ std::string why_not_taken(const std::string& command, const std::string& option)
 
 // Options that have no effect in a certain use of a command. --yes and --dry-run are never among
 // them: a command that only lists already does what they ask.
-struct IdleOptions {
+struct UnusedOptions {
   bool applies = false;
   std::string_view names;
   std::string_view when;
@@ -59,7 +59,7 @@ bool has_value(const GivenOptions& given, std::string_view name, std::string_vie
   return found != given.end() && has(found->second, value);
 }
 
-std::vector<IdleOptions> idle_options(const std::string& command, const GivenOptions& given) {
+std::vector<UnusedOptions> unused_options(const std::string& command, const GivenOptions& given) {
   const auto with = [&](std::string_view name) { return given.contains(name); };
   constexpr std::string_view kOfAMachine =
       "--python --gpu --driver --target --prefix --for --from --image --pid --kernel --unit";
@@ -133,13 +133,13 @@ bool takes_option(const std::string& command, const std::string& option) {
   });
 }
 
-Result<void> refuse_idle_options(const std::string& command, const GivenOptions& given) {
+Result<void> refuse_unused_options(const std::string& command, const GivenOptions& given) {
   for (const auto& option : shared_options()) {
     if (given.contains(option) && !takes_option(command, option))
       return fail(
           fmt::format("{} does not take {}{}", command, option, why_not_taken(command, option)));
   }
-  for (const auto& [applies, names, when] : idle_options(command, given)) {
+  for (const auto& [applies, names, when] : unused_options(command, given)) {
     for (const auto option : applies ? words(names) : Pieces()) {
       if (given.contains(option)) return fail(fmt::format("{} has no effect {}", option, when));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which options mean something to which command. One that would be ignored is refused.
+// Which options apply to which command. An option that would be ignored is refused.
 
 #include <map>
 
@@ -11,7 +11,7 @@ namespace cudamedic::cli {
 
 // The options that several commands share, and that are parsed for all of them.
 const Strings& shared_options();
-// Whether the command makes use of that one of them.
+// Whether the command uses this shared option.
 bool takes_option(const std::string& command, const std::string& option);
 
 // The values of each option on the command line, by its long name, or for a positional argument by
@@ -19,6 +19,6 @@ bool takes_option(const std::string& command, const std::string& option);
 using GivenOptions = std::map<std::string, Strings, std::less<>>;
 
 // Fails on a given option that would have no effect, and says why.
-Result<void> refuse_idle_options(const std::string& command, const GivenOptions& given);
+Result<void> refuse_unused_options(const std::string& command, const GivenOptions& given);
 
 }  // namespace cudamedic::cli

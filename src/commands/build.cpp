@@ -1,10 +1,11 @@
+#include "commands/build.hpp"
+
 #include <fmt/format.h>
 
 #include <ctime>
 
 #include "build/build_tools.hpp"
 #include "build/replacement.hpp"
-#include "commands/build_source.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/environment.hpp"
 #include "os/command.hpp"
@@ -22,7 +23,7 @@ struct BuildResult {
   BuildOutcome outcome;
 };
 
-// A product that has passed its check, with all that installing it takes.
+// A product that has passed its check, with everything needed to install it.
 struct Deliverable {
   BuildOutcome outcome;
   build::ProductCheck check;
@@ -38,7 +39,7 @@ std::string backup_folder(const os::Environment& environment) {
                      std::time(nullptr), getpid());
 }
 
-// Gives nothing when no published wheel fits, and the source has to be compiled.
+// Returns nothing when no published wheel fits, and the source has to be compiled.
 Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
                                                const Strings& pip_request, Reporter& reporter) {
   const auto wheel = build::fetch_published(pip_request, request.downloads);
@@ -59,10 +60,9 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
   const os::TemporaryFolder work(request.downloads.folder);
   // A pure Python wheel compiles its kernels at run time, or has none.
   const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
-  const auto check = TRY(work.path().and_then([&](const std::string& folder) {
-    return build::check_product(*wheel, folder, needs_gpu_code, request.machine,
-                                request.environment, request.catalog);
-  }));
+  const auto folder = TRY(work.path());
+  const auto check = TRY(build::check_product(*wheel, folder, needs_gpu_code, request.machine,
+                                              request.environment, request.catalog));
   if (const auto& fault = check.fault) {
     const auto why =
         fmt::format("{} does not fit: {}{}", file_name(*wheel),
@@ -88,8 +88,8 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
                                   : "it was not imported, as that needs the driver");
     return {};
   }
-  const auto end = os::run_captured(command, request.environment);
-  if (!end || end->status == 0) return end.map([](const os::ProcessResult&) {});
+  const auto end = TRY(os::run_captured(command, request.environment));
+  if (end.status == 0) return {};
   if (const auto planned = os::run_captured(command, product.environment);
       planned && planned->status == 0) {
     reporter.note(
@@ -98,27 +98,26 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
   }
   // Some packages look for their GPU as they are imported, and a login node has none.
   if (!request.machine.sees_gpu() &&
-      matches_any(lower_case(end->errors),
+      matches_any(lower_case(end.errors),
                   {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
                    "*libcuda.so.1*", "*no cuda-capable*"})) {
     reporter.note("it could not be imported here, as that needs a GPU");
     return {};
   }
-  const auto errors = lines(trim(end->errors));
-  return fail(
-      {.kind = Error::Kind::refused,
-       .message = "it does not import: " +
-                  (errors.empty() ? fmt::format("the interpreter ended with {}", end->status)
-                                  : std::string(errors.back())),
-       .output = std::string(trim(end->errors))});
+  const auto errors = lines(trim(end.errors));
+  return fail({.kind = Error::Kind::refused,
+               .message = "it does not import: " +
+                          (errors.empty() ? fmt::format("the interpreter ended with {}", end.status)
+                                          : std::string(errors.back())),
+               .output = std::string(trim(end.errors))});
 }
 
-// Gives false when an interrupted change is in the way, and the user does not let it be undone.
+// Returns false when an interrupted change must be undone first, and the user declines.
 Result<bool> install_product(const BuildRequest& request, const Deliverable& product,
                              const Host& host, Reporter& reporter) {
   ChangeRunner changes("", request.options.consent, host, reporter,
                        {.is_offline = request.options.is_offline});
-  if (auto is_clear = changes.begin(); !is_clear || !*is_clear) return is_clear;
+  if (!TRY(changes.begin())) return false;
   const auto& path = product.outcome.product;
   const bool is_wheel = path.ends_with(".whl");
   const auto backup = backup_folder(request.environment);
@@ -131,16 +130,14 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
                      .undo_commands = replacement.undo_commands};
   if (!product.restore_line.empty()) entry.undo_commands.push_back(product.restore_line);
   if (is_wheel) entry.packages = repair::record_packages(*request.machine.python);
-  TRY(changes.delegate(entry, replacement.names, [&] {
-    Result<void> result;
+  const auto install = [&]() -> Result<void> {
     for (const auto& command : replacement.commands)
-      result = result.and_then([&] { return os::run_shown(command, request.environment); });
-    return result
-        .and_then([&] { return check_import(request, product, replacement.proof, reporter); })
-        .map_error([&](Error error) {
-          error.message += "; what was installed before is back, and the new one is " + path;
-          return error;
-        });
+      TRY(os::run_shown(command, request.environment));
+    return check_import(request, product, replacement.check_command, reporter);
+  };
+  TRY(changes.delegate(entry, replacement.names, [&] {
+    return install().map_error(
+        with_suffix("; what was installed before is back, and the new one is " + path));
   }));
   if (is_wheel) build::note_origin(replacement.names[0], product.target, *request.downloads.pip);
   reporter.status("Installed", file_name(path) + "; `cudamedic undo` takes it back");
@@ -160,9 +157,8 @@ Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverab
     TRY(os::copy_file_to(product.outcome.product, outcome.product));
     reporter.status("Saved", outcome.product);
   } else {
-    const auto is_installed = TRY(install_product(request, product, host, reporter));
-    if (!is_installed) return BuildResult{Exit::unfinished, outcome};
-    outcome.is_installed = true;
+    outcome.is_installed = TRY(install_product(request, product, host, reporter));
+    if (!outcome.is_installed) return BuildResult{Exit::unfinished, outcome};
   }
   return BuildResult{Exit::done, outcome};
 }
@@ -171,41 +167,33 @@ Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverab
 Result<BuildResult> cache_requirements(const BuildRequest& request, const Strings& requirements,
                                        const std::string& metadata, const BuildOutcome& outcome,
                                        Reporter& reporter) {
-  if (request.downloads.pip != nullptr) {
+  if (request.downloads.pip != nullptr)
     TRY(build::download_requirements(requirements, metadata, request.downloads));
-  }
   reporter.status("Cached", "the same command with --offline now needs no network");
   return BuildResult{Exit::done, outcome};
 }
 
-// Gives the result that ends the build if the recipe or a local folder shows obstacles. It needs no
-// download, so a build that cannot succeed wastes none.
-std::optional<Result<BuildResult>> refuse_early(const BuildRequest& request, Surveyor& surveyor,
-                                                Reporter& reporter) {
+// The blocking findings that the recipe or a local folder shows. This needs no download, so a build
+// that cannot succeed is refused before any.
+Result<std::vector<Finding>> early_blockers(const BuildRequest& request, Surveyor& surveyor,
+                                            Reporter& reporter) {
   const bool is_folder = request.target.kind == build::BuildTarget::Kind::folder;
-  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr))
-    return std::nullopt;
-  const auto plan = read_source(request, is_folder ? request.target.location : "")
-                        .and_then([&](const BuildSource& source) {
-                          return plan_build(request, source, surveyor, reporter);
-                        });
-  if (plan && plan->obstacles.empty()) return std::nullopt;
-  return plan.map([](const BuildPlan& found) {
-    return BuildResult{Exit::found_error, {.findings = found.obstacles}};
-  });
+  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr)) return {};
+  const auto source = TRY(read_source(request, is_folder ? request.target.location : ""));
+  return TRY(plan_build(request, source, surveyor, reporter)).blockers;
 }
 
 Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
                                       Reporter& reporter) {
-  const auto source =
-      TRY(build::fetch_source(request.target, request.machine, request.catalog, request.downloads)
-              .and_then([&](const std::string& folder) { return read_source(request, folder); }));
+  const auto folder =
+      TRY(build::fetch_source(request.target, request.machine, request.catalog, request.downloads));
+  const auto source = TRY(read_source(request, folder));
   if (request.options.only_downloads)
     return cache_requirements(request, missing_tools(request, source, request.machine),
                               os::Reader(os::live_tree(), "/").text(source.folder + "/PKG-INFO"),
                               {}, reporter);
   const auto plan = TRY(plan_build(request, source, surveyor, reporter));
-  if (!plan.obstacles.empty()) return BuildResult{Exit::found_error, {.findings = plan.obstacles}};
+  if (!plan.blockers.empty()) return BuildResult{Exit::found_error, {.findings = plan.blockers}};
   const auto prepared = TRY(prepare_build(request, plan, reporter));
 
   // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
@@ -223,7 +211,8 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
                       return deliver_product(request, product, surveyor.host(), reporter);
                     });
   if (restore_line.empty() || (result && result->outcome.is_installed)) return result;
-  return os::run_shell_line(restore_line).and_then([&] { return result; });
+  TRY(os::run_shell_line(restore_line));
+  return result;
 }
 
 Result<void> check_destination(const BuildRequest& request) {
@@ -242,7 +231,7 @@ Result<void> check_destination(const BuildRequest& request) {
                                         "environment with --python, or add --wheel-dir");
 }
 
-// Only those that are known before the wheel exists.
+// The installed packages that the build will replace, as far as is known before the wheel exists.
 Strings packages_to_replace(const BuildRequest& request) {
   const auto* recipe = request.target.recipe;
   const auto& options = request.options;
@@ -278,10 +267,11 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
       TRY(options.is_from_source
               ? Strings()
               : build::published_request(request.target, request.machine, request.catalog));
-  // The obstacles to compiling do not matter if a published wheel turns out to fit.
+  // Findings that block compiling do not matter if a published wheel turns out to fit.
   const bool tries_wheel = !pip_request.empty();
-  if (auto refusal = tries_wheel ? std::nullopt : refuse_early(request, surveyor, reporter))
-    return *refusal;
+  auto blockers =
+      TRY(tries_wheel ? std::vector<Finding>() : early_blockers(request, surveyor, reporter));
+  if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   TRY(check_destination(request));
   propose_build(request, pip_request, reporter);
   const auto agreed =
@@ -291,13 +281,13 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
 
   reporter.on_interrupt("the same command resumes from here");
   if (tries_wheel) {
-    const auto fetched = TRY(fetch_wheel(request, pip_request, reporter));
-    if (const auto& wheel = fetched)
+    if (const auto wheel = TRY(fetch_wheel(request, pip_request, reporter)))
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
                  : deliver_product(request, *wheel, surveyor.host(), reporter);
-    if (auto refusal = refuse_early(request, surveyor, reporter)) return *refusal;
+    blockers = TRY(early_blockers(request, surveyor, reporter));
+    if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
   return build_from_source(request, surveyor, reporter);
 }
@@ -312,19 +302,14 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
     if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
   }
   TRY(read_cuda_option(options.cuda));
-  auto target = build::read_build_target(options.package, host.catalog);
-  auto machine = TRY(target.and_then(
-      [&](const build::BuildTarget&) { return surveyor.survey_with(environment); }));
+  const auto target = TRY(build::read_build_target(options.package, host.catalog));
+  const auto machine = TRY(surveyor.survey_with(environment));
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
   const auto cache =
       os::Reader(os::live_tree(), "/").future_real_path(os::cache_home(environment) + "/builds");
-  const BuildRequest request{options,
-                             host.catalog,
-                             environment,
-                             std::move(*target),
-                             std::move(machine),
-                             {pip ? &*pip : nullptr, environment, cache, options.is_offline}};
+  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline};
+  const BuildRequest request{options, host.catalog, environment, target, machine, downloads};
   const auto result = TRY(build_package(request, surveyor, reporter));
   const auto& findings = result.outcome.findings;
   if (result.exit == Exit::found_error)

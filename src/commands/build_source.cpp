@@ -1,13 +1,18 @@
-#include "commands/build_source.hpp"
-
 #include <fmt/format.h>
 
 #include "build/adjustments.hpp"
 #include "build/build_tools.hpp"
+#include "build/obstacles.hpp"
+#include "commands/build.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/case.hpp"
+#include "diagnose/report.hpp"
+#include "environment/environment.hpp"
 #include "os/files.hpp"
+#include "os/own_folders.hpp"
 #include "os/writer.hpp"
+#include "probe/source_folder.hpp"
+#include "store/link_tree.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -31,7 +36,7 @@ Version version_in_build(const std::string& component, const BuildRequest& reque
       .or_else(pip == nullptr ? Version() : pip->version_of(component));
 }
 
-// All that the compiled objects depend on. They are kept only while it stays the same.
+// Everything that the compiled objects depend on. They are reused only while it is unchanged.
 std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
                         const build::Compilation& compilation) {
   auto text =
@@ -51,20 +56,16 @@ std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
 Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
                              const std::string& output, const std::string& stamp,
                              const build::Adjustments& adjustments, Reporter& reporter) {
-  Result<void> result;
   if (os::Reader(os::live_tree(), "/").text(home + "/stamp") == stamp) {
     reporter.note("going on with what an earlier run compiled");
   } else {
-    result = os::remove_tree(home + "/stamp")
-                 .and_then([&] { return os::remove_tree(output); })
-                 .and_then([&] {
-                   return build::copy_source(source.top, source.listing, home + "/source");
-                 });
+    TRY(os::remove_tree(home + "/stamp"));
+    TRY(os::remove_tree(output));
+    TRY(build::copy_source(source.top, source.listing, home + "/source"));
   }
   Strings reasons;
   for (const auto* adjustment : adjustments) {
-    const auto edits = TRY(result.and_then(
-        [&] { return build::edit_copy(*adjustment, home + "/source" + source.within); }));
+    const auto edits = TRY(build::edit_copy(*adjustment, home + "/source" + source.within));
     if (edits.empty() && adjustment->set.empty() && adjustment->add.empty() &&
         adjustment->options.empty())
       continue;
@@ -72,10 +73,9 @@ Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
     reporter.status("Adjust", adjustment->why);
     for (const auto& edit : edits) reporter.status("", edit);
   }
-  if (source.kind.is_python()) result = result.and_then([&] { return os::remove_tree(output); });
-  return result.and_then([&] { return os::save_file(home + "/stamp", stamp); }).map([&] {
-    return reasons;
-  });
+  if (source.kind.is_python()) TRY(os::remove_tree(output));
+  TRY(os::save_file(home + "/stamp", stamp));
+  return reasons;
 }
 
 os::Environment compiler_environment(const BuildRequest& request, const BuildPlan& plan,
@@ -120,7 +120,7 @@ Result<std::vector<Finding>> explain_build_failure(const build::BuildFailure& fa
     reporter.findings(findings);
     return findings;
   }
-  // The planned environment has dealt with warnings, such as that of a missing GPU.
+  // The planned environment already handles warnings, such as a missing GPU.
   std::erase_if(findings,
                 [](const Finding& finding) { return finding.severity != Severity::error; });
   if (findings.empty() && explanation.unrecognised.empty()) {
@@ -132,6 +132,87 @@ Result<std::vector<Finding>> explain_build_failure(const build::BuildFailure& fa
 }
 
 }  // namespace
+
+std::string BuildSource::inner(const std::string& path) const {
+  return recipe != nullptr && os::path_exists(join_path(path, recipe->folder))
+             ? normal_path(join_path(path, recipe->folder))
+             : path;
+}
+
+Result<BuildSource> read_source(const BuildRequest& request, const std::string& folder) {
+  BuildSource source{.folder = folder, .recipe = request.target.recipe};
+  const auto& catalog = request.catalog;
+  Goal of_folder;
+  source.kind.tool = source.recipe != nullptr && source.recipe->goal == "cutorch"
+                         ? build::ProjectKind::Tool::luarocks
+                         : build::ProjectKind::Tool::setup_script;
+  if (!folder.empty()) {
+    if (source.recipe == nullptr) source.recipe = build::recipe_of_folder(folder, catalog);
+    // A package in a repository's subfolder may use files from the rest of the repository.
+    source.top = request.target.kind == build::BuildTarget::Kind::folder ? build::source_top(folder)
+                                                                         : folder;
+    source.within = folder.substr(source.top.size());
+    source.listing =
+        TRY(build::list_source(source.top, source.within, parent_path(request.downloads.folder)));
+    source.kind = build::read_project_kind(source.inner(folder));
+    if (source.kind.tool == build::ProjectKind::Tool::none)
+      return fail(request.target.name +
+                  " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec");
+    os::Reader reader(os::live_tree(), "/");
+    of_folder =
+        probe::goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
+    of_folder.title = request.target.name;
+    if (source.kind.tool == build::ProjectKind::Tool::luarocks)
+      add_once(of_folder.tools, "luarocks");
+  }
+  if (!request.options.tool_options.empty() &&
+      source.kind.tool == build::ProjectKind::Tool::python_backend)
+    return fail(
+        "--option: this project has no setup.py to take it; set its backend's variables instead");
+  if (!request.options.wheel_folder.empty() && source.kind.tool == build::ProjectKind::Tool::cmake)
+    return fail("--wheel-dir: a CMake project makes no wheel");
+  source.uses_cuda = source.recipe != nullptr || source.listing.has_cuda_sources;
+  source.goal =
+      build::build_goal(source.recipe, std::move(of_folder), request.machine.platform, catalog);
+  return source;
+}
+
+Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Surveyor& surveyor,
+                             Reporter& reporter) {
+  const auto& options = request.options;
+  const bool may_write = options.consent.is_possible(reporter) ||
+                         (!options.wheel_folder.empty() && !options.consent.is_dry_run);
+  const auto planned = environment::plan_environment(
+      request.machine, source.goal, request.catalog,
+      {.cuda = Version(options.cuda),
+       .links_home = may_write ? os::links_home(request.environment) : ""});
+  const auto variables = planned.value_or(EnvironmentPlan());
+  TRY(store::create_link_trees(variables, surveyor.reader()));
+  auto environment = with_plan(request.environment, variables);
+  surveyor.refresh();
+  auto machine = TRY(surveyor.survey_with(environment));
+
+  auto blockers =
+      build::blocking_findings(machine, source.goal, source.recipe, source.kind.is_python(),
+                               source.uses_cuda, request.catalog);
+  if (!planned && source.uses_cuda && blockers.empty()) blockers.push_back(planned.error());
+  if (const auto empty = build::empty_submodules(source.folder);
+      request.target.kind == build::BuildTarget::Kind::folder && !empty.empty()) {
+    blockers.push_back(
+        {"build-dependency-missing",
+         diagnose::about_project("submodules"),
+         Severity::error,
+         "its submodules are not checked out",
+         {{"{folders}: empty", join_as_prose(empty)}},
+         {"fetch them",
+          {"git -C " + shell_word(source.folder) + " submodule update --init --recursive"}}});
+  }
+  if (options.is_forced) blockers.clear();
+  reporter.findings(blockers);
+  if (!blockers.empty()) reporter.message("Nothing was compiled. --force builds in spite of this.");
+  return BuildPlan{std::move(source), std::move(environment), std::move(machine),
+                   std::move(blockers)};
+}
 
 Strings missing_tools(const BuildRequest& request, const BuildSource& source,
                       const Machine& machine) {
@@ -145,8 +226,8 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
                                     Reporter& reporter) {
   const auto& source = plan.source;
   const auto home = work_folder(request, source.recipe);
-  auto lock =
-      TRY(os::make_folders(home).and_then([&] { return os::Writer("").lock(home + "/lock"); }));
+  TRY(os::make_folders(home));
+  auto lock = TRY(os::Writer("").lock(home + "/lock"));
   if (source.kind.is_python() && !plan.machine.python)
     return fail("there is no Python to build for");
 
@@ -164,16 +245,13 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
   append(compilation.options, request.options.tool_options);
   const auto tools = missing_tools(request, source, plan.machine);
   if (!tools.empty()) reporter.status("Tools", join(tools, " ") + ", for this build alone");
-  const auto reasons = TRY(
-      build::supply_build_tools(tools, home + "/tools", request.downloads, compilation.environment)
-          .and_then([&] {
-            return build::adjust_environment(adjustments, home + "/guards", plan.machine,
-                                             compilation.environment);
-          })
-          .and_then([&] {
-            return prepare_copy(source, home, compilation.output,
-                                build_stamp(request, plan, compilation), adjustments, reporter);
-          }));
+  TRY(build::supply_build_tools(tools, home + "/tools", request.downloads,
+                                compilation.environment));
+  TRY(build::adjust_environment(adjustments, home + "/guards", plan.machine,
+                                compilation.environment));
+  const auto reasons =
+      TRY(prepare_copy(source, home, compilation.output, build_stamp(request, plan, compilation),
+                       adjustments, reporter));
   compilation.folder = source.inner(home + "/source" + source.within);
   return PreparedBuild{home, std::move(lock), std::move(compilation), reasons};
 }
@@ -190,28 +268,24 @@ Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan
     reporter.progress_ended();
     reporter.note(text);
   };
-  const auto compiled = build::compile(compilation, plan.machine, request.catalog);
+  const auto attempt = build::compile(compilation, plan.machine, request.catalog);
   reporter.progress_ended();
-  if (!compiled) return fail(compiled.error());
-  if (!*compiled) {
-    const auto findings =
-        TRY(explain_build_failure(compiled->error(), plan.environment, surveyor, reporter));
-    outcome.findings = findings;
+  const auto compiled = TRY(attempt);
+  if (!compiled) {
+    outcome.findings =
+        TRY(explain_build_failure(compiled.error(), plan.environment, surveyor, reporter));
     return BuildProduct{outcome};
   }
-
-  const auto& made = **compiled;
+  const auto& made = *compiled;
   const auto tool = plan.source.kind.tool;
   const bool is_folder = tool == build::ProjectKind::Tool::cmake;
   outcome.product = is_folder ? made : join_path(prepared.folder, file_name(made));
   // Lua Torch keeps its kernels outside the rock.
   const bool needs_gpu_code = plan.source.uses_cuda && tool != build::ProjectKind::Tool::luarocks &&
                               !request.options.is_forced;
-  const auto check =
-      TRY((is_folder ? Result<void>() : os::rename_path(made, outcome.product)).and_then([&] {
-        return build::check_product(outcome.product, prepared.folder, needs_gpu_code, plan.machine,
-                                    plan.environment, request.catalog);
-      }));
+  if (!is_folder) TRY(os::rename_path(made, outcome.product));
+  const auto check = TRY(build::check_product(outcome.product, prepared.folder, needs_gpu_code,
+                                              plan.machine, plan.environment, request.catalog));
   if (!check.fault) return BuildProduct{outcome, check};
   reporter.status("Built", outcome.product + ", which is not installed");
   // The objects are at fault, so the next build must not reuse them.

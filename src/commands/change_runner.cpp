@@ -15,6 +15,8 @@
 namespace cudamedic::commands {
 namespace {
 
+using State = JournalEntry::State;
+
 tl::unexpected<Error> undo_failed(Error error) {
   error.kind = Error::Kind::unavailable;
   error.message +=
@@ -22,12 +24,18 @@ tl::unexpected<Error> undo_failed(Error error) {
   return fail(std::move(error));
 }
 
+Result<void> run_shell_lines(const Strings& lines) {
+  for (const auto& line : lines) TRY(os::run_shell_line(line));
+  return {};
+}
+
 }  // namespace
 
 Result<bool> ChangeRunner::begin() {
-  auto all = TRY(lock().and_then([&] { return entries(); }));
-  auto* pending = first_where(
-      all, [](const JournalEntry& entry) { return entry.state == JournalEntry::State::pending; });
+  TRY(lock());
+  auto all = TRY(entries());
+  auto* pending =
+      first_where(all, [](const JournalEntry& entry) { return entry.state == State::pending; });
   return pending == nullptr ? true : undo(*pending);
 }
 
@@ -45,8 +53,7 @@ Result<void> ChangeRunner::start(JournalEntry& entry) {
 Result<bool> ChangeRunner::apply(const RepairPlan& plan, const Machine& machine) {
   if (plan.empty()) return false;
   reporter_.repair_proposed(plan);
-  auto agreed = consent_.ask(reporter_);
-  if (!agreed || !*agreed) return agreed;
+  if (!TRY(consent_.ask(reporter_))) return false;
   JournalEntry entry{.title = plan.ids.empty() ? "changes as root" : join(plan.ids, ", "),
                      .changes = plan.changes,
                      .refreshes_cache = plan.refreshes_cache};
@@ -56,18 +63,15 @@ Result<bool> ChangeRunner::apply(const RepairPlan& plan, const Machine& machine)
   auto delegated = repair::run_delegated(entry, plan.delegated);
   const bool has_changed_nothing =
       !delegated && entry.changes.empty() && (!entry.packages || entry.packages->touched.empty());
-  return (entry.packages ? journal_.save(entry) : Result<void>())
-      .and_then([&] {
-        return journal_.mark(
-            entry, has_changed_nothing ? JournalEntry::State::undone : JournalEntry::State::done);
-      })
-      .and_then([&] { return delegated; })
-      .map([] { return true; });
+  if (entry.packages) TRY(journal_.save(entry));
+  TRY(journal_.mark(entry, has_changed_nothing ? State::undone : State::done));
+  return delegated.map([] { return true; });
 }
 
 Result<void> ChangeRunner::commit(JournalEntry entry) {
   if (entry.changes.empty() && entry.undo_commands.empty()) return {};
-  return start(entry).and_then([&] { return journal_.mark(entry, JournalEntry::State::done); });
+  TRY(start(entry));
+  return journal_.mark(entry, State::done);
 }
 
 Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
@@ -75,71 +79,62 @@ Result<void> ChangeRunner::delegate(JournalEntry entry, const Strings& handled,
   TRY(start(entry));
   auto worked = work();
   if (entry.packages) repair::note_changed_packages(*entry.packages, handled);
-  auto result = journal_.save(entry);
-  for (const auto& command : worked ? Strings() : repair::restoring_commands(entry))
-    result = result.and_then([&] { return os::run_shell_line(command); });
-  if (!result) return undo_failed(result.error());
-  return journal_.mark(entry, worked ? JournalEntry::State::done : JournalEntry::State::undone)
-      .and_then([&] { return worked; });
+  const auto saved = journal_.save(entry).and_then(
+      [&] { return worked ? worked : run_shell_lines(repair::restoring_commands(entry)); });
+  if (!saved) return undo_failed(saved.error());
+  TRY(journal_.mark(entry, worked ? State::done : State::undone));
+  return worked;
 }
 
 Result<bool> ChangeRunner::undo(JournalEntry& entry) {
-  if (entry.state == JournalEntry::State::done) {
+  if (entry.state == State::done) {
     if (const auto unchanged = journal::check_unchanged(entry, writer_); !unchanged)
       return undo_failed(unchanged.error());
   }
   const auto commands = repair::restoring_commands(entry);
   reporter_.undo_proposed(entry, commands);
-  auto agreed = consent_.ask(reporter_);
-  if (!agreed || !*agreed) return agreed;
+  if (!TRY(consent_.ask(reporter_))) return false;
   // The installers go first, so that the entry stays open if one fails.
-  Result<void> result;
-  for (const auto& command : commands)
-    result = result.and_then([&] { return os::run_shell_line(command); });
+  if (const auto ran = run_shell_lines(commands); !ran) return undo_failed(ran.error());
   const auto store = store::store_changed_by(entry);
-  result = result.and_then([&] {
-    return store.empty() ? journal::take_back(entry, journal_, writer_)
-                         : take_back_in_store(entry, store);
-  });
+  const auto result = store.empty() ? journal::take_back(entry, journal_, writer_)
+                                    : take_back_in_store(entry, store);
   return result ? Result<bool>(true) : undo_failed(result.error());
 }
 
 // `remove` deletes its parts' files, so they are unpacked again before their records come back.
 Result<void> ChangeRunner::take_back_in_store(JournalEntry& entry, const std::string& path) {
   umask(022);
-  const auto lock = store::open_store(path, false);
-  const auto store =
-      lock.and_then([&](const os::Descriptor&) { return store::store_before(entry); });
-  auto sources =
-      TRY(store.and_then([&](const Store&) { return open_sources(sources_, host_, {}, true); }));
-  auto gone = store->parts;
-  std::erase_if(gone, [&](const Part& part) { return os::path_exists(store->folder_of(part)); });
-  for (const auto& file : archives_) {
+  const auto lock = TRY(store::open_store(path, false));
+  const auto store = TRY(store::store_before(entry));
+  auto sources = TRY(open_sources(sources_, host_, {}, true));
+  auto gone = store.parts;
+  std::erase_if(gone, [&](const Part& part) { return os::path_exists(store.folder_of(part)); });
+  for (const auto& file : given_files_) {
     const auto hash = os::sha256_of_file(file);
     for (auto& part : gone) {
-      auto* archive =
+      auto* artifact =
           first_where(part.archives, [&](const Artifact& item) { return hash == item.sha256; });
-      if (archive != nullptr) archive->given_at = file;
+      if (artifact != nullptr) artifact->given_at = file;
     }
   }
-  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &*store, sources, reporter_);
-  if (!result && entry.state == JournalEntry::State::done) std::ignore = store::sweep_store(path);
-  for (const auto& stack : store->stacks) {
-    if (result && !os::path_exists(store->folder_of(stack)))
-      result = store::link_stack(*store, stack, store->parts_of(stack));
+  auto result = gone.empty() ? Result<void>() : acquire_parts(gone, &store, sources, reporter_);
+  if (!result && entry.state == State::done) std::ignore = store::sweep_store(path);
+  TRY(result);
+  for (const auto& stack : store.stacks) {
+    if (!os::path_exists(store.folder_of(stack)))
+      TRY(store::link_stack(store, stack, store.parts_of(stack)));
   }
-  return result.and_then([&] { return journal::take_back(entry, journal_, writer_); })
-      .and_then([&] { return store::sweep_store(path); });
+  TRY(journal::take_back(entry, journal_, writer_));
+  return store::sweep_store(path);
 }
 
 Result<bool> ChangeRunner::forget(JournalEntry& entry) {
   reporter_.headline(Level::info, "Forgetting",
                      fmt::format("the change of {}, for {}. What it did stays as it is.",
                                  entry.time, entry.title));
-  auto agreed = consent_.ask(reporter_);
-  return !agreed || !*agreed
-             ? agreed
-             : journal_.mark(entry, JournalEntry::State::forgotten).map([] { return true; });
+  if (!TRY(consent_.ask(reporter_))) return false;
+  return journal_.mark(entry, State::forgotten).map([] { return true; });
 }
 
 }  // namespace cudamedic::commands

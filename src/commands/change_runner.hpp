@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "commands/supply.hpp"
+#include "commands/sources.hpp"
 #include "journal/journal.hpp"
 
 namespace cudamedic::commands {
@@ -20,7 +20,7 @@ class ChangeRunner {
         host_(host),
         reporter_(reporter),
         sources_(std::move(sources)),
-        archives_(std::move(archives)),
+        given_files_(std::move(archives)),
         writer_(root),
         journal_(host.environment, root) {}
 
@@ -48,7 +48,7 @@ class ChangeRunner {
   const Host& host_;
   Reporter& reporter_;
   SourceOptions sources_;
-  Strings archives_;
+  Strings given_files_;
   os::Writer writer_;
   journal::Journal journal_;
 };

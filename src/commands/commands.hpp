@@ -1,11 +1,11 @@
 #pragma once
 
-// The workflow behind each command, with its options. A workflow tells its Reporter all that it has
-// to say. An Error from it means bad usage or unreadable input, unless its kind is `denied`,
+// The workflow behind each command, with its options. A workflow sends all of its output to its
+// Reporter. An Error from it means bad usage or unreadable input, unless its kind is `denied`,
 // `unavailable` or `refused`.
 
 #include "commands/reporter.hpp"
-#include "commands/supply.hpp"
+#include "commands/sources.hpp"
 #include "commands/surveyor.hpp"
 #include "project/request.hpp"
 
@@ -19,6 +19,14 @@ inline Exit exit_for(bool has_failed) { return has_failed ? Exit::found_error : 
 inline bool fails_on(const std::vector<Finding>& findings, bool is_strict) {
   const auto least = is_strict ? Severity::warning : Severity::error;
   return any(findings, [&](const Finding& finding) { return finding.severity <= least; });
+}
+
+// For `map_error`: appends `text` to the error's message.
+inline auto with_suffix(const std::string& text) {
+  return [text](Error error) {
+    error.message += text;
+    return error;
+  };
 }
 
 struct DoctorOptions {
@@ -59,7 +67,7 @@ struct RunCommandOptions {
   bool watches_memory = false;
   bool tunes_allocator = false;
 };
-// Its Exit is the command's own status.
+// The returned Exit is the command's own status.
 Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Reporter& reporter);
 
 struct FixOptions {

@@ -11,20 +11,15 @@
 #include "os/files.hpp"
 #include "os/interruption.hpp"
 #include "os/standard_streams.hpp"
-#include "output/checks_text.hpp"
-#include "output/comparison_text.hpp"
-#include "output/explanation_text.hpp"
 #include "output/findings_text.hpp"
+#include "output/machine_text.hpp"
+#include "output/explanation_text.hpp"
 #include "output/json_output.hpp"
 #include "output/junit.hpp"
-#include "output/machine_text.hpp"
-#include "output/memory_text.hpp"
 #include "output/pages.hpp"
 #include "output/progress.hpp"
-#include "output/repair_text.hpp"
+#include "output/changes_text.hpp"
 #include "output/report_markdown.hpp"
-#include "output/stack_text.hpp"
-#include "output/trace_text.hpp"
 #include "records/privacy.hpp"
 #include "records/snapshot.hpp"
 #include "redact/credentials.hpp"
@@ -33,6 +28,9 @@
 
 namespace cudamedic::commands {
 namespace {
+
+using output::Terminal;
+using output::Tone;
 
 struct ErrorClass {
   Exit exit;
@@ -66,11 +64,7 @@ Exit write_error(const Error& error, ErrorClass kind, bool is_json, const std::s
   return kind.exit;
 }
 
-bool names_standard_output(const std::string& path) {
-  return matches_any(path, {"-", "/dev/stdout", "/dev/fd/1"});
-}
-
-output::Terminal terminal_for(bool is_terminal, const os::Environment& environment) {
+Terminal terminal_for(bool is_terminal, const os::Environment& environment) {
   return {is_terminal && environment.get("NO_COLOR").empty() && environment.get("TERM") != "dumb",
           environment.get("HOME")};
 }
@@ -106,27 +100,22 @@ class Console final : public Reporter {
   }
 
   void message(const std::string& text) override {
-    show(&output::Terminal::paragraph, "", text, 0U, output::Tone::plain);
+    show(&Terminal::paragraph, "", text, 0U, Tone::plain);
   }
   void headline(Level level, const std::string& title, const std::string& text) override {
-    constexpr std::array kTones = {output::Tone::strong, output::Tone::good, output::Tone::doubtful,
-                                   output::Tone::bad};
+    constexpr std::array kTones = {Tone::strong, Tone::good, Tone::doubtful, Tone::bad};
     display().blank_line();
-    show(&output::Terminal::paragraph, title + " ", text, 2U,
-         kTones.at(static_cast<std::size_t>(level)));
+    show(&Terminal::paragraph, title + " ", text, 2U, kTones.at(static_cast<std::size_t>(level)));
   }
   void status(const std::string& label, const std::string& text) override {
-    show(&output::Terminal::row, label, text, 10U, output::Tone::strong);
+    show(&Terminal::row, label, text, 10U, Tone::strong);
   }
   void note(const std::string& text) override {
-    show(&output::Terminal::paragraph, "note: ", text, 2U, output::Tone::doubtful);
+    show(&Terminal::paragraph, "note: ", text, 2U, Tone::doubtful);
   }
-  void suggest_command(const std::string& line) override {
-    show(&output::Terminal::command, line, 2U);
-  }
+  void suggest_command(const std::string& line) override { show(&Terminal::command, line, 2U); }
   void aside(Level level, const std::string& text) override {
-    constexpr std::array kTones = {output::Tone::faint, output::Tone::good, output::Tone::doubtful,
-                                   output::Tone::bad};
+    constexpr std::array kTones = {Tone::faint, Tone::good, Tone::doubtful, Tone::bad};
     errors_.paragraph("cudamedic: ", text, 2, kTones.at(static_cast<std::size_t>(level)));
     flush();
   }
@@ -142,8 +131,8 @@ class Console final : public Reporter {
     if (os::input_is_terminal())
       os::write_all(STDERR_FILENO, "Paste the log, then press Enter and Ctrl-D.\n");
   }
-  void download_progress(const std::vector<ArtifactProgress>& archives) override {
-    os::write_all(STDERR_FILENO, downloads_.frame(archives));
+  void download_progress(const std::vector<ArtifactProgress>& artifacts) override {
+    os::write_all(STDERR_FILENO, downloads_.frame(artifacts));
   }
   void build_progress(const BuildProgress& progress) override {
     os::write_all(STDERR_FILENO, compilation_.frame(progress));
@@ -187,14 +176,14 @@ class Console final : public Reporter {
     output::render_environment(errors_, plan);
     flush();
   }
-  void environment_refused(const std::string& refusal) override {
+  void environment_refused(const Finding& refusal) override {
     output::render_refusal(errors_, refusal);
     flush();
-    keep_json(output::environment_json, EnvironmentPlan(), refusal);
+    keep_json(output::environment_json, EnvironmentPlan(), environment::refusal_text(refusal));
   }
   void command_failed(const Explanation& explanation) override {
     errors_.paragraph("", "", 0);
-    errors_.paragraph("cudamedic: ", "the command failed.", 0, output::Tone::strong);
+    errors_.paragraph("cudamedic: ", "the command failed.", 0, Tone::strong);
     output::render_explanation(errors_, explanation);
     flush();
   }
@@ -218,7 +207,7 @@ class Console final : public Reporter {
       out_.blank_line();
       out_.paragraph(differences.empty() ? "It does not differ from this shell."
                                          : "How it differs from this shell:",
-                     "", 0, output::Tone::strong);
+                     "", 0, Tone::strong);
       output::render_differences(out_, differences, "shell", machine.context.kind);
     }
     findings(diagnosis.findings);
@@ -276,9 +265,8 @@ class Console final : public Reporter {
 
   Result<void> environment(const EnvironmentPlan& plan, environment::Dialect dialect) override {
     if (keep_json(output::environment_json, plan, "")) return {};
-    return environment::environment_script(plan, dialect).map([&](const std::string& script) {
-      write_output(script);
-    });
+    write_output(TRY(environment::environment_script(plan, dialect)));
+    return {};
   }
   Result<void> verification(const Verification& verification,
                             const std::string& hostname) override {
@@ -306,14 +294,14 @@ class Console final : public Reporter {
   Result<void> fleet(const Fleet& fleet) override {
     if (options_.is_json) return document(output::fleet_json(fleet));
     if (options_.is_html) return document(output::fleet_page(fleet));
-    auto text = options_.file == "-" ? out_ : output::Terminal(false, "");
+    auto text = options_.file == "-" ? out_ : Terminal(false, "");
     output::render_fleet(text, fleet);
     return document(text.take_text());
   }
   Result<void> document(const std::string& text) override { return deliver(options_.file, text); }
 
  private:
-  output::Terminal& display() { return options_.is_json ? errors_ : out_; }
+  Terminal& display() { return options_.is_json ? errors_ : out_; }
 
   void write_output(const std::string& text) {
     is_output_whole_ = os::write_all(STDOUT_FILENO, text) && is_output_whole_;
@@ -336,12 +324,10 @@ class Console final : public Reporter {
   }
 
   Result<void> deliver(const std::string& path, const std::string& text) {
-    if (!names_standard_output(path))
-      return os::write_named_file(path, text).map([&] {
-        if (json_.empty())
-          keep_json(output::saved_json, normal_path(join_path(os::current_folder(), path)));
-      });
-    if (options_.is_json) {
+    if (!matches_any(path, {"-", "/dev/stdout", "/dev/fd/1"})) {
+      TRY(os::write_named_file(path, text));
+      if (json_.empty()) keep_json(output::saved_json, os::absolute_path(path));
+    } else if (options_.is_json) {
       json_ = text;
     } else {
       write_output(text);
@@ -351,7 +337,7 @@ class Console final : public Reporter {
 
   OutputOptions options_;
   const Host& host_;
-  output::Terminal out_, errors_;
+  Terminal out_, errors_;
   bool can_redraw_;
   output::ProgressDisplay downloads_{can_redraw_};
   output::BuildDisplay compilation_{can_redraw_};

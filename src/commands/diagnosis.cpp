@@ -18,21 +18,20 @@ namespace {
 
 Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const Stack& stack) {
   const auto& goal = diagnosis.goal;
+  const auto flag = goal.name.empty() ? "" : " --for " + shell_word(goal.name);
   const Finding aside{"toolkit-not-on-path",
                       diagnose::about_toolkit(),
                       Severity::note,
                       "this is with the store's stack, which this shell does not use by itself",
                       {diagnosis.machine.store.folder_of(stack)},
                       {"put `cudamedic run --` before a command, or switch the shell",
-                       {"eval \"$(cudamedic env" +
-                        (goal.name.empty() ? "" : " --for " + shell_word(goal.name)) + ")\""}}};
+                       {"eval \"$(cudamedic env" + flag + ")\""}}};
   const auto& snapshot = surveyor.snapshot();
   if (snapshot && !snapshot->under_stack.contains(goal.name)) return {};
   if (!snapshot)
     diagnosis.shell = stack_environment(surveyor.host(), diagnosis.machine, goal, stack.name);
-  auto inside = TRY(snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
-                             : surveyor.survey_with(diagnosis.shell));
-  diagnosis.machine = std::move(inside);
+  diagnosis.machine = TRY(snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
+                                   : surveyor.survey_with(diagnosis.shell));
   diagnosis.findings = diagnose::diagnose(diagnosis.machine, goal, surveyor.catalog());
   diagnosis.findings.push_back(aside);
   return {};
@@ -73,21 +72,17 @@ std::vector<Action> actions_towards(const Machine& shell, const Machine& context
 // Whether the context, after these actions, loses the finding and gains no error.
 bool is_cured_by(Surveyor& surveyor, probe::ProbeContext probed, const std::vector<Action>& actions,
                  const Finding& finding, const Diagnosis& diagnosis) {
-  auto& environment = probed.environment;
-  for (const auto& action : actions)
-    environment.assign(action.arguments[0],
-                       value_after(action, environment.get(action.arguments[0])));
+  probed.environment = with_actions(probed.environment, actions);
   const auto machine = surveyor.survey_context(std::move(probed));
-  return machine && !any(diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog()),
-                         [&](const Finding& left) {
-                           return left.id == finding.id ||
-                                  (left.severity == Severity::error &&
-                                   !any(diagnosis.findings,
-                                        [&](const Finding& old) { return old.id == left.id; }));
-                         });
+  if (!machine) return false;
+const auto findings = diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog());
+return !any(findings, [&](const Finding& left) {
+const bool is_new = !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; });
+return left.id == finding.id || (left.severity == Severity::error && is_new);
+});
 }
 
-// The fewest of `actions` that cure it; none when all of them do not.
+// The smallest subset of `actions` that resolves the finding; empty when even all of them do not.
 std::vector<Action> curing_actions(Surveyor& surveyor, const probe::ProbeContext& probed,
                                    std::vector<Action> actions, const Finding& finding,
                                    const Diagnosis& diagnosis) {
@@ -159,10 +154,10 @@ void compare_with_shell(Surveyor& surveyor, Diagnosis& diagnosis) {
   const auto actions = actions_towards(*shell, diagnosis.machine, differences);
   for (auto& finding : diagnosis.findings) {
     if (finding.severity == Severity::note) continue;
-    const auto cure = probed->view.has_own_root
-                          ? std::vector<Action>()
-                          : curing_actions(surveyor, *probed, actions, finding, diagnosis);
-    if (!cure.empty()) finding.remedy = remedy_from(cure, diagnosis.machine);
+    if (!probed->view.has_own_root) {
+      const auto needed = curing_actions(surveyor, *probed, actions, finding, diagnosis);
+      if (!needed.empty()) finding.remedy = remedy_from(needed, diagnosis.machine);
+    }
     point_at_context(finding, {diagnosis.machine, diagnosis.goal, surveyor.catalog()});
   }
   note_missing_frameworks(*shell, diagnosis);
@@ -189,20 +184,19 @@ os::Environment stack_environment(const Host& host, const Machine& machine, cons
 }
 
 Result<Diagnosis> diagnose_context(Surveyor& surveyor, const probe::SurveyOptions& questions) {
-  auto machine = surveyor.survey(questions);
-  auto goal =
-      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
-  Diagnosis diagnosis{std::move(*machine), std::move(goal), {}, surveyor.host().environment};
+  auto machine = TRY(surveyor.survey(questions));
+  auto goal = TRY(surveyor.goal(machine.platform));
+  Diagnosis diagnosis{std::move(machine), std::move(goal), {}, surveyor.host().environment};
   diagnosis.findings = diagnose::diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
   if (surveyor.options().names_context()) compare_with_shell(surveyor, diagnosis);
   return diagnosis;
 }
 
 Result<Diagnosis> diagnose_in_stack(Surveyor& surveyor, const probe::SurveyOptions& questions) {
-  auto diagnosis = diagnose_context(surveyor, questions);
-  const auto* stack = diagnosis ? stack_to_enter(diagnosis->machine, diagnosis->goal) : nullptr;
-  if (stack == nullptr) return diagnosis;
-  return diagnose_again_in(surveyor, *diagnosis, *stack).map([&] { return std::move(*diagnosis); });
+  auto diagnosis = TRY(diagnose_context(surveyor, questions));
+  if (const auto* stack = stack_to_enter(diagnosis.machine, diagnosis.goal))
+    TRY(diagnose_again_in(surveyor, diagnosis, *stack));
+  return diagnosis;
 }
 
 }  // namespace cudamedic::commands

@@ -17,24 +17,22 @@ struct Side {
 Result<Machine> read_machine(Surveyor& surveyor, const std::string& name, bool is_shell) {
   if (is_shell) return surveyor.survey_context(surveyor.shell_context(surveyor.host().environment));
   if (names_live_machine(name)) return surveyor.survey();
-  return load_snapshot(name).and_then(
-      [&](Snapshot snapshot) { return surveyor.replay(std::move(snapshot.machine)); });
+  return surveyor.replay(TRY(load_snapshot(name)).machine);
 }
 
 // `is_shell` asks for this shell even where the options name another context.
 Result<Side> read_side(Surveyor& surveyor, const std::string& name, bool is_shell) {
   const bool is_live = names_live_machine(name);
-  auto machine = read_machine(surveyor, name, is_shell);
-  const auto goal =
-      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
+  auto machine = TRY(read_machine(surveyor, name, is_shell));
+  const auto goal = TRY(surveyor.goal(machine.platform));
   if (goal.folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
   // A snapshot's credentials are hidden, so the live ones would show as a difference.
-  records::hide_credentials(*machine);
-  const auto& context = machine->context;
+  records::hide_credentials(machine);
+  const auto& context = machine.context;
   const auto own = context.is_shell() ? "this shell" : context.kind + " " + context.name;
   return Side{fmt::format("{} ({})", is_live ? own : name,
-                          machine->hostname.empty() ? "no host name" : machine->hostname),
-              fleet::examine(*machine, goal, surveyor.catalog())};
+                          machine.hostname.empty() ? "no host name" : machine.hostname),
+              fleet::examine(machine, goal, surveyor.catalog())};
 }
 
 }  // namespace
@@ -50,11 +48,10 @@ Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& re
   if (names.size() > 2 || (names.empty() && !is_against_shell))
     return fail("diff: name two snapshots, or one to compare this machine with");
   names.resize(2, ".");
-  const auto before = read_side(surveyor, names[0], is_against_shell);
-  const auto after =
-      TRY(before.and_then([&](const Side&) { return read_side(surveyor, names[1], false); }));
-  auto comparison = fleet::compare_stacks(before->stack, after.stack);
-  comparison.before = before->name;
+  const auto before = TRY(read_side(surveyor, names[0], is_against_shell));
+  const auto after = TRY(read_side(surveyor, names[1], false));
+  auto comparison = fleet::compare_stacks(before.stack, after.stack);
+  comparison.before = before.name;
   comparison.after = after.name;
   reporter.comparison(comparison);
   return exit_for(fails_on(comparison.new_findings, options.is_strict));

@@ -1,7 +1,9 @@
-// `doctor`, and `list`, which surveys without diagnosing.
+// The commands that only inspect a machine: `doctor`, `list` and `trace`.
 
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
+#include "probe/trace_target.hpp"
+#include "redact/credentials.hpp"
 
 namespace cudamedic::commands {
 
@@ -18,6 +20,17 @@ Result<Exit> run_list(const DoctorOptions& options, const Host& host, Reporter& 
   const auto machine = TRY(surveyor.survey());
   reporter.inventory(machine);
   return exit_for(options.is_strict && !machine.unchecked.empty());
+}
+
+Result<Exit> run_trace(const TraceOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto probed = TRY(surveyor.named_context(host.environment));
+  redact::remember_credentials(probed.environment.variables);
+  std::optional<os::Reader> own;
+  const auto target = TRY(probe::trace_target(surveyor.reader_for(probed, own), probed.environment,
+                                              host.catalog, options.target, probed.python));
+  reporter.trace(target);
+  return exit_for(!target.loads() || (options.is_strict && !target.skipped.empty()));
 }
 
 }  // namespace cudamedic::commands

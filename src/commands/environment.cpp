@@ -1,13 +1,33 @@
 #include "commands/environment.hpp"
 
+#include <fmt/format.h>
+
+#include "commands/commands.hpp"
 #include "environment/environment.hpp"
+#include "os/identity.hpp"
 #include "os/own_folders.hpp"
-#include "output/stack_text.hpp"
+#include "output/changes_text.hpp"
 #include "project/project_file.hpp"
 #include "store/link_tree.hpp"
+#include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::commands {
+namespace {
+
+// The shell that will read the output is the one that started us, whatever $SHELL says.
+Result<environment::Dialect> choose_dialect(const std::string& named,
+                                            const os::Environment& environment) {
+  if (named.empty())
+    return environment::dialect_named(os::parent_program())
+        .value_or(environment::dialect_named(file_name(environment.get("SHELL")))
+                      .value_or(environment::Dialect::sh));
+  if (const auto dialect = environment::dialect_named(lower_case(named))) return *dialect;
+  return fail(fmt::format("--shell {}: expected sh, bash, zsh, fish, csh, tcsh, dockerfile or lmod",
+                          named));
+}
+
+}  // namespace
 
 Result<Version> read_cuda_option(const std::string& text) {
   Version cuda(text);
@@ -23,7 +43,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
   const bool is_for_here =
       surveyor.reader().is_live() && use.dialect != environment::Dialect::dockerfile;
   const auto cuda = TRY(read_cuda_option(cuda_option));
-  const environment::EnvironmentRequest wanted{
+  const environment::EnvironmentRequest request{
       .cuda = cuda,
       .links_home = is_for_here ? os::links_home(environment) : "",
       .stands_alone = use.dialect >= environment::Dialect::dockerfile,
@@ -33,17 +53,17 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
         return item.what == project::kProjectFile;
       }))
     return fail(broken->reason);
-  auto plan = environment::plan_environment(machine, goal, catalog, wanted);
-  if (!plan && wanted.may_only_run && use.only_runs)
-    plan = environment::plan_environment(machine, Goal(), catalog, wanted);
+  auto plan = environment::plan_environment(machine, goal, catalog, request);
+  if (!plan && request.may_only_run && use.only_runs)
+    plan = environment::plan_environment(machine, Goal(), catalog, request);
   if (!plan) {
     reporter.failure_reason("no environment fits: " + plan.error().message.text());
-    reporter.environment_refused(environment::refusal_text(plan.error()));
+    reporter.environment_refused(plan.error());
     return std::nullopt;
   }
   TRY(store::create_link_trees(*plan, surveyor.reader()));
   auto shown = *plan;
-  // A stack is in use for every command, so its dozen variables would drown the command's output.
+  // A stack is in use for every command, so listing its variables would bury the command's output.
   if (const auto* stack = machine.store.stack(plan->stack);
       stack != nullptr && use.is_for_command) {
     shown.changes.clear();
@@ -52,6 +72,15 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
   }
   reporter.environment_chosen(shown);
   return *plan;
+}
+
+Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto dialect = TRY(choose_dialect(options.shell, host.environment));
+  const auto machine = TRY(surveyor.survey());
+  const auto plan = TRY(prepare_environment(machine, options.cuda, {dialect}, surveyor, reporter));
+  if (!plan) return Exit::found_error;
+  return reporter.environment(*plan, dialect).map([] { return Exit::done; });
 }
 
 }  // namespace cudamedic::commands

@@ -45,9 +45,8 @@ Result<Explanation> explain_on_machine(const explain::LogVerdict& verdict, Surve
       !surveyor.snapshot() && !prefix.empty() && surveyor.reader().resolve(prefix + "/bin/python3"))
     questions.python = prefix;
   const auto machine = TRY(surveyor.survey_with(shell, questions));
-  return surveyor.goal(machine.platform).map([&](const Goal& goal) {
-    return explain::explain(verdict, &machine, goal, surveyor.catalog());
-  });
+  const auto goal = TRY(surveyor.goal(machine.platform));
+  return explain::explain(verdict, &machine, goal, surveyor.catalog());
 }
 
 Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Reporter& reporter) {

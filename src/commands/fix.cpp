@@ -1,4 +1,4 @@
-// `fix`, and `apply`, which makes the changes that `fix` left to root.
+// `fix`; `apply`, which makes the changes that `fix` left to root; and `undo`.
 
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
@@ -18,10 +18,10 @@ namespace {
 // Under sudo the environment differs, and so would the diagnosis. So root is given the actions.
 std::string privileged_command(const std::string& root, const std::vector<Action>& actions) {
   if (actions.empty()) return "";
-  auto command = "sudo " + shell_word(os::own_program()) + " apply --yes";
-  if (!root.empty()) command += " --root " + shell_word(root);
-  for (const auto& word : records::action_words(actions)) command += " " + shell_word(word);
-  return command;
+  Strings command = {"sudo", os::own_program(), "apply", "--yes"};
+  if (!root.empty()) append(command, {"--root", root});
+  append(command, records::action_words(actions));
+  return shell_words(command);
 }
 
 // The machine as a new shell would find it, with the same Python.
@@ -29,25 +29,23 @@ Result<Machine> survey_after(Surveyor& surveyor, const RepairPlan& plan, const M
   surveyor.refresh();
   // Another context is read again from its files.
   if (surveyor.options().names_context() || plan.variables.empty()) return surveyor.survey();
-  auto environment = repair::new_shell_environment(surveyor.host().environment, surveyor.reader());
-  for (const auto& action : plan.variables)
-    environment.assign(action.arguments[0],
-                       value_after(action, environment.get(action.arguments[0])));
+  const auto environment =
+      with_actions(repair::new_shell_environment(surveyor.host().environment, surveyor.reader()),
+                   plan.variables);
   return surveyor.survey_with(environment, {.python = before.python ? before.python->path : ""});
 }
 
 // Each rule is run again by itself, because a more severe finding may hide one that is not cured.
 Result<RepairOutcome> check_repair(Surveyor& surveyor, const RepairPlan& plan,
                                    const Diagnosis& before) {
-  return survey_after(surveyor, plan, before.machine).map([&](const Machine& machine) {
-    const auto goal = surveyor.goal(machine.platform).value_or(before.goal);
-    RepairOutcome outcome{.remaining = diagnose::diagnose(machine, goal, surveyor.catalog())};
-    const diagnose::Case after(machine, goal, surveyor.catalog());
-    for (const auto& finding : before.findings) {
-      if (diagnose::check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
-    }
-    return outcome;
-  });
+  const auto machine = TRY(survey_after(surveyor, plan, before.machine));
+  const auto goal = surveyor.goal(machine.platform).value_or(before.goal);
+  RepairOutcome outcome{.remaining = diagnose::diagnose(machine, goal, surveyor.catalog())};
+  const diagnose::Case after(machine, goal, surveyor.catalog());
+  for (const auto& finding : before.findings) {
+    if (diagnose::check_rule(finding.id, after).empty()) add_once(outcome.cured, finding.id);
+  }
+  return outcome;
 }
 
 Exit report_repair(const RepairPlan& plan, RepairOutcome outcome, const std::string& root,
@@ -100,17 +98,38 @@ Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& 
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   const auto actions = TRY(records::read_action_words(options.action_words));
   ChangeRunner changes(surveyor.root(), options.consent, host, reporter);
-  const auto is_clear = TRY(changes.begin());
-  if (!is_clear) return Exit::unfinished;
-  const auto machine = surveyor.survey();
-  const auto plan = TRY(machine.and_then([&](const Machine& found) {
-    return repair::plan_actions(actions, found, host.environment, surveyor.reader(),
-                                changes.writer());
-  }));
-  return changes.apply(plan, *machine).map([&](bool is_applied) {
-    return report_repair(plan, {.is_applied = is_applied}, surveyor.root(), options.consent, false,
-                         reporter);
+  if (!TRY(changes.begin())) return Exit::unfinished;
+  const auto machine = TRY(surveyor.survey());
+  const auto plan = TRY(repair::plan_actions(actions, machine, host.environment, surveyor.reader(),
+                                             changes.writer()));
+  auto is_applied = TRY(changes.apply(plan, machine));
+  return report_repair(plan, {.is_applied = is_applied}, surveyor.root(), options.consent, false,
+                       reporter);
+}
+
+Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  ChangeRunner changes(surveyor.root(), options.consent, host, reporter, options.sources,
+                       options.archives);
+  if (!options.lists_history) TRY(changes.lock());
+  auto entries = TRY(changes.entries());
+  if (options.lists_history) {
+    reporter.history(entries);
+    return Exit::done;
+  }
+  const auto last = std::find_if(entries.rbegin(), entries.rend(), [](const JournalEntry& entry) {
+    return entry.state < JournalEntry::State::undone;
   });
+  if (last == entries.rend()) {
+    reporter.message(host.environment.is_superuser
+                         ? "Nothing to undo."
+                         : "Nothing to undo. What sudo changed is in root's journal.");
+  } else {
+    const auto is_undone = TRY(options.forgets ? changes.forget(*last) : changes.undo(*last));
+    reporter.message(is_undone ? "Done." : "Nothing was changed.");
+  }
+  reporter.undone(entries);
+  return Exit::done;
 }
 
 }  // namespace cudamedic::commands

@@ -1,7 +1,8 @@
+// `plan`, and the start of `install`, which both read the same request.
+
 #include "commands/install.hpp"
-
+#include "packaging/plan_commands.hpp"
 #include <fmt/format.h>
-
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
@@ -26,16 +27,64 @@ Result<void> check_install_options(const InstallOptions& options, const Host& ho
 
 }  // namespace
 
+Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor) {
+  auto machine = TRY(surveyor.survey({.is_for_planning = true}));
+  auto request =
+      TRY(project::read_request(options.request, options.machine.goal,
+                                surveyor.project(machine.platform), machine, surveyor.catalog()));
+  return PlanInput{std::move(machine), std::move(request)};
+}
+
+Strings planning_flags(const PlanOptions& options) {
+  const auto& machine = options.machine;
+  Strings flags;
+  for (const auto& [name, value] : {std::pair{"--gpu", machine.assume.gpu},
+                                    {"--driver", machine.assume.driver},
+                                    {"--python", machine.python},
+                                    {"--root", machine.root},
+                                    {"--target", machine.assume.target},
+                                    {"--source", options.request.source}}) {
+    if (!value.empty()) append(flags, {name, value});
+  }
+  if (options.request.is_for_system) flags.emplace_back("--system");
+  return flags;
+}
+
+bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter) {
+  if (plan.components.empty()) {
+    reporter.failure_reason("no stack meets this request: " + join(plan.reasons, ", and "));
+    return false;
+  }
+  if (!is_strict || plan.left_out.empty()) return true;
+  const auto reason = "with --strict nothing may be left out, and " + plan.left_out[0].name + " is";
+  reporter.failure_reason(reason);
+  reporter.aside(Level::error, reason);
+  return false;
+}
+
+Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter) {
+  auto surveyor = TRY(Surveyor::open(options.machine, host));
+  const auto input = TRY(read_plan_input(options, surveyor));
+  const auto plan = packaging::plan_stack(input.request.stack, input.machine, host.catalog);
+  reporter.plan(plan, planning_flags(options));
+  return exit_for(!is_acceptable(plan, options.is_strict, reporter));
+}
+
+
 Result<Exit> run_install(const InstallOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   ChangeRunner changes("", options.consent, host, reporter, options.sources,
                        options.request.archives);
-  const auto is_clear = TRY(check_install_options(options, host, surveyor.root()).and_then([&] {
-    return changes.begin();
-  }));
+  TRY(check_install_options(options, host, surveyor.root()));
+  const auto is_clear = TRY(changes.begin());
   if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
 
-  auto input = TRY(read_plan_input(options, surveyor));
+  const auto& folder = options.request.python_folder;
+  InstallInput input{TRY(read_plan_input(options, surveyor)), options, host.catalog,
+                     folder.empty() ? "" : os::absolute_path(folder)};
+  // A survey under --root leaves the store out.
+  if (!options.request.is_for_system)
+    input.machine.store = store::read_store(store_path(options.machine.prefix, host.environment));
   const auto& platform = input.machine.platform;
   auto sources =
       TRY(open_sources(options.sources, host, platform, options.consent.is_possible(reporter)));
@@ -48,9 +97,8 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
 
   const auto result =
       TRY(options.request.is_for_system
-              ? install_into_system(options, input, sources.base, surveyor, changes, reporter)
-              : install_into_store(options, std::move(input), std::move(sources), surveyor, changes,
-                                   reporter));
+              ? install_into_system(input, sources.base, surveyor, changes, reporter)
+              : install_into_store(input, std::move(sources), surveyor, changes, reporter));
   reporter.installed(result.plan, result.installation);
   return result.exit;
 }

@@ -1,12 +1,49 @@
+// What `plan` and `install` share, and the stages of `install`.
+
 #pragma once
 
-// The two routes of `install`, and the stages of the route into the store.
-
+#include "commands/commands.hpp"
+#include "commands/reporter.hpp"
+#include "commands/surveyor.hpp"
+#include "verify/verify.hpp"
 #include "commands/change_runner.hpp"
-#include "commands/plan.hpp"
 #include "store/part_finder.hpp"
 
 namespace cudamedic::commands {
+
+// What `plan` and `install` start from.
+struct PlanInput {
+  Machine machine;
+  project::InstallRequest request;
+};
+
+Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor);
+
+// The flags that say which machine a plan is for.
+Strings planning_flags(const PlanOptions& options);
+
+// False for an impossible plan, and with `is_strict` for one that leaves something out. It then
+// reports the reason.
+bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter);
+
+
+// Runs `verify_stack`, and reports each check as it starts.
+Result<Verification> run_checks(const Machine& machine, const Goal& goal,
+                                const os::Environment& environment, verify::VerifyOptions options,
+                                Surveyor& surveyor, Reporter& reporter);
+
+
+// The inputs of one `install`. Its stages only read them.
+struct InstallInput : PlanInput {
+  const InstallOptions& options;
+  const Catalog& catalog;
+  std::string python_folder;  // Absolute; empty when no Python environment is to be made.
+
+  [[nodiscard]] bool is_for_project() const {
+    return request.project || options.request.saves_project;
+  }
+  [[nodiscard]] bool is_locked() const { return request.project && request.project->lock; }
+};
 
 struct InstallResult {
   Exit exit = Exit::done;
@@ -14,22 +51,20 @@ struct InstallResult {
   Installation installation;
 };
 
-Result<InstallResult> install_into_store(const InstallOptions& options, PlanInput input,
-                                         store::SourceContext sources, Surveyor& surveyor,
-                                         ChangeRunner& changes, Reporter& reporter);
+Result<InstallResult> install_into_store(const InstallInput& input, store::SourceContext sources,
+                                         Surveyor& surveyor, ChangeRunner& changes,
+                                         Reporter& reporter);
 // `base` is the address of NVIDIA's compute folder, or of its mirror.
-Result<InstallResult> install_into_system(const InstallOptions& options, const PlanInput& input,
-                                          const std::string& base, Surveyor& surveyor,
-                                          ChangeRunner& changes, Reporter& reporter);
+Result<InstallResult> install_into_system(const InstallInput& input, const std::string& base,
+                                          Surveyor& surveyor, ChangeRunner& changes,
+                                          Reporter& reporter);
 
 // The plan and the parts that the project's lock pins, once their origin has been checked.
-Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+Result<store::LocatedStack> resolve_from_lock(const InstallInput& input,
                                               store::SourceContext& sources);
 
 // Writes the project's lock if it needs one, and for --save the project's file.
-Result<void> write_project(const project::RequestOptions& options,
-                           const project::InstallRequest& request,
-                           const store::LocatedStack& located, const Catalog& catalog);
+Result<void> write_project(const InstallInput& input, const store::LocatedStack& located);
 
 inline Stack stack_of(const store::LocatedStack& located) {
   return stack_of(located.parts, located.plan.component("cuda")->version);
@@ -41,9 +76,9 @@ struct InstallChecks {
   bool is_stack_broken = false;  // A fault elsewhere, such as in the driver, does not count.
 };
 
-// Diagnoses and verifies a new stack. `python_folder` is the environment made with it, if any.
-Result<InstallChecks> check_installation(const store::LocatedStack& located, const PlanInput& input,
-                                         const std::string& python_folder, Surveyor& surveyor,
+// Diagnoses and verifies a new stack.
+Result<InstallChecks> check_installation(const store::LocatedStack& located,
+                                         const InstallInput& input, Surveyor& surveyor,
                                          Reporter& reporter);
 
 }  // namespace cudamedic::commands

@@ -3,7 +3,6 @@
 #include "catalog/goals.hpp"
 #include "commands/diagnosis.hpp"
 #include "commands/install.hpp"
-#include "commands/verify.hpp"
 #include "diagnose/diagnose.hpp"
 #include "util/path.hpp"
 #include "verify/suites.hpp"
@@ -39,37 +38,36 @@ bool blames_store(const Finding& finding, const Store& store, const Catalog& cat
 
 }  // namespace
 
-Result<InstallChecks> check_installation(const store::LocatedStack& located, const PlanInput& input,
-                                         const std::string& python_folder, Surveyor& surveyor,
+Result<InstallChecks> check_installation(const store::LocatedStack& located,
+                                         const InstallInput& input, Surveyor& surveyor,
                                          Reporter& reporter) {
   const auto& parts = located.parts;
   surveyor.refresh();
-  auto machine = surveyor.survey({.python = python_folder});
-  if (!machine) return fail(machine.error());
+  const auto& python_folder = input.python_folder;
+  auto machine = TRY(surveyor.survey({.python = python_folder}));
   const auto& profile = input.request.stack.profile;
   const bool compiles = any(parts, [](const Part& part) {
     return part.name == "cuda" && !part.selection.is_runtime_only;
   });
-  const auto goal = compiles ? *named_goal(surveyor.catalog(), profile.empty() ? "build" : profile,
-                                           machine->platform)
-                             : Goal();
+  const auto goal =
+      compiles ? *named_goal(input.catalog, profile.empty() ? "build" : profile, machine.platform)
+               : Goal();
   const auto environment =
-      stack_environment(surveyor.host(), *machine, goal, stack_of(located).name);
-  machine = surveyor.survey_with(environment, {.python = python_folder});
-  if (!machine) return fail(machine.error());
+      stack_environment(surveyor.host(), machine, goal, stack_of(located).name);
+  machine = TRY(surveyor.survey_with(environment, {.python = python_folder}));
 
-  InstallChecks result{diagnose::diagnose(*machine, goal, surveyor.catalog())};
+  InstallChecks result{diagnose::diagnose(machine, goal, input.catalog)};
   std::erase_if(result.findings,
                 [](const Finding& finding) { return finding.severity == Severity::note; });
   reporter.findings(result.findings);
   result.is_stack_broken = any(result.findings, [&](const Finding& finding) {
-    return blames_store(finding, input.machine.store, surveyor.catalog());
+    return blames_store(finding, input.machine.store, input.catalog);
   });
-  const auto suites = installed_suites(parts, *machine, !python_folder.empty(), surveyor.catalog());
+  const auto suites = installed_suites(parts, machine, !python_folder.empty(), input.catalog);
   if (result.is_stack_broken || suites.empty()) return result;
 
   auto verification =
-      TRY(run_checks(*machine, Goal(), environment, {.only = suites}, surveyor, reporter));
+      TRY(run_checks(machine, Goal(), environment, {.only = suites}, surveyor, reporter));
   for (auto& check : verification.checks) {
     std::erase_if(check.findings, [&](const Finding& finding) {
       return any(result.findings, [&](const Finding& shown) { return shown.is_same_as(finding); });

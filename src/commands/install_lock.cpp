@@ -1,4 +1,4 @@
-// `install`, and a project's file and lock.
+// How `install` uses and writes a project's file and lock.
 
 #include <fmt/format.h>
 
@@ -33,12 +33,12 @@ Strings exact_specs(const Resolution& plan, const std::vector<Part>& parts,
 
 // The lock's name and version for the part must be what the given files really hold.
 Result<void> check_given_files(Part& part, const store::GivenFiles& files, const Catalog& catalog) {
-  for (auto& archive : part.archives) {
-    archive.given_at = files.path_with(archive.sha256);
-    if (archive.given_at.empty())
+  for (auto& artifact : part.archives) {
+    artifact.given_at = files.path_with(artifact.sha256);
+    if (artifact.given_at.empty())
       return fail(Error::Kind::refused,
                   fmt::format("it has {} from {}; add --file with that very file", part.name,
-                              archive.path));
+                              artifact.path));
   }
   const auto given = files.parts(catalog);
   part.is_for_lock_only = true;
@@ -50,28 +50,28 @@ Result<void> check_given_files(Part& part, const store::GivenFiles& files, const
                                                 part.name, part.version));
 }
 
-// Gives false when a dry run could not reach the publisher's index to check the part.
-Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions& options,
-                          const PlanInput& input, store::SourceContext& sources) {
-  const auto locked = part;
+// Returns false when a dry run could not reach the publisher's index to check the part.
+Result<bool> check_origin(Part& part, const Version& cuda, const InstallInput& input,
+                          store::SourceContext& sources) {
+  auto checked = part;
   part.selection.is_runtime_only =
-      part.selection.is_runtime_only || options.request.is_runtime_only;
+      part.selection.is_runtime_only || input.options.request.is_runtime_only;
   part.id = part_id(part);
   if (const auto* stored = input.machine.store.part(part.id)) {
     if (!has_same_archives(*stored, part))
       return fail(Error::Kind::refused, "the store has other archives under the name " + part.id);
     part.is_for_lock_only = stored->is_for_lock_only;
-    for (auto& archive : part.archives)
-      archive.given_at = input.request.files.path_with(archive.sha256);
+    for (auto& artifact : part.archives)
+      artifact.given_at = input.request.files.path_with(artifact.sha256);
     return true;
   }
   if (part.source == part_source::kFile)
-    return check_given_files(part, input.request.files, *sources.catalog).map([] { return true; });
-  auto checked = locked;
-  auto held = store::hold_to_publisher(checked, cuda, sources);
+    return check_given_files(part, input.request.files, input.catalog).map([] { return true; });
+
+  auto held = store::verify_with_publisher(checked, cuda, sources);
   part.is_for_lock_only = checked.is_for_lock_only;
   if (held) return true;
-  if (held.error().kind != Error::Kind::refused && options.consent.is_dry_run) return false;
+  if (held.error().kind != Error::Kind::refused && input.options.consent.is_dry_run) return false;
   if (!is_absent(held)) return fail(held.error());
   return fail(Error::Kind::refused,
               fmt::format("{} has no {} {}", public_url(sources.base), part.name, part.version));
@@ -79,11 +79,12 @@ Result<bool> check_origin(Part& part, const Version& cuda, const InstallOptions&
 
 }  // namespace
 
-Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, const PlanInput& input,
+Result<store::LocatedStack> resolve_from_lock(const InstallInput& input,
                                               store::SourceContext& sources) {
+  const auto& options = input.options;
   const auto& project = *input.request.project;
   store::LocatedStack located{
-      packaging::plan_stack(input.request.stack, input.machine, *sources.catalog)};
+      packaging::plan_stack(input.request.stack, input.machine, input.catalog)};
   if (located.plan.components.empty()) return located;
   const auto& source = options.request.source;
   auto& parts = located.parts;
@@ -93,8 +94,8 @@ Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, con
   Strings given;
   bool is_contradicted = false;
   for (const auto& part : parts) {
-    for (const auto& archive : part.archives)
-      add_once(given, input.request.files.path_with(archive.sha256));
+    for (const auto& artifact : part.archives)
+      add_once(given, input.request.files.path_with(artifact.sha256));
     is_contradicted = is_contradicted ||
                       (part.name == "cuda" && (!part.selection.covers({true, options.extras}) ||
                                                (!source.empty() && source != part.source)));
@@ -105,8 +106,7 @@ Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, con
                             "it to choose anew",
                  .path = project::lock_path(project)});
   for (auto& part : parts) {
-    auto is_checked =
-        check_origin(part, located.plan.component("cuda")->version, options, input, sources);
+    auto is_checked = check_origin(part, located.plan.component("cuda")->version, input, sources);
     if (!is_checked) {
       if (is_checked.error().path.empty()) is_checked.error().path = project::lock_path(project);
       return fail(is_checked.error());
@@ -117,9 +117,9 @@ Result<store::LocatedStack> resolve_from_lock(const InstallOptions& options, con
   return located;
 }
 
-Result<void> write_project(const project::RequestOptions& options,
-                           const project::InstallRequest& request,
-                           const store::LocatedStack& located, const Catalog& catalog) {
+Result<void> write_project(const InstallInput& input, const store::LocatedStack& located) {
+  const auto& options = input.options.request;
+  const auto& request = input.request;
   const auto& project = request.project;
   if ((!project && !options.saves_project) || options.is_runtime_only ||
       (project && (project->lock || project->has_foreign_lock)))
@@ -127,17 +127,14 @@ Result<void> write_project(const project::RequestOptions& options,
   auto written = project.value_or(
       Project{join_path(os::current_folder(), project::kProjectFile), {}, options.source});
   if (options.saves_project) {
-    for (const auto& wanted : request.stack.requirements)
-      add_once(written.needs, spec_text(wanted));
+    for (const auto& requirement : request.stack.requirements)
+      add_once(written.needs, spec_text(requirement));
   }
-  auto specs = exact_specs(located.plan, located.parts, catalog);
+  auto specs = exact_specs(located.plan, located.parts, input.catalog);
   if (const auto* python = request.stack.requirement("python")) specs.push_back(spec_text(*python));
-  return (options.saves_project ? os::save_file(written.path, project::write_project_file(written))
-                                : Result<void>())
-      .and_then([&] {
-        return os::save_file(project::lock_path(written),
-                             records::write_lock({written.needs, specs, located.parts}));
-      });
+  if (options.saves_project) TRY(os::save_file(written.path, project::write_project_file(written)));
+  return os::save_file(project::lock_path(written),
+                       records::write_lock({written.needs, specs, located.parts}));
 }
 
 }  // namespace cudamedic::commands

@@ -55,7 +55,8 @@ Result<void> check_toolkit_stays(const Strings& removals, const Machine& machine
                           *name));
 }
 
-// The package manager's own list takes the place of the survey's, where it can already give one.
+// Replaces the survey's list of removals with the package manager's, if it can simulate the
+// install.
 Result<void> list_removals(SystemPlan& plan, const Machine& machine,
                            const os::Environment& environment) {
   Strings simulated;
@@ -86,31 +87,32 @@ Result<std::string> agreed_line(SystemPlan& plan, std::size_t index, const Machi
                : repair::simulate_removals(command.packages, machine.platform, environment, true);
   };
   const auto& command = plan.commands[index];
-  auto removals = simulate(command);
-  if (!removals || removals->empty()) return removals.map([&](auto&) { return command.line; });
-  // The old driver must not go before the whole new one is known to install.
+  auto removals = TRY(simulate(command));
+  if (removals.empty()) return command.line;
+  // Do not remove the old driver until all of the new one is known to be installable.
   for (const auto& later : std::span(plan.commands).subspan(index + 1)) {
     const auto more = TRY(simulate(later));
-    for (const auto& name : more) add_once(*removals, name);
+    for (const auto& name : more) add_once(removals, name);
   }
-  TRY(check_toolkit_stays(*removals, machine));
-  std::erase_if(*removals, [&](const std::string& name) { return has(plan.removals, name); });
-  if (removals->empty()) return command.removing_line;
-  const auto unlisted = "the driver would also remove " + join_as_prose(*removals);
+  TRY(check_toolkit_stays(removals, machine));
+  std::erase_if(removals, [&](const std::string& name) { return has(plan.removals, name); });
+  if (removals.empty()) return command.removing_line;
+  const auto unlisted = "the driver would also remove " + join_as_prose(removals);
   if (consent.is_given) return fail(Error::Kind::unavailable, unlisted + ", which was not listed");
   reporter.headline(Level::error, "Before going on:", unlisted + ".");
   if (!consent.ask(reporter).value_or(false))
     return fail(Error::Kind::unavailable, "no package was removed");
-  append(plan.removals, *removals);
+  append(plan.removals, removals);
   return command.removing_line;
 }
 
 }  // namespace
 
-Result<InstallResult> install_into_system(const InstallOptions& options, const PlanInput& input,
-                                          const std::string& base, Surveyor& surveyor,
-                                          ChangeRunner& changes, Reporter& reporter) {
+Result<InstallResult> install_into_system(const InstallInput& input, const std::string& base,
+                                          Surveyor& surveyor, ChangeRunner& changes,
+                                          Reporter& reporter) {
   const auto& [environment, catalog] = surveyor.host();
+  const auto& options = input.options;
   const auto& machine = input.machine;
   InstallResult result{.plan = packaging::plan_stack(input.request.stack, machine, catalog)};
   reporter.stack_proposed(result.plan, planning_flags(options));
@@ -123,9 +125,7 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
     return result;
   }
   const bool is_live = surveyor.reader().is_live();
-  if (is_live) {
-    TRY(list_removals(plan, machine, environment));
-  }
+  if (is_live) TRY(list_removals(plan, machine, environment));
   reporter.system_install_proposed(plan);
   result.installation = {.commands = plan.lines(), .removals = plan.removals};
   append(result.installation.commands, plan.afterwards);
@@ -136,8 +136,7 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   reporter.message(
       "The package manager shows the sizes. Going ahead accepts NVIDIA's licences, at " +
       catalog.planned_component("cuda")->licence);
-  const auto agreed = TRY(options.consent.ask(reporter));
-  if (!agreed) return result;
+  if (!TRY(options.consent.ask(reporter))) return result;
 
   JournalEntry entry{.title = "system packages: " + join(plan.packages, " "),
                      .undo_commands = plan.undo_commands};
@@ -148,11 +147,8 @@ Result<InstallResult> install_into_system(const InstallOptions& options, const P
   for (std::size_t index = 0; done && index < plan.commands.size(); ++index)
     done = agreed_line(plan, index, machine, environment, options.consent, reporter)
                .and_then(os::run_shell_line);
-  if (!done) {
-    done.error().message +=
-        "; run it again to go on, or `cudamedic undo` to take back what was done";
-    return fail(done.error());
-  }
+  TRY(done.map_error(
+      with_suffix("; run it again to go on, or `cudamedic undo` to take back what was done")));
   result.installation.removals = plan.removals;
   result.installation.is_applied = true;
   reporter.headline(Level::success, "Installed.",

@@ -31,13 +31,12 @@ Result<Explanation> explain_anonymously(explain::LogVerdict verdict, records::An
     symptom.support.clear();
   }
   for (const auto& line : verdict.unrecognised) anonymous.note_hosts_in(line.text);
-  return explain_on_machine(verdict, surveyor, shell).map([&](Explanation explanation) {
-    explain::shorten_quotes(explanation);
-    anonymize(explanation.findings, [&](const std::string& text) { return anonymous.quote(text); });
-    for (auto& line : explanation.unrecognised) line.text = anonymous.quote(line.text);
-    explanation.elsewhere = anonymous.quote(explanation.elsewhere);
-    return explanation;
-  });
+  auto explanation = TRY(explain_on_machine(verdict, surveyor, shell));
+  explain::shorten_quotes(explanation);
+  anonymize(explanation.findings, [&](const std::string& text) { return anonymous.quote(text); });
+  for (auto& line : explanation.unrecognised) line.text = anonymous.quote(line.text);
+  explanation.elsewhere = anonymous.quote(explanation.elsewhere);
+  return explanation;
 }
 
 }  // namespace
@@ -51,12 +50,8 @@ Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter
   anonymize(diagnosis.findings, anonymous);
   report.stack = fleet::examine(report.machine, diagnosis.findings, host.catalog);
   if (!options.log.empty()) {
-    const auto explanation =
-        TRY(read_log(options.log, host.catalog, reporter)
-                .and_then([&](const explain::LogVerdict& verdict) {
-                  return explain_anonymously(verdict, anonymous, surveyor, diagnosis.shell);
-                }));
-    report.log = explanation;
+    const auto verdict = TRY(read_log(options.log, host.catalog, reporter));
+    report.log = TRY(explain_anonymously(verdict, anonymous, surveyor, diagnosis.shell));
   }
   TRY(reporter.bug_report(report));
   const bool is_unsure =

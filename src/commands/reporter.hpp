@@ -9,7 +9,7 @@
 #include "model/repair.hpp"
 #include "model/resolution.hpp"
 #include "model/traced_target.hpp"
-#include "output/stack_text.hpp"
+#include "output/changes_text.hpp"
 
 namespace cudamedic::commands {
 
@@ -17,9 +17,9 @@ enum class Level : std::uint8_t { info, success, warning, error };
 
 struct Diagnosis;
 
-// Receives all that a workflow has to tell, as values, and puts its questions to the user. Where
-// that goes, and in which format, is the implementation's business. This base class discards
-// everything and has nobody to ask, so a subclass overrides only the calls that it needs.
+// Receives a workflow's output as values, and asks the user its questions. The implementation
+// decides the destination and the format. This base class discards everything and cannot ask, so a
+// subclass overrides only the calls that it needs.
 class Reporter {
  public:
   Reporter() = default;
@@ -49,7 +49,7 @@ class Reporter {
 
   // Progress.
   virtual void reading_standard_input() {}
-  virtual void download_progress(const std::vector<ArtifactProgress>& /*archives*/) {}
+  virtual void download_progress(const std::vector<ArtifactProgress>& /*artifacts*/) {}
   virtual void build_progress(const BuildProgress& /*progress*/) {}
   virtual void check_started(const Check& /*check*/) {}
   virtual void progress_ended() {}
@@ -66,7 +66,7 @@ class Reporter {
   virtual void stack_verified(const Verification& /*verification*/) {}
   virtual void build_failed(const Explanation& /*explanation*/) {}
   virtual void environment_chosen(const EnvironmentPlan& /*plan*/) {}
-  virtual void environment_refused(const std::string& /*refusal*/) {}
+  virtual void environment_refused(const Finding& /*refusal*/) {}
   virtual void command_failed(const Explanation& /*explanation*/) {}
   virtual void memory_used(const MemoryUse& /*use*/, const Remedy& /*remedy*/) {}
 
@@ -97,7 +97,7 @@ class Reporter {
   virtual Result<void> snapshot(const Snapshot& /*snapshot*/, bool /*is_anonymized*/) { return {}; }
   virtual Result<void> bug_report(const BugReport& /*report*/) { return {}; }
   virtual Result<void> fleet(const Fleet& /*fleet*/) { return {}; }
-  // Text that is final already, such as the man page.
+  // Text that is already formatted, such as the man page.
   virtual Result<void> document(const std::string& /*text*/) { return {}; }
 };
 
@@ -106,7 +106,7 @@ struct Consent {
   bool is_dry_run = false;
   bool is_given = false;
 
-  // Whether `ask` could come out true.
+  // Whether `ask` could return true.
   [[nodiscard]] bool is_possible(const Reporter& reporter) const {
     return !is_dry_run && (is_given || reporter.can_ask());
   }

@@ -85,7 +85,7 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
     reading = explain::scan_log(std::move(output), host.catalog);
   });
   if (sampler) report_memory(*sampler, machine, environment, reporter);
-  if (!end) return fail(end.error());
+  TRY(end);
   const bool was_stopped = has(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE}, end->signal);
   if (end->status != 0 && !was_stopped && reading)
     explain_failure(*reading, environment, python, surveyor, reporter);

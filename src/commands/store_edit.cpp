@@ -1,4 +1,4 @@
-// `use` and `remove`.
+// The commands that maintain the store: `use`, `remove` and `clean`.
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -6,30 +6,33 @@
 #include "catalog/compatibility.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
-#include "output/stack_text.hpp"
+#include "os/files.hpp"
+#include "os/writer.hpp"
+#include "output/changes_text.hpp"
 #include "resolve/request.hpp"
 #include "resolve/stacks.hpp"
 #include "store/finishing.hpp"
 #include "store/store_folder.hpp"
+#include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {
 
-// What the specs ask of parts. A bare version is CUDA's.
-Result<std::vector<Requirement>> rules_of(const Strings& specs, const Catalog& catalog) {
+// The specs as requirements on parts. A bare version means that version of CUDA.
+Result<std::vector<Requirement>> requirements_of(const Strings& specs, const Catalog& catalog) {
   resolve::Request request;
   for (const auto& spec : specs) {
     TRY(resolve::add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {},
                           catalog));
   }
-  std::vector<Requirement> rules;
-  for (const auto& wanted : request.requirements) {
-    if (catalog.planned_component(wanted.name)->licence.empty())
-      return fail(wanted.name + " is never in the store");
-    rules.push_back({wanted.name, wanted.versions});
+  std::vector<Requirement> requirements;
+  for (const auto& requirement : request.requirements) {
+    if (catalog.planned_component(requirement.name)->licence.empty())
+      return fail(requirement.name + " is never in the store");
+    requirements.push_back({requirement.name, requirement.versions});
   }
-  return rules;
+  return requirements;
 }
 
 tl::unexpected<Error> not_stored(const StoreOptions& options, const Store& store,
@@ -42,7 +45,7 @@ tl::unexpected<Error> not_stored(const StoreOptions& options, const Store& store
                           options.prefix.empty() ? "" : " (" + store.path + ")"));
 }
 
-// Gives the store as it is to become, and reports the difference.
+// Returns the store as it will be after the edit, and reports the difference.
 using StoreEdit = Result<Store>(const StoreOptions& options, const Store& store,
                                 const Catalog& catalog, Reporter& reporter);
 
@@ -57,8 +60,8 @@ Result<Store> switch_default(const StoreOptions& options, const Store& store,
   }
   const auto* stack = specs.size() == 1 ? store.stack(specs[0]) : nullptr;
   if (stack == nullptr) {
-    const auto rules = TRY(rules_of(specs, catalog));
-    stack = resolve::fitting_stack(store, rules);
+    const auto requirements = TRY(requirements_of(specs, catalog));
+    stack = resolve::fitting_stack(store, requirements);
   }
   if (stack == nullptr)
     return not_stored(options, store,
@@ -92,11 +95,11 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
       std::erase_if(next.stacks, [&](const Stack& stack) { return stack.name == spec; });
       continue;
     }
-    const auto rules = TRY(rules_of({spec}, catalog));
+    const auto requirements = TRY(requirements_of({spec}, catalog));
     auto named = store.parts;
     std::erase_if(named, [&](const Part& part) {
-      return !any(rules, [&](const Requirement& rule) {
-        return rule.name == part.name && resolve::meets_rule(part.version, rule);
+      return !any(requirements, [&](const Requirement& requirement) {
+        return requirement.name == part.name && resolve::meets_rule(part.version, requirement);
       });
     });
     if (named.empty()) return not_stored(options, store, spec);
@@ -129,16 +132,12 @@ Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& 
   const auto since = store::store_changes(old, store::read_store(old.path));
   if (!since || !since->empty())
     return fail(Error::Kind::unavailable, "the store has changed meanwhile; try again");
-  Result<void> result;
   for (const auto& stack : next.stacks) {
-    if (result && old.stack(stack.name) == nullptr)
-      result = store::link_stack(next, stack, next.parts_of(stack));
+    if (old.stack(stack.name) == nullptr) TRY(store::link_stack(next, stack, next.parts_of(stack)));
   }
-  return result.and_then([&] { return store::store_changes(old, next); })
-      .and_then([&](const std::vector<Change>& changes) {
-        return runner.commit({.title = title, .changes = changes});
-      })
-      .and_then([&] { return store::sweep_store(old.path); });
+  const auto changes = TRY(store::store_changes(old, next));
+  TRY(runner.commit({.title = title, .changes = changes}));
+  return store::sweep_store(old.path);
 }
 
 // Proposes the edit, asks, and makes it through the journal. `verb` is "use" or "remove".
@@ -153,18 +152,25 @@ Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOpt
   if (!problems.empty() && verb == "remove")
     return fail(
         {.message = problems[0].reason + ", so nothing is removed", .path = problems[0].what});
-  const auto next = edit(options, old, host.catalog, reporter);
-  const auto changes =
-      TRY(next.and_then([&](const Store& store) { return store::store_changes(old, store); }));
+  const auto next = TRY(edit(options, old, host.catalog, reporter));
+  const auto changes = TRY(store::store_changes(old, next));
   const auto agreed = TRY(changes.empty() ? false : options.consent.ask(reporter));
   std::int64_t freed = 0;
   if (agreed) {
-    TRY(rewrite_store(runner, old, *next, verb + " " + join(options.specs, " ")));
-    for (const auto& part : old.parts) freed += next->part(part.id) == nullptr ? part.size : 0;
+    TRY(rewrite_store(runner, old, next, verb + " " + join(options.specs, " ")));
+    for (const auto& part : old.parts) freed += next.part(part.id) == nullptr ? part.size : 0;
   }
   reporter.message(agreed ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.");
-  reporter.store_changed(agreed ? *next : old, agreed, freed);
+  reporter.store_changed(agreed ? next : old, agreed, freed);
   return Exit::done;
+}
+
+Result<void> empty_cache(const std::string& cache) {
+  if (!os::path_exists(cache)) return {};
+  const auto lock = TRY(os::Writer("").lock(cache + "/lock"));
+  for (const auto* name : {"parts", "archives", "conda", "wheels", "passing", "builds"})
+    TRY(os::remove_tree(join_path(cache, name)));
+  return {};
 }
 
 }  // namespace
@@ -179,6 +185,28 @@ Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& re
 
 Result<Exit> run_remove(const StoreOptions& options, const Host& host, Reporter& reporter) {
   return edit_store("remove", remove_named, options, host, reporter);
+}
+
+Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& reporter) {
+  const auto sources = TRY(open_sources({}, host, {}, false));
+  const auto& cache = sources.cache;
+  auto size = os::tree_size(cache);
+  reporter.status("Cache", fmt::format("{} in {}", size_text(size), cache));
+  const auto store = store_path(options.prefix, host.environment);
+  const auto leftovers = store::store_leftovers(store);
+  for (const auto& folder : leftovers) {
+    size += os::tree_size(folder);
+    reporter.status("Unused", folder);
+  }
+  const auto agreed = TRY(size == 0 && leftovers.empty() ? false : options.consent.ask(reporter));
+  if (agreed) TRY(empty_cache(cache));
+  if (agreed && !leftovers.empty()) {
+    const auto lock = TRY(store::open_store(store, false));
+    TRY(store::sweep_store(store));
+  }
+  reporter.message(agreed ? "Done." : "Nothing was changed.");
+  reporter.store_changed({}, agreed, agreed ? size : 0);
+  return Exit::done;
 }
 
 }  // namespace cudamedic::commands

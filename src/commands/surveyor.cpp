@@ -7,14 +7,69 @@
 #include "journal/journal.hpp"
 #include "os/identity.hpp"
 #include "os/image_tree.hpp"
+#include "os/input.hpp"
 #include "probe/source_folder.hpp"
 #include "project/project_file.hpp"
+#include "records/snapshot.hpp"
 #include "redact/credentials.hpp"
 #include "store/store_folder.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::commands {
+namespace {
+
+Result<probe::Assumptions> assumptions_from(const std::string& path) {
+  const auto snapshot = TRY(load_snapshot(path));
+  const auto& node = snapshot.machine;
+  probe::Assumptions assumed{.driver = node.driver.version(),
+                             .architecture = node.platform.architecture};
+  // A snapshot is untrusted, and these names end up in the scripts of `env` and `fix`.
+  const auto is_unsafe = [](char letter) {
+    return !is_word_character(letter) && !contains(" -", {&letter, 1});
+  };
+  std::erase_if(assumed.architecture, is_unsafe);
+  for (auto gpu : node.gpus) {
+    std::erase_if(gpu.name, is_unsafe);
+    if (gpu.sm >= 20 && gpu.sm < 1000)
+      assumed.gpus.push_back({.name = gpu.name, .sm = gpu.sm, .is_assumed = true});
+  }
+  if (assumed.gpus.empty())
+    return fail(
+        {.message = "--target: that machine has no GPU of a known architecture", .path = path});
+  return assumed;
+}
+
+}  // namespace
+
+Result<Snapshot> load_snapshot(const std::string& path) {
+  return os::read_input(path, records::kLargestSnapshot)
+      .and_then(records::read_snapshot)
+      .map_error([&](const Error& error) {
+        return Error{.message = error.message, .path = path == "-" ? "standard input" : path};
+      });
+}
+
+Result<probe::Assumptions> read_assumptions(const AssumptionOptions& options) {
+  auto assumed =
+      TRY(options.target.empty() ? probe::Assumptions() : assumptions_from(options.target));
+  if (!options.target.empty() && !assumed.driver.known() && options.driver.empty())
+    return fail({.message = "--target: that machine has no driver of a known version; add --driver",
+                 .path = options.target});
+  if (!options.gpu.empty()) assumed.gpus.clear();
+  for (const auto name : words(options.gpu, ", ")) {
+    const auto target = parse_gpu_target(name);
+    if (!target || target->sm < 20)
+      return fail(fmt::format("--gpu {}: expected an architecture such as sm_86", name));
+    assumed.gpus.push_back({.name = "assumed GPU", .sm = target->sm, .is_assumed = true});
+  }
+  if (options.driver.empty()) return assumed;
+  assumed.driver = Version(options.driver);
+  if (assumed.driver.text() != options.driver || assumed.driver[0] < 100)
+    return fail(
+        fmt::format("--driver {}: expected a driver version such as 550.54.15", options.driver));
+  return assumed;
+}
 
 Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host) {
   auto tree = options.root.empty() ? os::live_tree() : os::rooted_tree(options.root);
@@ -23,8 +78,7 @@ Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host)
       options, host,
       os::Reader(std::move(*tree), options.root.empty() ? os::current_folder() : "/"));
   if (!options.snapshot.empty()) {
-    auto snapshot = TRY(load_snapshot(options.snapshot));
-    surveyor.snapshot_ = std::move(snapshot);
+    surveyor.snapshot_ = TRY(load_snapshot(options.snapshot));
   } else if (!options.image.empty()) {
     const auto scratch = host.environment.get("TMPDIR");
     // /tmp is often in memory.
@@ -36,23 +90,18 @@ Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host)
   return surveyor;
 }
 
-Result<Machine> Surveyor::survey(const probe::SurveyOptions& questions) {
-  return survey_with(host_->environment, questions);
-}
-
 Result<Machine> Surveyor::survey_with(const os::Environment& shell,
                                       const probe::SurveyOptions& questions) {
   if (snapshot_) return replay(snapshot_->machine, questions.named_files);
-  auto context = named_context(shell);
-  return context ? survey_context(std::move(*context), questions) : fail(context.error());
+  return survey_context(TRY(named_context(shell)), questions);
 }
 
 Result<Machine> Surveyor::survey_context(probe::ProbeContext probed,
                                          probe::SurveyOptions questions) {
-  const auto assumed = TRY(read_assumptions(options_->assume));
+  questions.assumed = TRY(read_assumptions(options_->assume));
   std::optional<os::Reader> own;
   auto& reader = reader_for(probed, own);
-  questions.assumed = assumed;
+
   if (questions.python.empty()) questions.python = probed.python;
   if (const auto found = reader.resolve(questions.python);
       own && !found && found.error().kind == Error::Kind::denied)
@@ -76,19 +125,17 @@ Result<Machine> Surveyor::survey_context(probe::ProbeContext probed,
     };
   }
   redact::remember_credentials(probed.environment.variables);
-  auto machine = probe::survey_machine(reader, probed.environment, catalog(), questions);
-  if (!machine) return machine;
-  probed.context.node_architecture = machine->context.node_architecture;
-  machine->context = probed.context;
-  append(machine->unchecked, probed.unchecked);
+  auto machine = TRY(probe::survey_machine(reader, probed.environment, catalog(), questions));
+  probed.context.node_architecture = machine.context.node_architecture;
+  machine.context = probed.context;
+  append(machine.unchecked, probed.unchecked);
   if (probed.context.is_shell())
-    machine->interrupted_repair = journal::Journal(host_->environment, root()).interrupted();
+    machine.interrupted_repair = journal::Journal(host_->environment, root()).interrupted();
   return machine;
 }
 
 Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) const {
-  const auto assumed = TRY(read_assumptions(options_->assume));
-  probe::apply_assumptions(machine, assumed);
+  probe::apply_assumptions(machine, TRY(read_assumptions(options_->assume)));
   std::erase_if(machine.named_files,
                 [&](const NamedFile& file) { return !has(named_files, file.name); });
   if (!machine.absent_library) return machine;
@@ -140,8 +187,8 @@ os::Reader& Surveyor::reader_for(const probe::ProbeContext& probed,
   return own.emplace(os::viewed_tree(root(), probed.view), probed.folder);
 }
 
-Result<Goal> Surveyor::goal(const Platform& platform, const std::string& usual) {
-  const auto& name = options_->goal.empty() ? usual : options_->goal;
+Result<Goal> Surveyor::goal(const Platform& platform, const std::string& fallback) {
+  const auto& name = options_->goal.empty() ? fallback : options_->goal;
   if (name.empty()) return Goal();
   if (auto goal = named_goal(catalog(), name, platform)) return std::move(*goal);
   if (reader_.is_folder(name) && snapshot_)
@@ -162,6 +209,13 @@ const project::ProjectSearch& Surveyor::project(const Platform& platform) {
 
 os::Environment with_plan(os::Environment environment, const EnvironmentPlan& plan) {
   for (const auto& [name, value] : plan.values) environment.assign(name, value);
+  return environment;
+}
+
+os::Environment with_actions(os::Environment environment, const std::vector<Action>& actions) {
+  for (const auto& action : actions)
+    environment.assign(action.arguments[0],
+                       value_after(action, environment.get(action.arguments[0])));
   return environment;
 }
 

@@ -1,12 +1,26 @@
+// Machines that are read from a snapshot or assumed, and not surveyed.
+
 #pragma once
 
 #include "commands/host.hpp"
-#include "commands/replay.hpp"
 #include "model/environment_plan.hpp"
 #include "probe/contexts.hpp"
+#include "probe/survey.hpp"
 #include "project/project.hpp"
 
 namespace cudamedic::commands {
+
+// --gpu, --driver and --target: hardware to assume in place of what the machine has.
+struct AssumptionOptions {
+  std::string gpu;
+  std::string driver;
+  std::string target;  // A snapshot to take both from.
+};
+
+Result<probe::Assumptions> read_assumptions(const AssumptionOptions& options);
+
+// Reads a file of this machine, or standard input for "-". An error names the file.
+Result<Snapshot> load_snapshot(const std::string& path);
 
 // Which machine to look at, from whose context, and for which goal.
 struct MachineOptions {
@@ -33,7 +47,9 @@ class Surveyor {
   static Result<Surveyor> open(const MachineOptions& options, const Host& host);
 
   // A `python` among the questions overrides that of the options.
-  Result<Machine> survey(const probe::SurveyOptions& questions = {});
+  Result<Machine> survey(const probe::SurveyOptions& questions = {}) {
+    return survey_with(host_->environment, questions);
+  }
   // The same, as if this shell had other variables.
   Result<Machine> survey_with(const os::Environment& shell,
                               const probe::SurveyOptions& questions = {});
@@ -49,8 +65,8 @@ class Surveyor {
   // The files as a context sees them. `own` holds the reader when that is not the surveyor's.
   os::Reader& reader_for(const probe::ProbeContext& probed, std::optional<os::Reader>& own);
 
-  // The goal that the options name, else `usual`.
-  Result<Goal> goal(const Platform& platform, const std::string& usual = "");
+  // The goal that the options name, else `fallback`.
+  Result<Goal> goal(const Platform& platform, const std::string& fallback = "");
   // The project around the working folder.
   const project::ProjectSearch& project(const Platform& platform);
 
@@ -76,5 +92,7 @@ class Surveyor {
 
 // `environment` with the plan's variables set.
 os::Environment with_plan(os::Environment environment, const EnvironmentPlan& plan);
+// `environment` after these actions on its variables.
+os::Environment with_actions(os::Environment environment, const std::vector<Action>& actions);
 
 }  // namespace cudamedic::commands

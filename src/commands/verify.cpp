@@ -1,9 +1,9 @@
-#include "commands/verify.hpp"
+#include "commands/install.hpp"
 
 #include "commands/commands.hpp"
 #include "commands/environment.hpp"
 #include "environment/environment.hpp"
-#include "output/stack_text.hpp"
+#include "output/changes_text.hpp"
 #include "resolve/stacks.hpp"
 #include "util/ranges.hpp"
 #include "verify/programs.hpp"
@@ -11,8 +11,8 @@
 namespace cudamedic::commands {
 namespace {
 
-// The shell's own variables are checked, and then there is no plan. A stack of the store replaces
-// them where the goal or the project calls for one, or where the shell names no toolkit.
+// Returns no plan when the shell's own variables are to be checked. A stack of the store is checked
+// instead if the goal or the project requires one, or if the shell names no toolkit.
 Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machine, Goal goal,
                                                             const std::string& cuda_option,
                                                             Surveyor& surveyor,
@@ -22,12 +22,12 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
   const auto& store = machine.store;
   const auto cuda = TRY(read_cuda_option(cuda_option));
   const auto* stack = resolve::required_stack(machine, goal);
-  const auto* usual = machine.project ? nullptr : store.stack(store.default_stack);
+  const auto* default_stack = machine.project ? nullptr : store.stack(store.default_stack);
   const auto named = machine.value_of("CUDA_HOME") + machine.value_of("CUDA_PATH");
-  if (stack == nullptr && named.empty()) stack = usual;
+  if (stack == nullptr && named.empty()) stack = default_stack;
   if (stack == nullptr && !cuda.known()) {
-    if (usual != nullptr &&
-        surveyor.reader().real_path(machine.value_of("CUDA_HOME")) != store.folder_of(*usual))
+    if (default_stack != nullptr && surveyor.reader().real_path(machine.value_of("CUDA_HOME")) !=
+                                        store.folder_of(*default_stack))
       reporter.note(
           "this checks the shell's toolkit; `cudamedic run -- cudamedic verify` checks the "
           "store's");
@@ -46,13 +46,13 @@ Result<std::optional<EnvironmentPlan>> environment_to_check(const Machine& machi
 }
 
 Exit exit_after_checks(const std::vector<Check>& checks, const VerificationOptions& options) {
-  const auto is_left_open = [&](const Check& check) {
+  const auto is_inconclusive = [&](const Check& check) {
     return check.status == Check::Status::skipped && !check.is_absent && !check.lacks_gpu;
   };
-  if (any(checks, &Check::has_failed) || (options.is_strict && any(checks, is_left_open)))
+  if (any(checks, &Check::has_failed) || (options.is_strict && any(checks, is_inconclusive)))
     return Exit::found_error;
   const bool misses_named = !options.only.empty() && any(checks, [&](const Check& check) {
-    return check.is_absent || (check.needs_gpu() && is_left_open(check));
+    return check.is_absent || (check.needs_gpu() && is_inconclusive(check));
   });
   return (!options.skips_gpu && any(checks, &Check::lacks_gpu)) || misses_named ||
                  !any(checks, &Check::has_passed)
@@ -74,27 +74,22 @@ Result<Verification> run_checks(const Machine& machine, const Goal& goal,
 
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
-  auto machine = verify::check_suite_names(options.only, host.catalog).and_then([&] {
-    return surveyor.survey();
-  });
-  const auto goal =
-      TRY(machine.and_then([&](const Machine& found) { return surveyor.goal(found.platform); }));
-  if (!options.keep_folder.empty()) {
-    TRY(verify::write_programs(options.keep_folder));
-  }
-  const auto plan = TRY(environment_to_check(*machine, goal, options.cuda, surveyor, reporter));
+  TRY(verify::check_suite_names(options.only, host.catalog));
+  auto machine = TRY(surveyor.survey());
+  const auto goal = TRY(surveyor.goal(machine.platform));
+  if (!options.keep_folder.empty()) TRY(verify::write_programs(options.keep_folder));
+  const auto plan = TRY(environment_to_check(machine, goal, options.cuda, surveyor, reporter));
   const auto environment = with_plan(host.environment, plan.value_or(EnvironmentPlan()));
-  if (plan) machine = surveyor.survey_with(environment);
-  if (!machine) return fail(machine.error());
+  if (plan) machine = TRY(surveyor.survey_with(environment));
   const auto verification =
-      TRY(run_checks(*machine, goal, environment,
+      TRY(run_checks(machine, goal, environment,
                      {!options.skips_gpu, options.only, options.timeout}, surveyor, reporter));
 
-  const auto saved = reporter.verification(verification, machine->hostname);
+  const auto saved = reporter.verification(verification, machine.hostname);
   if (!options.keep_folder.empty())
     reporter.message("The programs are in " + options.keep_folder +
                      "; start at its CMakeLists.txt.");
-  if (!saved) return fail(saved.error());
+  TRY(saved);
   const auto exit = exit_after_checks(verification.checks, options);
   if (exit == Exit::unfinished)
     reporter.failure_reason("a check that was asked for could not run; see `checks`");

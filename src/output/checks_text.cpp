@@ -1,10 +1,9 @@
-#include "output/checks_text.hpp"
+#include "output/findings_text.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::output {
@@ -34,7 +33,7 @@ void render_digit(Terminal& out, const Check& check) {
   }
 }
 
-// Checks that were skipped for a reason that many share are told once.
+// Checks that were skipped for a reason that many share are summarised in one row.
 bool is_folded(const Check& check) {
   return !check.has_failed() && (check.lacks_gpu || check.is_absent);
 }
@@ -48,10 +47,10 @@ void render_rows(Terminal& out, const std::vector<Check>& checks) {
   Strings idle;
   std::string why_idle;
   for (const auto& check : checks) {
-    const bool is_failed_layer = any(checks, [&](const Check& other) {
+    const bool is_failed_suite = any(checks, [&](const Check& other) {
       return other.suite == check.suite && other.has_failed();
     });
-    if (check.is_absent && !is_failed_layer) add_once(absent, check.title);
+    if (check.is_absent && !is_failed_suite) add_once(absent, check.title);
     if (check.lacks_gpu) idle.push_back(check.id());
     if (check.lacks_gpu) why_idle = check.detail;
     if (is_folded(check)) continue;
@@ -65,11 +64,11 @@ void render_rows(Terminal& out, const std::vector<Check>& checks) {
 }
 
 void render_causes(Terminal& out, const std::vector<Check>& checks) {
-  Strings told;
+  Sentences shown;
   for (const auto& check : checks) {
     for (const auto& finding : check.findings) {
-      if (!has(told, finding.message.text())) render_finding(out, finding);
-      told.push_back(finding.message.text());
+      if (!has(shown, finding.message)) render_finding(out, finding);
+      shown.push_back(finding.message);
     }
     auto printed = words(check.output, "\r\n");
     std::erase_if(printed, [](std::string_view line) { return line.starts_with("failed: "); });

@@ -1,4 +1,4 @@
-#include "output/comparison_text.hpp"
+#include "output/machine_text.hpp"
 
 #include <fmt/format.h>
 

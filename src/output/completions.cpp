@@ -1,4 +1,4 @@
-#include "output/completions.hpp"
+#include "output/manual.hpp"
 
 #include <fmt/format.h>
 

@@ -2,17 +2,20 @@
 
 #include <string>
 #include <vector>
-
 #include "model/finding.hpp"
 #include "output/terminal.hpp"
+#include "model/check.hpp"
+#include "model/memory_use.hpp"
 
 namespace cudamedic::output {
+
+// Findings as terminal text, and the results that carry findings or remedies.
 
 // Where the text after "because" and "fix" starts.
 inline constexpr std::size_t kDetailIndent = 11;
 
 void render_finding(Terminal& out, const Finding& finding);
-// Its evidence and its fix.
+// A finding's evidence and remedy.
 void render_details(Terminal& out, const Finding& finding);
 // "1 error, 2 warnings"
 std::string findings_tally(const std::vector<Finding>& findings);
@@ -22,5 +25,11 @@ void render_tally(Terminal& out, const std::vector<Finding>& findings, std::size
 void render_page(Terminal& out, const FindingPage& page);
 // docs/findings.md
 std::string pages_as_markdown(const std::vector<FindingPage>& pages);
+
+
+void render_verification(Terminal& out, const Verification& verification);
+
+
+void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy, bool is_utf8);
 
 }  // namespace cudamedic::output

@@ -38,15 +38,16 @@ th, td { padding: .25rem .6rem; border-bottom: 1px solid var(--line); text-align
 @media print { :root { color-scheme: light } article, .stack li, tr { break-inside: avoid } h2, summary { break-after: avoid } }
 )css";
 
-}  // namespace
-
+// `inside` is already HTML.
 std::string html_element(std::string_view tag, std::string_view inside,
-                         std::string_view attributes) {
+                         std::string_view attributes = "") {
   return fmt::format("<{0}{1}{2}>{3}</{0}>", tag, attributes.empty() ? "" : " ", attributes,
                      inside);
 }
 
-std::string html_text(std::string_view tag, std::string_view text, std::string_view attributes) {
+// `text` is escaped, and its credentials are hidden.
+std::string html_text(std::string_view tag, std::string_view text,
+                      std::string_view attributes = "") {
   return html_element(tag, markup_text(redact::without_credentials(text)), attributes);
 }
 
@@ -54,7 +55,7 @@ std::string html_block(std::string_view text) {
   return html_element("pre", markup_lines(redact::without_credentials(text))) + "\n";
 }
 
-std::string html_findings(const std::vector<Finding>& findings, const std::string& anchor) {
+std::string html_findings(const std::vector<Finding>& findings, const std::string& anchor = "") {
   std::string html;
   for (const auto& finding : findings) {
     const auto severity = severity_name(finding.severity);
@@ -80,6 +81,7 @@ std::string html_findings(const std::vector<Finding>& findings, const std::strin
   return html;
 }
 
+// One file, with no script, that fetches nothing.
 std::string html_page(std::string_view title, std::string_view body) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -90,5 +92,7 @@ std::string html_page(std::string_view title, std::string_view body) {
 )",
                      markup_text(title), kStyle, body);
 }
+
+}  // namespace
 
 }  // namespace cudamedic::output

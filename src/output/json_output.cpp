@@ -8,43 +8,48 @@
 namespace cudamedic::output {
 namespace {
 
+using records::array_of;
+using records::Json;
+using records::or_null;
+
 constexpr int kSchema = 1;
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as our own documents.
-void hide_credentials_in(records::Json& value) {
+void hide_credentials_in(Json& value) {
   if (value.is_string()) value = redact::without_credentials(value.get_ref<const std::string&>());
   if (!value.is_structured()) return;
   for (auto& inner : value) hide_credentials_in(inner);
 }
 
 // `exact` holds the fields that a program will use as they are.
-std::string document(records::Json fields, const records::Json& exact = records::Json::object()) {
-  records::Json whole = {{"schema", kSchema}};
+std::string document(Json fields, const Json& exact = Json::object()) {
+  Json whole = {{"schema", kSchema}};
   hide_credentials_in(fields);
   whole.update(exact);
   whole.update(fields);
   // JSON cannot hold a name that is not UTF-8; its odd bytes become U+FFFD.
-  return whole.dump(2, ' ', true, records::Json::error_handler_t::replace) + "\n";
+  return whole.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
-records::Json finding_json(const Finding& finding) {
+Json finding_json(const Finding& finding) {
   const auto& remedy = finding.remedy;
   Strings commands;
   for (const auto& command : remedy.commands) commands.push_back(command.text);
   if (commands.empty()) commands = remedy.lines();
   const auto effects = side_effects(remedy.commands);
-  Strings fix = {remedy.summary + (effects.empty() ? "" : " (" + join(effects, "; ") + ")")};
-  append(fix, remedy.lines());
-  records::Json object = {{"id", finding.id},
-                          {"severity", severity_name(finding.severity)},
-                          {"subject", records::or_null(finding.subject.name)},
-                          {"message", finding.message.text()},
-                          {"evidence", texts_of(finding.evidence)},
-                          {"fix", join(fix, "\n")},
-                          {"shortcut", records::or_null(remedy.shortcut)},
-                          {"commands", commands},
-                          {"specs", remedy.specs},
-                          {"side_effects", effects}};
+  Strings remedy_text = {remedy.summary +
+                         (effects.empty() ? "" : " (" + join(effects, "; ") + ")")};
+  append(remedy_text, remedy.lines());
+  Json object = {{"id", finding.id},
+                 {"severity", severity_name(finding.severity)},
+                 {"subject", or_null(finding.subject.name)},
+                 {"message", finding.message.text()},
+                 {"evidence", texts_of(finding.evidence)},
+                 {"fix", join(remedy_text, "\n")},
+                 {"shortcut", or_null(remedy.shortcut)},
+                 {"commands", commands},
+                 {"specs", remedy.specs},
+                 {"side_effects", effects}};
   if (const auto& log = finding.log) {
     object.update({{"confidence", confidence_name(log->confidence)},
                    {"line", log->line.text},
@@ -52,45 +57,45 @@ records::Json finding_json(const Finding& finding) {
                    {"facts", log->facts},
                    {"symptom", log->symptom},
                    {"signature", log->signature},
-                   {"separate", records::or_null(log->separate)}});
+                   {"separate", or_null(log->separate)}});
   }
   return object;
 }
 
-records::Json change_json(const Change& change) {
+Json change_json(const Change& change) {
   return {{"kind", change_name(change.kind)},
           {"path", change.path},
-          {"new_path", records::or_null(change.new_path)}};
+          {"new_path", or_null(change.new_path)}};
 }
 
-records::Json check_json(const Check& check) {
+Json check_json(const Check& check) {
   return {{"id", check.id()},
           {"layer", check.suite},
           {"status", check.status_name()},
           {"needs_gpu", check.needs_gpu()},
           {"detail", check.detail},
           {"seconds", std::round(check.seconds * 1000) / 1000},
-          {"output", records::or_null(check.output)},
-          {"findings", records::array_of(check.findings, finding_json)}};
+          {"output", or_null(check.output)},
+          {"findings", array_of(check.findings, finding_json)}};
 }
 
-records::Json difference_json(const Difference& difference) {
+Json difference_json(const Difference& difference) {
   return {{"layer", difference.layer},
           {"name", difference.name},
-          {"before", records::or_null(difference.before)},
-          {"after", records::or_null(difference.after)},
+          {"before", or_null(difference.before)},
+          {"after", or_null(difference.after)},
           {"explains", difference.explains}};
 }
 
-records::Json facts_json(const std::vector<StackFact>& facts, bool only_versions) {
-  auto json = records::Json::object();
+Json facts_json(const std::vector<StackFact>& facts, bool only_versions) {
+  auto json = Json::object();
   for (const auto& fact : facts) {
     if (fact.is_version || !only_versions) json[fact.name] = fact.value;
   }
   return json;
 }
 
-records::Json page_fields(const FindingPage& page) {
+Json page_fields(const FindingPage& page) {
   return {{"id", page.id},
           {"cause", page.cause},
           {"text", page.text},
@@ -98,9 +103,9 @@ records::Json page_fields(const FindingPage& page) {
           {"remedy", page.remedy}};
 }
 
-records::Json unchecked_json(const Machine& machine) {
-  return records::array_of(machine.unchecked, [](const Unchecked& item) {
-    return records::Json{{"what", item.what}, {"reason", item.reason}};
+Json unchecked_json(const Machine& machine) {
+  return array_of(machine.unchecked, [](const Unchecked& item) {
+    return Json{{"what", item.what}, {"reason", item.reason}};
   });
 }
 
@@ -109,9 +114,9 @@ records::Json unchecked_json(const Machine& machine) {
 std::string doctor_json(const Machine& machine, const std::string& goal,
                         const std::vector<Finding>& findings,
                         const std::vector<Difference>& from_shell) {
-  return document({{"goal", records::or_null(goal)},
-                   {"differences", records::array_of(from_shell, difference_json)},
-                   {"findings", records::array_of(findings, finding_json)},
+  return document({{"goal", or_null(goal)},
+                   {"differences", array_of(from_shell, difference_json)},
+                   {"findings", array_of(findings, finding_json)},
                    {"unchecked", unchecked_json(machine)},
                    {"machine", records::machine_json(machine)}});
 }
@@ -122,10 +127,10 @@ std::string list_json(const Machine& machine) {
 }
 
 std::string trace_json(const TracedTarget& target) {
-  records::Json fields = {{"target", target.path},
-                          {"interpreter", records::or_null(target.interpreter)},
-                          {"loads", target.loads()},
-                          {"skipped", target.skipped}};
+  Json fields = {{"target", target.path},
+                 {"interpreter", or_null(target.interpreter)},
+                 {"loads", target.loads()},
+                 {"skipped", target.skipped}};
   records::add_trace_json(fields, target.trace);
   fields["gpu_code"] = records::gpu_code_json(target.gpu_code);
   return document(fields);
@@ -133,87 +138,84 @@ std::string trace_json(const TracedTarget& target) {
 
 std::string explanation_json(const Explanation& explanation) {
   const auto line_json = [](const LogLine& line) {
-    return records::Json{{"line", line.text}, {"line_number", line.number}};
+    return Json{{"line", line.text}, {"line_number", line.number}};
   };
-  return document({{"findings", records::array_of(explanation.findings, finding_json)},
-                   {"unrecognised", records::array_of(explanation.unrecognised, line_json)},
-                   {"elsewhere", records::or_null(explanation.elsewhere)},
+  return document({{"findings", array_of(explanation.findings, finding_json)},
+                   {"unrecognised", array_of(explanation.unrecognised, line_json)},
+                   {"elsewhere", or_null(explanation.elsewhere)},
                    {"lines", explanation.lines},
                    {"truncated", explanation.is_truncated},
                    {"matched", explanation.matched}});
 }
 
 std::string environment_json(const EnvironmentPlan& plan, const std::string& refusal) {
-  records::Json values = {{"set", records::Json::object()}, {"unset", records::Json::array()}};
+  Json values = {{"set", Json::object()}, {"unset", Json::array()}};
   for (const auto& [name, value] : plan.values) {
     if (value) values["set"][name] = *value;
     if (!value) values["unset"].push_back(name);
   }
-  records::Json fields;
-  fields["reasons"] = records::array_of(plan.changes, [](const VariableChange& change) {
-    return records::Json{{"name", change.action.arguments[0]}, {"reason", change.reason}};
+  Json fields;
+  fields["reasons"] = array_of(plan.changes, [](const VariableChange& change) {
+    return Json{{"name", change.action.arguments[0]}, {"reason", change.reason}};
   });
-  fields.update({{"notes", plan.notes}, {"refusal", records::or_null(refusal)}});
+  fields.update({{"notes", plan.notes}, {"refusal", or_null(refusal)}});
   return document(fields, values);
 }
 
 std::string repair_json(const RepairPlan& plan, const RepairOutcome& outcome) {
   const auto text_of = [](const ShellLine& step) { return step.text; };
   return document({{"applied", outcome.is_applied},
-                   {"changes", records::array_of(plan.changes, change_json)},
+                   {"changes", array_of(plan.changes, change_json)},
                    {"refreshes_cache", plan.refreshes_cache},
-                   {"delegated", records::array_of(plan.delegated, text_of)},
+                   {"delegated", array_of(plan.delegated, text_of)},
                    {"side_effects", plan.side_effects},
-                   {"privileged", records::or_null(outcome.privileged_command)},
+                   {"privileged", or_null(outcome.privileged_command)},
                    {"notes", plan.notes},
                    {"cured", outcome.cured},
-                   {"findings", records::array_of(outcome.remaining, finding_json)}});
+                   {"findings", array_of(outcome.remaining, finding_json)}});
 }
 
 std::string history_json(const std::vector<JournalEntry>& entries) {
-  return document({{"history", records::array_of(entries, [](const JournalEntry& entry) {
-                      return records::Json{
-                          {"number", entry.number},
-                          {"state", state_name(entry.state)},
-                          {"time", entry.time},
-                          {"title", entry.title},
-                          {"changes", records::array_of(entry.changes, change_json)}};
+  return document({{"history", array_of(entries, [](const JournalEntry& entry) {
+                      return Json{{"number", entry.number},
+                                  {"state", state_name(entry.state)},
+                                  {"time", entry.time},
+                                  {"title", entry.title},
+                                  {"changes", array_of(entry.changes, change_json)}};
                     })}});
 }
 
 std::string stack_plan_json(const Resolution& plan, const Installation* installation) {
   constexpr std::array kProviders = {"store", "machine", "python", "system"};
-  records::Json stack;
+  Json stack;
   for (const auto& item : plan.components) {
     stack[item.name] = {{"version", item.version.text()},
-                        {"cuda", records::or_null(item.cuda)},
+                        {"cuda", or_null(item.cuda)},
                         {"from", kProviders.at(static_cast<std::size_t>(item.provider))},
                         {"why", item.why}};
   }
   auto reasons = plan.reasons;
   if (!plan.nearest_change.empty())
     reasons.push_back("the nearest change that works: " + plan.nearest_change);
-  records::Json fields = {{"stack", stack},
-                          {"reasons", reasons},
-                          {"nearest", plan.nearest_specs},
-                          {"jetpack", records::or_null(plan.jetpack)},
-                          {"assumptions", plan.assumptions},
-                          {"notes", plan.notes},
-                          {"left_out", records::array_of(plan.left_out,
-                                                         [](const LeftOut& item) {
-                                                           return records::Json{
-                                                               {"name", item.name},
-                                                               {"reason", item.reason}};
-                                                         })},
-                          {"commands", plan.commands}};
+  Json fields = {{"stack", stack},
+                 {"reasons", reasons},
+                 {"nearest", plan.nearest_specs},
+                 {"jetpack", or_null(plan.jetpack)},
+                 {"assumptions", plan.assumptions},
+                 {"notes", plan.notes},
+                 {"left_out", array_of(plan.left_out,
+                                       [](const LeftOut& item) {
+                                         return Json{{"name", item.name}, {"reason", item.reason}};
+                                       })},
+                 {"commands", plan.commands}};
   if (installation != nullptr) {
     fields.update({{"applied", installation->is_applied},
-                   {"path", records::or_null(installation->path)},
-                   {"parts", records::array_of(installation->parts, records::part_json)},
+                   {"path", or_null(installation->path)},
+                   {"parts", array_of(installation->parts, records::part_json)},
                    {"system_commands", installation->commands},
                    {"system_removals", installation->removals},
-                   {"checks", records::array_of(installation->checks, check_json)},
-                   {"findings", records::array_of(installation->findings, finding_json)}});
+                   {"checks", array_of(installation->checks, check_json)},
+                   {"findings", array_of(installation->findings, finding_json)}});
   }
   return document(fields);
 }
@@ -224,70 +226,70 @@ std::string store_change_json(const Store& store, bool is_applied, std::int64_t 
 }
 
 std::string build_outcome_json(const BuildOutcome& outcome) {
-  return document({{"route", records::or_null(outcome.route)},
-                   {"product", records::or_null(outcome.product)},
-                   {"log", records::or_null(outcome.log)},
+  return document({{"route", or_null(outcome.route)},
+                   {"product", or_null(outcome.product)},
+                   {"log", or_null(outcome.log)},
                    {"installed", outcome.is_installed},
                    {"adjustments", outcome.adjustments},
                    {"gpu_code", records::gpu_code_json(outcome.gpu_code)},
-                   {"findings", records::array_of(outcome.findings, finding_json)}});
+                   {"findings", array_of(outcome.findings, finding_json)}});
 }
 
 std::string verification_json(const Verification& verification) {
   const auto gpu_json = [](const StartedGpu& gpu) {
-    return records::Json{{"name", gpu.name},
-                         {"compute_capability", capability_text(gpu.sm)},
-                         {"memory", gpu.memory}};
+    return Json{{"name", gpu.name},
+                {"compute_capability", capability_text(gpu.sm)},
+                {"memory", gpu.memory}};
   };
-  auto findings = records::Json::array();
+  auto findings = Json::array();
   for (const auto& check : verification.checks) {
     for (const auto& finding : check.findings) findings.push_back(finding_json(finding));
   }
-  return document({{"checks", records::array_of(verification.checks, check_json)},
-                   {"gpus", records::array_of(verification.gpus, gpu_json)},
+  return document({{"checks", array_of(verification.checks, check_json)},
+                   {"gpus", array_of(verification.gpus, gpu_json)},
                    {"findings", findings}});
 }
 
 std::string comparison_json(const Comparison& comparison) {
   return document({{"before", comparison.before},
                    {"after", comparison.after},
-                   {"differences", records::array_of(comparison.differences, difference_json)},
-                   {"new_findings", records::array_of(comparison.new_findings, finding_json)},
-                   {"gone_findings", records::array_of(comparison.gone_findings, finding_json)}});
+                   {"differences", array_of(comparison.differences, difference_json)},
+                   {"new_findings", array_of(comparison.new_findings, finding_json)},
+                   {"gone_findings", array_of(comparison.gone_findings, finding_json)}});
 }
 
 std::string fleet_json(const Fleet& fleet) {
   const auto group_json = [](const FleetGroup& group) {
-    return records::Json{{"hosts", group.hosts},
-                         {"range", group.range},
-                         {"findings", records::array_of(group.stack.findings, finding_json)},
-                         {"versions", facts_json(group.stack.facts, true)},
-                         {"differences", records::array_of(group.differences, difference_json)}};
+    return Json{{"hosts", group.hosts},
+                {"range", group.range},
+                {"findings", array_of(group.stack.findings, finding_json)},
+                {"versions", facts_json(group.stack.facts, true)},
+                {"differences", array_of(group.differences, difference_json)}};
   };
   const auto remark_json = [](const FleetRemark& remark) {
-    return records::Json{{"host", remark.host}, {"reason", remark.reason}};
+    return Json{{"host", remark.host}, {"reason", remark.reason}};
   };
-  return document({{"groups", records::array_of(fleet.groups, group_json)},
-                   {"skipped", records::array_of(fleet.skipped, remark_json)},
-                   {"notes", records::array_of(fleet.notes, remark_json)}});
+  return document({{"groups", array_of(fleet.groups, group_json)},
+                   {"skipped", array_of(fleet.skipped, remark_json)},
+                   {"notes", array_of(fleet.notes, remark_json)}});
 }
 
 std::string bug_report_json(const BugReport& report) {
-  return document({{"goal", records::or_null(report.goal)},
-                   {"findings", records::array_of(report.stack.findings, finding_json)},
-                   {"log_findings",
-                    records::array_of(report.log.value_or(Explanation()).findings, finding_json)},
-                   {"log_truncated", report.log && report.log->is_truncated},
-                   {"stack", facts_json(report.stack.facts, false)},
-                   {"details", report.machine.details},
-                   {"unchecked", unchecked_json(report.machine)},
-                   {"machine", records::machine_json(report.machine)}});
+  return document(
+      {{"goal", or_null(report.goal)},
+       {"findings", array_of(report.stack.findings, finding_json)},
+       {"log_findings", array_of(report.log.value_or(Explanation()).findings, finding_json)},
+       {"log_truncated", report.log && report.log->is_truncated},
+       {"stack", facts_json(report.stack.facts, false)},
+       {"details", report.machine.details},
+       {"unchecked", unchecked_json(report.machine)},
+       {"machine", records::machine_json(report.machine)}});
 }
 
 std::string page_json(const FindingPage& page) { return document(page_fields(page)); }
 
 std::string pages_json(const std::vector<FindingPage>& pages) {
-  return document({{"pages", records::array_of(pages, page_fields)}});
+  return document({{"pages", array_of(pages, page_fields)}});
 }
 
 std::string text_json(const std::string& text) { return document({{"text", text}}); }
@@ -297,7 +299,7 @@ std::string saved_json(const std::string& path) { return document({{"saved", pat
 std::string failure_json(const std::string& printed, std::string_view code,
                          const std::string& message) {
   return document({{"error", {{"code", code}, {"message", message}}}},
-                  printed.empty() ? records::Json::object() : records::Json::parse(printed));
+                  printed.empty() ? Json::object() : Json::parse(printed));
 }
 
 }  // namespace cudamedic::output

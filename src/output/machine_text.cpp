@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
-#include "output/comparison_text.hpp"
-#include "output/stack_text.hpp"
+#include "output/changes_text.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::output {
@@ -89,10 +88,10 @@ Strings toolkit_rows(const Machine& machine, bool is_detailed) {
 
 void render_libraries(Terminal& out, const Machine& machine, const Catalog& catalog,
                       bool is_detailed) {
-  for (const auto& family : catalog.components()) {
+  for (const auto& component : catalog.components()) {
     Strings rows;
     for (const auto& library : machine.libraries) {
-      if (library.name != family.name || (!is_detailed && contains(library.path, "-packages/")))
+      if (library.name != component.name || (!is_detailed && contains(library.path, "-packages/")))
         continue;
       const auto header =
           library.header.empty() ? "no header" : fmt::format("header {}", library.header_version);
@@ -102,7 +101,7 @@ void render_libraries(Terminal& out, const Machine& machine, const Catalog& cata
                     when(is_detailed, header), when(!library.unreadable.empty(), "unreadable"),
                     when(is_detailed, owner_text(library.owner))}));
     }
-    section(out, family.title, rows);
+    section(out, component.title, rows);
   }
 }
 
@@ -217,7 +216,7 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
   }
   section(out, "Lua", package_rows(machine, true, false));
   render_mapped(out, machine.context);
-  // The difference puzzles many, so say it where they see it.
+  // Many users take this difference for a fault, so explain it here.
   const auto* release = release_of_driver(catalog, machine.driver.effective_version());
   const auto* active = machine.active_toolkit();
   if (release != nullptr && active != nullptr && active->version < release->version &&

@@ -3,8 +3,12 @@
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "output/terminal.hpp"
+#include "model/comparison.hpp"
+#include "model/traced_target.hpp"
 
 namespace cudamedic::output {
+
+// What is on a machine, and how machines differ, as terminal text.
 
 // The few lines that head a diagnosis.
 void render_summary(Terminal& out, const Machine& machine, const Catalog& catalog);
@@ -13,5 +17,26 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
 void render_inventory(Terminal& out, const Machine& machine, const Catalog& catalog);
 
 void render_unchecked(Terminal& out, const Machine& machine);
+
+
+// The two sides of a difference. Of a long list, only the entries that the other lacks.
+std::pair<std::string, std::string> difference_sides(const Difference& difference);
+
+void render_differences(Terminal& out, const std::vector<Difference>& differences,
+                        const std::string& before, const std::string& after);
+void render_comparison(Terminal& out, const Comparison& comparison);
+void render_fleet(Terminal& out, const Fleet& fleet);
+// The context that was surveyed, unless it is this shell.
+void render_context(Terminal& out, const Context& context);
+// What a running process has really loaded.
+void render_mapped(Terminal& out, const Context& context);
+
+// One remark for each reason, with its hosts folded into a range.
+std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks);
+std::string hosts_text(std::size_t count);
+
+
+// The tree of libraries, then what stays unresolved and the GPU code.
+void render_trace(Terminal& out, const TracedTarget& target);
 
 }  // namespace cudamedic::output

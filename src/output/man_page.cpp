@@ -1,4 +1,4 @@
-#include "output/man_page.hpp"
+#include "output/manual.hpp"
 
 #include <fmt/format.h>
 

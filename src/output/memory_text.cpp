@@ -1,10 +1,9 @@
-#include "output/memory_text.hpp"
+#include "output/findings_text.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 
-#include "output/findings_text.hpp"
 
 namespace cudamedic::output {
 namespace {
@@ -70,7 +69,7 @@ void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy
         kDetailIndent);
     out.row("  shape", shape_text(use), kDetailIndent);
   }
-  // A desktop's share is not worth a line.
+  // Small amounts, such as a desktop's, are not reported.
   if (use.others > std::max(use.total, use.peak) / 10) {
     out.row("  others",
             fmt::format("another process held up to {}{}; wait for it, or pick a free GPU with "

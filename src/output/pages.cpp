@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "output/comparison_text.hpp"
+#include "output/machine_text.hpp"
 #include "output/findings_text.hpp"
 #include "output/html_parts.hpp"
 #include "output/report_sections.hpp"
@@ -43,11 +43,12 @@ std::string layer_html(std::string_view layer, const Examined& stack) {
   return html_element("li", link + box, fmt::format("class=\"{}\"", tone)) + "\n";
 }
 
-// Open, since a closed one does not print.
+// The sections start open, since a browser does not print a closed one.
 std::string sections_html(const std::string& heading, const std::vector<ReportSection>& sections) {
   std::string html = sections.empty() ? "" : html_text("h2", heading);
-  for (const auto& [title, text] : sections)
-    html += html_element("details", html_text("summary", title) + html_block(text), "open");
+  for (const auto& section : sections)
+    html += html_element("details", html_text("summary", section.title) + html_block(section.text),
+                         "open");
   return html;
 }
 

@@ -33,26 +33,28 @@ std::string BuildDisplay::frame(const BuildProgress& progress) {
   return is_terminal_ ? kEraseLine + line : line + "\n";
 }
 
-std::string ProgressDisplay::frame(const std::vector<ArtifactProgress>& archives) {
+std::string ProgressDisplay::frame(const std::vector<ArtifactProgress>& artifacts) {
   using Stage = ArtifactProgress::Stage;
   std::string text = drawn_ == 0 ? "" : fmt::format("\x1b[{}A\x1b[J", drawn_);
   std::int64_t received = 0;
   std::int64_t size = 0;
   drawn_ = 0;
-  for (const auto& archive : archives) {
-    received += archive.received;
-    size += std::max(archive.size, archive.received);
-    const bool has_ended = archive.stage == Stage::done && finished_.insert(archive.name).second;
+  for (const auto& artifact : artifacts) {
+    received += artifact.received;
+    size += std::max(artifact.size, artifact.received);
+    const bool has_ended = artifact.stage == Stage::done && finished_.insert(artifact.name).second;
     if (has_ended && !is_terminal_)
-      text += fmt::format("  done {} ({})\n", printable(archive.name), size_text(archive.received));
-    if (!is_terminal_ || archive.stage == Stage::waiting || archive.stage == Stage::done) continue;
-    text += bar_line(archive.name, archive.received, archive.size,
-                     archive.stage == Stage::unpacking ? "unpacking" : "");
+      text +=
+          fmt::format("  done {} ({})\n", printable(artifact.name), size_text(artifact.received));
+    if (!is_terminal_ || artifact.stage == Stage::waiting || artifact.stage == Stage::done)
+      continue;
+    text += bar_line(artifact.name, artifact.received, artifact.size,
+                     artifact.stage == Stage::unpacking ? "unpacking" : "");
     ++drawn_;
   }
-  if (!is_terminal_ || archives.empty()) return text;
+  if (!is_terminal_ || artifacts.empty()) return text;
   ++drawn_;
-  text += bar_line(fmt::format("{} of {} archives", finished_.size(), archives.size()), received,
+  text += bar_line(fmt::format("{} of {} archives", finished_.size(), artifacts.size()), received,
                    size, "");
   // With wrapping off, a narrow terminal has as many lines to go back over as a wide one.
   return "\x1b[?7l" + text + "\x1b[?7h";

@@ -15,7 +15,7 @@ class ProgressDisplay {
   explicit ProgressDisplay(bool is_terminal) : is_terminal_(is_terminal) {}
 
   // What to write in order to show this state.
-  std::string frame(const std::vector<ArtifactProgress>& archives);
+  std::string frame(const std::vector<ArtifactProgress>& artifacts);
 
  private:
   bool is_terminal_;

@@ -1,4 +1,4 @@
-#include "output/repair_text.hpp"
+#include "output/changes_text.hpp"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ std::string variable_text(const Action& action) {
                      given[1]);
 }
 
-// Lines are only ever added and taken away, so those that both texts have need no showing.
+// Edits only add and remove whole lines, so lines that both texts have are not shown.
 void render_edit(Terminal& out, const std::string& old_text, const std::string& new_text) {
   const auto old_lines = lines(old_text);
   const auto new_lines = lines(new_text);
@@ -51,7 +51,7 @@ void render_change(Terminal& out, const Change& change) {
                     (change.before.content.empty() ? "" : ", not " + change.before.content));
   } else {
     row(change.before.kind == FileNode::Kind::absent ? "create" : "edit", change.path);
-    // A record of the store is not for reading.
+    // The store's records are not meant for people, so their contents are not shown.
     if (!change.path.ends_with(".json") || change.path.ends_with("/kernel.json"))
       render_edit(out, change.before.content, after.content);
   }
@@ -79,11 +79,17 @@ void render_environment(Terminal& out, const EnvironmentPlan& plan) {
     out.paragraph("cudamedic: note: ", note, kVerbWidth, Tone::doubtful);
 }
 
-void render_refusal(Terminal& out, const std::string& refusal) {
-  const auto parts = lines(refusal);
-  out.paragraph("cudamedic: no environment fits: ", parts.at(0), 4, Tone::bad);
-  out.row("  fix", parts.at(1), kVerbWidth);
-  for (std::size_t index = 2; index < parts.size(); ++index) out.command(parts[index], kVerbWidth);
+void render_refusal(Terminal& out, const Finding& refusal) {
+  const auto& remedy = refusal.remedy;
+  out.paragraph("cudamedic: no environment fits: ", refusal.message.text(), 4, Tone::bad);
+  out.row("  fix", remedy.summary, kVerbWidth);
+  if (!remedy.shortcut.empty()) out.command(remedy.shortcut, kVerbWidth);
+  if (!remedy.shortcut.empty() && !remedy.commands.empty()) out.command("or, by hand:", kVerbWidth);
+  for (const auto& command : remedy.commands) {
+    // `env` sets the variables itself, once the rest is installed.
+    if (!command.text.empty() && !any(command.actions, &Action::is_variable))
+      out.command(command.text, kVerbWidth);
+  }
   out.row("  or", "add --for run, if nothing is to be compiled", kVerbWidth);
 }
 

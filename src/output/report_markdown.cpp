@@ -10,7 +10,7 @@
 namespace cudamedic::output {
 namespace {
 
-// Nothing of the machine's stands outside such a block, and no text in it can end it.
+// All text from the machine goes in such a code block, whose fence that text cannot close.
 std::string fenced(std::string_view text) {
   std::string fence = "```";
   while (contains(text, fence)) fence += fence;
@@ -33,12 +33,11 @@ std::string report_markdown(const BugReport& report, const Catalog& catalog) {
   }
   auto sections = inventory_sections(report, catalog);
   for (const auto& section : loader_sections(report.machine, catalog)) {
-    if (section.title.ends_with("fails to"))
-      sections.push_back({"What fails to load", section.text});
+    if (section.is_load_failure) sections.push_back({"What fails to load", section.text});
   }
-  for (const auto& [title, body] : sections)
-    text +=
-        fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", title, fenced(body));
+  for (const auto& section : sections)
+    text += fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", section.title,
+                        fenced(section.text));
   return text;
 }
 

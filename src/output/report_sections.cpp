@@ -4,7 +4,6 @@
 
 #include "diagnose/load_failures.hpp"
 #include "output/machine_text.hpp"
-#include "output/trace_text.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::output {
@@ -80,7 +79,7 @@ std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog
       render_trace(out, target);
       sections.push_back(
           {fmt::format("What {} loads{}", package.name, fails ? ", and fails to" : ""),
-           out.take_text()});
+           out.take_text(), fails});
     }
   }
   return sections;

@@ -5,9 +5,10 @@
 
 namespace cudamedic::output {
 
-// A part of a bug report as plain text, which each form sets apart in its own way.
+// A part of a bug report as plain text, which Markdown and HTML each wrap in their own way.
 struct ReportSection {
   std::string title, text;
+  bool is_load_failure = false;
 };
 
 // What is installed, and the rest of what PyTorch's collect_env tells.

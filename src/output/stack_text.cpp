@@ -1,4 +1,4 @@
-#include "output/stack_text.hpp"
+#include "output/changes_text.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 namespace cudamedic::output {
 namespace {
 
-constexpr std::size_t kPieceWidth = 24;
+constexpr std::size_t kComponentWidth = 24;
 
 std::string cost_text(const PartCost& cost) {
   const auto& part = cost.part;
@@ -18,7 +18,7 @@ std::string cost_text(const PartCost& cost) {
   if (part.source == part_source::kFile) return "from " + part.archives.at(0).path;
   if (part.archives.empty()) return "from PyPI, whose sizes pip shows; 0.3 to 3 GiB is usual";
   const auto source = part.source == part_source::kNvidia ? "NVIDIA" : part.source;
-  if (any(part.archives, [](const Artifact& archive) { return archive.size == 0; }))
+  if (any(part.archives, [](const Artifact& artifact) { return artifact.size == 0; }))
     return fmt::format("from {}, which does not state its size", source);
   if (cost.download == 0) return "from the cache";
   return fmt::format("{} from {}, in {} file{}", size_text(cost.download), source,
@@ -41,7 +41,7 @@ void render_stack_plan(Terminal& out, const Resolution& plan, const Catalog& cat
   }
   for (const auto& item : plan.components)
     out.row(fmt::format("{} {}", component_title(catalog, item.name), item.version), item.why,
-            kPieceWidth, Tone::strong);
+            kComponentWidth, Tone::strong);
   if (!plan.commands.empty()) out.blank_line();
   for (const auto& command : plan.commands) out.command(command, 2);
   if (!plan.assumptions.empty() || !plan.notes.empty() || !plan.left_out.empty()) out.blank_line();
@@ -64,8 +64,8 @@ void render_costs(Terminal& out, const std::vector<PartCost>& costs, const Catal
   std::int64_t total = 0;
   for (const auto& cost : costs) {
     const auto* component = catalog.planned_component(cost.part.name);
-    out.row(fmt::format("{} {}", component->title, cost.part.version), cost_text(cost), kPieceWidth,
-            Tone::strong);
+    out.row(fmt::format("{} {}", component->title, cost.part.version), cost_text(cost),
+            kComponentWidth, Tone::strong);
     if (!cost.is_installed) out.row("  licence", component->licence, 11);
     total += cost.download;
   }

@@ -17,17 +17,15 @@ constexpr const char* kUnreadKind =
     "give a requirements.txt or an environment.yml";
 
 Result<formats::PinFile> read_pin_file(os::Reader& reader, const std::string& path) {
-  return reader.whole_text(path, kLongestPinFile)
-      .and_then([&](const std::string& text) -> Result<formats::PinFile> {
-        if (formats::is_other_project_file(file_name(path))) return fail(kUnreadKind);
-        if (contains(text, {"\0", 1})) return fail("it is not a text file");
-        if (matches(lower_case(path), "*.y*ml")) return formats::read_environment_yaml(text);
-        auto file = formats::read_requirements_text(text);
-        if (formats::starts_as_other_project_file(text) ||
-            std::cmp_greater(file.unread_lines, file.entry_count()))
-          return fail(kUnreadKind);
-        return file;
-      });
+  const auto text = TRY(reader.whole_text(path, kLongestPinFile));
+  if (formats::is_other_project_file(file_name(path))) return fail(kUnreadKind);
+  if (contains(text, {"\0", 1})) return fail("it is not a text file");
+  if (matches(lower_case(path), "*.y*ml")) return formats::read_environment_yaml(text);
+  auto file = formats::read_requirements_text(text);
+  if (formats::starts_as_other_project_file(text) ||
+      std::cmp_greater(file.unread_lines, file.entry_count()))
+    return fail(kUnreadKind);
+  return file;
 }
 
 struct GatheredPins {
@@ -78,11 +76,11 @@ Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
 // the plan keeps that.
 Version python_for_pins(const resolve::Request& request,
                         const std::vector<formats::FileRequirement>& pins, const Machine& machine) {
-  const auto* wanted = request.requirement("python");
+  const auto* requested = request.requirement("python");
   const auto* pin =
       first_where(pins, [](const formats::FileRequirement& item) { return item.name == "python"; });
-  if (wanted != nullptr || pin != nullptr) {
-    const auto& versions = wanted != nullptr ? wanted->versions : pin->specifiers;
+  if (requested != nullptr || pin != nullptr) {
+    const auto& versions = requested != nullptr ? requested->versions : pin->specifiers;
     return names_one_version(versions) ? find_version(versions) : Version();
   }
   return machine.python && !request.makes_environment ? machine.python->version : Version();
@@ -111,7 +109,7 @@ Result<std::vector<formats::IncludedPinFile>> add_gathered_pins(resolve::Request
                       origin, catalog);
   if (request.left_out.size() == left_before &&
       !any(request.requirements,
-           [&](const Requirement& wanted) { return wanted.origin == origin; }))
+           [&](const Requirement& requested) { return requested.origin == origin; }))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
   return all.files;
 }

@@ -22,8 +22,8 @@ Result<resolve::Request> expand_needs(Project& project, const Platform& platform
     const auto added = resolve::add_spec(request, spec, "", platform, catalog);
     if (!added) return fail(project.path + ": " + added.error().message);
   }
-  for (const auto& wanted : request.requirements)
-    project.requirements.push_back({wanted.name, wanted.versions});
+  for (const auto& requirement : request.requirements)
+    project.requirements.push_back({requirement.name, requirement.versions});
   if (request.requirement("cuda") == nullptr) project.requirements.push_back({"cuda", ""});
   return request;
 }
@@ -64,13 +64,10 @@ Result<Project> read_project(os::Reader& reader, const std::string& path, const 
                              const Catalog& catalog) {
   const auto text = reader.whole_text(path, kLongestProjectFile);
   if (!text) return fail(path + ": " + text.error().message);
-  auto project = read_project_file(path, *text);
-  if (!project) return project;
-  return expand_needs(*project, platform, catalog)
-      .and_then([&](const resolve::Request& needs) {
-        return attach_lock(*project, needs, platform, catalog);
-      })
-      .map([&] { return *project; });
+  auto project = TRY(read_project_file(path, *text));
+  const auto needs = TRY(expand_needs(project, platform, catalog));
+  TRY(attach_lock(project, needs, platform, catalog));
+  return project;
 }
 
 bool is_another_users(os::Reader& reader, const std::string& path) {

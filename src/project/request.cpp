@@ -21,18 +21,14 @@ Result<void> add_specs(resolve::Request& request, Strings specs, const std::stri
       specs, [](const std::string& spec) { return lower_case(spec).starts_with("jetpack"); });
   // Which of a file's pins apply depends on the Python that is asked for.
   std::ranges::stable_partition(specs, [](const std::string& spec) { return !names_a_path(spec); });
-  Result<void> result;
   for (const auto& spec : specs) {
     const bool is_path = origin.empty() && names_a_path(spec);
-    if (!is_path)
-      result = result.and_then(
-          [&] { return resolve::add_spec(request, spec, origin, machine.platform, catalog); });
     if (is_path && matches_any(spec, {"*.deb", "*.tgz", "*.t?z", "*.tar*"}))
       return fail(spec + ": name an archive with --file");
-    if (is_path)
-      result = result.and_then([&] { return add_pin_file(request, spec, machine, catalog); });
+    TRY(is_path ? add_pin_file(request, spec, machine, catalog)
+                : resolve::add_spec(request, spec, origin, machine.platform, catalog));
   }
-  return result;
+  return {};
 }
 
 Result<void> add_project(InstallRequest& full, const Machine& machine, const Catalog& catalog) {
@@ -40,21 +36,18 @@ Result<void> add_project(InstallRequest& full, const Machine& machine, const Cat
   const auto& project = *full.project;
   if (request.source.empty()) request.source = project.source;
   request.extends_default = false;
-  auto added = add_specs(request, project.lock ? project.lock->specs : project.needs,
-                         std::string(project.lock ? kLockFile : kProjectFile), machine, catalog);
-  for (auto& wanted : request.requirements) wanted.is_real = project.lock.has_value();
+  TRY(add_specs(request, project.lock ? project.lock->specs : project.needs,
+                std::string(project.lock ? kLockFile : kProjectFile), machine, catalog));
+  for (auto& requirement : request.requirements) requirement.is_real = project.lock.has_value();
   if (request.requirement("cuda") == nullptr) request.requirements.push_back({"cuda"});
   if (project.has_foreign_lock)
     request.notes.emplace_back(
         "the lock file is for another architecture, so it is neither used nor changed");
-  return added;
+  return {};
 }
 
 Result<void> add_given_files(InstallRequest& full, const Strings& paths, const Catalog& catalog) {
-  for (const auto& path : paths) {
-    auto added = full.files.add(os::absolute_path(path), catalog);
-    if (!added) return added;
-  }
+  for (const auto& path : paths) TRY(full.files.add(os::absolute_path(path), catalog));
   const auto parts = full.files.parts(catalog);
   if (!paths.empty() && parts.empty())
     return fail("--file: these hold only headers; add the package with the library itself");
@@ -83,29 +76,26 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
   }
   auto specs = options.specs;
   if (!goal.empty()) specs.push_back(goal);
-  auto result = add_specs(request, specs, "", machine, catalog);
-  for (const auto& path : options.pin_files)
-    result = result.and_then([&] { return add_pin_file(request, path, machine, catalog); });
-
-  if (result && specs.empty() && options.pin_files.empty()) {
+  TRY(add_specs(request, specs, "", machine, catalog));
+  for (const auto& path : options.pin_files) TRY(add_pin_file(request, path, machine, catalog));
+  if (specs.empty() && options.pin_files.empty()) {
     for (const auto& [path, reason] : search.skipped)
       request.notes.push_back(fmt::format("{}: {}", path, reason));
-    if (!search.project) return fail(search.project.error());
-    full.project = *search.project;
-    if (full.project) result = add_project(full, machine, catalog);
+    full.project = TRY(search.project);
+    if (full.project) TRY(add_project(full, machine, catalog));
     if (!full.project && options.archives.empty())
-      result = add_folder_pins(request, "", machine, catalog);
+      TRY(add_folder_pins(request, "", machine, catalog));
   }
-  result = result.and_then([&] { return add_given_files(full, options.archives, catalog); });
+  TRY(add_given_files(full, options.archives, catalog));
   const bool names_nothing = std::ranges::all_of(
-      request.requirements, [](const Requirement& wanted) { return wanted.name == "python"; });
+      request.requirements,
+      [](const Requirement& requirement) { return requirement.name == "python"; });
   if (names_nothing && request.jetpack == nullptr)
     append(request.requirements, {{"cuda"}, {"cudnn"}});
   if (options.saves_project && request.requirement("cuda") == nullptr)
     request.requirements.push_back({"cuda"});
-  return result.and_then([&] { return resolve::check_versions(request, catalog); }).map([&] {
-    return std::move(full);
-  });
+  TRY(resolve::check_versions(request, catalog));
+  return full;
 }
 
 }  // namespace cudamedic::project

@@ -222,8 +222,7 @@ std::string write_document(const T& value) {
 template <typename Format, typename T>
 Result<T> read_document(std::string_view text) {
   T value;
-  const auto read = read_document(text, Format::kVersion, kCodec<T, Format>, &value);
-  if (!read) return fail(read.error());
+  TRY(read_document(text, Format::kVersion, kCodec<T, Format>, &value));
   return value;
 }
 

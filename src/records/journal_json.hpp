@@ -7,7 +7,7 @@
 
 namespace cudamedic::records {
 
-// The number and the state are not in it: they are its file's name.
+// An entry's number and state are stored in its file name, not in this text.
 std::string write_journal_entry(const JournalEntry& entry);
 Result<JournalEntry> read_journal_entry(std::string_view text);
 

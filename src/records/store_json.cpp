@@ -40,11 +40,11 @@ Result<Part> validated_part(Part part) {
     return damaged("a part has no version or no archives");
   Strings names = {part.name, part.architecture, part.source};
   Strings paths;
-  for (auto& archive : part.archives) {
-    if (!formats::is_sha256(archive.sha256)) return damaged("an archive's hash is not a SHA-256");
-    archive.size = formats::summable_size(archive.size);
+  for (auto& artifact : part.archives) {
+    if (!formats::is_sha256(artifact.sha256)) return damaged("an archive's hash is not a SHA-256");
+    artifact.size = formats::summable_size(artifact.size);
     if (part.source != part_source::kFile)
-      (part.source == part_source::kNvidia ? paths : names).push_back(archive.path);
+      (part.source == part_source::kNvidia ? paths : names).push_back(artifact.path);
   }
   for (const auto& name : names) {
     if (!formats::is_plain_relative_path(name) || contains(name, "/"))
@@ -79,18 +79,16 @@ std::string write_lock(const Lock& lock) {
   for (auto& part : portable.parts) {
     part.size = 0;
     part.is_for_lock_only = false;
-    for (auto& archive : part.archives) archive.given_at.clear();
+    for (auto& artifact : part.archives) artifact.given_at.clear();
   }
   return write_document<StoreFormat>(portable);
 }
 
 Result<Lock> read_lock(std::string_view text) {
-  auto lock = read_document<StoreFormat, Lock>(text);
-  if (!lock) return lock;
-  for (auto& part : lock->parts) {
-    const auto valid = TRY(validated_part(part));
-    part = valid;
-    for (auto& archive : part.archives) archive.given_at.clear();
+  auto lock = TRY(read_document<StoreFormat, Lock>(text));
+  for (auto& part : lock.parts) {
+    part = TRY(validated_part(part));
+    for (auto& artifact : part.archives) artifact.given_at.clear();
   }
   return lock;
 }

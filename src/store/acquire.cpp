@@ -25,19 +25,29 @@ using Stage = ArtifactProgress::Stage;
 struct ArtifactJob {
   const PackageSource* source = nullptr;
   const Part* part = nullptr;
-  const Artifact* archive = nullptr;
+  const Artifact* artifact = nullptr;
   Unpacker* unpacker = nullptr;
   std::atomic<Stage> stage = Stage::waiting;
   std::atomic<std::int64_t> received = 0;
 };
 
-// Each worker takes the largest archive that is left, so that the last to finish is a small one.
+Result<void> run_job(ArtifactJob& job, const SourceContext& context,
+                     const std::atomic<bool>& is_cancelled) {
+  job.stage = Stage::downloading;
+  const auto path =
+      TRY(job.source->fetch(*job.part, *job.artifact, context, {job.received, is_cancelled}));
+  job.stage = Stage::unpacking;
+  job.received = os::file_size(path);
+  return job.unpacker == nullptr ? Result<void>() : job.unpacker->unpack(path, *job.artifact);
+}
+
+// Each worker takes the largest artifact that is left, so that the last to finish is a small one.
 Result<void> run_jobs(std::deque<ArtifactJob>& jobs, const SourceContext& context,
                       std::atomic<bool>& is_cancelled, const ProgressSink& show) {
   std::vector<ArtifactJob*> queue;
   queue.reserve(jobs.size());
   for (auto& job : jobs) queue.push_back(&job);
-  std::ranges::sort(queue, {}, [](const ArtifactJob* job) { return job->archive->size; });
+  std::ranges::sort(queue, {}, [](const ArtifactJob* job) { return job->artifact->size; });
   std::mutex mutex;
   std::condition_variable has_ended;
   Result<void> outcome;
@@ -48,15 +58,8 @@ Result<void> run_jobs(std::deque<ArtifactJob>& jobs, const SourceContext& contex
       auto& job = *queue.back();
       queue.pop_back();
       held.unlock();
-      job.stage = Stage::downloading;
-      const auto result =
-          job.source->fetch(*job.part, *job.archive, context, {job.received, is_cancelled})
-              .and_then([&](const std::string& path) {
-                job.stage = Stage::unpacking;
-                job.received = os::file_size(path);
-                return job.unpacker == nullptr ? Result<void>()
-                                               : job.unpacker->unpack(path, *job.archive);
-              });
+
+      const auto result = run_job(job, context, is_cancelled);
       job.stage = result ? Stage::done : Stage::waiting;
       held.lock();
       if (outcome) outcome = result;
@@ -74,7 +77,7 @@ Result<void> run_jobs(std::deque<ArtifactJob>& jobs, const SourceContext& contex
     progress.reserve(jobs.size());
     for (const auto& job : jobs)
       progress.push_back(
-          {file_name(job.archive->path), job.stage, job.received, job.archive->size});
+          {file_name(job.artifact->path), job.stage, job.received, job.artifact->size});
     show(progress);
   } while (working > 0);
   held.unlock();
@@ -84,25 +87,23 @@ Result<void> run_jobs(std::deque<ArtifactJob>& jobs, const SourceContext& contex
 Result<void> put_in_place(Part& part, Unpacker& unpacker, const Store& store) {
   const auto home = store.folder_of(part);
   const auto fresh = home + ".new";
-  return unpacker.make_links()
-      .and_then([&] { return finish_part(part, fresh, home); })
-      .and_then([&] { return os::sync_folder(fresh); })
-      .and_then([&] {
-        part.size = os::tree_size(fresh);
-        // A folder is already there only if its record could not be read.
-        return os::remove_tree(home);
-      })
-      .and_then([&] { return os::rename_path(fresh, home); });
+  TRY(unpacker.make_links());
+  TRY(finish_part(part, fresh, home));
+  TRY(os::sync_folder(fresh));
+  part.size = os::tree_size(fresh);
+  // The folder exists already only if its record could not be read.
+  TRY(os::remove_tree(home));
+  return os::rename_path(fresh, home);
 }
 
 }  // namespace
 
 std::int64_t bytes_to_download(const Part& part, const SourceContext& context) {
   std::int64_t bytes = 0;
-  for (const auto& archive : part.archives) {
-    const auto path = context.cached_path(archive);
+  for (const auto& artifact : part.archives) {
+    const auto path = context.cached_path(artifact);
     if (part.source != part_source::kFile && os::file_size(path) == 0)
-      bytes += std::max<std::int64_t>(archive.size - os::file_size(path + ".partial"), 0);
+      bytes += std::max<std::int64_t>(artifact.size - os::file_size(path + ".partial"), 0);
   }
   return bytes;
 }
@@ -118,8 +119,8 @@ Result<void> check_room(const std::vector<Part>& parts, const Store* store,
     auto& bytes = needed[disk->device];
     for (const auto& part : parts) {
       if (is_cache) bytes += static_cast<double>(bytes_to_download(part, context));
-      for (const auto& archive : is_cache ? std::vector<Artifact>() : part.archives)
-        bytes += static_cast<double>(archive.size) * kUsualExpansion;
+      for (const auto& artifact : is_cache ? std::vector<Artifact>() : part.archives)
+        bytes += static_cast<double>(artifact.size) * kUsualExpansion;
     }
     if (bytes <= static_cast<double>(disk->free)) continue;
     return fail({Error::Kind::unavailable,
@@ -135,47 +136,46 @@ Result<void> check_room(const std::vector<Part>& parts, const Store* store,
 
 Result<void> acquire(std::vector<Part>& parts, const Store* store, SourceContext& context,
                      const ProgressSink& show) {
-  Result<void> result;
-  if (!context.is_offline)
-    result = os::make_folders(context.cache + "/archives").and_then([&] {
-      return os::make_folders(context.cache + "/parts");
-    });
+  if (!context.is_offline) {
+    TRY(os::make_folders(context.cache + "/archives"));
+    TRY(os::make_folders(context.cache + "/parts"));
+  }
   std::atomic<bool> is_cancelled = false;
   std::deque<Unpacker> unpackers;
   std::deque<ArtifactJob> jobs;
   for (auto& part : parts) {
     const auto* source = package_source(part.source);
     if (source == nullptr) return fail(part.source + " is not a known package source");
-    if (result && !context.is_offline) result = source->prefetch(part, context);
-    if (!result) return result;
+    if (!context.is_offline) TRY(source->prefetch(part, context));
     if (part.source != part_source::kNvidia) part.id = part_id(part);
     if (store != nullptr) {
       const auto fresh = store->folder_of(part) + ".new";
-      result = os::remove_tree(fresh).and_then([&] { return os::make_folders(fresh); });
+      TRY(os::remove_tree(fresh));
+      TRY(os::make_folders(fresh));
       unpackers.emplace_back(part, fresh, is_cancelled);
     }
-    for (const auto& archive : part.archives) {
+    for (const auto& artifact : part.archives) {
       // Two jobs for one file would write over each other.
       if (any(jobs, [&](const ArtifactJob& job) {
-            return job.part == &part && job.archive->sha256 == archive.sha256;
+            return job.part == &part && job.artifact->sha256 == artifact.sha256;
           }))
         continue;
       auto& job = jobs.emplace_back();
       job.source = source;
       job.part = &part;
-      job.archive = &archive;
+      job.artifact = &artifact;
       job.unpacker = store == nullptr ? nullptr : &unpackers.back();
     }
   }
-  result = result.and_then([&] { return run_jobs(jobs, context, is_cancelled, show); });
-  for (std::size_t index = 0; index < parts.size() && result; ++index) {
+  TRY(run_jobs(jobs, context, is_cancelled, show));
+  for (std::size_t index = 0; index < parts.size(); ++index) {
     auto& part = parts[index];
     if (part.source != part_source::kFile && !context.is_offline)
-      result = os::save_file(fmt::format("{}/parts/{}.json", context.cache, part.id),
-                             records::write_part(part));
-    if (result && store != nullptr) result = put_in_place(part, unpackers[index], *store);
+      TRY(os::save_file(fmt::format("{}/parts/{}.json", context.cache, part.id),
+                        records::write_part(part)));
+    if (store != nullptr) TRY(put_in_place(part, unpackers[index], *store));
   }
-  return result;
+  return {};
 }
 
 }  // namespace cudamedic::store

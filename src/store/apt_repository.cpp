@@ -17,10 +17,9 @@ constexpr std::size_t kLongestPackageList = 128U << 20U;
 // The text of the Release file, once gpgv has found it signed by a key of a known fingerprint.
 Result<std::string> signed_release(const std::string& folder, SourceContext& context,
                                    const std::string& work) {
-  const auto save = [&](const std::string& name) {
-    return context.text(folder + "/" + name).and_then([&](const std::string& text) {
-      return os::save_file(work + "/" + name, text);
-    });
+  const auto save = [&](const std::string& name) -> Result<void> {
+    const auto text = TRY(context.text(folder + "/" + name));
+    return os::save_file(work + "/" + name, text);
   };
   // The detached signature comes first: gpgv has --output only from 2.1.16, later than CentOS 7's.
   Strings files = {work + "/Release.gpg", work + "/Release"};
@@ -31,7 +30,7 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   }
   if (is_absent(saved) && context.text(folder + "/Release"))
     return fail(Error::Kind::refused, "it is not signed");
-  if (!saved) return fail(saved.error());
+  TRY(saved);
   if (os::find_program("gpgv", context.environment).empty())
     return fail(Error::Kind::unavailable,
                 "checking its signature needs gpgv; install the package gpgv or gnupg2");
@@ -46,9 +45,8 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   Strings command = {"gpgv",      "--homedir",       work, "--status-fd", "1",
                      "--keyring", work + "/keys.gpg"};
   append(command, files);
-  const auto checked = TRY(os::save_file(work + "/keys.gpg", keyring).and_then([&] {
-    return os::run_captured(command, context.environment);
-  }));
+  TRY(os::save_file(work + "/keys.gpg", keyring));
+  const auto checked = TRY(os::run_captured(command, context.environment));
   const auto report = lines(checked.output);
   const bool is_signed =
       !contains(checked.output, "BADSIG") && any(report, [&](std::string_view line) {
@@ -62,37 +60,33 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
   return os::Reader(os::live_tree(), "/").try_text(work + "/Release");
 }
 
-Result<std::vector<formats::ListedArtifact>> read_repository(const std::string& folder,
-                                                             SourceContext& context) {
+Result<Listing> read_repository(const std::string& folder, SourceContext& context) {
   const auto temporary = context.environment.get("TMPDIR");
   const os::TemporaryFolder work(
       temporary.starts_with('/') && os::path_exists(temporary) ? temporary : "/tmp");
-  if (!work.path()) return fail(work.path().error());
-  const auto release = TRY(signed_release(folder, context, *work.path()));
+  const auto work_folder = TRY(work.path());
+  const auto release = TRY(signed_release(folder, context, work_folder));
   const std::string name =
       formats::release_hash(release, "Packages.gz").empty() ? "Packages" : "Packages.gz";
   const auto index = TRY(context.text(folder + "/" + name));
   if (os::sha256_of(index) != formats::release_hash(release, name))
     return fail(Error::Kind::refused,
                 name + " does not have the SHA-256 hash that the signed index gives");
-  const auto path = *work.path() + "/" + name;
-  const auto text = os::save_file(path, index).and_then([&] {
-    return os::read_input(path, kLongestPackageList);
-  });
-  if (text && text->size() > kLongestPackageList)
-    return fail(Error::Kind::refused, "its index is too long");
-  return text.map(formats::read_apt_packages);
+  const auto path = work_folder + "/" + name;
+  TRY(os::save_file(path, index));
+  const auto text = TRY(os::read_input(path, kLongestPackageList));
+  if (text.size() > kLongestPackageList) return fail(Error::Kind::refused, "its index is too long");
+  return formats::read_apt_packages(text);
 }
 
 }  // namespace
 
-const Result<std::vector<formats::ListedArtifact>>& repository_offers(const std::string& folder,
-                                                                      SourceContext& context) {
+const Result<Listing>& repository_listing(const std::string& folder, SourceContext& context) {
   if (!context.listings.contains(folder)) {
-    auto offers = read_repository(folder, context);
-    if (!offers && offers.error().path.empty())
-      offers.error().path = public_url(context.base) + "/" + folder;
-    context.listings.emplace(folder, std::move(offers));
+    auto artifacts = read_repository(folder, context);
+    if (!artifacts && artifacts.error().path.empty())
+      artifacts.error().path = public_url(context.base) + "/" + folder;
+    context.listings.emplace(folder, std::move(artifacts));
   }
   return context.listings.at(folder);
 }

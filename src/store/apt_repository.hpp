@@ -5,7 +5,6 @@
 namespace cudamedic::store {
 
 // The packages of a flat repository below the base, from an index that one of NVIDIA's keys signs.
-const Result<std::vector<formats::ListedArtifact>>& repository_offers(const std::string& folder,
-                                                                      SourceContext& context);
+const Result<Listing>& repository_listing(const std::string& folder, SourceContext& context);
 
 }  // namespace cudamedic::store

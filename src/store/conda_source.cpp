@@ -47,17 +47,15 @@ tl::unexpected<Error> conda_failure(const os::ProcessResult& end) {
   return os::tool_failure("conda", end.errors + end.output);
 }
 
-const Result<std::vector<formats::ListedArtifact>>& conda_offers(const std::string& name,
-                                                                 SourceContext& context) {
+const Result<Listing>& conda_listing(const std::string& name, SourceContext& context) {
   const auto key = "conda " + name;
   if (!context.listings.contains(key)) {
-    const auto read =
-        [](const os::ProcessResult& end) -> Result<std::vector<formats::ListedArtifact>> {
-      auto offers = formats::read_conda_records(end.output);
-      const bool is_answer = offers &&
+    const auto read = [](const os::ProcessResult& end) -> Result<Listing> {
+      auto artifacts = formats::read_conda_records(end.output);
+      const bool is_answer = artifacts &&
                              (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
-                             (!offers->empty() || !contains(end.errors, "Download error"));
-      return is_answer ? offers : conda_failure(end);
+                             (!artifacts->empty() || !contains(end.errors, "Download error"));
+      return is_answer ? artifacts : conda_failure(end);
     };
     context.listings.emplace(key,
                              call_conda(context, "search", {"--json", name}, {}).and_then(read));
@@ -65,29 +63,29 @@ const Result<std::vector<formats::ListedArtifact>>& conda_offers(const std::stri
   return context.listings.at(key);
 }
 
-std::string conda_main_package(const PartRequest& want, const SourceContext& context) {
+std::string conda_main_package(const PartRequest& request, const SourceContext& context) {
   const auto& runtime = context.catalog->sources().toolkit.conda_runtime;
   // Before 12 there is only the runtime, in one package.
-  if (want.component->name == "cuda" && want.selection.is_runtime_only && !runtime.empty())
-    return want.cuda[0] >= 12 ? runtime.front() : runtime.back();
-  return replace_all(want.component->conda, "{platform}", conda_platform(context));
+  if (request.component->name == "cuda" && request.selection.is_runtime_only && !runtime.empty())
+    return request.cuda[0] >= 12 ? runtime.front() : runtime.back();
+  return replace_all(request.component->conda, "{platform}", conda_platform(context));
 }
 
-Strings conda_specs(const PartRequest& want, const SourceContext& context,
+Strings conda_specs(const PartRequest& request, const SourceContext& context,
                     const std::string& lead) {
   Strings specs = {lead};
-  if (want.component->name == "gcc") {
+  if (request.component->name == "gcc") {
     // Old enough for every toolkit's headers, and new enough to link with NVIDIA's libraries.
     const auto glibc =
         context.platform.glibc < Version("2.28") ? context.platform.glibc : Version("2.28");
     specs.push_back(fmt::format("sysroot_{}<={}", conda_platform(context), glibc));
     return specs;
   }
-  const bool is_toolkit = want.component->name == "cuda";
+  const bool is_toolkit = request.component->name == "cuda";
   // A library serves the whole major version, and its builds do not follow every toolkit.
-  const auto cuda = is_toolkit ? want.cuda.first(2) : cuda_series(want.cuda);
+  const auto cuda = is_toolkit ? request.cuda.first(2) : cuda_series(request.cuda);
   specs.push_back(fmt::format("{}={}", cuda[0] >= 12 ? "cuda-version" : "cudatoolkit", cuda));
-  if (is_toolkit && !want.selection.is_runtime_only)
+  if (is_toolkit && !request.selection.is_runtime_only)
     append(specs, context.catalog->sources().toolkit.conda);
   return specs;
 }
@@ -98,27 +96,24 @@ class CondaForgeSource final : public PackageSource {
     return "conda-forge";
   }
 
-  Result<Part> find(const PartRequest& want, SourceContext& context) const override {
-    const auto lead = conda_main_package(want, context);
-    if (lead.empty() || (context.platform.jetson && want.component->name != "gcc"))
-      return not_offered();
-    const auto& offers = conda_offers(lead, context);
-    if (!offers) return fail(offers.error());
-    const auto newest = context.newest_accepted(want, *offers);
-    if (!newest.known()) return not_offered();
+  Result<Part> find(const PartRequest& request, SourceContext& context) const override {
+    const auto lead = conda_main_package(request, context);
+    if (lead.empty() || (context.platform.jetson && request.component->name != "gcc"))
+      return not_available();
+    const auto newest = context.newest_accepted(request, TRY(conda_listing(lead, context)));
+    if (!newest.known()) return not_available();
 
-    auto arguments = conda_specs(want, context, fmt::format("{}={}", lead, newest));
+    auto arguments = conda_specs(request, context, fmt::format("{}={}", lead, newest));
     append(arguments, {"--dry-run", "--json"});
-    const auto solved = TRY(call_conda(context, "create", arguments, want.cuda));
-    auto part = context.new_part(want, part_source::kCondaForge, newest);
-    if (want.component->name != "cuda" && want.component->name != "gcc")
-      part.cuda = cuda_series(want.cuda);
-    // conda describes in full only what it has yet to fetch, and mamba does so twice.
-    for (const auto& record : formats::read_conda_records(solved.output)
-                                  .value_or(std::vector<formats::ListedArtifact>())) {
+    const auto solved = TRY(call_conda(context, "create", arguments, request.cuda));
+    auto part = context.new_part(request, part_source::kCondaForge, newest);
+    if (request.component->name != "cuda" && request.component->name != "gcc")
+      part.cuda = cuda_series(request.cuda);
+    // conda gives full records only for packages that it has not fetched yet; mamba repeats them.
+    for (const auto& record : formats::read_conda_records(solved.output).value_or(Listing())) {
       const bool is_listed =
           any(part.archives, [&](const Artifact& other) { return other.path == record.path; });
-      if (!is_listed && matches_any(record.name, want.component->conda_packages) &&
+      if (!is_listed && matches_any(record.name, request.component->conda_packages) &&
           formats::is_plain_relative_path(record.path))
         part.archives.push_back(
             {record.path, formats::is_sha256(record.sha256) ? record.sha256 : "", record.size});
@@ -126,7 +121,7 @@ class CondaForgeSource final : public PackageSource {
     // Other versions are tried next, and this is shown if they all fail too.
     if (solved.status != 0 && context.solver_output.empty())
       context.solver_output = trim(solved.errors + solved.output);
-    if (solved.status != 0 || part.archives.empty()) return not_offered();
+    if (solved.status != 0 || part.archives.empty()) return not_available();
     std::ranges::sort(part.archives, {}, &Artifact::path);
     part.id = part_id(part);
     return part;
@@ -137,13 +132,13 @@ class CondaForgeSource final : public PackageSource {
     Strings arguments = {"--download-only", "--no-deps"};
     if (!is_watched) arguments.emplace_back("--quiet");
     std::vector<Artifact*> missing;
-    for (auto& archive : part.archives) {
-      if (!archive.sha256.empty() && is_cached_whole(context.cached_path(archive), archive))
+    for (auto& artifact : part.archives) {
+      if (!artifact.sha256.empty() && is_cached_whole(context.cached_path(artifact), artifact))
         continue;
       const auto record = formats::read_conda_file_name(
-          std::string(before(before(archive.path, ".tar.bz2"), ".conda")) + ".json");
+          std::string(before(before(artifact.path, ".tar.bz2"), ".conda")) + ".json");
       arguments.push_back(fmt::format("{}=={}={}", record.name, record.version, record.build));
-      missing.push_back(&archive);
+      missing.push_back(&artifact);
     }
     if (missing.empty()) return {};
     const auto work = conda_work(context);
@@ -152,13 +147,13 @@ class CondaForgeSource final : public PackageSource {
                         return end.status == 0 ? Result<void>() : conda_failure(end);
                       });
     const auto fetched = os::files_below(work);
-    for (auto* archive : missing) {
+    for (auto* artifact : missing) {
       const auto* path = first_where(
-          fetched, [&](const std::string& file) { return file_name(file) == archive->path; });
+          fetched, [&](const std::string& file) { return file_name(file) == artifact->path; });
       result = result.and_then([&] {
         return path == nullptr
-                   ? fail(Error::Kind::unavailable, "conda did not fetch " + archive->path)
-                   : adopt_download(*path, *archive, context.cache);
+                   ? fail(Error::Kind::unavailable, "conda did not fetch " + artifact->path)
+                   : adopt_download(*path, *artifact, context.cache);
       });
     }
     // conda would skip a package that it has already unpacked. Its cached index can stay.
@@ -169,9 +164,9 @@ class CondaForgeSource final : public PackageSource {
     return result;
   }
 
-  [[nodiscard]] bool could_supply(const Artifact& archive, const Part& part,
+  [[nodiscard]] bool could_supply(const Artifact& artifact, const Part& part,
                                   const Catalog& catalog) const override {
-    return matches_any(formats::read_conda_file_name(archive.path + ".json").name,
+    return matches_any(formats::read_conda_file_name(artifact.path + ".json").name,
                        catalog.planned_component(part.name)->conda_packages);
   }
 };
@@ -184,9 +179,8 @@ const PackageSource& conda_forge_source() {
 }
 
 std::string conda_program(const os::Environment& environment) {
-  for (const auto& name :
-       {environment.get("MAMBA_EXE"), std::string("micromamba"), std::string("mamba"),
-        environment.get("CONDA_EXE"), std::string("conda")}) {
+  for (const auto& name : Strings{environment.get("MAMBA_EXE"), "micromamba", "mamba",
+                                  environment.get("CONDA_EXE"), "conda"}) {
     if (auto path = name.empty() ? "" : os::find_program(name, environment); !path.empty())
       return path;
   }

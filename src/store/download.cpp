@@ -92,36 +92,35 @@ Result<void> check_served(const std::string& url, const os::Environment& environ
   return has_begun ? Result<void>() : result;
 }
 
-Result<void> check_hash(const std::string& path, const Artifact& archive) {
-  return os::sha256_of_file(path).and_then([&](const std::string& hash) -> Result<void> {
-    // A Python index may give no hash.
-    if (hash == archive.sha256 || archive.sha256.empty()) return {};
-    const auto size = os::file_size(path);
-    const auto cut = size < archive.size
-                         ? fmt::format("it is cut short at {} of {} bytes, so ", size, archive.size)
-                         : "";
-    return fail({Error::Kind::refused,
-                 fmt::format("{}its SHA-256 hash is {}, not {}", cut, hash, archive.sha256),
-                 file_name(archive.path)});
-  });
+Result<void> check_hash(const std::string& path, const Artifact& artifact) {
+  const auto hash = TRY(os::sha256_of_file(path));
+  // A Python index may give no hash.
+  if (hash == artifact.sha256 || artifact.sha256.empty()) return {};
+  const auto size = os::file_size(path);
+  const auto cut = size < artifact.size
+                       ? fmt::format("it is cut short at {} of {} bytes, so ", size, artifact.size)
+                       : "";
+  return fail({Error::Kind::refused,
+               fmt::format("{}its SHA-256 hash is {}, not {}", cut, hash, artifact.sha256),
+               file_name(artifact.path)});
 }
 
-bool is_cached_whole(const std::string& path, const Artifact& archive) {
+bool is_cached_whole(const std::string& path, const Artifact& artifact) {
   if (!os::path_exists(path)) return false;
-  const bool is_whole = check_hash(path, archive).has_value();
+  const bool is_whole = check_hash(path, artifact).has_value();
   if (!is_whole) std::ignore = os::remove_tree(path);
   return is_whole;
 }
 
-Result<void> download_archive(const std::string& url, const Artifact& archive,
-                              const std::string& path, const os::Environment& environment,
-                              const Transfer& transfer) {
+Result<void> download_artifact(const std::string& url, const Artifact& artifact,
+                               const std::string& path, const os::Environment& environment,
+                               const Transfer& transfer) {
   const auto partial = path + ".partial";
-  const auto limit = archive.size > 0 ? archive.size : kLongestUnsized;
+  const auto limit = artifact.size > 0 ? artifact.size : kLongestUnsized;
   // A wrong hash may come from a stale partial file, so in that case start again once.
   for (bool may_be_stale = os::file_size(partial) > 0;; may_be_stale = false) {
     auto result = resume_download(url, partial, limit, environment, transfer).and_then([&] {
-      return check_hash(partial, archive);
+      return check_hash(partial, artifact);
     });
     if (result) return os::rename_path(partial, path);
     auto& error = result.error();
@@ -132,14 +131,15 @@ Result<void> download_archive(const std::string& url, const Artifact& archive,
   }
 }
 
-Result<void> adopt_download(const std::string& fetched, Artifact& archive,
+Result<void> adopt_download(const std::string& fetched, Artifact& artifact,
                             const std::string& cache) {
-  auto hash = TRY(archive.sha256.empty()
-                      ? os::sha256_of_file(fetched)
-                      : check_hash(fetched, archive).map([&] { return archive.sha256; }));
-  archive.sha256 = hash;
-  archive.size = os::file_size(fetched);
-  return os::rename_path(fetched, cache + "/archives/" + archive.sha256);
+  if (artifact.sha256.empty()) {
+    artifact.sha256 = TRY(os::sha256_of_file(fetched));
+  } else {
+    TRY(check_hash(fetched, artifact));
+  }
+  artifact.size = os::file_size(fetched);
+  return os::rename_path(fetched, cache + "/archives/" + artifact.sha256);
 }
 
 tl::unexpected<Error> not_cached(const std::string& what, std::string_view command) {

@@ -13,7 +13,7 @@
 namespace cudamedic::store {
 namespace {
 
-// Debs leave these to update-alternatives, and wheels have none.
+// Adds the unversioned names, which debs leave to update-alternatives and wheels lack.
 void add_plain_names(const std::string& folder, Links& links) {
   for (const auto& name : os::names_in(folder + "/include")) {
     if (matches(name, "cudnn*_v[0-9].h"))
@@ -50,10 +50,11 @@ Result<void> check_given_libraries(const Part& part, const std::string& folder) 
                .path = part.archives.at(0).path});
 }
 
-// conda would have put its own prefix where the build's is.
+// Replaces the placeholder prefix in gcc's specs file, as conda would when installing.
 Result<void> relocate_compiler(const std::string& folder, const std::string& home) {
   os::Reader reader(os::live_tree(), "/");
-  // A specs file cannot quote, and without one the compiler only adds no search path to programs.
+  // A specs file cannot quote a path. Deleting it is safe: gcc then just adds no run path to
+  // programs.
   const bool is_plain = is_plain_text(home, "/.-");
   for (const auto& path : reader.glob(folder, "lib/gcc/*/*/specs")) {
     auto text = reader.text(path);
@@ -62,11 +63,9 @@ Result<void> relocate_compiler(const std::string& folder, const std::string& hom
       return contains(word, "_placehold") && word.ends_with("/lib");
     });
     if (old == nullptr) continue;
-    auto saved =
-        is_plain
+    TRY(is_plain
             ? os::save_file(path, replace_all(text, parent_path(old->substr(old->find('/'))), home))
-            : os::remove_tree(path);
-    if (!saved) return saved;
+            : os::remove_tree(path));
   }
   return {};
 }
@@ -77,26 +76,23 @@ Result<void> finish_part(const Part& part, const std::string& folder, const std:
   if (part.name == "gcc") return relocate_compiler(folder, home);
   Links links = {{"lib64", "lib"}};
   add_plain_names(folder, links);
-  auto result = part.source == part_source::kFile ? check_given_libraries(part, folder)
-                                                  : os::make_folders(folder + "/lib");
+  TRY(part.source == part_source::kFile ? check_given_libraries(part, folder)
+                                        : os::make_folders(folder + "/lib"));
   if (part.name == "cuda") {
     add_toolkit_links(part.architecture, links);
     add_profiler_links(folder, links);
-    if (result && !os::path_exists(folder + "/version.json")) {
-      result = os::save_file(folder + "/version.json",
-                             fmt::format(R"({{"cuda" : {{"name" : "CUDA SDK", "version" : "{}"}}}})"
-                                         "\n",
-                                         part.version));
-    }
+    const auto json =
+        fmt::format(R"({{"cuda" : {{"name" : "CUDA SDK", "version" : "{}"}}}})", part.version);
+    if (!os::path_exists(folder + "/version.json"))
+      TRY(os::save_file(folder + "/version.json", json + "\n"));
   }
   for (const auto& [name, target] : links) {
     const auto path = join_path(folder, name);
-    if (result && !os::path_exists(path))
-      result = os::make_folders(parent_path(path)).and_then([&, to = target] {
-        return os::make_link(path, to);
-      });
+    if (os::path_exists(path)) continue;
+    TRY(os::make_folders(parent_path(path)));
+    TRY(os::make_link(path, target));
   }
-  return result;
+  return {};
 }
 
 Result<void> link_stack(const Store& store, const Stack& stack, const std::vector<Part>& members) {

@@ -9,10 +9,10 @@
 
 namespace cudamedic::store {
 
-// Targets by the links' relative paths.
+// Maps each link's relative path to its target.
 using Links = std::map<std::string, std::string>;
 
-// Does for the part unpacked in `folder` what its installer would have done. It will stand at
+// Does for the part unpacked in `folder` what its installer would have done. It will be moved to
 // `home`.
 Result<void> finish_part(const Part& part, const std::string& folder, const std::string& home);
 

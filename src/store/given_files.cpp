@@ -24,29 +24,31 @@ Version cuda_in_name(const std::string& name) {
   return Version(trim(after(text, "cuda"), "-_")).first(2);
 }
 
+// Adds what one member of a deb lists. Returns whether the deb's next member has to be read.
+Result<bool> read_deb_member(os::ArchiveReader& deb, const os::ArchiveEntry& member,
+                             Listing& artifacts) {
+  const bool is_control = member.path.starts_with("control.tar");
+  if (!is_control && !member.path.starts_with("data.tar")) return true;
+  auto tar = TRY(deb.open_entry());
+  TRY(tar.each_entry([&](const os::ArchiveEntry& entry) {
+    const auto name = file_name(entry.path);
+    if (is_control && name == "control")
+      artifacts = formats::read_apt_packages(tar.text(kLongestHeader).value_or(""));
+    const auto fields = split(name, "_");
+    if (is_control || !name.ends_with(".deb") || fields.size() != 3) return true;
+    append(artifacts, formats::read_apt_packages(fmt::format(
+                          "Package: {}\nVersion: {}\nFilename: {}\n", fields[0], fields[1], name)));
+    return true;
+  }));
+  return !artifacts.empty() && contains(artifacts[0].name, "-repo");
+}
+
 // A deb is identified by its control file, and the debs inside a local repository by their names.
-Result<std::vector<formats::ListedArtifact>> debs_in(os::ArchiveReader& deb) {
-  std::vector<formats::ListedArtifact> offers;
-  Result<void> inner;
-  const auto outer = deb.each_entry([&](const os::ArchiveEntry& member) {
-    const bool is_control = member.path.starts_with("control.tar");
-    if (!is_control && !member.path.starts_with("data.tar")) return true;
-    inner = deb.open_entry().and_then([&](os::ArchiveReader tar) {
-      return tar.each_entry([&](const os::ArchiveEntry& entry) {
-        const auto name = file_name(entry.path);
-        if (is_control && name == "control")
-          offers = formats::read_apt_packages(tar.text(kLongestHeader).value_or(""));
-        const auto fields = split(name, "_");
-        if (is_control || !name.ends_with(".deb") || fields.size() != 3) return true;
-        append(offers,
-               formats::read_apt_packages(fmt::format("Package: {}\nVersion: {}\nFilename: {}\n",
-                                                      fields[0], fields[1], name)));
-        return true;
-      });
-    });
-    return inner && !offers.empty() && contains(offers[0].name, "-repo");
-  });
-  return outer.and_then([&] { return inner; }).map([&] { return offers; });
+Result<Listing> debs_in(os::ArchiveReader& deb) {
+  Listing artifacts;
+  TRY(deb.each_entry(
+      [&](const os::ArchiveEntry& member) { return read_deb_member(deb, member, artifacts); }));
+  return artifacts;
 }
 
 Result<GivenPart> part_in_tarball(os::ArchiveReader& tar, const os::ArchiveEntry& first,
@@ -54,17 +56,17 @@ Result<GivenPart> part_in_tarball(os::ArchiveReader& tar, const os::ArchiveEntry
   GivenPart part{.cuda = cuda_in_name(std::string(before(trim(first.path, "./"), "/")))};
   const auto look = [&](const os::ArchiveEntry& entry) {
     const auto name = file_name(entry.path);
-    for (const auto& family : catalog.components()) {
-      if (!family.stands_alone() || entry.kind != os::ArchiveEntry::Kind::file ||
+    for (const auto& component : catalog.components()) {
+      if (!component.stands_alone() || entry.kind != os::ArchiveEntry::Kind::file ||
           contains(entry.path, "/samples/"))
         continue;
       Version version;
-      if (name.starts_with(family.files[0] + ".so.")) version = version_in_name(name);
-      if (matches_any(name, family.headers))
+      if (name.starts_with(component.files[0] + ".so.")) version = version_in_name(name);
+      if (matches_any(name, component.headers))
         version =
-            formats::macro_version(tar.text(kLongestHeader).value_or(""), family.version_macros);
+            formats::macro_version(tar.text(kLongestHeader).value_or(""), component.version_macros);
       if (version.size() < 3) continue;
-      part.name = family.name;
+      part.name = component.name;
       part.version = version;
     }
     return part.name.empty();
@@ -76,24 +78,24 @@ Result<GivenPart> part_in_tarball(os::ArchiveReader& tar, const os::ArchiveEntry
 
 Result<void> GivenFiles::add(const std::string& path, const Catalog& catalog) {
   const auto identify = [&](os::ArchiveReader reader) -> Result<void> {
-    const auto first = reader.next();
-    const auto hash = TRY(first.and_then([&](const auto&) { return os::sha256_of_file(path); }));
+    const auto first = TRY(reader.next());
+    const auto hash = TRY(os::sha256_of_file(path));
     files_.push_back({file_name(path), hash, os::file_size(path), {}, path});
     const auto known = parts(catalog).size();
-    if (*first && (*first)->path == "debian-binary") {
-      auto offers = TRY(debs_in(reader));
-      for (auto& offer : offers) offer.sha256 = hash;
-      append(debs_, offers);
-      const auto is_ours = [&](const formats::ListedArtifact& offer) {
-        return offer.name.starts_with("cuda-") ||
+    if (first && first->path == "debian-binary") {
+      auto artifacts = TRY(debs_in(reader));
+      for (auto& artifact : artifacts) artifact.sha256 = hash;
+      append(debs_, artifacts);
+      const auto is_ours = [&](const ListedArtifact& artifact) {
+        return artifact.name.starts_with("cuda-") ||
                any(catalog.components(), [&](const auto& component) {
-                 return matches_any(offer.name, component.debs) ||
-                        matches_any(offer.name, component.development_debs);
+                 return matches_any(artifact.name, component.debs) ||
+                        matches_any(artifact.name, component.development_debs);
                });
       };
-      if (any(offers, is_ours)) return {};
-    } else if (*first) {
-      auto part = TRY(part_in_tarball(reader, **first, catalog));
+      if (any(artifacts, is_ours)) return {};
+    } else if (first) {
+      auto part = TRY(part_in_tarball(reader, *first, catalog));
       part.cuda = part.cuda.or_else(cuda_in_name(file_name(path)));
       if (!part.name.empty()) tarballs_.push_back({part, hash});
     }
@@ -117,7 +119,7 @@ std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
                    .version = Version(replace_all(after(deb.name, "cuda-cudart-"), "-", "."))};
     if (component != nullptr) part = {component->name, Version(deb.version).first(3), deb.cuda};
     part.is_extra = !deb.path.empty() && part.name != "tensorrt" &&
-                    any(debs_, [&](const formats::ListedArtifact& other) {
+                    any(debs_, [&](const ListedArtifact& other) {
                       return other.sha256 == deb.sha256 && other.name.starts_with("libnvinfer");
                     });
     auto* same = first_where(found, [&](const GivenPart& other) {
@@ -136,43 +138,43 @@ std::string GivenFiles::path_with(const std::string& sha256) const {
   return file == nullptr ? "" : file->given_at;
 }
 
-Result<Part> GivenFiles::find(const PartRequest& want, SourceContext& context) const {
-  auto part = context.new_part(want, part_source::kFile, {});
+Result<Part> GivenFiles::find(const PartRequest& request, SourceContext& context) const {
+  auto part = context.new_part(request, part_source::kFile, {});
   const auto take = [&](const std::string& sha256) -> Artifact& {
     const auto is_it = [&](const Artifact& item) { return item.sha256 == sha256; };
     auto* taken = first_where(part.archives, is_it);
     return taken != nullptr ? *taken : part.archives.emplace_back(*first_where(files_, is_it));
   };
   const auto* tarball = first_where(tarballs_, [&](const Tarball& item) {
-    return item.part.name == part.name && want.accepts(item.part.version) &&
-           build_serves(item.part.cuda, want.cuda);
+    return item.part.name == part.name && request.accepts(item.part.version) &&
+           build_serves(item.part.cuda, request.cuda);
   });
   if (tarball != nullptr) {
     part.version = tarball->part.version;
-    part.cuda = tarball->part.cuda.or_else(want.cuda);
+    part.cuda = tarball->part.cuda.or_else(request.cuda);
     take(tarball->sha256);
   } else {
-    const auto choice = choose_debs(debs_, want, context.catalog->sources());
-    if (choice.debs.empty()) return not_offered();
+    const auto choice = choose_debs(debs_, request, context.catalog->sources());
+    if (choice.debs.empty()) return not_available();
     part.version = choice.version;
     part.cuda = choice.cuda;
     part.selection.is_runtime_only = !choice.has_headers;
     for (const auto& deb : choice.debs) {
-      auto& archive = take(deb.sha256);
-      if (!deb.path.empty()) archive.members.push_back(deb.path);
+      auto& artifact = take(deb.sha256);
+      if (!deb.path.empty()) artifact.members.push_back(deb.path);
     }
   }
   part.id = part_id(part);
   return part;
 }
 
-Result<std::string> GivenFiles::fetch(const Part& part, const Artifact& archive,
+Result<std::string> GivenFiles::fetch(const Part& part, const Artifact& artifact,
                                       const SourceContext& /*context*/,
                                       const Transfer& /*transfer*/) const {
-  if (!os::path_exists(archive.given_at))
+  if (!os::path_exists(artifact.given_at))
     return fail(Error::Kind::refused,
-                fmt::format("{} came from a file; name {} with --file", part.name, archive.path));
-  return check_hash(archive.given_at, archive).map([&] { return archive.given_at; });
+                fmt::format("{} came from a file; name {} with --file", part.name, artifact.path));
+  return check_hash(artifact.given_at, artifact).map([&] { return artifact.given_at; });
 }
 
 }  // namespace cudamedic::store

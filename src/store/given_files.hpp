@@ -25,11 +25,11 @@ class GivenFiles final : public PackageSource {
   [[nodiscard]] std::string title(const SourceContext& /*context*/) const override {
     return "--file";
   }
-  Result<Part> find(const PartRequest& want, SourceContext& context) const override;
-  [[nodiscard]] Result<std::string> fetch(const Part& part, const Artifact& archive,
+  Result<Part> find(const PartRequest& request, SourceContext& context) const override;
+  [[nodiscard]] Result<std::string> fetch(const Part& part, const Artifact& artifact,
                                           const SourceContext& context,
                                           const Transfer& transfer) const override;
-  [[nodiscard]] bool could_supply(const Artifact& /*archive*/, const Part& /*part*/,
+  [[nodiscard]] bool could_supply(const Artifact& /*artifact*/, const Part& /*part*/,
                                   const Catalog& /*catalog*/) const override {
     return true;
   }
@@ -42,8 +42,7 @@ class GivenFiles final : public PackageSource {
 
   std::vector<Artifact> files_;
   std::vector<Tarball> tarballs_;
-  std::vector<formats::ListedArtifact>
-      debs_;  // `path` is the name within a local repository, if it is in one.
+  Listing debs_;  // `path` is the name within a local repository, if it is in one.
 };
 
 }  // namespace cudamedic::store

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every source has a layout of its own, and every part has one: bin/, include/ and lib/.
+// Each package source has its own layout, which is mapped to that of a part: bin/, include/, lib/.
 
 #include <cstdint>
 
@@ -10,7 +10,7 @@ namespace cudamedic::store {
 
 enum class Packaging : std::uint8_t { tarball, deb, wheel, conda };
 
-// In place of a component's name: a tree whose layout is kept, less its top folder or as it is.
+// Part names for an archive whose layout is kept: without its top folder, or unchanged.
 inline constexpr std::string_view kSourceTree = "source";
 inline constexpr std::string_view kPlainTree = "plain";
 

@@ -5,7 +5,7 @@
 
 namespace cudamedic::store {
 
-// Makes those of the plan's link farms that are not there and current.
+// Creates each of the plan's link trees that is missing or out of date.
 Result<void> create_link_trees(const EnvironmentPlan& plan, os::Reader& reader);
 
 }  // namespace cudamedic::store

@@ -14,8 +14,8 @@
 
 namespace cudamedic::store {
 
-bool PartRequest::accepts(const Version& offered) const {
-  return offered.known() && !offered.differs(version, 2) && satisfies(offered, versions);
+bool PartRequest::accepts(const Version& available) const {
+  return available.known() && !available.differs(version, 2) && satisfies(available, versions);
 }
 
 std::string PartRequest::text() const {
@@ -39,22 +39,21 @@ std::string nvidia_architecture(const Platform& platform) {
   return platform.jetson ? own : server_architecture(own);
 }
 
-Part SourceContext::new_part(const PartRequest& want, std::string_view source,
+Part SourceContext::new_part(const PartRequest& request, std::string_view source,
                              const Version& version) const {
-  return {.name = want.component->name,
+  return {.name = request.component->name,
           .version = version,
           .architecture = architecture(),
           .source = std::string(source),
-          .selection = want.selection};
+          .selection = request.selection};
 }
 
-Version SourceContext::newest_accepted(const PartRequest& want,
-                                       const std::vector<formats::ListedArtifact>& offers) {
+Version SourceContext::newest_accepted(const PartRequest& request, const Listing& artifacts) {
   Version newest;
-  for (const auto& offer : offers) {
-    const Version version(offer.version);
-    add_once(seen[want.component->name], version);
-    if (want.accepts(version)) newest = std::max(newest, version, sorts_before);
+  for (const auto& artifact : artifacts) {
+    const Version version(artifact.version);
+    add_once(seen[request.component->name], version);
+    if (request.accepts(version)) newest = std::max(newest, version, sorts_before);
   }
   return newest;
 }
@@ -64,8 +63,8 @@ std::vector<Part> cached_parts(const SourceContext& context) {
   std::vector<Part> parts;
   for (const auto& path : reader.glob(context.cache, "parts/*.json")) {
     auto part = records::read_part(reader.text(path));
-    if (part && std::ranges::all_of(part->archives, [&](const Artifact& archive) {
-          return os::path_exists(context.cached_path(archive));
+    if (part && std::ranges::all_of(part->archives, [&](const Artifact& artifact) {
+          return os::path_exists(context.cached_path(artifact));
         }))
       parts.push_back(std::move(*part));
   }
@@ -80,12 +79,12 @@ std::optional<Part> cached_copy(const Part& part, const SourceContext& context) 
   return std::nullopt;
 }
 
-Result<std::string> PackageSource::fetch(const Part& /*part*/, const Artifact& archive,
+Result<std::string> PackageSource::fetch(const Part& /*part*/, const Artifact& artifact,
                                          const SourceContext& context,
                                          const Transfer& /*transfer*/) const {
-  auto path = context.cached_path(archive);
-  if (is_cached_whole(path, archive)) return path;
-  return not_cached(file_name(archive.path), "install");
+  auto path = context.cached_path(artifact);
+  if (is_cached_whole(path, artifact)) return path;
+  return not_cached(file_name(artifact.path), "install");
 }
 
 Result<void> PackageSource::verify_locked(Part& part, const Version& /*cuda*/,
@@ -97,13 +96,13 @@ Result<void> PackageSource::verify_locked(Part& part, const Version& /*cuda*/,
   // conda and pip fetch each file by its name, and its hash is checked then. That is skipped for
   // bytes that are in the cache, so those must not be there under another name.
   const auto cached = cached_parts(context);
-  for (const auto& archive : part.archives) {
+  for (const auto& artifact : part.archives) {
     const auto is_renamed = [&](const Artifact& other) {
-      return other.sha256 == archive.sha256 && other.path != archive.path;
+      return other.sha256 == artifact.sha256 && other.path != artifact.path;
     };
     if (any(cached, [&](const Part& other) { return any(other.archives, is_renamed); }))
       return fail(Error::Kind::refused,
-                  "the SHA-256 hash of " + archive.path + " is another file's");
+                  "the SHA-256 hash of " + artifact.path + " is another file's");
   }
   return {};
 }

@@ -15,7 +15,10 @@
 
 namespace cudamedic::store {
 
-// A part that a plan calls for.
+using formats::ListedArtifact;
+using Listing = std::vector<ListedArtifact>;
+
+// A part that a plan requires.
 struct PartRequest {
   const Component* component = nullptr;
   Version version;
@@ -24,7 +27,7 @@ struct PartRequest {
   Selection selection;
 
   // Whether that is the planned release, at a patch level that `versions` allows.
-  [[nodiscard]] bool accepts(const Version& offered) const;
+  [[nodiscard]] bool accepts(const Version& available) const;
   [[nodiscard]] std::string text() const;
 };
 
@@ -39,13 +42,12 @@ struct SourceContext {
   // A small file below `base`, fetched once.
   Result<std::string> text(const std::string& path);
   [[nodiscard]] std::string architecture() const { return nvidia_architecture(platform); }
-  [[nodiscard]] Part new_part(const PartRequest& want, std::string_view source,
+  [[nodiscard]] Part new_part(const PartRequest& request, std::string_view source,
                               const Version& version) const;
-  // Unknown when `want` accepts none of them. Adds every version to `seen`.
-  Version newest_accepted(const PartRequest& want,
-                          const std::vector<formats::ListedArtifact>& offers);
-  [[nodiscard]] std::string cached_path(const Artifact& archive) const {
-    return cache + "/archives/" + archive.sha256;
+  // Unknown when `request` accepts none of them. Adds every version to `seen`.
+  Version newest_accepted(const PartRequest& request, const Listing& artifacts);
+  [[nodiscard]] std::string cached_path(const Artifact& artifact) const {
+    return cache + "/archives/" + artifact.sha256;
   }
 
   const Catalog* catalog = nullptr;
@@ -57,7 +59,7 @@ struct SourceContext {
   bool is_offline = false;
 
   std::map<std::string, Result<std::string>> texts;
-  std::map<std::string, Result<std::vector<formats::ListedArtifact>>> listings;
+  std::map<std::string, Result<Listing>> listings;
   // The versions of each component that a source was seen to have, for the message when none fits.
   std::map<std::string, std::vector<Version>> seen;
   std::string solver_output;  // What conda printed when it first could not solve a request.
@@ -71,19 +73,19 @@ class PackageSource {
   // Its name in messages.
   [[nodiscard]] virtual std::string title(const SourceContext& context) const = 0;
   // Downloads only indexes. Fails as `absent` when the source has no such part.
-  virtual Result<Part> find(const PartRequest& want, SourceContext& context) const = 0;
+  virtual Result<Part> find(const PartRequest& request, SourceContext& context) const = 0;
 
-  // Puts all of the part's archives into the cache at once, and fills in their hashes.
+  // Puts all of the part's artifacts into the cache at once, and fills in their hashes.
   // It is not called offline.
   virtual Result<void> prefetch(Part& /*part*/, SourceContext& /*context*/) const { return {}; }
-  // The path of one archive, with its hash checked. Several threads call this at once.
-  [[nodiscard]] virtual Result<std::string> fetch(const Part& part, const Artifact& archive,
+  // The path of one artifact, with its hash checked. Several threads call this at once.
+  [[nodiscard]] virtual Result<std::string> fetch(const Part& part, const Artifact& artifact,
                                                   const SourceContext& context,
                                                   const Transfer& transfer) const;
 
   // A lock may come with someone else's repository, so these two check what it says of a part.
-  // Whether the archive's name is one that `find` could have chosen for the part.
-  [[nodiscard]] virtual bool could_supply(const Artifact& archive, const Part& part,
+  // Whether the artifact's name is one that `find` could have chosen for the part.
+  [[nodiscard]] virtual bool could_supply(const Artifact& artifact, const Part& part,
                                           const Catalog& catalog) const = 0;
   // Fails when the publisher's hashes differ, and sets Part::is_for_lock_only. `cuda` is the
   // lock's toolkit.
@@ -103,11 +105,13 @@ const PackageSource& nvidia_source();
 const PackageSource& conda_forge_source();
 const PackageSource& pypi_source();
 
-inline tl::unexpected<Error> not_offered() { return fail(Error::Kind::absent, "no source has it"); }
+inline tl::unexpected<Error> not_available() {
+  return fail(Error::Kind::absent, "no source has it");
+}
 
-// The parts whose archives are all in the cache.
+// The parts whose artifacts are all in the cache.
 std::vector<Part> cached_parts(const SourceContext& context);
-// The one of those that has the same version and the same bytes as `part`.
+// The cached part that has the same version and the same bytes as `part`.
 std::optional<Part> cached_copy(const Part& part, const SourceContext& context);
 
 // The user's micromamba, mamba or conda; empty when there is none.

@@ -16,21 +16,22 @@ std::string package_stem(std::string_view package) {
   return stem.starts_with("lib") ? stem.substr(3) : stem;
 }
 
-void keep_newest(std::vector<formats::ListedArtifact>& debs, const formats::ListedArtifact& offer) {
-  auto* earlier = first_where(
-      debs, [&](const formats::ListedArtifact& other) { return other.name == offer.name; });
-  if (earlier == nullptr) debs.push_back(offer);
-  if (earlier != nullptr && Version(offer.version) >= Version(earlier->version)) *earlier = offer;
+void keep_newest(Listing& debs, const ListedArtifact& artifact) {
+  auto* earlier =
+      first_where(debs, [&](const ListedArtifact& other) { return other.name == artifact.name; });
+  if (earlier == nullptr) debs.push_back(artifact);
+  if (earlier != nullptr && Version(artifact.version) >= Version(earlier->version))
+    *earlier = artifact;
 }
 
-DebChoice choose_toolkit_debs(const std::vector<formats::ListedArtifact>& offers,
-                              const PartRequest& want, const SourceTable::Toolkit& toolkit) {
-  DebChoice choice{.version = want.version.first(2)};
-  const auto suffix = fmt::format("-{}-{}", want.version[0], want.version[1]);
+DebChoice choose_toolkit_debs(const Listing& artifacts, const PartRequest& request,
+                              const SourceTable::Toolkit& toolkit) {
+  DebChoice choice{.version = request.version.first(2)};
+  const auto suffix = fmt::format("-{}-{}", request.version[0], request.version[1]);
   const auto cublas = toolkit.separate_cublas.find(choice.version.text());
-  for (const auto& offer : offers) {
-    const Version version(offer.version);
-    std::string_view name = offer.name;
+  for (const auto& artifact : artifacts) {
+    const Version version(artifact.version);
+    std::string_view name = artifact.name;
     if (name == "cuda-toolkit" + suffix)
       choice.version = std::max(choice.version, version, sorts_before);
     if (name.ends_with(suffix)) {
@@ -42,15 +43,14 @@ DebChoice choose_toolkit_debs(const std::vector<formats::ListedArtifact>& offers
     } else {
       continue;
     }
-    if (is_selected(toolkit, name, want.selection)) keep_newest(choice.debs, offer);
+    if (is_selected(toolkit, name, request.selection)) keep_newest(choice.debs, artifact);
   }
-  choice.has_headers = any(choice.debs, [](const formats::ListedArtifact& deb) {
+  choice.has_headers = any(choice.debs, [](const ListedArtifact& deb) {
     return deb.name.starts_with("cuda-cudart-dev");
   });
-  const bool has_runtime = any(choice.debs, [&](const formats::ListedArtifact& deb) {
-    return deb.name == "cuda-cudart" + suffix;
-  });
-  return has_runtime && want.accepts(choice.version) ? choice : DebChoice();
+  const bool has_runtime = any(
+      choice.debs, [&](const ListedArtifact& deb) { return deb.name == "cuda-cudart" + suffix; });
+  return has_runtime && request.accepts(choice.version) ? choice : DebChoice();
 }
 
 }  // namespace
@@ -66,44 +66,45 @@ bool is_selected(const SourceTable::Toolkit& toolkit, std::string_view package,
   return matches_any(replace_all(package, "_", "-"), toolkit.wanted);
 }
 
-DebChoice choose_debs(const std::vector<formats::ListedArtifact>& offers, const PartRequest& want,
+DebChoice choose_debs(const Listing& artifacts, const PartRequest& request,
                       const SourceTable& sources) {
-  const auto& component = *want.component;
-  if (component.name == "cuda") return choose_toolkit_debs(offers, want, sources.toolkit);
-  const formats::ListedArtifact* lead = nullptr;
-  for (const auto& offer : offers) {
-    if (!offer.name.starts_with("lib") || !matches_any(offer.name, component.debs) ||
-        !want.accepts(Version(offer.version)) || !build_serves(offer.cuda, want.cuda))
+  const auto& component = *request.component;
+  if (component.name == "cuda") return choose_toolkit_debs(artifacts, request, sources.toolkit);
+  const ListedArtifact* lead = nullptr;
+  for (const auto& artifact : artifacts) {
+    if (!artifact.name.starts_with("lib") || !matches_any(artifact.name, component.debs) ||
+        !request.accepts(Version(artifact.version)) || !build_serves(artifact.cuda, request.cuda))
       continue;
     const bool is_better =
-        lead == nullptr || Version(offer.version) > Version(lead->version) ||
-        (Version(offer.version) == Version(lead->version) &&
-         build_merit(offer.cuda, want.cuda) > build_merit(lead->cuda, want.cuda));
-    if (is_better) lead = &offer;
+        lead == nullptr || Version(artifact.version) > Version(lead->version) ||
+        (Version(artifact.version) == Version(lead->version) &&
+         build_merit(artifact.cuda, request.cuda) > build_merit(lead->cuda, request.cuda));
+    if (is_better) lead = &artifact;
   }
   if (lead == nullptr) return {};
   DebChoice choice{Version(lead->version), lead->cuda};
-  for (const auto& offer : offers) {
-    if (offer.version != lead->version || offer.cuda.text() != lead->cuda.text()) continue;
-    const bool is_development =
-        !want.selection.is_runtime_only && matches_any(offer.name, component.development_debs);
-    if (is_development || matches_any(offer.name, component.debs)) keep_newest(choice.debs, offer);
+  for (const auto& artifact : artifacts) {
+    if (artifact.version != lead->version || artifact.cuda.text() != lead->cuda.text()) continue;
+    const bool is_development = !request.selection.is_runtime_only &&
+                                matches_any(artifact.name, component.development_debs);
+    if (is_development || matches_any(artifact.name, component.debs))
+      keep_newest(choice.debs, artifact);
     choice.has_headers = choice.has_headers || is_development;
   }
   return choice;
 }
 
-Result<Part> with_archives(Part part, const std::string& folder,
-                           const std::vector<formats::ListedArtifact>& offers) {
-  for (const auto& offer : offers) {
-    if (!formats::is_plain_relative_path(offer.path) || !formats::is_sha256(offer.sha256)) {
-      return fail({Error::Kind::refused,
-                   fmt::format("it gives {} {}", offer.name,
-                               formats::is_sha256(offer.sha256) ? "the unsafe path " + offer.path
-                                                                : "no SHA-256 hash"),
-                   folder});
+Result<Part> with_artifacts(Part part, const std::string& folder, const Listing& artifacts) {
+  for (const auto& artifact : artifacts) {
+    if (!formats::is_plain_relative_path(artifact.path) || !formats::is_sha256(artifact.sha256)) {
+      return fail(
+          {Error::Kind::refused,
+           fmt::format("it gives {} {}", artifact.name,
+                       formats::is_sha256(artifact.sha256) ? "the unsafe path " + artifact.path
+                                                           : "no SHA-256 hash"),
+           folder});
     }
-    part.archives.push_back({folder + "/" + offer.path, offer.sha256, offer.size});
+    part.archives.push_back({folder + "/" + artifact.path, artifact.sha256, artifact.size});
   }
   part.id = part_id(part);
   return part;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which of the packages on offer make up a part.
+// Choosing, from a listing, the packages that make up a part.
 
 #include "store/package_source.hpp"
 
@@ -12,16 +12,15 @@ bool is_selected(const SourceTable::Toolkit& toolkit, std::string_view package,
 
 struct DebChoice {
   Version version, cuda;
-  std::vector<formats::ListedArtifact> debs;
+  Listing debs;
   bool has_headers = false;
 };
 
-// The debs among `offers` that make up the part; none when they do not.
-DebChoice choose_debs(const std::vector<formats::ListedArtifact>& offers, const PartRequest& want,
+// The debs among `artifacts` that make up the part; none when they do not.
+DebChoice choose_debs(const Listing& artifacts, const PartRequest& request,
                       const SourceTable& sources);
 
-// Adds the offers as the part's archives, and names it. Fails on one that could not be checked.
-Result<Part> with_archives(Part part, const std::string& folder,
-                           const std::vector<formats::ListedArtifact>& offers);
+// Adds the artifacts to the part, and sets its id. Fails on one with an unsafe path or no hash.
+Result<Part> with_artifacts(Part part, const std::string& folder, const Listing& artifacts);
 
 }  // namespace cudamedic::store

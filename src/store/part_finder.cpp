@@ -24,10 +24,11 @@ class PartFinder {
         context_(&context),
         cached_(cached_parts(context)) {}
 
-  // A source may lack what the tables know, so each miss is ruled out and the plan made again.
+  // A source may lack a version that the tables list. Each such version is excluded, and the
+  // request is resolved again.
   Result<LocatedStack> run() {
-    const bool has_frameworks = any(request_.requirements, [&](const Requirement& wanted) {
-      return is_framework(*context_->catalog, wanted.name);
+    const bool has_frameworks = any(request_.requirements, [&](const Requirement& requirement) {
+      return is_framework(*context_->catalog, requirement.name);
     });
     const bool names_toolkit = request_.requirement("cuda") != nullptr;
     const bool has_only_files = !has_frameworks && !names_toolkit &&
@@ -52,8 +53,7 @@ class PartFinder {
       auto& plan = located.plan;
       if (plan.components.empty())
         return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
-      const auto is_whole = TRY(gather(located, fetches_toolkit));
-      if (!is_whole) continue;
+      if (!TRY(gather(located, fetches_toolkit))) continue;
       if (outage_)
         plan.notes.push_back("this is what is at hand, since the source is out of reach: " +
                              outage_->message);
@@ -68,28 +68,28 @@ class PartFinder {
     for (auto& item : plan.components) {
       if (item.provider != ResolvedComponent::Provider::store) continue;
       const bool is_toolkit = item.name == "cuda";
-      const PartRequest want{context_->catalog->planned_component(item.name),
-                             item.version,
-                             item.versions,
-                             cuda,
-                             {request_.is_runtime_only && item.name != "gcc",
-                              is_toolkit ? options_->extras : Strings()}};
+      const PartRequest needed{context_->catalog->planned_component(item.name),
+                               item.version,
+                               item.versions,
+                               cuda,
+                               {request_.is_runtime_only && item.name != "gcc",
+                                is_toolkit ? options_->extras : Strings()}};
       const bool is_optional = is_toolkit
                                    ? !fetches_toolkit
                                    : item.name == "gcc" && request_.requirement("gcc") == nullptr;
       auto part =
-          find(want, is_optional, !located.parts.empty() && located.parts[0].name == "cuda");
+          find(needed, is_optional, !located.parts.empty() && located.parts[0].name == "cuda");
       if (part) {
         found_.insert(item.name);
         item.version = part->version.first(3);
         located.parts.push_back(std::move(*part));
       } else if (is_optional) {
         plan.notes.push_back(fmt::format(
-            "{} is left out; to get it, add {}@{} to the specs{}", want.text(), item.name,
+            "{} is left out; to get it, add {}@{} to the specs{}", needed.text(), item.name,
             item.version, is_toolkit ? "" : ", which needs micromamba, mamba or conda"));
       } else {
-        // Every missing library is looked for, so that one trip to NVIDIA's site is enough.
-        auto noted = note_miss(want, part.error());
+        // Every missing library is looked for, so that the error can name them all.
+        auto noted = note_miss(needed, part.error());
         if (!noted || is_toolkit) return noted;
         is_whole = false;
       }
@@ -97,34 +97,35 @@ class PartFinder {
     return is_whole;
   }
 
-  Result<bool> note_miss(const PartRequest& want, const Error& error) {
-    if (first_miss_.component == nullptr) first_miss_ = want;
-    last_miss_ = want;
+  Result<bool> note_miss(const PartRequest& needed, const Error& error) {
+    if (first_miss_.component == nullptr) first_miss_ = needed;
+    last_miss_ = needed;
     if (error.kind == Error::Kind::unavailable) outage_ = error;
     if (error.kind != Error::Kind::absent && !outage_) return fail(error);
-    request_.excluded.push_back({want.component->name, want.version, want.cuda});
+    request_.excluded.push_back({needed.component->name, needed.version, needed.cuda});
     // The first miss is the newest version, which is the one to suggest downloading by hand.
-    if (!missed_.contains(want.component->name)) missed_.emplace(want.component->name, want);
+    if (!missed_.contains(needed.component->name)) missed_.emplace(needed.component->name, needed);
     return false;
   }
 
-  Result<Part> find(const PartRequest& want, bool is_optional, bool has_toolkit) {
-    if (auto part = files_->find(want, *context_)) return part;
-    const bool is_compiler = want.component->name == "gcc";
-    const auto* wanted = request_.requirement(want.component->name);
+  Result<Part> find(const PartRequest& needed, bool is_optional, bool has_toolkit) {
+    if (auto part = files_->find(needed, *context_)) return part;
+    const bool is_compiler = needed.component->name == "gcc";
+    const auto* requirement = request_.requirement(needed.component->name);
     const auto fits = [&](const Part& part) {
-      return part.name == want.component->name && want.accepts(part.version) &&
+      return part.name == needed.component->name && needed.accepts(part.version) &&
              !part.is_for_lock_only && has_consistent_version(part) &&
-             build_serves(part.cuda, want.cuda) && part.architecture == context_->architecture() &&
-             (part.selection.covers(want.selection) ||
-              (wanted == nullptr && part.source == part_source::kFile)) &&
+             build_serves(part.cuda, needed.cuda) &&
+             part.architecture == context_->architecture() &&
+             (part.selection.covers(needed.selection) ||
+              (requirement == nullptr && part.source == part_source::kFile)) &&
              (request_.source.empty() || part.source == request_.source || is_compiler ||
-              wanted == nullptr);
+              requirement == nullptr);
     };
     const auto& store = machine_->store;
     if (const auto* stack = store.stack(store.default_stack);
         stack != nullptr && options_->uses_store) {
-      if (const auto* part = store.part_of(*stack, want.component->name);
+      if (const auto* part = store.part_of(*stack, needed.component->name);
           part != nullptr && fits(*part))
         return *part;
     }
@@ -135,28 +136,28 @@ class PartFinder {
     // Do not contact conda-forge for an optional compiler if the user chose another source.
     const bool may_ask = is_compiler && has_toolkit && !options_->is_mirrored &&
                          (request_.source.empty() || request_.source == part_source::kCondaForge);
-    if (context_->is_offline || outage_ || (is_optional && !may_ask)) return not_offered();
-    return source_of(want).find(want, *context_);
+    if (context_->is_offline || outage_ || (is_optional && !may_ask)) return not_available();
+    return source_of(needed).find(needed, *context_);
   }
 
   // Only conda-forge has compilers.
-  [[nodiscard]] const PackageSource& source_of(const PartRequest& want) const {
-    if (want.component->name == "gcc") return conda_forge_source();
+  [[nodiscard]] const PackageSource& source_of(const PartRequest& needed) const {
+    if (needed.component->name == "gcc") return conda_forge_source();
     const auto* named = package_source(request_.source);
     return named == nullptr ? nvidia_source() : *named;
   }
 
-  [[nodiscard]] std::string alternatives(const PartRequest& want) const {
-    const auto& component = *want.component;
+  [[nodiscard]] std::string alternatives(const PartRequest& needed) const {
+    const auto& component = *needed.component;
     const auto* source = &source_of(last_miss_);
     if (machine_->platform.jetson) return "JetPack's own comes with `cudamedic install --system`";
-    if (source == &pypi_source() && component.name == "cuda" && want.cuda[0] < 13)
+    if (source == &pypi_source() && component.name == "cuda" && needed.cuda[0] < 13)
       return "wheels hold nvcc only from CUDA 13 on, so add --runtime-only or try another --source";
     if (component.page.empty() || source != &nvidia_source())
       return "try another --source or version";
     const auto file =
-        replace_all(replace_all(component.login_file, "{version}", want.version.text()), "{cuda}",
-                    want.cuda.text());
+        replace_all(replace_all(component.login_file, "{version}", needed.version.text()), "{cuda}",
+                    needed.cuda.text());
     return fmt::format("download {} from {}{}, and add --file with its path", file, component.page,
                        component.name == "cuda" ? "" : ", which needs a login");
   }
@@ -169,23 +170,23 @@ class PartFinder {
       return fail(error);
     }
     // The search ends on older toolkits, so the libraries that were missed are the likelier cause.
-    std::vector<PartRequest> wants;
-    for (const auto& [name, want] : missed_) {
-      if (name != "cuda" && !found_.contains(name)) wants.push_back(want);
+    std::vector<PartRequest> missing;
+    for (const auto& [name, needed] : missed_) {
+      if (name != "cuda" && !found_.contains(name)) missing.push_back(needed);
     }
-    if (wants.empty()) wants.push_back(first_miss_);
-    if (context_->is_offline) return not_cached(wants[0].text(), "install");
+    if (missing.empty()) missing.push_back(first_miss_);
+    if (context_->is_offline) return not_cached(missing[0].text(), "install");
     Strings gaps;
     Strings ways;
-    for (const auto& want : wants) {
-      auto versions = context_->seen[want.component->name];
+    for (const auto& needed : missing) {
+      auto versions = context_->seen[needed.component->name];
       std::ranges::sort(versions, sorts_before);
       Strings series;
       for (const auto& version : versions)
         add_once(series, version.first(versions.size() > 8 ? 2 : 3).text());
-      gaps.push_back(want.text() +
+      gaps.push_back(needed.text() +
                      (series.empty() ? "" : " (it lists " + join(series, ", ") + ")"));
-      add_once(ways, alternatives(want));
+      add_once(ways, alternatives(needed));
     }
     return fail({.kind = Error::Kind::refused,
                  .message = fmt::format("{} has no {}, so nothing was downloaded; {}",

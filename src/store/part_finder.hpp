@@ -6,7 +6,7 @@
 namespace cudamedic::store {
 
 struct LocatedStack {
-  Resolution plan;  // Without pieces when the request is impossible.
+  Resolution plan;  // Has no components when the request is impossible.
   std::vector<Part> parts;
 };
 

@@ -32,53 +32,48 @@ Result<Strings> pip_command(os::Environment& environment) {
 // Only wheels, since anything else would have its setup.py run.
 Result<Strings> pip_call(SourceContext& context, const Component& component,
                          const Strings& arguments) {
-  return pip_command(context.environment).map([&](Strings command) {
-    append(command, arguments);
-    append(command, {"--only-binary", ":all:", "--disable-pip-version-check", "--no-cache-dir"});
-    if (!component.wheel_index.empty())
-      append(command, {"--extra-index-url", component.wheel_index});
-    return command;
-  });
+  auto command = TRY(pip_command(context.environment));
+  append(command, arguments);
+  append(command, {"--only-binary", ":all:", "--disable-pip-version-check", "--no-cache-dir"});
+  if (!component.wheel_index.empty()) append(command, {"--extra-index-url", component.wheel_index});
+  return command;
 }
 
 std::string wheel_name(const Component& component, const Version& cuda) {
   return replace_all(component.wheel, "{major}", std::to_string(cuda[0]));
 }
 
-const Result<std::vector<formats::ListedArtifact>>& wheel_offers(const PartRequest& want,
-                                                                 SourceContext& context) {
-  const auto name = wheel_name(*want.component, want.cuda);
+const Result<Listing>& wheel_listing(const PartRequest& request, SourceContext& context) {
+  const auto name = wheel_name(*request.component, request.cuda);
   const auto key = "pypi " + name;
   if (context.listings.contains(key)) return context.listings.at(key);
-  const auto read =
-      [&](const os::ProcessResult& end) -> Result<std::vector<formats::ListedArtifact>> {
-    std::vector<formats::ListedArtifact> offers;
+  const auto read = [&](const os::ProcessResult& end) -> Result<Listing> {
+    Listing artifacts;
     for (const auto version : words(before(after(end.errors, "(from versions:"), ")"), ", "))
-      offers.push_back({name, std::string(version)});
+      artifacts.push_back({name, std::string(version)});
     const bool is_answer =
         contains(end.errors, "No matching distribution") && !contains(end.errors, "Retrying");
-    if (is_answer || any(offers, [](const formats::ListedArtifact& offer) {
-          return Version(offer.version).known();
+    if (is_answer || any(artifacts, [](const ListedArtifact& artifact) {
+          return Version(artifact.version).known();
         }))
-      return offers;
+      return artifacts;
     return os::tool_failure("pip's listing of " + name, end.errors);
   };
   // Asked for a version that does not exist, pip lists the wheels that do. `pip index` would list
   // source archives and other platforms too.
-  auto offers = pip_call(context, *want.component, {"download", "--no-deps", name + "==9999"})
-                    .and_then([&](const Strings& command) {
-                      return os::run_captured(command, context.environment);
-                    })
-                    .and_then(read);
-  return context.listings.emplace(key, std::move(offers)).first->second;
+  const auto command =
+      pip_call(context, *request.component, {"download", "--no-deps", name + "==9999"});
+  auto artifacts = command ? os::run_captured(*command, context.environment).and_then(read)
+                           : fail(command.error());
+  return context.listings.emplace(key, std::move(artifacts)).first->second;
 }
 
 Strings wheel_requests(const Part& part, const SourceContext& context) {
   const auto& sources = context.catalog->sources();
   Strings requests = {"--no-deps"};
-  for (const auto& archive : part.archives) {
-    const auto fields = split(archive.path, "-");
-    if (fields.size() > 1 && !is_cached_whole(context.cached_path(archive), archive))
+  for (const auto& artifact : part.archives) {
+    const auto fields = split(artifact.path, "-");
+    if (fields.size() > 1 && !is_cached_whole(context.cached_path(artifact), artifact))
       requests.push_back(fmt::format("{}=={}", fields[0], fields[1]));
   }
   if (!part.archives.empty()) return requests.size() > 1 ? requests : Strings();
@@ -109,23 +104,23 @@ class PypiSource final : public PackageSource {
     return "PyPI";
   }
 
-  // The part has no archives until it is fetched, because pip chooses them.
-  Result<Part> find(const PartRequest& want, SourceContext& context) const override {
-    const bool is_toolkit = want.component->name == "cuda";
+  // The part has no artifacts until it is fetched, because pip chooses them.
+  Result<Part> find(const PartRequest& request, SourceContext& context) const override {
+    const bool is_toolkit = request.component->name == "cuda";
     // Before 13 the wheels hold no nvcc.
-    const bool lacks_nvcc = is_toolkit && !want.selection.is_runtime_only && want.cuda[0] < 13;
-    if (want.component->wheel.empty() || lacks_nvcc || want.cuda[0] < 11 || context.platform.jetson)
-      return not_offered();
-    const auto& offers = wheel_offers(want, context);
-    if (!offers) return fail(offers.error());
-    auto releases = *offers;
-    std::erase_if(releases, [](const formats::ListedArtifact& offer) {
-      return Version(offer.version).text() != offer.version;
+    const bool lacks_nvcc =
+        is_toolkit && !request.selection.is_runtime_only && request.cuda[0] < 13;
+    if (request.component->wheel.empty() || lacks_nvcc || request.cuda[0] < 11 ||
+        context.platform.jetson)
+      return not_available();
+    auto releases = TRY(wheel_listing(request, context));
+    std::erase_if(releases, [](const ListedArtifact& artifact) {
+      return Version(artifact.version).text() != artifact.version;
     });
-    const auto newest = context.newest_accepted(want, releases);
-    if (!newest.known()) return not_offered();
-    auto part = context.new_part(want, part_source::kPypi, newest);
-    if (!is_toolkit) part.cuda = want.cuda.first(1);
+    const auto newest = context.newest_accepted(request, releases);
+    if (!newest.known()) return not_available();
+    auto part = context.new_part(request, part_source::kPypi, newest);
+    if (!is_toolkit) part.cuda = request.cuda.first(1);
     return part;
   }
 
@@ -139,30 +134,27 @@ class PypiSource final : public PackageSource {
     auto environment = context.environment;
     // /tmp is often too small for them.
     environment.assign("TMPDIR", context.cache + "/wheels");
-    auto result =
-        os::make_folders(folder)
-            .and_then([&] {
-              return pip_call(context, *context.catalog->planned_component(part.name), arguments);
-            })
-            .and_then([&](const Strings& command) { return os::run_shown(command, environment); });
-    if (!result) return result;
+    TRY(os::make_folders(folder));
+    const auto command =
+        TRY(pip_call(context, *context.catalog->planned_component(part.name), arguments));
+    TRY(os::run_shown(command, environment));
+    Result<void> result;
     const bool is_pinned = !part.archives.empty();
     for (const auto& name : os::names_in(folder)) {
       if (!is_pinned) part.archives.push_back({.path = name});
-      auto* archive =
+      auto* artifact =
           first_where(part.archives, [&](const Artifact& item) { return item.path == name; });
-      if (archive != nullptr && result)
-        result = adopt_download(join_path(folder, name), *archive, context.cache);
+      if (artifact != nullptr && result)
+        result = adopt_download(join_path(folder, name), *artifact, context.cache);
     }
     std::ignore = os::remove_tree(context.cache + "/wheels");
     return result;
   }
 
-  [[nodiscard]] bool could_supply(const Artifact& archive, const Part& part,
+  [[nodiscard]] bool could_supply(const Artifact& artifact, const Part& part,
                                   const Catalog& catalog) const override {
-    const auto& sources = catalog.sources();
-    return matches_any(normal_distribution_name(before(archive.path, "-")),
-                       wheel_patterns(*catalog.planned_component(part.name), sources));
+    return matches_any(normal_distribution_name(before(artifact.path, "-")),
+                       wheel_patterns(*catalog.planned_component(part.name), catalog.sources()));
   }
 };
 

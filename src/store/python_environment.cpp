@@ -85,34 +85,29 @@ Result<void> fill_environment(const std::string& folder, const Resolution& plan,
                               bool uses_caches) {
   auto environment = context.environment;
   environment.assign("CONDA_OVERRIDE_CUDA", plan.component("cuda")->version.first(2).text());
-  // These would send packages elsewhere.
+  // These variables would make pip install outside the new environment.
   for (const auto* name : {"PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_REQUIRE_VIRTUALENV"})
     environment.assign(name, std::nullopt);
   auto calls = plan.pip_calls;
   const auto mark = folder + kUnfinishedMark;
-  Result<void> result;
   if (!os::path_exists(mark)) {
-    result =
-        creating_command(folder, plan, context)
-            .and_then([&](const Strings& command) { return os::run_shown(command, environment); })
-            .and_then([&] { return os::save_file(mark, ""); });
+    const auto command = TRY(creating_command(folder, plan, context));
+    TRY(os::run_shown(command, environment));
+    TRY(os::save_file(mark, ""));
   } else if (!os::path_exists(folder + "/lib/python" +
                               plan.component("python")->version.first(2).text())) {
     return fail({.message = "it was begun for another Python; delete it first", .path = folder});
   }
-  if (result && !tensorrt.empty())
-    result = tensorrt_bindings(folder, plan, tensorrt).map([&](const Strings& arguments) {
-      calls.push_back(arguments);
-    });
+  if (!tensorrt.empty()) calls.push_back(TRY(tensorrt_bindings(folder, plan, tensorrt)));
   for (const auto& arguments : calls) {
-    Strings command = {folder + "/bin/python",       "-I", "-m", "pip", "install",
-                       "--disable-pip-version-check"};
+    Strings command = {folder + "/bin/python", "-I", "-m", "pip", "install"};
+    command.emplace_back("--disable-pip-version-check");
     if (context.is_offline) command.emplace_back("--no-index");
     if (!uses_caches) command.emplace_back("--no-cache-dir");
     append(command, arguments);
-    if (result && !arguments.empty()) result = os::run_shown(command, environment);
+    if (!arguments.empty()) TRY(os::run_shown(command, environment));
   }
-  return result;
+  return {};
 }
 
 }  // namespace
@@ -130,12 +125,11 @@ Result<void> make_environment(const std::string& folder, const Resolution& plan,
                               bool uses_caches) {
   const bool is_new = !os::path_exists(folder);
   const bool is_empty = os::names_in(folder).empty();
-  auto result = check_environment_folder(folder).and_then(
-      [&] { return os::make_folders(parent_path(folder)); });
-  if (!result) return result;
-  result = fill_environment(folder, plan, tensorrt, context, uses_caches);
+  TRY(check_environment_folder(folder));
+  TRY(os::make_folders(parent_path(folder)));
+  auto result = fill_environment(folder, plan, tensorrt, context, uses_caches);
   if (result) return os::remove_tree(folder + kUnfinishedMark);
-  // Only what this very run has made is deleted.
+  // Delete only what this run has created.
   for (const auto& name : is_empty ? os::names_in(folder) : Strings())
     std::ignore = os::remove_tree(join_path(folder, name));
   if (is_new) std::ignore = os::remove_tree(folder);

@@ -16,7 +16,7 @@ std::string record_stem(const std::string& path) {
   return name.substr(0, name.size() - 5);
 }
 
-// Every file of the store that the journal changes, with what stands there.
+// Every file of the store that the journal changes, with its contents.
 std::map<std::string, FileNode> store_nodes(const Store& store) {
   const auto [user, group] = os::own_ids();
   std::map<std::string, FileNode> nodes;
@@ -34,15 +34,13 @@ std::map<std::string, FileNode> store_nodes(const Store& store) {
 
 Result<void> add_record(Store& store, const std::string& path, std::string_view text) {
   if (parent_path(path).ends_with("/parts")) {
-    return records::read_part(text).map([&](Part part) {
-      part.id = record_stem(path);
-      store.parts.push_back(std::move(part));
-    });
+    store.parts.push_back(TRY(records::read_part(text)));
+    store.parts.back().id = record_stem(path);
+  } else {
+    store.stacks.push_back(TRY(records::read_stack(text)));
+    store.stacks.back().name = record_stem(path);
   }
-  return records::read_stack(text).map([&](Stack stack) {
-    stack.name = record_stem(path);
-    store.stacks.push_back(std::move(stack));
-  });
+  return {};
 }
 
 }  // namespace
@@ -79,17 +77,15 @@ Result<os::Descriptor> open_store(const std::string& path, bool is_shared) {
   std::erase(names, "lost+found");
   if (!names.empty() && !os::path_exists(path + kStoreLock))
     return fail({.message = "it holds other things; name a new or empty folder", .path = path});
-  auto lock =
-      os::make_folders(path).and_then([&] { return os::Writer("").lock(path + kStoreLock); });
-  if (!lock) return lock;
-  auto result = os::make_folders(path + "/parts").and_then([&] {
-    return os::make_folders(path + "/stacks");
-  });
+  TRY(os::make_folders(path));
+  auto lock = TRY(os::Writer("").lock(path + kStoreLock));
+  TRY(os::make_folders(path + "/parts"));
+  TRY(os::make_folders(path + "/stacks"));
   for (const std::string name : {"bin", "include", "lib", "lib64", "nvvm", "targets"}) {
-    if (is_shared && result && !os::path_exists(join_path(path, name)))
-      result = os::make_link(join_path(path, name), "current/" + name);
+    if (is_shared && !os::path_exists(join_path(path, name)))
+      TRY(os::make_link(join_path(path, name), "current/" + name));
   }
-  return result.and_then([&] { return std::move(lock); });
+  return lock;
 }
 
 Result<std::vector<Change>> store_changes(const Store& old, const Store& next) {
@@ -102,7 +98,7 @@ Result<std::vector<Change>> store_changes(const Store& old, const Store& next) {
     const auto standing = TRY(os::Writer("").inspect(path, os::Writer::Content::bytes));
     changes.push_back({.path = path, .before = standing, .after = node});
   }
-  // Whenever it stops, the default link leads to a stack that has all of its parts.
+  // In this order, the default link points to a complete stack wherever the run is interrupted.
   std::ranges::stable_sort(changes, {}, [&](const Change& change) {
     const int depth = parent_path(change.path).ends_with("/parts") ? 2 : 1;
     if (change.path == next.default_link()) return 0;
@@ -124,17 +120,16 @@ Strings store_leftovers(const std::string& path) {
 }
 
 Result<void> sweep_store(const std::string& path) {
-  Result<void> result;
   for (const auto& item : store_leftovers(path)) {
     // Rename it first, so that a half-deleted folder never has a part's name.
     const auto doomed = item.ends_with(".old") ? item : item + ".old";
-    if (doomed != item)
-      result = result.and_then([&] { return os::remove_tree(doomed); }).and_then([&] {
-        return os::rename_path(item, doomed);
-      });
-    result = result.and_then([&] { return os::remove_tree(doomed); });
+    if (doomed != item) {
+      TRY(os::remove_tree(doomed));
+      TRY(os::rename_path(item, doomed));
+    }
+    TRY(os::remove_tree(doomed));
   }
-  return result;
+  return {};
 }
 
 std::string store_changed_by(const JournalEntry& entry) {

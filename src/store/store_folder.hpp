@@ -15,7 +15,7 @@
 
 namespace cudamedic::store {
 
-// What cannot be read goes to `problems`.
+// Unreadable records are added to `problems`.
 Store read_store(const std::string& path, std::vector<Unchecked>& problems);
 Store read_store(const std::string& path);
 
@@ -28,7 +28,7 @@ Result<std::vector<Change>> store_changes(const Store& old, const Store& next);
 
 // The folders that have no record.
 Strings store_leftovers(const std::string& path);
-// Deletes them.
+// Deletes those folders.
 Result<void> sweep_store(const std::string& path);
 
 // The store that the entry changes; empty when it changes none.

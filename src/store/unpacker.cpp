@@ -40,23 +40,23 @@ Result<void> unpack_tree(const std::string& path, std::string_view kind,
   const Part part{.name = std::string(kind)};
   const std::atomic<bool> is_cancelled = false;
   Unpacker unpacker(part, folder, is_cancelled);
-  return os::remove_tree(folder)
-      .and_then([&] { return os::make_folders(folder); })
-      .and_then([&] { return unpacker.unpack(path, {.path = path}); })
-      .and_then([&] { return unpacker.make_links(); });
+  TRY(os::remove_tree(folder));
+  TRY(os::make_folders(folder));
+  TRY(unpacker.unpack(path, {.path = path}));
+  return unpacker.make_links();
 }
 
-Result<void> Unpacker::unpack(const std::string& path, const Artifact& archive) {
+Result<void> Unpacker::unpack(const std::string& path, const Artifact& artifact) {
   auto packaging = Packaging::tarball;
   if (part_->source == part_source::kPypi) packaging = Packaging::wheel;
   if (part_->source == part_source::kCondaForge) packaging = Packaging::conda;
   Allowance allowance{kFreeExpansion + kExpansionFactor * os::file_size(path), kMostEntries};
   return os::ArchiveReader::open(path)
       .and_then([&](os::ArchiveReader reader) {
-        return unpack_entries(reader, packaging, archive.members, allowance);
+        return unpack_entries(reader, packaging, artifact.members, allowance);
       })
       .map_error([&](Error error) {
-        if (error.path.empty()) error.path = file_name(archive.path);
+        if (error.path.empty()) error.path = file_name(artifact.path);
         if (error.kind == Error::Kind::absent) error.kind = Error::Kind::refused;
         return error;
       });
@@ -68,23 +68,21 @@ Result<void> Unpacker::unpack_entries(os::ArchiveReader& reader, Packaging packa
   // A deb and a .conda file are wrappers, with their files in one archive within.
   std::string payload;
   for (bool is_first = true;; is_first = false) {
-    const auto next = reader.next();
-    if (!next || !*next) return next.map([](const auto&) {});
-    const auto& entry = **next;
+    const auto next = TRY(reader.next());
+    if (!next) return {};
+    const auto& entry = *next;
     if (--allowance.entries < 0) return too_large();
     if (is_first && reader.depth() % 2 == 0 && entry.path == "debian-binary") payload = "data.tar*";
     if (reader.is_zip() && packaging == Packaging::conda) payload = "pkg-*.tar.zst";
 
-    Result<void> result;
     const bool is_payload = !payload.empty() && matches(entry.path, payload);
     if (is_payload || (payload.empty() && has(members, file_name(entry.path)))) {
       auto inner = TRY(reader.open_entry());
-      result = unpack_entries(inner, packaging == Packaging::conda ? packaging : Packaging::deb,
-                              is_payload ? members : Strings(), allowance);
+      TRY(unpack_entries(inner, packaging == Packaging::conda ? packaging : Packaging::deb,
+                         is_payload ? members : Strings(), allowance));
     } else if (payload.empty() && members.empty()) {
-      result = unpack_entry(reader, entry, packaging, allowance);
+      TRY(unpack_entry(reader, entry, packaging, allowance));
     }
-    if (!result) return result;
   }
 }
 
@@ -118,9 +116,8 @@ Result<void> Unpacker::note_link(const os::ArchiveEntry& entry, Packaging packag
   if (is_hard) {
     if (!os::path_exists(folder_ + other))
       return unsafe_entry(entry, "links to a file that it does not hold");
-    return os::make_folders(parent_path(folder_ + place)).and_then([&] {
-      return os::make_hard_link(folder_ + place, folder_ + other);
-    });
+    TRY(os::make_folders(parent_path(folder_ + place)));
+    return os::make_hard_link(folder_ + place, folder_ + other);
   }
   const std::scoped_lock held(mutex_);
   links_.emplace(place, other);
@@ -130,31 +127,27 @@ Result<void> Unpacker::note_link(const os::ArchiveEntry& entry, Packaging packag
 Result<void> Unpacker::write_entry(os::ArchiveReader& reader, const std::string& place,
                                    bool is_program, Allowance& allowance) {
   const auto path = folder_ + place;
-  const auto file = TRY(os::make_folders(parent_path(path)).and_then([&] {
-    return os::create_file(path, is_program ? 0755 : 0644);
-  }));
+  TRY(os::make_folders(parent_path(path)));
+  const auto file = TRY(os::create_file(path, is_program ? 0755 : 0644));
   static thread_local std::vector<char> buffer(1U << 18U);
   while (!*is_cancelled_) {
-    const auto count = reader.read(buffer);
-    if (!count || *count == 0) return count.map([](std::size_t) {});
-    allowance.bytes -= static_cast<std::int64_t>(*count);
+    const auto count = TRY(reader.read(buffer));
+    if (count == 0) return {};
+    allowance.bytes -= static_cast<std::int64_t>(count);
     if (allowance.bytes < 0) return too_large();
-    if (!os::write_all(file.get(), {buffer.data(), *count})) return os::last_error(path);
+    if (!os::write_all(file.get(), {buffer.data(), count})) return os::last_error(path);
   }
   return fail("cancelled");
 }
 
 Result<void> Unpacker::make_links() {
-  Result<void> result;
-  // Every folder comes first, so that none is made through a link.
-  for (const auto& [place, target] : links_)
-    result = result.and_then(
-        [&, path = folder_ + place] { return os::make_folders(parent_path(path)); });
+  // Create every folder first, so that none is created through a link.
+  for (const auto& [place, target] : links_) TRY(os::make_folders(parent_path(folder_ + place)));
   for (const auto& [place, target] : links_) {
-    if (result && !os::path_exists(folder_ + place))
-      result = os::make_link(folder_ + place, relative_target(place, target));
+    if (!os::path_exists(folder_ + place))
+      TRY(os::make_link(folder_ + place, relative_target(place, target)));
   }
-  return result;
+  return {};
 }
 
 }  // namespace cudamedic::store

@@ -15,13 +15,13 @@ Result<void> unpack_tree(const std::string& path, std::string_view kind, const s
 // Unpacks a part's archives into one folder, several at a time.
 //
 // No link is made before the last file is written, so nothing can be written through one. Each link
-// is then made anew from where it led, and leads nowhere outside the folder.
+// is then recreated from its resolved target, which is never outside the folder.
 class Unpacker {
  public:
   Unpacker(const Part& part, std::string folder, const std::atomic<bool>& is_cancelled)
       : part_(&part), folder_(std::move(folder)), is_cancelled_(&is_cancelled) {}
 
-  Result<void> unpack(const std::string& path, const Artifact& archive);
+  Result<void> unpack(const std::string& path, const Artifact& artifact);
   Result<void> make_links();
 
  private:

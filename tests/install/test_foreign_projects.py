@@ -62,7 +62,7 @@ def test_archives_that_only_the_index_tells_apart(cloned, version, only):
 def test_an_archive_from_outside_the_stack(cloned):
     path = "cuda/redist/fabricmanager/linux-x86_64/fabricmanager-linux-x86_64-12.4.1-archive.tar.xz"
     relock(cloned, lambda _, part: part["archives"].append(served(cloned, path)))
-    assert "is no part of CUDA" in refusal(cloned, 2)
+    assert "is not a part of CUDA" in refusal(cloned, 2)
 
 
 def test_a_version_that_needs_rules_out(cloned):

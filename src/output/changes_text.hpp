@@ -1,10 +1,26 @@
 #pragma once
 
+#include "model/environment_plan.hpp"
+#include "model/repair.hpp"
+#include "output/terminal.hpp"
 #include "catalog/catalog.hpp"
 #include "model/resolution.hpp"
-#include "output/terminal.hpp"
 
 namespace cudamedic::output {
+
+// Proposed and completed changes, as terminal text: variables, repairs and stacks.
+
+// Each change with its reason.
+void render_environment(Terminal& out, const EnvironmentPlan& plan);
+// Why no environment fits, and the remedy.
+void render_refusal(Terminal& out, const Finding& refusal);
+
+void render_repair_plan(Terminal& out, const RepairPlan& plan);
+void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOutcome& outcome);
+// What undoing the entry would do.
+void render_undoing(Terminal& out, const JournalEntry& entry, const Strings& commands);
+void render_history(Terminal& out, const std::vector<JournalEntry>& entries);
+
 
 // Each version with its reason, or why there is no stack.
 // `flags` are those that a suggested command has to repeat.

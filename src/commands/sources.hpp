@@ -1,6 +1,6 @@
-#pragma once
+// Downloading parts, for the workflows that fill the store or its cache.
 
-// Getting parts, for the workflows that fill the store or its cache.
+#pragma once
 
 #include "commands/host.hpp"
 #include "commands/reporter.hpp"
@@ -14,7 +14,7 @@ struct SourceOptions {
   bool is_offline = false;
 };
 
-// Without `may_write`, the sources leaves the cache as it is.
+// Without `may_write`, the package sources leave the cache unchanged.
 Result<store::SourceContext> open_sources(const SourceOptions& options, const Host& host,
                                           const Platform& platform, bool may_write);
 

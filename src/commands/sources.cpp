@@ -1,7 +1,5 @@
-#include "commands/supply.hpp"
-
+#include "commands/sources.hpp"
 #include <fmt/format.h>
-
 #include "os/files.hpp"
 #include "os/own_folders.hpp"
 #include "os/reader.hpp"
@@ -41,7 +39,7 @@ Result<void> acquire_parts(std::vector<Part>& parts, const Store* store,
     return fail(lock.error());
   auto result = store::check_room(parts, store, sources).and_then([&] {
     return store::acquire(parts, store, sources,
-                          [&](const auto& archives) { reporter.download_progress(archives); });
+                          [&](const auto& artifacts) { reporter.download_progress(artifacts); });
   });
   reporter.progress_ended();
   return result;
