@@ -1,5 +1,4 @@
-#include "build/build_tools.hpp"
-
+#include "build/fetch.hpp"
 #include "formats/package_records.hpp"
 #include "formats/pins.hpp"
 #include "os/files.hpp"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "build/project_kind.hpp"
+#include "build/source_tree.hpp"
 #include "explain/ranking.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/pip.hpp"
+#include "build/source_tree.hpp"
 #include "build/target.hpp"
 #include "model/machine.hpp"
 
@@ -30,5 +31,18 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
 // Downloads that wheel, and returns its path. Fails as `absent` when the index has none for this
 // Python.
 Result<std::string> fetch_published(const Strings& request, const Downloads& downloads);
+
+// The build requirements that the user's Python lacks. torch is never among them: the build
+// has to see the user's own.
+Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const Goal& goal,
+                            const Machine& machine, const Pip& pip);
+
+// Installs them into `folder`, separate from the user's packages, and puts that into `environment`.
+Result<void> supply_build_tools(const Strings& requirements, const std::string& folder,
+                                const Downloads& downloads, os::Environment& environment);
+
+// Caches the requirements and the run-time dependencies in `metadata`, for a later --offline.
+Result<void> download_requirements(Strings requirements, std::string_view metadata,
+                                   const Downloads& downloads);
 
 }  // namespace cudamedic::build

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "build/project_kind.hpp"
+#include "build/source_tree.hpp"
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"

@@ -1,27 +1,32 @@
 #include "cli/command_table.hpp"
+
 #include <memory>
-#include "util/ranges.hpp"
+
 #include "cli/option_rules.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::cli {
 namespace {
 
 template <typename Options, typename... Rest>
-std::shared_ptr<Options> new_options(Result<commands::Exit> (* /*run*/)(const Options&, Rest...)) {
+std::shared_ptr<Options> new_options(Result<Exit> (* /*run*/)(const Options&, Rest...)) {
   return std::make_shared<Options>();
 }
 
 // Declares a command whose own options `Add` adds to the parser, and whose workflow is `Run`.
 template <auto Run, auto Add>
-commands::Workflow declare(CLI::App& app, SharedOptions& shared) {
+Workflow declare(CLI::App& app, SharedOptions& shared) {
   const auto options = new_options(Run);
   Add(app, *options, shared);
   return [options, &shared](const commands::Host& host, commands::Reporter& reporter) {
-    if constexpr (requires { options->machine; }) options->machine = shared.machine;
-    if constexpr (requires { options->prefix; }) options->prefix = shared.machine.prefix;
-    if constexpr (requires { options->is_strict; }) options->is_strict = shared.is_strict;
+    static_cast<commands::CommonOptions&>(*options) = shared;
     return Run(*options, host, reporter);
   };
+}
+
+template <auto Run, auto Add>
+CommandEntry command(std::string name, std::string summary, std::vector<Example> examples) {
+  return {std::move(name), std::move(summary), declare<Run, Add>, std::move(examples)};
 }
 
 void add_text(CLI::App& app, const std::string& name, std::string& value, const std::string& form,
@@ -113,11 +118,11 @@ void add_shared_options(CLI::App& app, SharedOptions& shared) {
     app.get_option(name)->group("In place of this shell");
 }
 
-void doctor_options(CLI::App& app, commands::DoctorOptions& /*options*/, SharedOptions& shared) {
+void doctor_options(CLI::App& app, commands::CommonOptions& /*options*/, SharedOptions& shared) {
   add_goal(app, shared);
 }
 
-void list_options(CLI::App& /*app*/, commands::DoctorOptions& /*options*/,
+void list_options(CLI::App& /*app*/, commands::CommonOptions& /*options*/,
                   SharedOptions& /*shared*/) {}
 
 void trace_options(CLI::App& app, commands::TraceOptions& options, SharedOptions& /*shared*/) {
@@ -150,7 +155,7 @@ void run_options(CLI::App& app, commands::RunCommandOptions& options, SharedOpti
                "Set torch's allocator against\nfragmentation");
   app.add_option("command", options.command, "The command, after --")->type_name("COMMAND");
   app.positionals_at_end();
-  app.callback([&command = options.command, &shared] { append(command, shared.verbatim_words); });
+  app.callback([&options, &shared] { append(options.command, shared.verbatim_words); });
 }
 
 void fix_options(CLI::App& app, commands::FixOptions& options, SharedOptions& shared) {
@@ -280,7 +285,6 @@ void add_version_flag(CLI::App& app) {
   app.set_version_flag("--version", version, "Print the version and the tables' date");
 }
 
-
 const CommandEntry& program_entry() {
   static const CommandEntry entry{
       "cudamedic",
@@ -302,104 +306,76 @@ const CommandEntry& program_entry() {
 
 const std::vector<CommandEntry>& command_entries() {
   static const std::vector<CommandEntry> entries = {
-      {"doctor",
-       "Survey and diagnose (the default)",
-       declare<commands::run_doctor, doctor_options>,
-       {{"cudamedic doctor --for build", "what compiling an extension needs"},
-        {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
-        {"cudamedic doctor --image train.tar --target node.json"}}},
-      {"list",
-       "Everything installed, and what is active",
-       declare<commands::run_list, list_options>,
-       {{"cudamedic list"}, {"cudamedic list --json", "for a script"}}},
-      {"trace",
-       "What the loader would load, and why",
-       declare<commands::run_trace, trace_options>,
-       {{"cudamedic trace torch", "what `import torch` loads"}}},
-      {"explain",
-       "The cause behind a log, or a finding's description",
-       declare<commands::run_explain, explain_options>,
-       {{"cudamedic explain build.log"},
-        {"cudamedic explain", "paste the log"},
-        {"cudamedic explain --id driver-too-old"}}},
-      {"env",
-       "Print a coherent environment for the shell",
-       declare<commands::run_env, env_options>,
-       {{R"sh(eval "$(cudamedic env)")sh", "in bash or zsh"},
-        {"cudamedic env | source", "in fish"},
-        {"cudamedic env --shell dockerfile"}}},
-      {"run",
-       "Run a command in a fitting environment",
-       declare<commands::run_command, run_options>,
-       {{"cudamedic run -- nvcc --version"},
-        {"cudamedic run -- pip install --no-build-isolation ."},
-        {"cudamedic run --watch-memory -- python train.py"}}},
-      {"fix",
-       "Repair what is broken, or the findings named",
-       declare<commands::run_fix, fix_options>,
-       {{"cudamedic fix", "shows the changes, and asks"},
-        {"cudamedic fix --kernel python3", "in a Jupyter kernel's file"}}},
-      {"undo",
-       "Take the last change back",
-       declare<commands::run_undo, undo_options>,
-       {{"cudamedic undo"}, {"cudamedic undo --list"}}},
-      {"plan",
-       "Choose versions that fit together",
-       declare<commands::run_plan, plan_options>,
-       {{"cudamedic plan torch@2.4 tensorrt"}}},
-      {"install",
-       "Install versions that fit together, without root",
-       declare<commands::run_install, install_options>,
-       {{"cudamedic install cuda@12.4 cudnn@9"},
-        {"cudamedic install --env .venv python@3.9 torch@1.11"},
-        {"cudamedic install --system driver cuda", "through apt or dnf"}}},
-      {"use",
-       "Choose the default stack, or list them",
-       declare<commands::run_use, use_options>,
-       {{"cudamedic use"}, {"cudamedic use cuda@12.4"}}},
-      {"remove",
-       "Delete parts of the store",
-       declare<commands::run_remove, remove_options>,
-       {{"cudamedic remove cuda@12.4"}}},
-      {"clean",
-       "Empty the cache of downloads",
-       declare<commands::run_clean, clean_options>,
-       {{"cudamedic clean"}}},
-      {"build",
-       "Build and install a CUDA extension",
-       declare<commands::run_build, build_options>,
-       {{"cudamedic build minkowskiengine"},
-        {"cudamedic build ."},
-        {"cudamedic build torch-scatter@2.1 --python ~/venv"}}},
-      {"verify",
-       "Check each layer with real work",
-       declare<commands::run_verify, verify_options>,
-       {{"cudamedic verify"},
-        {"cudamedic verify --no-gpu", "in an image build"},
-        {"cudamedic verify --only cudnn,torch --junit results.xml"}}},
-      {"snapshot",
-       "Write this machine as JSON, to share or replay",
-       declare<commands::run_snapshot, snapshot_options>,
-       {{"cudamedic snapshot > node.json"}}},
-      {"diff",
-       "What differs between two machines",
-       declare<commands::run_diff, diff_options>,
-       {{"cudamedic diff good.json bad.json"}}},
-      {"report",
-       "Write an anonymized bug report",
-       declare<commands::run_report, report_options>,
-       {{"cudamedic report --log build.log > report.md"},
-        {"cudamedic report --html -o report.html"}}},
-      {"fleet",
-       "Group a cluster's nodes by their stacks",
-       declare<commands::run_fleet, fleet_options>,
-       {{"cudamedic fleet snapshots/"},
-        {"cudamedic fleet --slurm --option=--partition=gpu"},
-        {"cudamedic fleet --hosts 'gpu[001-200]' --html -o fleet.html"}}},
-      {"apply",
-       "Make the changes that `fix` left to root",
-       declare<commands::run_apply, apply_options>,
-       {}},
+      command<commands::run_doctor, doctor_options>(
+          "doctor", "Survey and diagnose (the default)",
+          {{"cudamedic doctor --for build", "what compiling an extension needs"},
+           {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
+           {"cudamedic doctor --image train.tar --target node.json"}}),
+      command<commands::run_list, list_options>(
+          "list", "Everything installed, and what is active",
+          {{"cudamedic list"}, {"cudamedic list --json", "for a script"}}),
+      command<commands::run_trace, trace_options>(
+          "trace", "What the loader would load, and why",
+          {{"cudamedic trace torch", "what `import torch` loads"}}),
+      command<commands::run_explain, explain_options>(
+          "explain", "The cause behind a log, or a finding's description",
+          {{"cudamedic explain build.log"},
+           {"cudamedic explain", "paste the log"},
+           {"cudamedic explain --id driver-too-old"}}),
+      command<commands::run_env, env_options>("env", "Print a coherent environment for the shell",
+                                              {{R"sh(eval "$(cudamedic env)")sh", "in bash or zsh"},
+                                               {"cudamedic env | source", "in fish"},
+                                               {"cudamedic env --shell dockerfile"}}),
+      command<commands::run_command, run_options>(
+          "run", "Run a command in a fitting environment",
+          {{"cudamedic run -- nvcc --version"},
+           {"cudamedic run -- pip install --no-build-isolation ."},
+           {"cudamedic run --watch-memory -- python train.py"}}),
+      command<commands::run_fix, fix_options>(
+          "fix", "Repair what is broken, or the findings named",
+          {{"cudamedic fix", "shows the changes, and asks"},
+           {"cudamedic fix --kernel python3", "in a Jupyter kernel's file"}}),
+      command<commands::run_undo, undo_options>("undo", "Take the last change back",
+                                                {{"cudamedic undo"}, {"cudamedic undo --list"}}),
+      command<commands::run_plan, plan_options>("plan", "Choose versions that fit together",
+                                                {{"cudamedic plan torch@2.4 tensorrt"}}),
+      command<commands::run_install, install_options>(
+          "install", "Install versions that fit together, without root",
+          {{"cudamedic install cuda@12.4 cudnn@9"},
+           {"cudamedic install --env .venv python@3.9 torch@1.11"},
+           {"cudamedic install --system driver cuda", "through apt or dnf"}}),
+      command<commands::run_use, use_options>("use", "Choose the default stack, or list them",
+                                              {{"cudamedic use"}, {"cudamedic use cuda@12.4"}}),
+      command<commands::run_remove, remove_options>("remove", "Delete parts of the store",
+                                                    {{"cudamedic remove cuda@12.4"}}),
+      command<commands::run_clean, clean_options>("clean", "Empty the cache of downloads",
+                                                  {{"cudamedic clean"}}),
+      command<commands::run_build, build_options>(
+          "build", "Build and install a CUDA extension",
+          {{"cudamedic build minkowskiengine"},
+           {"cudamedic build ."},
+           {"cudamedic build torch-scatter@2.1 --python ~/venv"}}),
+      command<commands::run_verify, verify_options>(
+          "verify", "Check each layer with real work",
+          {{"cudamedic verify"},
+           {"cudamedic verify --no-gpu", "in an image build"},
+           {"cudamedic verify --only cudnn,torch --junit results.xml"}}),
+      command<commands::run_snapshot, snapshot_options>(
+          "snapshot", "Write this machine as JSON, to share or replay",
+          {{"cudamedic snapshot > node.json"}}),
+      command<commands::run_diff, diff_options>("diff", "What differs between two machines",
+                                                {{"cudamedic diff good.json bad.json"}}),
+      command<commands::run_report, report_options>(
+          "report", "Write an anonymized bug report",
+          {{"cudamedic report --log build.log > report.md"},
+           {"cudamedic report --html -o report.html"}}),
+      command<commands::run_fleet, fleet_options>(
+          "fleet", "Group a cluster's nodes by their stacks",
+          {{"cudamedic fleet snapshots/"},
+           {"cudamedic fleet --slurm --option=--partition=gpu"},
+           {"cudamedic fleet --hosts 'gpu[001-200]' --html -o fleet.html"}}),
+      command<commands::run_apply, apply_options>("apply",
+                                                  "Make the changes that `fix` left to root", {}),
       {"completion",
        "Print a shell's completions",
        declare_completion,
@@ -410,8 +386,7 @@ const std::vector<CommandEntry>& command_entries() {
   return entries;
 }
 
-commands::Workflow declare_command(const CommandEntry& entry, CLI::App& app,
-                                   SharedOptions& shared) {
+Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared) {
   if (entry.looks_at_machine) add_shared_options(app, shared);
   auto workflow = entry.declare(app, shared);
   // A shared option that the command does not take is hidden from its help. It is still parsed, so

@@ -3,28 +3,30 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include "commands/console.hpp"
+
 #include <vector>
+
+#include "commands/console.hpp"
 #include "model/command_help.hpp"
 
 namespace cudamedic::cli {
 
+using commands::Exit;
+using commands::Workflow;
+
 // The options that are not parsed directly into one workflow's own, mostly because they may also
 // come before the command.
-struct SharedOptions {
-  commands::MachineOptions machine;
+struct SharedOptions : commands::CommonOptions {
   commands::OutputOptions output;
-  bool is_strict = false;
   Strings verbatim_words;  // What follows `--` for `run`, which the parser does not see.
 };
 
 void add_version_flag(CLI::App& app);
 
 // Adds a command's own options to `app`, and gives the workflow to run once `app` has parsed them.
-using DeclareCommand = commands::Workflow(CLI::App& app, SharedOptions& shared);
+using DeclareCommand = Workflow(CLI::App& app, SharedOptions& shared);
 
 DeclareCommand declare_completion, declare_man;
-
 
 struct CommandEntry {
   std::string name, summary;
@@ -38,6 +40,6 @@ const CommandEntry& program_entry();
 const std::vector<CommandEntry>& command_entries();
 
 // Gives `app` all the options of `entry`. The workflow refers to `shared`.
-commands::Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared);
+Workflow declare_command(const CommandEntry& entry, CLI::App& app, SharedOptions& shared);
 
 }  // namespace cudamedic::cli

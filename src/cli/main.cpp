@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "cli/command_table.hpp"
 #include "cli/option_rules.hpp"
+#include "commands/commands.hpp"
 #include "os/descriptor.hpp"
 #include "output/json_output.hpp"
 #include "util/ranges.hpp"
 #include "verify/programs.hpp"
-#include "commands/commands.hpp"
-#include <algorithm>
 
 namespace cudamedic::cli {
 namespace {
@@ -49,12 +49,12 @@ class ExamplesFirst : public CLI::Formatter {
 };
 
 // Returns the workflows by command name. Without a command, the program runs `doctor`.
-std::map<std::string, commands::Workflow> declare_commands(CLI::App& app, SharedOptions& shared,
-                                                           const Pieces& words) {
+std::map<std::string, Workflow> declare_commands(CLI::App& app, SharedOptions& shared,
+                                                 const Pieces& words) {
   app.formatter(std::make_shared<ExamplesFirst>());
   add_version_flag(app);
   app.footer(kHelpFooter)->require_subcommand(0, 1);
-  std::map<std::string, commands::Workflow> workflows = {
+  std::map<std::string, Workflow> workflows = {
       {"doctor", declare_command(program_entry(), app, shared)}};
   for (const auto& entry : command_entries()) {
     auto* command = app.add_subcommand(entry.name, entry.summary)->footer("")->group("Commands");
@@ -152,7 +152,7 @@ std::string usage_message(CLI::App& app, const CLI::ParseError& error) {
   return message.ends_with('?') ? message : message + "; " + see_help;
 }
 
-commands::Exit parse_and_run(const Strings& words, SharedOptions& shared) {
+Exit parse_and_run(const Strings& words, SharedOptions& shared) {
   // CLI11 would read an argument such as [a,b] as a list, so it does not get the command of `run`.
   const auto rest = std::ranges::find(words, "--");
   const bool has_command = std::find(words.begin(), rest, "run") != rest && words.end() - rest > 1;
@@ -170,7 +170,7 @@ commands::Exit parse_and_run(const Strings& words, SharedOptions& shared) {
     std::ostringstream answer;
     app.exit(error, answer);
     os::write_all(STDOUT_FILENO, is_json ? output::text_json(answer.str()) : answer.str());
-    return commands::Exit::done;
+    return Exit::done;
   }
   const auto chosen = app.get_subcommands();
   const auto command = chosen.empty() ? "doctor" : chosen[0]->get_name();
@@ -179,9 +179,8 @@ commands::Exit parse_and_run(const Strings& words, SharedOptions& shared) {
   return commands::run_on_console(workflows.at(command), shared.output);
 }
 
-
 // Parses the arguments, and then prints the help, runs the command or reports bad usage.
-commands::Exit run_command_line(Strings words) {
+Exit run_command_line(Strings words) {
   // Many users first try `help` or `help build`.
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());

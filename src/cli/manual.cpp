@@ -1,9 +1,10 @@
 // The man page and the completions, made from the parser's own description of the commands.
 
+#include "output/manual.hpp"
+
 #include <fmt/format.h>
 
 #include "cli/command_table.hpp"
-#include "output/manual.hpp"
 #include "util/ranges.hpp"
 #include "verify/suites.hpp"
 
@@ -80,25 +81,24 @@ ProgramHelp program_help(const Catalog& catalog) {
 
 }  // namespace
 
-commands::Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
-  return [](const commands::Host& host, commands::Reporter& reporter) -> Result<commands::Exit> {
-TRY(reporter.document(output::man_page(program_help(host.catalog))));
-    return commands::Exit::done;
+Workflow declare_man(CLI::App& /*app*/, SharedOptions& /*shared*/) {
+  return [](const commands::Host& host, commands::Reporter& reporter) -> Result<Exit> {
+    TRY(reporter.document(output::man_page(program_help(host.catalog))));
+    return Exit::done;
   };
 }
 
-commands::Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
+Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
   const auto* option =
       app.add_option("shell", "bash, zsh or fish")->type_name("DIALECT")->required();
-  return
-      [option](const commands::Host& host, commands::Reporter& reporter) -> Result<commands::Exit> {
-        const auto shell = option->as<std::string>();
-        if (!has(output::completed_shells(), shell))
-          return fail(fmt::format("there are completions for {}, but not for {}",
-                                  join_as_prose(output::completed_shells()), shell));
-        TRY(reporter.document(output::completion_script(program_help(host.catalog), shell)));
-        return commands::Exit::done;
-      };
+  return [option](const commands::Host& host, commands::Reporter& reporter) -> Result<Exit> {
+    const auto shell = option->as<std::string>();
+    if (!has(output::completed_shells(), shell))
+      return fail(fmt::format("there are completions for {}, but not for {}",
+                              join_as_prose(output::completed_shells()), shell));
+    TRY(reporter.document(output::completion_script(program_help(host.catalog), shell)));
+    return Exit::done;
+  };
 }
 
 }  // namespace cudamedic::cli

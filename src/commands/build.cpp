@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "build/build_tools.hpp"
+#include "build/fetch.hpp"
 #include "build/replacement.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/environment.hpp"

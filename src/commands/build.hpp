@@ -6,7 +6,6 @@
 #include "build/compile.hpp"
 #include "build/fetch.hpp"
 #include "build/product_check.hpp"
-#include "build/project_kind.hpp"
 #include "build/source_tree.hpp"
 #include "commands/commands.hpp"
 #include "os/descriptor.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "build/adjustments.hpp"
-#include "build/build_tools.hpp"
-#include "build/obstacles.hpp"
+#include "build/blockers.hpp"
+#include "build/fetch.hpp"
 #include "commands/build.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/case.hpp"
@@ -12,7 +12,7 @@
 #include "os/own_folders.hpp"
 #include "os/writer.hpp"
 #include "probe/source_folder.hpp"
-#include "store/link_tree.hpp"
+#include "store/links.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

@@ -8,7 +8,7 @@
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "repair/installers.hpp"
-#include "store/finishing.hpp"
+#include "store/links.hpp"
 #include "store/store_folder.hpp"
 #include "util/ranges.hpp"
 

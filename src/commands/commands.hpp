@@ -29,39 +29,34 @@ inline auto with_suffix(const std::string& text) {
   };
 }
 
-struct DoctorOptions {
+// The options that several commands share. A command reads only those that apply to it.
+struct CommonOptions {
   MachineOptions machine;
   bool is_strict = false;
 };
-Result<Exit> run_doctor(const DoctorOptions& options, const Host& host, Reporter& reporter);
-Result<Exit> run_list(const DoctorOptions& options, const Host& host, Reporter& reporter);
+Result<Exit> run_doctor(const CommonOptions& options, const Host& host, Reporter& reporter);
+Result<Exit> run_list(const CommonOptions& options, const Host& host, Reporter& reporter);
 
-struct TraceOptions {
-  MachineOptions machine;
+struct TraceOptions : CommonOptions {
   std::string target;
-  bool is_strict = false;
 };
 Result<Exit> run_trace(const TraceOptions& options, const Host& host, Reporter& reporter);
 
-struct ExplainOptions {
-  MachineOptions machine;
+struct ExplainOptions : CommonOptions {
   std::string log;  // Empty or "-" for standard input.
   bool ignores_machine = false;
   std::string id;  // Of a finding to describe, in place of reading a log.
   bool describes_all = false;
-  bool is_strict = false;
 };
 Result<Exit> run_explain(const ExplainOptions& options, const Host& host, Reporter& reporter);
 
-struct EnvOptions {
-  MachineOptions machine;
+struct EnvOptions : CommonOptions {
   std::string cuda;
   std::string shell;
 };
 Result<Exit> run_env(const EnvOptions& options, const Host& host, Reporter& reporter);
 
-struct RunCommandOptions {
-  MachineOptions machine;
+struct RunCommandOptions : CommonOptions {
   std::string cuda;
   Strings command;
   bool watches_memory = false;
@@ -70,23 +65,19 @@ struct RunCommandOptions {
 // The returned Exit is the command's own status.
 Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Reporter& reporter);
 
-struct FixOptions {
-  MachineOptions machine;
+struct FixOptions : CommonOptions {
   Consent consent;
   Strings ids;
-  bool is_strict = false;
 };
 Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& reporter);
 
-struct ApplyOptions {
-  MachineOptions machine;
+struct ApplyOptions : CommonOptions {
   Consent consent;
   Strings action_words;
 };
 Result<Exit> run_apply(const ApplyOptions& options, const Host& host, Reporter& reporter);
 
-struct UndoOptions {
-  MachineOptions machine;
+struct UndoOptions : CommonOptions {
   Consent consent;
   SourceOptions sources;  // For parts that `remove` deleted.
   Strings archives;       // The same, for parts that came from --file.
@@ -95,10 +86,8 @@ struct UndoOptions {
 };
 Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& reporter);
 
-struct PlanOptions {
-  MachineOptions machine;
+struct PlanOptions : CommonOptions {
   project::RequestOptions request;
-  bool is_strict = false;
 };
 Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& reporter);
 
@@ -112,8 +101,7 @@ struct InstallOptions : PlanOptions {
 };
 Result<Exit> run_install(const InstallOptions& options, const Host& host, Reporter& reporter);
 
-struct StoreOptions {
-  std::string prefix;
+struct StoreOptions : CommonOptions {
   Consent consent;
   Strings specs;  // `clean` takes none.
 };
@@ -121,8 +109,7 @@ Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& re
 Result<Exit> run_remove(const StoreOptions& options, const Host& host, Reporter& reporter);
 Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& reporter);
 
-struct BuildOptions {
-  MachineOptions machine;
+struct BuildOptions : CommonOptions {
   Consent consent;
   std::string package;
   std::string cuda;
@@ -136,49 +123,40 @@ struct BuildOptions {
 };
 Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& reporter);
 
-struct VerificationOptions {
-  MachineOptions machine;
+struct VerificationOptions : CommonOptions {
   std::string cuda;
   bool skips_gpu = false;
   Strings only;
   int timeout = 0;
   std::string keep_folder;
-  bool is_strict = false;
 };
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter);
 
-struct SnapshotOptions {
-  MachineOptions machine;
+struct SnapshotOptions : CommonOptions {
   bool anonymizes = false;
   bool prints_schema = false;
 };
 Result<Exit> run_snapshot(const SnapshotOptions& options, const Host& host, Reporter& reporter);
 
-struct DiffOptions {
-  MachineOptions machine;
+struct DiffOptions : CommonOptions {
   Strings snapshots;
-  bool is_strict = false;
 };
 Result<Exit> run_diff(const DiffOptions& options, const Host& host, Reporter& reporter);
 // Whether `diff` takes this argument for the live machine, and not for a snapshot's file.
 bool names_live_machine(const std::string& argument);
 
-struct ReportOptions {
-  MachineOptions machine;
+struct ReportOptions : CommonOptions {
   std::string log;
-  bool is_strict = false;
 };
 Result<Exit> run_report(const ReportOptions& options, const Host& host, Reporter& reporter);
 
-struct FleetOptions {
-  MachineOptions machine;
+struct FleetOptions : CommonOptions {
   Strings snapshots;
   bool uses_slurm = false;
   std::string hosts;
   std::string remote_program;
   Strings launcher_options;  // For srun or clush.
   int timeout = 30;
-  bool is_strict = false;
 };
 Result<Exit> run_fleet(const FleetOptions& options, const Host& host, Reporter& reporter);
 

@@ -75,11 +75,12 @@ bool is_cured_by(Surveyor& surveyor, probe::ProbeContext probed, const std::vect
   probed.environment = with_actions(probed.environment, actions);
   const auto machine = surveyor.survey_context(std::move(probed));
   if (!machine) return false;
-const auto findings = diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog());
-return !any(findings, [&](const Finding& left) {
-const bool is_new = !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; });
-return left.id == finding.id || (left.severity == Severity::error && is_new);
-});
+  const auto findings = diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog());
+  return !any(findings, [&](const Finding& left) {
+    const bool is_new =
+        !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; });
+    return left.id == finding.id || (left.severity == Severity::error && is_new);
+  });
 }
 
 // The smallest subset of `actions` that resolves the finding; empty when even all of them do not.

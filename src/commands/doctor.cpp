@@ -7,7 +7,7 @@
 
 namespace cudamedic::commands {
 
-Result<Exit> run_doctor(const DoctorOptions& options, const Host& host, Reporter& reporter) {
+Result<Exit> run_doctor(const CommonOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   const auto diagnosis = TRY(diagnose_in_stack(surveyor));
   reporter.diagnosis(diagnosis);
@@ -15,7 +15,7 @@ Result<Exit> run_doctor(const DoctorOptions& options, const Host& host, Reporter
                   (options.is_strict && !diagnosis.machine.unchecked.empty()));
 }
 
-Result<Exit> run_list(const DoctorOptions& options, const Host& host, Reporter& reporter) {
+Result<Exit> run_list(const CommonOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   const auto machine = TRY(surveyor.survey());
   reporter.inventory(machine);

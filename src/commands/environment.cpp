@@ -8,7 +8,7 @@
 #include "os/own_folders.hpp"
 #include "output/changes_text.hpp"
 #include "project/project_file.hpp"
-#include "store/link_tree.hpp"
+#include "store/links.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 

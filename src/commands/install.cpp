@@ -1,8 +1,10 @@
 // `plan`, and the start of `install`, which both read the same request.
 
 #include "commands/install.hpp"
-#include "packaging/plan_commands.hpp"
+
 #include <fmt/format.h>
+
+#include "packaging/plan_commands.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
@@ -69,7 +71,6 @@ Result<Exit> run_plan(const PlanOptions& options, const Host& host, Reporter& re
   reporter.plan(plan, planning_flags(options));
   return exit_for(!is_acceptable(plan, options.is_strict, reporter));
 }
-
 
 Result<Exit> run_install(const InstallOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));

@@ -2,14 +2,17 @@
 
 #pragma once
 
+#include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
 #include "commands/reporter.hpp"
 #include "commands/surveyor.hpp"
-#include "verify/verify.hpp"
-#include "commands/change_runner.hpp"
 #include "store/part_finder.hpp"
+#include "verify/verify.hpp"
 
 namespace cudamedic::commands {
+
+using store::LocatedStack;
+using store::SourceContext;
 
 // What `plan` and `install` start from.
 struct PlanInput {
@@ -26,12 +29,10 @@ Strings planning_flags(const PlanOptions& options);
 // reports the reason.
 bool is_acceptable(const Resolution& plan, bool is_strict, Reporter& reporter);
 
-
 // Runs `verify_stack`, and reports each check as it starts.
 Result<Verification> run_checks(const Machine& machine, const Goal& goal,
                                 const os::Environment& environment, verify::VerifyOptions options,
                                 Surveyor& surveyor, Reporter& reporter);
-
 
 // The inputs of one `install`. Its stages only read them.
 struct InstallInput : PlanInput {
@@ -51,7 +52,7 @@ struct InstallResult {
   Installation installation;
 };
 
-Result<InstallResult> install_into_store(const InstallInput& input, store::SourceContext sources,
+Result<InstallResult> install_into_store(const InstallInput& input, SourceContext sources,
                                          Surveyor& surveyor, ChangeRunner& changes,
                                          Reporter& reporter);
 // `base` is the address of NVIDIA's compute folder, or of its mirror.
@@ -60,13 +61,12 @@ Result<InstallResult> install_into_system(const InstallInput& input, const std::
                                           Reporter& reporter);
 
 // The plan and the parts that the project's lock pins, once their origin has been checked.
-Result<store::LocatedStack> resolve_from_lock(const InstallInput& input,
-                                              store::SourceContext& sources);
+Result<LocatedStack> resolve_from_lock(const InstallInput& input, SourceContext& sources);
 
 // Writes the project's lock if it needs one, and for --save the project's file.
-Result<void> write_project(const InstallInput& input, const store::LocatedStack& located);
+Result<void> write_project(const InstallInput& input, const LocatedStack& located);
 
-inline Stack stack_of(const store::LocatedStack& located) {
+inline Stack stack_of(const LocatedStack& located) {
   return stack_of(located.parts, located.plan.component("cuda")->version);
 }
 
@@ -77,8 +77,7 @@ struct InstallChecks {
 };
 
 // Diagnoses and verifies a new stack.
-Result<InstallChecks> check_installation(const store::LocatedStack& located,
-                                         const InstallInput& input, Surveyor& surveyor,
-                                         Reporter& reporter);
+Result<InstallChecks> check_installation(const LocatedStack& located, const InstallInput& input,
+                                         Surveyor& surveyor, Reporter& reporter);
 
 }  // namespace cudamedic::commands

@@ -38,9 +38,8 @@ bool blames_store(const Finding& finding, const Store& store, const Catalog& cat
 
 }  // namespace
 
-Result<InstallChecks> check_installation(const store::LocatedStack& located,
-                                         const InstallInput& input, Surveyor& surveyor,
-                                         Reporter& reporter) {
+Result<InstallChecks> check_installation(const LocatedStack& located, const InstallInput& input,
+                                         Surveyor& surveyor, Reporter& reporter) {
   const auto& parts = located.parts;
   surveyor.refresh();
   const auto& python_folder = input.python_folder;

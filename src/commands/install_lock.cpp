@@ -7,10 +7,9 @@
 #include "commands/install.hpp"
 #include "os/files.hpp"
 #include "packaging/plan_commands.hpp"
-#include "project/project.hpp"
 #include "project/project_file.hpp"
 #include "records/store_json.hpp"
-#include "store/locked_parts.hpp"
+#include "store/package_source.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
@@ -52,7 +51,7 @@ Result<void> check_given_files(Part& part, const store::GivenFiles& files, const
 
 // Returns false when a dry run could not reach the publisher's index to check the part.
 Result<bool> check_origin(Part& part, const Version& cuda, const InstallInput& input,
-                          store::SourceContext& sources) {
+                          SourceContext& sources) {
   auto checked = part;
   part.selection.is_runtime_only =
       part.selection.is_runtime_only || input.options.request.is_runtime_only;
@@ -79,12 +78,10 @@ Result<bool> check_origin(Part& part, const Version& cuda, const InstallInput& i
 
 }  // namespace
 
-Result<store::LocatedStack> resolve_from_lock(const InstallInput& input,
-                                              store::SourceContext& sources) {
+Result<LocatedStack> resolve_from_lock(const InstallInput& input, SourceContext& sources) {
   const auto& options = input.options;
   const auto& project = *input.request.project;
-  store::LocatedStack located{
-      packaging::plan_stack(input.request.stack, input.machine, input.catalog)};
+  LocatedStack located{packaging::plan_stack(input.request.stack, input.machine, input.catalog)};
   if (located.plan.components.empty()) return located;
   const auto& source = options.request.source;
   auto& parts = located.parts;
@@ -117,7 +114,7 @@ Result<store::LocatedStack> resolve_from_lock(const InstallInput& input,
   return located;
 }
 
-Result<void> write_project(const InstallInput& input, const store::LocatedStack& located) {
+Result<void> write_project(const InstallInput& input, const LocatedStack& located) {
   const auto& options = input.options.request;
   const auto& request = input.request;
   const auto& project = request.project;

@@ -8,7 +8,7 @@
 #include "output/changes_text.hpp"
 #include "project/project_file.hpp"
 #include "store/acquire.hpp"
-#include "store/finishing.hpp"
+#include "store/links.hpp"
 #include "store/python_environment.hpp"
 #include "store/store_folder.hpp"
 #include "util/escape.hpp"
@@ -23,7 +23,7 @@ bool is_intact(const Store& store, const Part& part) {
          os::tree_size(store.folder_of(*stored)) >= stored->size;
 }
 
-Result<store::LocatedStack> choose_parts(const InstallInput& input, store::SourceContext& sources) {
+Result<LocatedStack> choose_parts(const InstallInput& input, SourceContext& sources) {
   const auto& request = input.request;
   if (request.stack.requirement("driver") != nullptr)
     return fail("the driver comes only from the system's packages; add --system");
@@ -38,7 +38,7 @@ Result<store::LocatedStack> choose_parts(const InstallInput& input, store::Sourc
 }
 
 void report_costs(const InstallInput& input, const std::vector<Part>& parts,
-                  const store::SourceContext& sources, Reporter& reporter) {
+                  const SourceContext& sources, Reporter& reporter) {
   const auto& store = input.machine.store;
   std::vector<output::PartCost> costs;
   for (const auto& part : parts) {
@@ -53,7 +53,7 @@ void report_costs(const InstallInput& input, const std::vector<Part>& parts,
     reporter.status("Lock", std::string(project::kLockFile));
 }
 
-bool changes_something(const InstallInput& input, const store::LocatedStack& located) {
+bool changes_something(const InstallInput& input, const LocatedStack& located) {
   const auto& store = input.machine.store;
   const auto name = stack_of(located).name;
   const bool is_in_place = input.is_for_project()
@@ -65,9 +65,8 @@ bool changes_something(const InstallInput& input, const store::LocatedStack& loc
 }
 
 // Returns the stack with its parts as stored, since some are fully known only after the download.
-Result<store::LocatedStack> fill_store(store::LocatedStack located, const std::string& path,
-                                       bool becomes_default, store::SourceContext& sources,
-                                       ChangeRunner& changes, Reporter& reporter) {
+Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, bool becomes_default,
+                                SourceContext& sources, ChangeRunner& changes, Reporter& reporter) {
   auto& parts = located.parts;
   // Another machine that shares the store may have changed it since the survey.
   const auto old = store::read_store(path);
@@ -97,10 +96,9 @@ Result<store::LocatedStack> fill_store(store::LocatedStack located, const std::s
 }
 
 // Runs `fill_store` under the store's lock, and deletes leftovers of this or an earlier run.
-Result<store::LocatedStack> place_stack(const InstallInput& input,
-                                        const store::LocatedStack& located,
-                                        store::SourceContext& sources, ChangeRunner& changes,
-                                        Reporter& reporter) {
+Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& located,
+                                 SourceContext& sources, ChangeRunner& changes,
+                                 Reporter& reporter) {
   const auto& path = input.machine.store.path;
   const bool has_prefix = !input.options.machine.prefix.empty();
   const auto lock = TRY(store::open_store(path, has_prefix));
@@ -115,8 +113,8 @@ Result<store::LocatedStack> place_stack(const InstallInput& input,
   return placed;
 }
 
-Result<void> make_python(const InstallInput& input, const store::LocatedStack& located,
-                         store::SourceContext& sources) {
+Result<void> make_python(const InstallInput& input, const LocatedStack& located,
+                         SourceContext& sources) {
   if (input.python_folder.empty()) return {};
   const auto* tensorrt =
       first_where(located.parts, [](const Part& part) { return part.name == "tensorrt"; });
@@ -151,7 +149,7 @@ void report_usage(const InstallInput& input, const Resolution& plan, bool is_rea
     reporter.note("in this folder, " + input.machine.project->path + " chooses the stack");
 }
 
-Result<InstallResult> finish_install(const InstallInput& input, const store::LocatedStack& located,
+Result<InstallResult> finish_install(const InstallInput& input, const LocatedStack& located,
                                      Surveyor& surveyor, Reporter& reporter) {
   const auto& [plan, parts] = located;
   const auto checked = input.options.skips_checks || parts.empty() || !surveyor.reader().is_live()
@@ -176,7 +174,7 @@ Result<InstallResult> finish_install(const InstallInput& input, const store::Loc
 
 }  // namespace
 
-Result<InstallResult> install_into_store(const InstallInput& input, store::SourceContext sources,
+Result<InstallResult> install_into_store(const InstallInput& input, SourceContext sources,
                                          Surveyor& surveyor, ChangeRunner& changes,
                                          Reporter& reporter) {
   const auto& consent = input.options.consent;

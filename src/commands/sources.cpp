@@ -1,5 +1,7 @@
 #include "commands/sources.hpp"
+
 #include <fmt/format.h>
+
 #include "os/files.hpp"
 #include "os/own_folders.hpp"
 #include "os/reader.hpp"

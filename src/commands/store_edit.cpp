@@ -11,7 +11,7 @@
 #include "output/changes_text.hpp"
 #include "resolve/request.hpp"
 #include "resolve/stacks.hpp"
-#include "store/finishing.hpp"
+#include "store/links.hpp"
 #include "store/store_folder.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -42,7 +42,7 @@ tl::unexpected<Error> not_stored(const StoreOptions& options, const Store& store
     add_once(there, part.name + "@" + part.version.first(3).text());
   return fail(fmt::format("{} is not in the store, which {}{}", what,
                           there.empty() ? "is empty" : "has " + join_as_prose(there),
-                          options.prefix.empty() ? "" : " (" + store.path + ")"));
+                          options.machine.prefix.empty() ? "" : " (" + store.path + ")"));
 }
 
 // Returns the store as it will be after the edit, and reports the difference.
@@ -147,7 +147,8 @@ Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOpt
   const auto is_clear = TRY(runner.begin());
   if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
   std::vector<Unchecked> problems;
-  const auto old = store::read_store(store_path(options.prefix, host.environment), problems);
+  const auto old =
+      store::read_store(store_path(options.machine.prefix, host.environment), problems);
   // The parts of a stack whose record cannot be read would look unused.
   if (!problems.empty() && verb == "remove")
     return fail(
@@ -177,7 +178,7 @@ Result<void> empty_cache(const std::string& cache) {
 
 Result<Exit> run_use(const StoreOptions& options, const Host& host, Reporter& reporter) {
   if (!options.specs.empty()) return edit_store("use", switch_default, options, host, reporter);
-  const auto store = store::read_store(store_path(options.prefix, host.environment));
+  const auto store = store::read_store(store_path(options.machine.prefix, host.environment));
   reporter.stacks(store);
   if (store.stacks.empty()) reporter.message("The store is empty; `cudamedic install` fills it.");
   return Exit::done;
@@ -192,7 +193,7 @@ Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& 
   const auto& cache = sources.cache;
   auto size = os::tree_size(cache);
   reporter.status("Cache", fmt::format("{} in {}", size_text(size), cache));
-  const auto store = store_path(options.prefix, host.environment);
+  const auto store = store_path(options.machine.prefix, host.environment);
   const auto leftovers = store::store_leftovers(store);
   for (const auto& folder : leftovers) {
     size += os::tree_size(folder);

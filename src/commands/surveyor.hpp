@@ -6,7 +6,7 @@
 #include "model/environment_plan.hpp"
 #include "probe/contexts.hpp"
 #include "probe/survey.hpp"
-#include "project/project.hpp"
+#include "project/project_file.hpp"
 
 namespace cudamedic::commands {
 

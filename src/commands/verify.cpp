@@ -1,7 +1,6 @@
-#include "commands/install.hpp"
-
 #include "commands/commands.hpp"
 #include "commands/environment.hpp"
+#include "commands/install.hpp"
 #include "environment/environment.hpp"
 #include "output/changes_text.hpp"
 #include "resolve/stacks.hpp"

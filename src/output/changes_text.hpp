@@ -1,10 +1,10 @@
 #pragma once
 
+#include "catalog/catalog.hpp"
 #include "model/environment_plan.hpp"
 #include "model/repair.hpp"
-#include "output/terminal.hpp"
-#include "catalog/catalog.hpp"
 #include "model/resolution.hpp"
+#include "output/terminal.hpp"
 
 namespace cudamedic::output {
 
@@ -20,7 +20,6 @@ void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOu
 // What undoing the entry would do.
 void render_undoing(Terminal& out, const JournalEntry& entry, const Strings& commands);
 void render_history(Terminal& out, const std::vector<JournalEntry>& entries);
-
 
 // Each version with its reason, or why there is no stack.
 // `flags` are those that a suggested command has to repeat.

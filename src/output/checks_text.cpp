@@ -1,9 +1,8 @@
-#include "output/findings_text.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::output {

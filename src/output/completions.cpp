@@ -1,9 +1,8 @@
-#include "output/manual.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 
+#include "output/manual.hpp"
 #include "util/escape.hpp"
 #include "util/ranges.hpp"
 

@@ -2,10 +2,11 @@
 
 #include <string>
 #include <vector>
-#include "model/finding.hpp"
-#include "output/terminal.hpp"
+
 #include "model/check.hpp"
+#include "model/finding.hpp"
 #include "model/memory_use.hpp"
+#include "output/terminal.hpp"
 
 namespace cudamedic::output {
 
@@ -26,9 +27,7 @@ void render_page(Terminal& out, const FindingPage& page);
 // docs/findings.md
 std::string pages_as_markdown(const std::vector<FindingPage>& pages);
 
-
 void render_verification(Terminal& out, const Verification& verification);
-
 
 void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy, bool is_utf8);
 

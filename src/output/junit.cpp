@@ -1,9 +1,8 @@
-#include "output/junit.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "output/pages.hpp"
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
 

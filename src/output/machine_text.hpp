@@ -1,10 +1,10 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "model/machine.hpp"
-#include "output/terminal.hpp"
 #include "model/comparison.hpp"
+#include "model/machine.hpp"
 #include "model/traced_target.hpp"
+#include "output/terminal.hpp"
 
 namespace cudamedic::output {
 
@@ -17,7 +17,6 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
 void render_inventory(Terminal& out, const Machine& machine, const Catalog& catalog);
 
 void render_unchecked(Terminal& out, const Machine& machine);
-
 
 // The two sides of a difference. Of a long list, only the entries that the other lacks.
 std::pair<std::string, std::string> difference_sides(const Difference& difference);
@@ -34,7 +33,6 @@ void render_mapped(Terminal& out, const Context& context);
 // One remark for each reason, with its hosts folded into a range.
 std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks);
 std::string hosts_text(std::size_t count);
-
 
 // The tree of libraries, then what stays unresolved and the GPU code.
 void render_trace(Terminal& out, const TracedTarget& target);

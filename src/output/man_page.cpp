@@ -1,7 +1,6 @@
-#include "output/manual.hpp"
-
 #include <fmt/format.h>
 
+#include "output/manual.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::output {

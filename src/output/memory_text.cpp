@@ -1,9 +1,8 @@
-#include "output/findings_text.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 
+#include "output/findings_text.hpp"
 
 namespace cudamedic::output {
 namespace {

@@ -1,9 +1,8 @@
-#include "output/changes_text.hpp"
-
 #include <fmt/format.h>
 
 #include <ranges>
 
+#include "output/changes_text.hpp"
 #include "output/findings_text.hpp"
 #include "util/ranges.hpp"
 

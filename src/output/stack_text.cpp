@@ -1,10 +1,9 @@
-#include "output/changes_text.hpp"
-
 #include <fmt/format.h>
 
 #include <map>
 
 #include "catalog/compatibility.hpp"
+#include "output/changes_text.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::output {

@@ -1,9 +1,8 @@
-#include "output/machine_text.hpp"
-
 #include <fmt/format.h>
 
 #include <map>
 
+#include "output/machine_text.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

@@ -1,9 +1,8 @@
-#include "project/pin_files.hpp"
-
 #include <fmt/format.h>
 
 #include "os/environment.hpp"
 #include "os/reader.hpp"
+#include "project/request.hpp"
 #include "resolve/pin_choice.hpp"
 #include "util/path.hpp"
 

@@ -1,7 +1,11 @@
-#pragma once
-
 // A project's TOML files: cudamedic.toml and pyproject.toml.
 
+#pragma once
+
+#include <optional>
+
+#include "catalog/catalog.hpp"
+#include "model/machine.hpp"
 #include "model/store.hpp"
 #include "util/result.hpp"
 
@@ -22,5 +26,17 @@ struct PythonBuildSystem {
 
 // Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
 PythonBuildSystem read_build_system(std::string_view text);
+
+struct ProjectSearch {
+  Result<std::optional<Project>> project;  // An error means that its file or lock is broken.
+  std::vector<Unchecked> skipped;
+};
+
+// Finds the cudamedic.toml in the working folder or the nearest above it, with its lock. Another
+// user's file is skipped when anyone could have put it there, or when it is in a parent folder and
+// is broken.
+ProjectSearch find_project(const Platform& platform, const Catalog& catalog);
+
+std::string lock_path(const Project& project);
 
 }  // namespace cudamedic::project

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "project/pin_files.hpp"
 #include "project/project_file.hpp"
 #include "util/path.hpp"
 

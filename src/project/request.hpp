@@ -1,6 +1,8 @@
+// The pip and conda files that `plan` and `install` are given.
+
 #pragma once
 
-#include "project/project.hpp"
+#include "project/project_file.hpp"
 #include "resolve/request.hpp"
 #include "store/given_files.hpp"
 
@@ -29,5 +31,15 @@ struct InstallRequest {
 Result<InstallRequest> read_request(const RequestOptions& options, const std::string& goal,
                                     const ProjectSearch& search, const Machine& machine,
                                     const Catalog& catalog);
+
+// Adds the pins of a file and of those that it includes, or of a folder's file. Refuses any other
+// kind of file.
+Result<void> add_pin_file(resolve::Request& request, const std::string& path,
+                          const Machine& machine, const Catalog& catalog);
+
+// Adds the pins of a folder's pin file, if it has one. Other files there that name a component
+// are listed as left out.
+Result<void> add_folder_pins(resolve::Request& request, const std::string& folder,
+                             const Machine& machine, const Catalog& catalog);
 
 }  // namespace cudamedic::project

@@ -8,7 +8,7 @@
 
 #include "os/files.hpp"
 #include "records/store_json.hpp"
-#include "store/finishing.hpp"
+#include "store/links.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

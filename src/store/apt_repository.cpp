@@ -1,11 +1,10 @@
-#include "store/apt_repository.hpp"
-
 #include "formats/apt_sources.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/input.hpp"
 #include "os/reader.hpp"
 #include "os/sha256.hpp"
+#include "store/packages.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 

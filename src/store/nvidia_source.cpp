@@ -4,7 +4,6 @@
 
 #include "catalog/compatibility.hpp"
 #include "os/files.hpp"
-#include "store/apt_repository.hpp"
 #include "store/download.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"

@@ -1,6 +1,6 @@
-#pragma once
-
 // Choosing, from a listing, the packages that make up a part.
+
+#pragma once
 
 #include "store/package_source.hpp"
 
@@ -22,5 +22,8 @@ DebChoice choose_debs(const Listing& artifacts, const PartRequest& request,
 
 // Adds the artifacts to the part, and sets its id. Fails on one with an unsafe path or no hash.
 Result<Part> with_artifacts(Part part, const std::string& folder, const Listing& artifacts);
+
+// The packages of a flat repository below the base, from an index that one of NVIDIA's keys signs.
+const Result<Listing>& repository_listing(const std::string& folder, SourceContext& context);
 
 }  // namespace cudamedic::store

@@ -7,7 +7,7 @@
 #include "catalog/compatibility.hpp"
 #include "packaging/plan_commands.hpp"
 #include "store/download.hpp"
-#include "store/locked_parts.hpp"
+#include "store/package_source.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::store {

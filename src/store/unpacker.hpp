@@ -1,13 +1,26 @@
+// Each package source has its own layout, which is mapped to that of a part: bin/, include/, lib/.
+
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <map>
 #include <mutex>
 
+#include "model/store.hpp"
 #include "os/archive_reader.hpp"
-#include "store/layout.hpp"
 
 namespace cudamedic::store {
+
+enum class Packaging : std::uint8_t { tarball, deb, wheel, conda };
+
+// Part names for an archive whose layout is kept: without its top folder, or unchanged.
+inline constexpr std::string_view kSourceTree = "source";
+inline constexpr std::string_view kPlainTree = "plain";
+
+// Where the entry at `path` of an archive belongs in the part; empty when it is left out. Both are
+// normal paths from a root.
+std::string place_in_part(const Part& part, Packaging packaging, const std::string& path);
 
 // Unpacks one archive, as a kSourceTree or a kPlainTree, into a folder that it empties first.
 Result<void> unpack_tree(const std::string& path, std::string_view kind, const std::string& folder);

@@ -63,7 +63,7 @@ class Workflows : public testing::Test {
   }
 
   std::string save_snapshot(const std::string& driver) {
-    EXPECT_EQ(commands::run_snapshot({machine(driver)}, host, reporter), commands::Exit::done);
+    EXPECT_EQ(commands::run_snapshot({{machine(driver)}}, host, reporter), commands::Exit::done);
     write("snapshots/" + driver, records::snapshot_json(reporter.taken));
     return path("snapshots/" + driver);
   }
@@ -74,7 +74,7 @@ class Workflows : public testing::Test {
 };
 
 TEST_F(Workflows, PlanGivesTheRequestedCuda) {
-  EXPECT_EQ(commands::run_plan({machine("550.54.15"), {.specs = {"cuda@12.4"}}}, host, reporter),
+  EXPECT_EQ(commands::run_plan({{machine("550.54.15")}, {.specs = {"cuda@12.4"}}}, host, reporter),
             commands::Exit::done);
   ASSERT_NE(reporter.planned.component("cuda"), nullptr);
   EXPECT_EQ(reporter.planned.component("cuda")->version.first(2).text(), "12.4");
@@ -82,14 +82,14 @@ TEST_F(Workflows, PlanGivesTheRequestedCuda) {
 }
 
 TEST_F(Workflows, PlanRefusesACudaThatTheDriverCannotRun) {
-  EXPECT_EQ(commands::run_plan({machine("470.82.01"), {.specs = {"cuda@12.4"}}}, host, reporter),
+  EXPECT_EQ(commands::run_plan({{machine("470.82.01")}, {.specs = {"cuda@12.4"}}}, host, reporter),
             commands::Exit::found_error);
   EXPECT_EQ(reporter.planned.component("cuda"), nullptr);
   EXPECT_THAT(reporter.failure, testing::HasSubstr("470"));
 }
 
 TEST_F(Workflows, DoctorNeedsAToolkitOnlyForBuilding) {
-  commands::DoctorOptions options{machine("550.54.15")};
+  commands::CommonOptions options{machine("550.54.15")};
   EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::done);
   options.machine.goal = "build";
   EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::found_error);
@@ -99,7 +99,7 @@ TEST_F(Workflows, DoctorNeedsAToolkitOnlyForBuilding) {
 }
 
 TEST_F(Workflows, DoctorReportsNothingForAnUnknownGoal) {
-  commands::DoctorOptions options{machine("550.54.15")};
+  commands::CommonOptions options{machine("550.54.15")};
   options.machine.goal = "biuld";
   const auto exit = commands::run_doctor(options, host, reporter);
   ASSERT_FALSE(exit);
@@ -108,7 +108,7 @@ TEST_F(Workflows, DoctorReportsNothingForAnUnknownGoal) {
 }
 
 TEST_F(Workflows, DoctorReplaysASnapshot) {
-  const commands::DoctorOptions options{{.snapshot = save_snapshot("535.104.05")}};
+  const commands::CommonOptions options{{.snapshot = save_snapshot("535.104.05")}};
   EXPECT_EQ(commands::run_doctor(options, host, reporter), commands::Exit::done);
   ASSERT_TRUE(reporter.diagnosed);
   EXPECT_EQ(reporter.diagnosed->machine.driver.version().text(), "535.104.05");

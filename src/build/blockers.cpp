@@ -1,4 +1,4 @@
-#include "build/obstacles.hpp"
+#include "build/blockers.hpp"
 
 #include <fmt/format.h>
 

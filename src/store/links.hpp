@@ -1,10 +1,12 @@
-#pragma once
-
 // The links that make unpacked files usable.
+
+#pragma once
 
 #include <map>
 
+#include "model/environment_plan.hpp"
 #include "model/store.hpp"
+#include "os/reader.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic::store {
@@ -21,5 +23,8 @@ Result<void> link_stack(const Store& store, const Stack& stack, const std::vecto
 
 // nvcc looks for its parts from where it was called, and some builds of it do so through targets/.
 void add_toolkit_links(const std::string& architecture, Links& links);
+
+// Creates each of the plan's link trees that is missing or out of date.
+Result<void> create_link_trees(const EnvironmentPlan& plan, os::Reader& reader);
 
 }  // namespace cudamedic::store

@@ -1,3 +1,0 @@
-#pragma once
-
-namespace cudamedic::output {}  // namespace cudamedic::output
