@@ -76,7 +76,7 @@ std::vector<Finding> blocking_findings(const Machine& machine, Goal goal, const 
          Severity::error,
          {"{package} needs a GPU of sm_{lowest} or newer", recipe->name, recipe->lowest_sm},
          {{"this is {gpu}", gpu_text(*gpu)}},
-         {"use another GPU, or do without this package"}});
+         {"use another GPU, or skip this package"}});
   }
   return findings;
 }

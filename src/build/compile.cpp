@@ -115,7 +115,8 @@ Result<std::string> find_product(const Compilation& compilation) {
     if (name.ends_with(is_rock ? ".rock" : ".whl") && !name.ends_with(".src.rock"))
       return join_path(folder, name);
   }
-  return fail({Error::Kind::refused, "the build ended well, but made no package", compilation.log});
+  return fail(
+      {Error::Kind::refused, "the build succeeded, but produced no package", compilation.log});
 }
 
 }  // namespace
@@ -155,7 +156,7 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine, const 
       return Compiled(tl::make_unexpected(
           BuildFailure{std::move(verdict), was_killed, last_lines(compilation.log)}));
     set_jobs(compilation.environment, jobs / 2);
-    compilation.say(fmt::format("memory ran out with {} jobs; going on with {}", jobs, jobs / 2));
+    compilation.say(fmt::format("memory ran out with {} jobs; continuing with {}", jobs, jobs / 2));
   }
 }
 

@@ -142,7 +142,7 @@ Result<Strings> planned_request(const BuildTarget& target, const Machine& machin
   const auto* torch = machine.framework("torch");
   if (torch != nullptr && torch->cuda.known())
     request.requirements.push_back({.name = "cuda",
-                                    .versions = fmt::format("=={}.*", torch->cuda.first(2)),
+                                    .versions = series_range(torch->cuda.first(2)),
                                     .origin = "the installed torch is for",
                                     .is_fixed = true});
   request.requirements.push_back(

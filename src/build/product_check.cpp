@@ -56,7 +56,7 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
   return product_fault(
       "extension-abi-mismatch", {"{module} would not load", name},
       {{"it needs `{symbol}`, which nothing defines", demangle(undefined->symbol)}},
-      is_torch_symbol(undefined->symbol) ? "it has to be built against this very torch"
+      is_torch_symbol(undefined->symbol) ? "it has to be built against the installed torch"
                                          : "its build leaves out a source file or a library");
 }
 

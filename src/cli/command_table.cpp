@@ -72,7 +72,7 @@ void add_cuda(CLI::App& app, std::string& cuda) {
 }
 
 void add_output_file(CLI::App& app, SharedOptions& shared) {
-  add_text(app, "-o,--output", shared.output.file, "FILE", "In place of standard output");
+  add_text(app, "-o,--output", shared.output.file, "FILE", "Write here instead of standard output");
 }
 
 void add_page_options(CLI::App& app, SharedOptions& shared) {
@@ -228,8 +228,8 @@ void build_options(CLI::App& app, commands::BuildOptions& options, SharedOptions
   add_number(app, "-j,--jobs", options.jobs, 4096, "N", "Start with this many at once");
   add_repeated(app, "--option", options.tool_options, "TEXT",
                "For its setup.py, cmake or luarocks");
-  app.add_flag("--from-source", options.is_from_source, "Take no published wheel");
-  app.add_flag("--force", options.is_forced, "Build in spite of the first checks");
+  app.add_flag("--from-source", options.is_from_source, "Do not use a published wheel");
+  app.add_flag("--force", options.is_forced, "Build even if the initial checks fail");
   app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
   app.add_flag("--offline", options.is_offline, "Use only the cache")->excludes("--download-only");
 }
@@ -335,7 +335,7 @@ const std::vector<CommandEntry>& command_entries() {
           "fix", "Repair what is broken, or the findings named",
           {{"cudamedic fix", "shows the changes, and asks"},
            {"cudamedic fix --kernel python3", "in a Jupyter kernel's file"}}),
-      command<commands::run_undo, undo_options>("undo", "Take the last change back",
+      command<commands::run_undo, undo_options>("undo", "Undo the last change",
                                                 {{"cudamedic undo"}, {"cudamedic undo --list"}}),
       command<commands::run_plan, plan_options>("plan", "Choose versions that fit together",
                                                 {{"cudamedic plan torch@2.4 tensorrt"}}),

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kHelpFooter =
     R"(Exit status: 0 no error found, 1 an error found, 2 bad usage or input,
-3 could not finish. `cudamedic COMMAND --help` tells more of each.)";
+3 could not finish. `cudamedic COMMAND --help` describes each command.)";
 
 std::string examples_text(const std::vector<Example>& examples) {
   std::size_t width = 0;

@@ -50,7 +50,7 @@ std::string why_not_taken(const std::string& command, const std::string& option)
 // them: a command that only lists already does what they ask.
 struct UnusedOptions {
   bool applies = false;
-  std::string_view names;
+  std::string names;
   std::string_view when;
 };
 
@@ -61,7 +61,7 @@ bool has_value(const GivenOptions& given, std::string_view name, std::string_vie
 
 std::vector<UnusedOptions> unused_options(const std::string& command, const GivenOptions& given) {
   const auto with = [&](std::string_view name) { return given.contains(name); };
-  constexpr std::string_view kOfAMachine =
+  const std::string machine_options =
       "--python --gpu --driver --target --prefix --for --from --image --pid --kernel --unit";
   const bool describes = with("--id") || with("--all");
   const bool compares_files = command == "diff" && with("snapshot") &&
@@ -70,13 +70,14 @@ std::vector<UnusedOptions> unused_options(const std::string& command, const Give
   const bool surveys_elsewhere =
       with("--from") || with("--image") || (with("--root") && command != "install");
   return {
-      {describes, kOfAMachine, "with --id or --all, which look at no machine"},
+      {describes, machine_options, "with --id or --all, which look at no machine"},
       {describes, "--no-host --strict", "with --id or --all, which read no log"},
       {with("--all"), "--id", "with --all"},
-      {with("--no-host"), kOfAMachine, "with --no-host, which looks at no machine"},
-      {with("--no-host"), "--root", "with --no-host, which looks at no machine"},
-      {with("--schema"), kOfAMachine, "with --schema, which looks at no machine"},
-      {with("--schema"), "--anonymize --root", "with --schema, which looks at no machine"},
+      {with("--no-host"), machine_options + " --root", "with --no-host, which looks at no machine"},
+
+      {with("--schema"), machine_options + " --anonymize --root",
+       "with --schema, which looks at no machine"},
+
       {command == "snapshot" && with("--from"), "--gpu --driver --target",
        "with --from, whose snapshot is copied as it is"},
       {compares_files, "--python --root --prefix --image --pid --kernel --unit",

@@ -202,16 +202,17 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
               ? build::keep_torch_libraries(request.environment,
                                             backup_folder(request.environment) + "-torch")
               : std::string());
-  auto result = compile_source(request, plan, prepared, surveyor, reporter)
-                    .and_then([&](const BuildProduct& made) -> Result<BuildResult> {
-                      if (!made.check) return BuildResult{Exit::found_error, made.outcome};
-                      Deliverable product{made.outcome,     *made.check, request.target,
-                                          plan.environment, {},          restore_line};
-                      product.target.recipe = source.recipe;
-                      return deliver_product(request, product, surveyor.host(), reporter);
-                    });
-  if (restore_line.empty() || (result && result->outcome.is_installed)) return result;
-  TRY(os::run_shell_line(restore_line));
+  const auto compile_and_deliver = [&]() -> Result<BuildResult> {
+    const auto made = TRY(compile_source(request, plan, prepared, surveyor, reporter));
+    if (!made.check) return BuildResult{Exit::found_error, made.outcome};
+    Deliverable product{made.outcome, *made.check, request.target, plan.environment};
+    product.restore_line = restore_line;
+    product.target.recipe = source.recipe;
+    return deliver_product(request, product, surveyor.host(), reporter);
+  };
+  auto result = compile_and_deliver();
+  if (!restore_line.empty() && !(result && result->outcome.is_installed))
+    TRY(os::run_shell_line(restore_line));
   return result;
 }
 

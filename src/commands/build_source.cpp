@@ -57,7 +57,7 @@ Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
                              const std::string& output, const std::string& stamp,
                              const build::Adjustments& adjustments, Reporter& reporter) {
   if (os::Reader(os::live_tree(), "/").text(home + "/stamp") == stamp) {
-    reporter.note("going on with what an earlier run compiled");
+    reporter.note("continuing with the objects that an earlier run compiled");
   } else {
     TRY(os::remove_tree(home + "/stamp"));
     TRY(os::remove_tree(output));

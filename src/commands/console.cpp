@@ -109,9 +109,7 @@ class Console final : public Reporter {
   void status(const std::string& label, const std::string& text) override {
     show(&Terminal::row, label, text, 10U, Tone::strong);
   }
-  void note(const std::string& text) override {
-    show(&Terminal::paragraph, "note: ", text, 2U, Tone::doubtful);
-  }
+  void note(const std::string& text) override { show(&Terminal::remark, "note: ", text); }
   void suggest_command(const std::string& line) override { show(&Terminal::command, line, 2U); }
   void aside(Level level, const std::string& text) override {
     constexpr std::array kTones = {Tone::faint, Tone::good, Tone::doubtful, Tone::bad};
@@ -182,7 +180,7 @@ class Console final : public Reporter {
   }
   void command_failed(const Explanation& explanation) override {
     errors_.paragraph("", "", 0);
-    errors_.paragraph("cudamedic: ", "the command failed.", 0, Tone::strong);
+    errors_.heading("cudamedic: ", "the command failed.");
     output::render_explanation(errors_, explanation);
     flush();
   }
@@ -204,9 +202,8 @@ class Console final : public Reporter {
     output::render_summary(out_, machine, host_.catalog);
     if (diagnosis.from_shell) {
       out_.blank_line();
-      out_.paragraph(differences.empty() ? "It does not differ from this shell."
-                                         : "How it differs from this shell:",
-                     "", 0, Tone::strong);
+      out_.heading(differences.empty() ? "It does not differ from this shell."
+                                       : "How it differs from this shell:");
       output::render_differences(out_, differences, "shell", machine.context.kind);
     }
     findings(diagnosis.findings);

@@ -25,7 +25,8 @@ Result<Side> read_side(Surveyor& surveyor, const std::string& name, bool is_shel
   const bool is_live = names_live_machine(name);
   auto machine = TRY(read_machine(surveyor, name, is_shell));
   const auto goal = TRY(surveyor.goal(machine.platform));
-  if (goal.folder && !is_live) return fail("--for: a snapshot cannot answer for a folder");
+  if (goal.folder && !is_live)
+    return fail("--for: a source folder cannot be checked against a snapshot");
   // A snapshot's credentials are hidden, so the live ones would show as a difference.
   records::hide_credentials(machine);
   const auto& context = machine.context;

@@ -22,7 +22,7 @@ class FleetGatherer {
 
   Result<Fleet> gather() && {
     const auto goal = TRY(surveyor_.goal({}));
-    if (goal.folder) return fail("--for: a snapshot cannot answer for a folder");
+    if (goal.folder) return fail("--for: a source folder cannot be checked against a snapshot");
     TRY(surveyor_.replay({}));
     os::Reader reader(os::live_tree(), os::current_folder());
     Strings paths;
@@ -67,7 +67,7 @@ class FleetGatherer {
                            answer.remark.empty() ? "it gave no snapshot" : answer.remark);
     auto snapshot = records::read_snapshot(answer.snapshot);
     if (!snapshot)
-      return grouper_.skip(answer.host, "of its snapshot, " + snapshot.error().message);
+      return grouper_.skip(answer.host, "its snapshot cannot be read: " + snapshot.error().message);
     if (!answer.remark.empty()) grouper_.note(answer.host, "it also printed: " + answer.remark);
     take(answer.host, std::move(*snapshot));
   }

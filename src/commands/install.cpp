@@ -77,8 +77,7 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
   ChangeRunner changes("", options.consent, host, reporter, options.sources,
                        options.request.archives);
   TRY(check_install_options(options, host, surveyor.root()));
-  const auto is_clear = TRY(changes.begin());
-  if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
+  if (!TRY(changes.begin()) && !options.consent.is_dry_run) return Exit::unfinished;
 
   const auto& folder = options.request.python_folder;
   InstallInput input{TRY(read_plan_input(options, surveyor)), options, host.catalog,

@@ -36,7 +36,7 @@ Result<void> check_given_files(Part& part, const store::GivenFiles& files, const
     artifact.given_at = files.path_with(artifact.sha256);
     if (artifact.given_at.empty())
       return fail(Error::Kind::refused,
-                  fmt::format("it has {} from {}; add --file with that very file", part.name,
+                  fmt::format("it has {} from {}; add --file with that exact file", part.name,
                               artifact.path));
   }
   const auto given = files.parts(catalog);
@@ -100,7 +100,7 @@ Result<LocatedStack> resolve_from_lock(const InstallInput& input, SourceContext&
   std::erase(given, "");
   if (is_contradicted || given.size() != options.request.archives.size())
     return fail({.message = "it pins other files than --file, --with or --source ask for; delete "
-                            "it to choose anew",
+                            "it to resolve again",
                  .path = project::lock_path(project)});
   for (auto& part : parts) {
     auto is_checked = check_origin(part, located.plan.component("cuda")->version, input, sources);

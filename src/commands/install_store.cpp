@@ -79,7 +79,7 @@ Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, b
     std::erase_if(next.parts, [&](const Part& item) { return item.id == part.id; });
     next.parts.push_back(part);
   }
-  // A part stored for a lock serves every request once an ordinary one resolves to its archives.
+  // A part stored for a lock serves every request once an ordinary one resolves to its artifacts.
   for (auto& stored : next.parts) {
     if (any(parts,
             [&](const Part& part) { return part.id == stored.id && !part.is_for_lock_only; }))
@@ -178,7 +178,6 @@ Result<InstallResult> install_into_store(const InstallInput& input, SourceContex
                                          Surveyor& surveyor, ChangeRunner& changes,
                                          Reporter& reporter) {
   const auto& consent = input.options.consent;
-
   if (input.options.skips_cache) sources.cache += "/passing";
   const auto chosen = choose_parts(input, sources);
   // Report missing consent before any network error.
@@ -195,8 +194,8 @@ Result<InstallResult> install_into_store(const InstallInput& input, SourceContex
     return end_with(Exit::found_error, false);
   report_costs(input, located.parts, sources, reporter);
   const bool is_change = changes_something(input, located);
-  const auto agreed = TRY(is_change ? consent.ask(reporter) : !consent.is_dry_run);
-  if (!agreed) return end_with(Exit::done, false);
+  if (!TRY(is_change ? consent.ask(reporter) : !consent.is_dry_run))
+    return end_with(Exit::done, false);
 
   umask(022);
   reporter.on_interrupt("the active stack is intact, and the same command resumes from here");

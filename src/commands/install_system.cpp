@@ -99,7 +99,7 @@ Result<std::string> agreed_line(SystemPlan& plan, std::size_t index, const Machi
   if (removals.empty()) return command.removing_line;
   const auto unlisted = "the driver would also remove " + join_as_prose(removals);
   if (consent.is_given) return fail(Error::Kind::unavailable, unlisted + ", which was not listed");
-  reporter.headline(Level::error, "Before going on:", unlisted + ".");
+  reporter.headline(Level::error, "Before continuing:", unlisted + ".");
   if (!consent.ask(reporter).value_or(false))
     return fail(Error::Kind::unavailable, "no package was removed");
   append(plan.removals, removals);
@@ -148,12 +148,12 @@ Result<InstallResult> install_into_system(const InstallInput& input, const std::
     done = agreed_line(plan, index, machine, environment, options.consent, reporter)
                .and_then(os::run_shell_line);
   TRY(done.map_error(
-      with_suffix("; run it again to go on, or `cudamedic undo` to take back what was done")));
+      with_suffix("; run it again to continue, or `cudamedic undo` to take back what was done")));
   result.installation.removals = plan.removals;
   result.installation.is_applied = true;
   reporter.headline(Level::success, "Installed.",
                     plan.afterwards.empty() ? "`cudamedic doctor --for build` checks the result."
-                                            : "What is left to you:");
+                                            : "Run these yourself to finish:");
   for (const auto& command : plan.afterwards) reporter.suggest_command(command);
   return result;
 }

@@ -115,7 +115,7 @@ struct Consent {
   Result<bool> ask(Reporter& reporter) const {
     if (is_dry_run || is_given) return !is_dry_run;
     if (reporter.can_ask()) return reporter.ask_to_proceed();
-    return fail("there is no terminal to ask at; add --yes to make these changes, or --dry-run");
+    return fail("there is no terminal to confirm on; add --yes to make these changes, or --dry-run");
   }
 };
 

@@ -144,8 +144,7 @@ Result<void> rewrite_store(ChangeRunner& runner, const Store& old, const Store& 
 Result<Exit> edit_store(const std::string& verb, StoreEdit* edit, const StoreOptions& options,
                         const Host& host, Reporter& reporter) {
   ChangeRunner runner("", options.consent, host, reporter);
-  const auto is_clear = TRY(runner.begin());
-  if (!is_clear && !options.consent.is_dry_run) return Exit::unfinished;
+  if (!TRY(runner.begin()) && !options.consent.is_dry_run) return Exit::unfinished;
   std::vector<Unchecked> problems;
   const auto old =
       store::read_store(store_path(options.machine.prefix, host.environment), problems);

@@ -192,8 +192,9 @@ Result<Goal> Surveyor::goal(const Platform& platform, const std::string& fallbac
   if (name.empty()) return Goal();
   if (auto goal = named_goal(catalog(), name, platform)) return std::move(*goal);
   if (reader_.is_folder(name) && snapshot_)
-    return fail("--for " + name +
-                ": a snapshot cannot answer for a folder; name a goal such as build");
+    return fail(
+        "--for " + name +
+        ": a source folder cannot be checked against a snapshot; name a goal such as build");
   if (reader_.is_folder(name)) return probe::goal_of_folder(reader_, catalog(), name);
   Strings names;
   for (const auto& entry : catalog().goals().goals) names.push_back(entry.goal.name);

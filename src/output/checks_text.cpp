@@ -75,7 +75,7 @@ void render_causes(Terminal& out, const std::vector<Check>& checks) {
     if (check.fault == "wrong-numbers") {
       out.blank_line();
       out.paragraph(
-          "Trust no result from this GPU. ",
+          "Do not trust this GPU's results. ",
           "Look for Xid lines in `dmesg`, and for errors in `nvidia-smi -q -d ECC`; if only "
           "one library is wrong, install that again.",
           2, Tone::bad);
@@ -103,8 +103,7 @@ void render_verdict(Terminal& out, const std::vector<Check>& checks) {
   if (broken != nullptr) {
     out.paragraph("The stack breaks at " + broken->id() + ". ", counts, 2, Tone::bad);
   } else if (passed == 0) {
-    out.paragraph("Nothing could be checked. ", "`cudamedic list` shows what is installed.", 2,
-                  Tone::doubtful);
+    out.remark("Nothing could be checked. ", "`cudamedic list` shows what is installed.");
   } else {
     out.paragraph(has_run ? "It works on the GPU. " : "Nothing has run on a GPU. ", counts, 2,
                   has_run ? Tone::good : Tone::strong);

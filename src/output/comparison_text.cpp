@@ -48,10 +48,9 @@ void render_comparison(Terminal& out, const Comparison& comparison) {
   out.row("B", comparison.after, 3, Tone::strong);
   out.blank_line();
   render_differences(out, comparison.differences, "A", "B");
-  if (comparison.differences.empty())
-    out.paragraph("Their stacks do not differ.", "", 0, Tone::good);
+  if (comparison.differences.empty()) out.heading("Their stacks do not differ.", "", Tone::good);
   out.blank_line();
-  if (!comparison.new_findings.empty()) out.paragraph("Only in B:", "", 0, Tone::strong);
+  if (!comparison.new_findings.empty()) out.heading("Only in B:");
   for (const auto& finding : comparison.new_findings) render_finding(out, finding);
   out.blank_line();
   for (const auto& finding : comparison.gone_findings)
@@ -91,13 +90,12 @@ void render_fleet(Terminal& out, const Fleet& fleet) {
   }
   out.blank_line();
   for (const auto& [host, reason] : folded_remarks(fleet.notes))
-    out.paragraph("note: ", fmt::format("{}: {}", host, reason), 2, Tone::doubtful);
+    out.remark("note: ", fmt::format("{}: {}", host, reason));
   for (const auto& [host, reason] : folded_remarks(fleet.skipped))
-    out.paragraph("skipped: ", fmt::format("{}: {}", host, reason), 2, Tone::doubtful);
+    out.remark("skipped: ", fmt::format("{}: {}", host, reason));
   out.blank_line();
-  out.paragraph(fmt::format("{} in {} group{}, {} skipped.", hosts_text(count), fleet.groups.size(),
-                            fleet.groups.size() == 1 ? "" : "s", fleet.skipped.size()),
-                "", 0, Tone::strong);
+  out.heading(fmt::format("{} in {} group{}, {} skipped.", hosts_text(count), fleet.groups.size(),
+                          fleet.groups.size() == 1 ? "" : "s", fleet.skipped.size()));
 }
 
 void render_context(Terminal& out, const Context& context) {
@@ -118,8 +116,7 @@ void render_mapped(Terminal& out, const Context& context) {
   if (context.kind != "process") return;
   if (context.mapped.empty())
     out.row("Mapped", "no library of the stack, so far", 10, Tone::strong);
-  for (const auto& path : context.mapped)
-    out.row(&path == context.mapped.data() ? "Mapped" : "", path, 10, Tone::strong);
+  out.rows("Mapped", context.mapped, 10, Tone::strong);
   if (any(context.mapped, [](const std::string& path) { return path.ends_with("(deleted)"); }))
     out.row("", "A deleted file was replaced after it started; restart it to get the new one.", 10);
 }

@@ -10,15 +10,14 @@
 namespace cudamedic::output {
 namespace {
 
-// Candidates for one line: the line is quoted once, and the command that decides comes last.
+// Several possible causes of one log line, with their shared evidence shown once.
 void render_candidates(Terminal& out, std::span<const Finding> group) {
   const auto& log = *group[0].log;
   auto shared = group[0].evidence;
   std::erase_if(shared, [&](const Sentence& item) { return !has(group.back().evidence, item); });
   out.blank_line();
   out.paragraph(fmt::format("{} possible causes: ", group.size()), log.symptom, 4, Tone::strong);
-  for (const auto& item : shared)
-    out.row(&item == shared.data() ? "  because" : "", item.text(), kDetailIndent);
+  out.rows("  because", texts_of(shared), kDetailIndent);
   out.row("  decide", "run this where the program failed, in the same environment", kDetailIndent);
   out.command(log.separate, kDetailIndent);
   for (auto finding : group) {
@@ -35,13 +34,11 @@ void render_unrecognised(Terminal& out, const Explanation& explanation) {
   if ((!explanation.findings.empty() || explanation.is_truncated) && !has_errors) return;
   out.blank_line();
   if (explanation.lines == 0) {
-    out.paragraph("The log is empty. ", "To pipe a command's errors too, put 2>&1 before the bar.",
-                  0, Tone::strong);
+    out.heading("The log is empty. ", "To pipe a command's errors too, put 2>&1 before the |.");
   } else if (!has_errors) {
-    out.paragraph("Nothing recognised. ", "No line of the log has the usual form of an error.", 0,
-                  Tone::strong);
+    out.heading("Nothing recognised. ", "No line of the log has the usual form of an error.");
   } else if (explanation.findings.empty()) {
-    out.paragraph("Nothing recognised. ", "The first error lines are:", 0, Tone::strong);
+    out.heading("Nothing recognised. ", "The first error lines are:");
   } else {
     out.paragraph("", "That may not be why it failed. These error lines were not recognised:", 0);
   }
@@ -53,15 +50,13 @@ void render_unrecognised(Terminal& out, const Explanation& explanation) {
 
 void render_explanation(Terminal& out, const Explanation& explanation) {
   if (explanation.is_truncated) {
-    out.paragraph(
+    out.remark(
         "This log is truncated: ",
-        fmt::format("its gzip data ends early, so only {} lines were read.", explanation.lines), 2,
-        Tone::doubtful);
+        fmt::format("its gzip data ends early, so only {} lines were read.", explanation.lines));
   }
   if (!explanation.elsewhere.empty()) {
-    out.paragraph("This log is from another machine or environment: ",
-                  explanation.elsewhere + ". Nothing below is confirmed from here.", 2,
-                  Tone::doubtful);
+    out.remark("This log is from another machine or environment: ",
+               explanation.elsewhere + ". Nothing below is confirmed from here.");
   }
   for (std::span rest(explanation.findings); !rest.empty();) {
     const auto& first = *rest[0].log;

@@ -15,9 +15,8 @@ Tone tone_of(Severity severity) {
 // The data files wrap their text, and mark a new paragraph with an empty line.
 Strings paragraphs_of(const std::string& text) {
   Strings paragraphs;
-  for (std::string_view rest = text; !rest.empty(); rest = after(rest, "\n\n")) {
+  for (std::string_view rest = text; !rest.empty(); rest = after(rest, "\n\n"))
     paragraphs.push_back(single_spaced(before(rest, "\n\n")));
-  }
   return paragraphs;
 }
 
@@ -33,8 +32,7 @@ void render_finding(Terminal& out, const Finding& finding) {
 }
 
 void render_details(Terminal& out, const Finding& finding) {
-  for (const auto& line : finding.evidence)
-    out.row(&line == &finding.evidence.front() ? "  because" : "", line.text(), kDetailIndent);
+  out.rows("  because", texts_of(finding.evidence), kDetailIndent);
   const auto& remedy = finding.remedy;
   out.row("  fix", remedy.summary, kDetailIndent);
   if (!remedy.shortcut.empty()) out.command(remedy.shortcut, kDetailIndent);
@@ -63,7 +61,7 @@ void render_tally(Terminal& out, const std::vector<Finding>& findings, std::size
   if (unchecked > 0) counts.push_back(fmt::format("{} unchecked", unchecked));
   out.blank_line();
   if (is_healthy) {
-    out.paragraph(join(counts, ", ") + ".", "", 0, Tone::good);
+    out.heading(join(counts, ", ") + ".", "", Tone::good);
   } else {
     out.paragraph(join(counts, ", ") + ". ", "More: cudamedic explain --id " + findings[0].id, 2,
                   Tone::strong);
@@ -77,8 +75,7 @@ void render_page(Terminal& out, const FindingPage& page) {
     out.paragraph("", paragraph, 0);
   }
   out.blank_line();
-  for (const auto& symptom : page.symptoms)
-    out.row(&symptom == &page.symptoms.front() ? "Seen as" : "", symptom, 9, Tone::strong);
+  out.rows("Seen as", page.symptoms, 9, Tone::strong);
   out.blank_line();
   out.row("Remedy", paragraphs_of(page.remedy).at(0), 9, Tone::strong);
 }

@@ -12,8 +12,7 @@ namespace {
 constexpr std::size_t kLabelWidth = 10;
 
 void section(Terminal& out, std::string_view label, const Strings& rows) {
-  for (const auto& row : rows)
-    out.row(&row == &rows.front() ? label : "", row, kLabelWidth, Tone::strong);
+  out.rows(label, rows, kLabelWidth, Tone::strong);
 }
 
 // "text (a, b)", leaving out the remarks that are empty.
@@ -222,13 +221,11 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
   if (release != nullptr && active != nullptr && active->version < release->version &&
       !machine.driver.is_assumed) {
     out.blank_line();
-    out.paragraph(
-        "",
-        fmt::format(
-            "nvidia-smi shows CUDA {} and nvcc {}. That is healthy: the first is only the newest "
-            "that the driver can run.",
-            release->version, active->version),
-        0);
+    const auto text = fmt::format(
+        "nvidia-smi shows CUDA {} and nvcc {}. That is healthy: the first is only the newest that "
+        "the driver can run.",
+        release->version, active->version);
+    out.paragraph("", text, 0);
   }
 }
 
@@ -261,7 +258,7 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
 void render_unchecked(Terminal& out, const Machine& machine) {
   if (!machine.unchecked.empty()) out.blank_line();
   for (const auto& item : machine.unchecked)
-    out.paragraph("unchecked: ", item.what + ": " + item.reason, 2, Tone::doubtful);
+    out.remark("unchecked: ", item.what + ": " + item.reason);
 }
 
 }  // namespace cudamedic::output

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "output/manual.hpp"
 #include "util/ranges.hpp"
 
@@ -55,24 +57,18 @@ Turns colour off.
 What a project needs, and the exact versions that meet it.
 )";
 
-// `text` as a line of roff, with what stands in backquotes in bold.
+// `text` as a line of roff, with backquoted words in bold.
 std::string roff(std::string_view text) {
+  static const std::map<char, std::string> escapes = {
+      {'\\', "\\e"}, {'\'', "\\(aq"}, {'~', "\\(ti"}, {'-', "\\-"}};
   std::string line;
   bool is_code = false;
   for (const char letter : text) {
-    if (letter == '`') is_code = !is_code;
     if (letter == '`') {
+      is_code = !is_code;
       line += is_code ? "\\fB" : "\\fR";
-    } else if (letter == '\\') {
-      line += "\\e";
-    } else if (letter == '\'') {
-      line += "\\(aq";
-    } else if (letter == '~') {
-      line += "\\(ti";
-    } else if (letter == '-') {
-      line += "\\-";
     } else {
-      line += letter;
+      line += escapes.contains(letter) ? escapes.at(letter) : std::string(1, letter);
     }
   }
   return line.starts_with('.') ? "\\&" + line : line;

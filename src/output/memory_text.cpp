@@ -58,14 +58,11 @@ void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy
             kDetailIndent, Tone::strong);
   } else {
     out.row(label, sparkline(use, is_utf8), kDetailIndent, Tone::strong);
-    out.row(
-        "  peak",
-        fmt::format(
-            "{}{}, in {}{}", size_text(use.peak), of_total, duration_text(use.seconds),
-            use.is_estimated
-                ? "; NVML hides the processes here, so this is all that was added since the start"
-                : ""),
-        kDetailIndent);
+    auto peak =
+        fmt::format("{}{}, in {}", size_text(use.peak), of_total, duration_text(use.seconds));
+    if (use.is_estimated)
+      peak += "; NVML hides the processes here, so this is all that was added since the start";
+    out.row("  peak", peak, kDetailIndent);
     out.row("  shape", shape_text(use), kDetailIndent);
   }
   // Small amounts, such as a desktop's, are not reported.

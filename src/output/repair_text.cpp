@@ -24,7 +24,7 @@ void render_edit(Terminal& out, const std::string& old_text, const std::string& 
   const auto old_lines = lines(old_text);
   const auto new_lines = lines(new_text);
   if (!old_lines.empty() && std::ranges::is_permutation(old_lines, new_lines))
-    out.row("", "only cudamedic's block is written anew, in its right place", kVerbWidth);
+    out.row("", "only cudamedic's block is rewritten, in its correct position", kVerbWidth);
   for (const auto line : old_lines) {
     if (!has(new_lines, line)) out.paragraph("         - ", line, kVerbWidth + 2, Tone::bad);
   }
@@ -107,13 +107,11 @@ void render_repair_plan(Terminal& out, const RepairPlan& plan) {
 
 void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOutcome& outcome) {
   out.blank_line();
+  const auto* summary =
+      outcome.is_applied ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.";
   if (plan.empty())
-    out.paragraph(outcome.remaining.empty() ? "Nothing to fix." : "Nothing was changed.", "", 0,
-                  Tone::strong);
-  if (!plan.empty())
-    out.paragraph(
-        "", outcome.is_applied ? "Done. `cudamedic undo` takes it back." : "Nothing was changed.",
-        0);
+    out.heading(outcome.remaining.empty() ? "Nothing to fix." : "Nothing was changed.");
+  if (!plan.empty()) out.paragraph("", summary, 0);
   if (!outcome.cured.empty())
     out.row("Cured", join_as_prose(outcome.cured), kVerbWidth, Tone::good);
   for (const auto& note : plan.notes) out.row("Note", note, kVerbWidth, Tone::doubtful);
@@ -121,7 +119,7 @@ void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOu
   for (const auto& finding : outcome.remaining) render_finding(out, finding);
   if (outcome.privileged_command.empty()) return;
   out.blank_line();
-  out.paragraph("Some changes need root. ", "This makes just those:", 0, Tone::strong);
+  out.heading("Some changes need root. ", "This makes just those:");
   out.command(outcome.privileged_command, 2);
 }
 

@@ -44,9 +44,8 @@ void render_stack_plan(Terminal& out, const Resolution& plan, const Catalog& cat
   if (!plan.commands.empty()) out.blank_line();
   for (const auto& command : plan.commands) out.command(command, 2);
   if (!plan.assumptions.empty() || !plan.notes.empty() || !plan.left_out.empty()) out.blank_line();
-  for (const auto& assumption : plan.assumptions)
-    out.paragraph("assumed: ", assumption, 2, Tone::doubtful);
-  for (const auto& note : plan.notes) out.paragraph("note: ", note, 2, Tone::doubtful);
+  for (const auto& assumption : plan.assumptions) out.remark("assumed: ", assumption);
+  for (const auto& note : plan.notes) out.remark("note: ", note);
   render_left_out(out, plan.left_out);
 }
 
@@ -54,8 +53,7 @@ void render_left_out(Terminal& out, const std::vector<LeftOut>& left_out) {
   std::map<std::string, Strings> by_reason;
   for (const auto& [name, reason] : left_out) by_reason[reason].push_back(name);
   for (const auto& [reason, names] : by_reason)
-    out.paragraph("left out: ", fmt::format("{} ({})", join(names, ", "), reason), 2,
-                  Tone::doubtful);
+    out.remark("left out: ", fmt::format("{} ({})", join(names, ", "), reason));
 }
 
 void render_costs(Terminal& out, const std::vector<PartCost>& costs, const Catalog& catalog) {
@@ -81,7 +79,7 @@ void render_system_plan(Terminal& out, const SystemPlan& plan) {
     out.paragraph("This removes ", join_as_prose(plan.removals) + ".", 2, Tone::bad);
   if (!plan.afterwards.empty()) out.paragraph("Then, ", "yourself:", 2, Tone::strong);
   for (const auto& command : plan.afterwards) out.command(command, 2);
-  for (const auto& note : plan.notes) out.paragraph("note: ", note, 2, Tone::doubtful);
+  for (const auto& note : plan.notes) out.remark("note: ", note);
 }
 
 std::string stack_text(const Store& store, const Stack& stack, const Catalog& catalog) {
@@ -98,15 +96,15 @@ std::string stack_text(const Store& store, const Stack& stack, const Catalog& ca
 }
 
 void render_stacks(Terminal& out, const Store& store, const Catalog& catalog) {
+  Strings rows;
   for (const auto& stack : store.stacks) {
     std::int64_t size = 0;
     for (const auto& part : store.parts_of(stack)) size += part.size;
-    out.row(&stack == store.stacks.data() ? "Stacks" : "",
-            fmt::format("{}{}: {} ({})", stack.name,
-                        stack.name == store.default_stack ? " (default)" : "",
-                        stack_text(store, stack, catalog), size_text(size)),
-            10, Tone::strong);
+    rows.push_back(fmt::format("{}{}: {} ({})", stack.name,
+                               stack.name == store.default_stack ? " (default)" : "",
+                               stack_text(store, stack, catalog), size_text(size)));
   }
+  out.rows("Stacks", rows, 10, Tone::strong);
 }
 
 }  // namespace cudamedic::output

@@ -48,9 +48,6 @@ ShellBreak shell_break(std::string_view line, std::size_t room) {
 
 }  // namespace
 
-Terminal::Terminal(bool uses_colour, std::string home, std::size_t width)
-    : uses_colour_(uses_colour), home_(std::move(home)), width_(width) {}
-
 std::string Terminal::toned(const std::string& text, Tone tone) const {
   constexpr std::array kCodes = {"", "1", "2", "1;31", "1;33", "32"};
   if (!uses_colour_ || tone == Tone::plain || trim(text).empty()) return text;
@@ -108,6 +105,10 @@ void Terminal::row(std::string_view label, std::string_view text, std::size_t in
   std::string lead(label);
   lead.resize(std::max(indent, lead.size() + 1), ' ');
   paragraph(lead, text, indent, tone);
+}
+
+void Terminal::rows(std::string_view label, const Strings& texts, std::size_t indent, Tone tone) {
+  for (const auto& text : texts) row(&text == texts.data() ? label : "", text, indent, tone);
 }
 
 void Terminal::command(std::string_view line, std::size_t indent) {

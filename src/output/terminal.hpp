@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "util/text.hpp"
+
 namespace cudamedic::output {
 
 enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
@@ -13,7 +15,8 @@ enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
 class Terminal {
  public:
   // Paths below `home` are shown with a tilde, except in commands.
-  Terminal(bool uses_colour, std::string home, std::size_t width = 80);
+  Terminal(bool uses_colour, std::string home, std::size_t width = 80)
+      : uses_colour_(uses_colour), home_(std::move(home)), width_(width) {}
 
   // `lead`, then `text` wrapped to stand `indent` columns in. Only the lead takes the tone.
   void paragraph(std::string_view lead, std::string_view text, std::size_t indent,
@@ -24,6 +27,17 @@ class Terminal {
   // A paragraph with the lead padded to the indent.
   void row(std::string_view label, std::string_view text, std::size_t indent,
            Tone tone = Tone::faint);
+  // A row for each text, with the label on the first only.
+  void rows(std::string_view label, const Strings& texts, std::size_t indent,
+            Tone tone = Tone::faint);
+  // A paragraph that starts a section, or that states a verdict.
+  void heading(std::string_view title, std::string_view text = "", Tone tone = Tone::strong) {
+    paragraph(title, text, 0, tone);
+  }
+  // A remark such as "note: ...", in the colour of a warning.
+  void remark(std::string_view lead, std::string_view text) {
+    paragraph(lead, text, 2, Tone::doubtful);
+  }
   // A shell line, wrapped so that it still runs when pasted.
   void command(std::string_view line, std::size_t indent);
   // Separates two blocks. It does nothing at the start, or after another blank line.

@@ -9,6 +9,9 @@
 namespace cudamedic::project {
 namespace {
 
+using Pins = std::vector<formats::FileRequirement>;
+using PinFiles = std::vector<formats::IncludedPinFile>;
+
 constexpr std::size_t kMostPinFiles = 256;
 constexpr std::size_t kLongestPinFile = 8U << 20U;
 constexpr const char* kUnreadKind =
@@ -28,8 +31,8 @@ Result<formats::PinFile> read_pin_file(os::Reader& reader, const std::string& pa
 }
 
 struct GatheredPins {
-  std::vector<formats::FileRequirement> pins;
-  std::vector<formats::IncludedPinFile> files;
+  Pins pins;
+  PinFiles files;
   std::vector<LeftOut> left_out;
 };
 
@@ -73,8 +76,7 @@ Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
 
 // The Python version that markers are evaluated for: the requested one, else the machine's own if
 // the plan keeps that.
-Version python_for_pins(const resolve::Request& request,
-                        const std::vector<formats::FileRequirement>& pins, const Machine& machine) {
+Version python_for_pins(const resolve::Request& request, const Pins& pins, const Machine& machine) {
   const auto* requested = request.requirement("python");
   const auto* pin =
       first_where(pins, [](const formats::FileRequirement& item) { return item.name == "python"; });
@@ -86,11 +88,9 @@ Version python_for_pins(const resolve::Request& request,
 }
 
 // Returns the files that were read.
-Result<std::vector<formats::IncludedPinFile>> add_gathered_pins(resolve::Request& request,
-                                                                os::Reader& reader,
-                                                                const std::string& first,
-                                                                const Machine& machine,
-                                                                const Catalog& catalog) {
+Result<PinFiles> add_gathered_pins(resolve::Request& request, os::Reader& reader,
+                                   const std::string& first, const Machine& machine,
+                                   const Catalog& catalog) {
   auto all = TRY(gather_pins(reader, first));
   const auto python = python_for_pins(request, all.pins, machine);
   const std::string origin(file_name(first));
@@ -145,8 +145,7 @@ Result<void> add_folder_pins(resolve::Request& request, const std::string& folde
   os::Reader reader(os::live_tree(), os::current_folder());
   const auto first = pin_file_in(reader, folder);
   const auto read =
-      TRY(first.empty() ? std::vector<formats::IncludedPinFile>()
-                        : add_gathered_pins(request, reader, first, machine, catalog));
+      TRY(first.empty() ? PinFiles() : add_gathered_pins(request, reader, first, machine, catalog));
   for (const auto& path : files_naming_the_stack(reader, folder)) {
     if (!any(read, [&](const formats::IncludedPinFile& file) { return file.path == path; }))
       request.left_out.push_back(

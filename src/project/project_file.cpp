@@ -21,7 +21,7 @@ Project read_settings(const Row& file) {
   for (const auto& key : file.keys()) {
     if (key != "format" && key != "needs" && key != "source")
       throw DataError(fmt::format(
-          R"('{}' is no setting; write needs = ["cuda@12.4", "cudnn@9"], and perhaps source)",
+          R"('{}' is not a setting; write needs = ["cuda@12.4", "cudnn@9"], and perhaps source)",
           key));
   }
   Project project{.needs = file.list<std::string>("needs"), .source = file.text("source")};

@@ -81,13 +81,12 @@ Result<Listing> read_repository(const std::string& folder, SourceContext& contex
 }  // namespace
 
 const Result<Listing>& repository_listing(const std::string& folder, SourceContext& context) {
-  if (!context.listings.contains(folder)) {
+  return context.listing(folder, [&] {
     auto artifacts = read_repository(folder, context);
     if (!artifacts && artifacts.error().path.empty())
       artifacts.error().path = public_url(context.base) + "/" + folder;
-    context.listings.emplace(folder, std::move(artifacts));
-  }
-  return context.listings.at(folder);
+    return artifacts;
+  });
 }
 
 }  // namespace cudamedic::store

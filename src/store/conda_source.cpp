@@ -47,20 +47,13 @@ tl::unexpected<Error> conda_failure(const os::ProcessResult& end) {
   return os::tool_failure("conda", end.errors + end.output);
 }
 
-const Result<Listing>& conda_listing(const std::string& name, SourceContext& context) {
-  const auto key = "conda " + name;
-  if (!context.listings.contains(key)) {
-    const auto read = [](const os::ProcessResult& end) -> Result<Listing> {
-      auto artifacts = formats::read_conda_records(end.output);
-      const bool is_answer = artifacts &&
-                             (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
-                             (!artifacts->empty() || !contains(end.errors, "Download error"));
-      return is_answer ? artifacts : conda_failure(end);
-    };
-    context.listings.emplace(key,
-                             call_conda(context, "search", {"--json", name}, {}).and_then(read));
-  }
-  return context.listings.at(key);
+Result<Listing> conda_listing(const std::string& name, const SourceContext& context) {
+  const auto end = TRY(call_conda(context, "search", {"--json", name}, {}));
+  auto artifacts = formats::read_conda_records(end.output);
+  const bool is_answer = artifacts &&
+                         (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
+                         (!artifacts->empty() || !contains(end.errors, "Download error"));
+  return is_answer ? artifacts : conda_failure(end);
 }
 
 std::string conda_main_package(const PartRequest& request, const SourceContext& context) {
@@ -100,7 +93,9 @@ class CondaForgeSource final : public PackageSource {
     const auto lead = conda_main_package(request, context);
     if (lead.empty() || (context.platform.jetson && request.component->name != "gcc"))
       return not_available();
-    const auto newest = context.newest_accepted(request, TRY(conda_listing(lead, context)));
+    const auto listing =
+        TRY(context.listing("conda " + lead, [&] { return conda_listing(lead, context); }));
+    const auto newest = context.newest_accepted(request, listing);
     if (!newest.known()) return not_available();
 
     auto arguments = conda_specs(request, context, fmt::format("{}={}", lead, newest));

@@ -81,8 +81,7 @@ Result<Part> find_in_repositories(const PartRequest& request, SourceContext& con
     const auto choice = choose_debs(*artifacts, request, sources);
     if (choice.debs.empty() || (!choice.has_headers && !request.selection.is_runtime_only))
       continue;
-    auto part = context.new_part(request, part_source::kNvidia, choice.version);
-    part.cuda = choice.cuda;
+    auto part = context.new_part(request, part_source::kNvidia, choice.version, choice.cuda);
     return with_artifacts(part, repository.path, choice.debs);
   }
   return not_available();
@@ -103,8 +102,7 @@ Result<Part> find_direct_archive(const PartRequest& request, SourceContext& cont
   if (best == nullptr) return not_available();
   // No index lists these, and a missing file must be reported before anything is downloaded.
   TRY(check_served(context.base + "/" + best->path, context.environment));
-  auto part = context.new_part(request, part_source::kNvidia, best->version);
-  part.cuda = best->cuda;
+  auto part = context.new_part(request, part_source::kNvidia, best->version, best->cuda);
   return with_artifacts(part, parent_path(best->path),
                         {{.path = file_name(best->path), .sha256 = best->sha256}});
 }
@@ -142,8 +140,7 @@ Result<Part> verify_in_repository(const Part& part, const PartRequest& request,
   const auto artifacts = TRY(repository_listing(folder, context));
   const auto part_of = [&](const Listing& among) {
     const auto choice = choose_debs(among, request, sources);
-    auto chosen = context.new_part(request, part_source::kNvidia, choice.version);
-    chosen.cuda = choice.cuda;
+    auto chosen = context.new_part(request, part_source::kNvidia, choice.version, choice.cuda);
     return with_artifacts(chosen, folder, choice.debs);
   };
   auto locked = artifacts;

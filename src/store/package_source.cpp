@@ -33,6 +33,12 @@ Result<std::string> SourceContext::text(const std::string& path) {
   return texts.at(path);
 }
 
+const Result<Listing>& SourceContext::listing(const std::string& key,
+                                              const std::function<Result<Listing>()>& read) {
+  if (!listings.contains(key)) listings.emplace(key, read());
+  return listings.at(key);
+}
+
 std::string nvidia_architecture(const Platform& platform) {
   const auto own =
       platform.architecture.empty() ? os::processor_architecture() : platform.architecture;
@@ -40,9 +46,10 @@ std::string nvidia_architecture(const Platform& platform) {
 }
 
 Part SourceContext::new_part(const PartRequest& request, std::string_view source,
-                             const Version& version) const {
+                             const Version& version, const Version& cuda) const {
   return {.name = request.component->name,
           .version = version,
+          .cuda = cuda,
           .architecture = architecture(),
           .source = std::string(source),
           .selection = request.selection};

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "catalog/catalog.hpp"
@@ -42,9 +43,12 @@ std::string nvidia_architecture(const Platform& platform);
 struct SourceContext {
   // A small file below `base`, fetched once.
   Result<std::string> text(const std::string& path);
+  // The listing under `key`, which `read` is called for only once.
+  const Result<Listing>& listing(const std::string& key,
+                                 const std::function<Result<Listing>()>& read);
   [[nodiscard]] std::string architecture() const { return nvidia_architecture(platform); }
   [[nodiscard]] Part new_part(const PartRequest& request, std::string_view source,
-                              const Version& version) const;
+                              const Version& version, const Version& cuda = {}) const;
   // Unknown when `request` accepts none of them. Adds every version to `seen`.
   Version newest_accepted(const PartRequest& request, const Listing& artifacts);
   [[nodiscard]] std::string cached_path(const Artifact& artifact) const {

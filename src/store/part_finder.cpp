@@ -18,17 +18,17 @@ class PartFinder {
   PartFinder(resolve::Request request, const Machine& machine, const GivenFiles& files,
              const FindOptions& options, SourceContext& context)
       : request_(std::move(request)),
-        machine_(&machine),
-        files_(&files),
-        options_(&options),
-        context_(&context),
+        machine_(machine),
+        files_(files),
+        options_(options),
+        context_(context),
         cached_(cached_parts(context)) {}
 
   // A source may lack a version that the tables list. Each such version is excluded, and the
   // request is resolved again.
   Result<LocatedStack> run() {
     const bool has_frameworks = any(request_.requirements, [&](const Requirement& requirement) {
-      return is_framework(*context_->catalog, requirement.name);
+      return is_framework(*context_.catalog, requirement.name);
     });
     const bool names_toolkit = request_.requirement("cuda") != nullptr;
     const bool has_only_files = !has_frameworks && !names_toolkit &&
@@ -49,14 +49,15 @@ class PartFinder {
  private:
   Result<LocatedStack> attempt(bool fetches_toolkit) {
     while (true) {
-      LocatedStack located{packaging::plan_stack(request_, *machine_, *context_->catalog)};
+      LocatedStack located{packaging::plan_stack(request_, machine_, *context_.catalog)};
       auto& plan = located.plan;
       if (plan.components.empty())
         return request_.excluded.empty() ? Result<LocatedStack>(located) : missing_parts_error();
       if (!TRY(gather(located, fetches_toolkit))) continue;
       if (outage_)
-        plan.notes.push_back("this is what is at hand, since the source is out of reach: " +
-                             outage_->message);
+        plan.notes.push_back(
+            "only stored and cached parts are used, since the source is unreachable: " +
+            outage_->message);
       return located;
     }
   }
@@ -68,12 +69,12 @@ class PartFinder {
     for (auto& item : plan.components) {
       if (item.provider != ResolvedComponent::Provider::store) continue;
       const bool is_toolkit = item.name == "cuda";
-      const PartRequest needed{context_->catalog->planned_component(item.name),
+      const PartRequest needed{context_.catalog->planned_component(item.name),
                                item.version,
                                item.versions,
                                cuda,
                                {request_.is_runtime_only && item.name != "gcc",
-                                is_toolkit ? options_->extras : Strings()}};
+                                is_toolkit ? options_.extras : Strings()}};
       const bool is_optional = is_toolkit
                                    ? !fetches_toolkit
                                    : item.name == "gcc" && request_.requirement("gcc") == nullptr;
@@ -109,35 +110,34 @@ class PartFinder {
   }
 
   Result<Part> find(const PartRequest& needed, bool is_optional, bool has_toolkit) {
-    if (auto part = files_->find(needed, *context_)) return part;
+    if (auto part = files_.find(needed, context_)) return part;
     const bool is_compiler = needed.component->name == "gcc";
     const auto* requirement = request_.requirement(needed.component->name);
     const auto fits = [&](const Part& part) {
       return part.name == needed.component->name && needed.accepts(part.version) &&
              !part.is_for_lock_only && has_consistent_version(part) &&
-             build_serves(part.cuda, needed.cuda) &&
-             part.architecture == context_->architecture() &&
+             build_serves(part.cuda, needed.cuda) && part.architecture == context_.architecture() &&
              (part.selection.covers(needed.selection) ||
               (requirement == nullptr && part.source == part_source::kFile)) &&
              (request_.source.empty() || part.source == request_.source || is_compiler ||
               requirement == nullptr);
     };
-    const auto& store = machine_->store;
+    const auto& store = machine_.store;
     if (const auto* stack = store.stack(store.default_stack);
-        stack != nullptr && options_->uses_store) {
+        stack != nullptr && options_.uses_store) {
       if (const auto* part = store.part_of(*stack, needed.component->name);
           part != nullptr && fits(*part))
         return *part;
     }
-    for (const auto& parts : {options_->uses_store ? store.parts : std::vector<Part>(), cached_}) {
+    for (const auto& parts : {options_.uses_store ? store.parts : std::vector<Part>(), cached_}) {
       const auto found = std::ranges::find_if(parts.rbegin(), parts.rend(), fits);
       if (found != parts.rend()) return *found;
     }
     // Do not contact conda-forge for an optional compiler if the user chose another source.
-    const bool may_ask = is_compiler && has_toolkit && !options_->is_mirrored &&
+    const bool may_ask = is_compiler && has_toolkit && !options_.is_mirrored &&
                          (request_.source.empty() || request_.source == part_source::kCondaForge);
-    if (context_->is_offline || outage_ || (is_optional && !may_ask)) return not_available();
-    return source_of(needed).find(needed, *context_);
+    if (context_.is_offline || outage_ || (is_optional && !may_ask)) return not_available();
+    return source_of(needed).find(needed, context_);
   }
 
   // Only conda-forge has compilers.
@@ -150,7 +150,7 @@ class PartFinder {
   [[nodiscard]] std::string alternatives(const PartRequest& needed) const {
     const auto& component = *needed.component;
     const auto* source = &source_of(last_miss_);
-    if (machine_->platform.jetson) return "JetPack's own comes with `cudamedic install --system`";
+    if (machine_.platform.jetson) return "JetPack's own comes with `cudamedic install --system`";
     if (source == &pypi_source() && component.name == "cuda" && needed.cuda[0] < 13)
       return "wheels hold nvcc only from CUDA 13 on, so add --runtime-only or try another --source";
     if (component.page.empty() || source != &nvidia_source())
@@ -165,8 +165,8 @@ class PartFinder {
   [[nodiscard]] tl::unexpected<Error> missing_parts_error() const {
     if (outage_) {
       auto error = *outage_;
-      if (request_.source.empty() && !options_->is_mirrored)
-        error.message += "; --mirror, --source conda-forge and --source pypi are other ways";
+      if (request_.source.empty() && !options_.is_mirrored)
+        error.message += "; --mirror, --source conda-forge and --source pypi are alternatives";
       return fail(error);
     }
     // The search ends on older toolkits, so the libraries that were missed are the likelier cause.
@@ -175,11 +175,11 @@ class PartFinder {
       if (name != "cuda" && !found_.contains(name)) missing.push_back(needed);
     }
     if (missing.empty()) missing.push_back(first_miss_);
-    if (context_->is_offline) return not_cached(missing[0].text(), "install");
+    if (context_.is_offline) return not_cached(missing[0].text(), "install");
     Strings gaps;
     Strings ways;
     for (const auto& needed : missing) {
-      auto versions = context_->seen[needed.component->name];
+      auto versions = context_.seen[needed.component->name];
       std::ranges::sort(versions, sorts_before);
       Strings series;
       for (const auto& version : versions)
@@ -190,16 +190,16 @@ class PartFinder {
     }
     return fail({.kind = Error::Kind::refused,
                  .message = fmt::format("{} has no {}, so nothing was downloaded; {}",
-                                        source_of(last_miss_).title(*context_),
+                                        source_of(last_miss_).title(context_),
                                         join(gaps, " and no "), join(ways, "; ")),
-                 .output = context_->solver_output});
+                 .output = context_.solver_output});
   }
 
   resolve::Request request_;
-  const Machine* machine_;
-  const GivenFiles* files_;
-  const FindOptions* options_;
-  SourceContext* context_;
+  const Machine& machine_;
+  const GivenFiles& files_;
+  const FindOptions& options_;
+  SourceContext& context_;
   std::vector<Part> cached_;
   PartRequest first_miss_, last_miss_;
   std::map<std::string, PartRequest> missed_;

@@ -43,29 +43,21 @@ std::string wheel_name(const Component& component, const Version& cuda) {
   return replace_all(component.wheel, "{major}", std::to_string(cuda[0]));
 }
 
-const Result<Listing>& wheel_listing(const PartRequest& request, SourceContext& context) {
-  const auto name = wheel_name(*request.component, request.cuda);
-  const auto key = "pypi " + name;
-  if (context.listings.contains(key)) return context.listings.at(key);
-  const auto read = [&](const os::ProcessResult& end) -> Result<Listing> {
-    Listing artifacts;
-    for (const auto version : words(before(after(end.errors, "(from versions:"), ")"), ", "))
-      artifacts.push_back({name, std::string(version)});
-    const bool is_answer =
-        contains(end.errors, "No matching distribution") && !contains(end.errors, "Retrying");
-    if (is_answer || any(artifacts, [](const ListedArtifact& artifact) {
-          return Version(artifact.version).known();
-        }))
-      return artifacts;
-    return os::tool_failure("pip's listing of " + name, end.errors);
-  };
+Result<Listing> wheel_listing(const Component& component, const std::string& name,
+                              SourceContext& context) {
   // Asked for a version that does not exist, pip lists the wheels that do. `pip index` would list
   // source archives and other platforms too.
   const auto command =
-      pip_call(context, *request.component, {"download", "--no-deps", name + "==9999"});
-  auto artifacts = command ? os::run_captured(*command, context.environment).and_then(read)
-                           : fail(command.error());
-  return context.listings.emplace(key, std::move(artifacts)).first->second;
+      TRY(pip_call(context, component, {"download", "--no-deps", name + "==9999"}));
+  const auto errors = TRY(os::run_captured(command, context.environment)).errors;
+  Listing artifacts;
+  for (const auto version : words(before(after(errors, "(from versions:"), ")"), ", "))
+    artifacts.push_back({name, std::string(version)});
+  const bool is_answer =
+      contains(errors, "No matching distribution") && !contains(errors, "Retrying");
+  const auto has_version = [](const ListedArtifact& item) { return Version(item.version).known(); };
+  if (is_answer || any(artifacts, has_version)) return artifacts;
+  return os::tool_failure("pip's listing of " + name, errors);
 }
 
 Strings wheel_requests(const Part& part, const SourceContext& context) {
@@ -113,7 +105,9 @@ class PypiSource final : public PackageSource {
     if (request.component->wheel.empty() || lacks_nvcc || request.cuda[0] < 11 ||
         context.platform.jetson)
       return not_available();
-    auto releases = TRY(wheel_listing(request, context));
+    const auto name = wheel_name(*request.component, request.cuda);
+    auto releases = TRY(context.listing(
+        "pypi " + name, [&] { return wheel_listing(*request.component, name, context); }));
     std::erase_if(releases, [](const ListedArtifact& artifact) {
       return Version(artifact.version).text() != artifact.version;
     });

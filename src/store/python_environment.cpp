@@ -27,31 +27,18 @@ Result<Strings> creating_command(const std::string& folder, const Resolution& pl
   const auto& version = plan.component("python")->version;
   const auto python = plan.conda_packages.empty() ? local_python(version, context.environment) : "";
   if (!python.empty()) return Strings{python, "-I", "-m", "venv", folder};
-  Strings command = {conda_program(context.environment),
-                     "create",
-                     "--yes",
-                     "--quiet",
-                     "--prefix",
-                     folder,
-                     "--override-channels",
-                     "--channel",
-                     "conda-forge",
-                     "python=" + version.text(),
-                     "pip"};
-  append(command, plan.conda_packages);
-  if (command[0].empty()) {
-    command = {os::find_program("uv", context.environment),
-               "venv",
-               "--seed",
-               "--no-project",
-               "--python",
-               version.text(),
-               folder};
-    if (command[0].empty() || !plan.conda_packages.empty())
-      return fail(Error::Kind::unavailable,
-                  fmt::format("an environment needs python{} with venv, or else micromamba, mamba, "
-                              "conda or uv, on PATH",
-                              version.first(2)));
+  const auto conda = conda_program(context.environment);
+  const auto uv = os::find_program("uv", context.environment);
+  if (conda.empty() && (uv.empty() || !plan.conda_packages.empty()))
+    return fail(Error::Kind::unavailable,
+                fmt::format("an environment needs python{} with venv, or else micromamba, mamba, "
+                            "conda or uv, on PATH",
+                            version.first(2)));
+  Strings command = {uv, "venv", "--seed", "--no-project", "--python", version.text(), folder};
+  if (!conda.empty()) {
+    command = {conda, "create", "--yes", "--quiet", "--prefix", folder, "--override-channels"};
+    append(command, {"--channel", "conda-forge", "python=" + version.text(), "pip"});
+    append(command, plan.conda_packages);
   }
   if (context.is_offline) command.emplace_back("--offline");
   return command;
@@ -96,7 +83,8 @@ Result<void> fill_environment(const std::string& folder, const Resolution& plan,
     TRY(os::save_file(mark, ""));
   } else if (!os::path_exists(folder + "/lib/python" +
                               plan.component("python")->version.first(2).text())) {
-    return fail({.message = "it was begun for another Python; delete it first", .path = folder});
+    return fail({.message = "this unfinished environment is for another Python; delete it first",
+                 .path = folder});
   }
   if (!tensorrt.empty()) calls.push_back(TRY(tensorrt_bindings(folder, plan, tensorrt)));
   for (const auto& arguments : calls) {

@@ -76,7 +76,9 @@ Result<os::Descriptor> open_store(const std::string& path, bool is_shared) {
   auto names = os::names_in(path);
   std::erase(names, "lost+found");
   if (!names.empty() && !os::path_exists(path + kStoreLock))
-    return fail({.message = "it holds other things; name a new or empty folder", .path = path});
+    return fail(
+        {.message = "this folder is not empty, and is not a store; name a new or empty folder",
+         .path = path});
   TRY(os::make_folders(path));
   auto lock = TRY(os::Writer("").lock(path + kStoreLock));
   TRY(os::make_folders(path + "/parts"));

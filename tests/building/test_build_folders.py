@@ -216,7 +216,7 @@ def test_it_goes_on_with_fewer_jobs(shop):
     files = project()
     files["setup.py"] = SHORT_OF_MEMORY + files["setup.py"]
     done = shop.build(shop.source(files), "--jobs", "4")
-    assert "with 2 jobs; going on with 1" in done.stdout
+    assert "with 2 jobs; continuing with 1" in done.stdout
     assert "1 of 2 files" in done.stderr
     assert (shop.user.home / "compiled").read_text() == "first "
 

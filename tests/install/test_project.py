@@ -123,7 +123,7 @@ def test_files_as_windows_saves_them(project, encoding):
         ('needs = ["$(touch ran)"]', "no such component"),
         ('needs = ["torch@2.4 --index-url http://127.0.0.1:1"]', "expected a version"),
         ('needs = ["/etc/passwd"]', "no such component"),
-        (NEEDS + 'mirror = "http://127.0.0.1:1"', "is no setting"),
+        (NEEDS + 'mirror = "http://127.0.0.1:1"', "is not a setting"),
         (NEEDS + 'source = "touch ran"', "conda-forge or pypi"),
         (NEEDS + "format = 2", "newer"),
         ('needs = "cuda"', "a list"),

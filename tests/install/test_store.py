@@ -164,7 +164,7 @@ def test_the_cache_serves_when_the_source_is_gone(stocked):
     stocked.install("cuda")
     stocked.run("remove", "cuda", "--yes")
     stocked.env["CUDAMEDIC_MIRROR"] = "http://127.0.0.1:1"
-    assert "out of reach" in " ".join(stocked.install("cuda").stdout.split())
+    assert "unreachable" in " ".join(stocked.install("cuda").stdout.split())
     assert stocked.default() == {"cuda": "12.4.1"}
 
 
