@@ -41,7 +41,7 @@ std::string copying_back(const std::string& copy, const std::string& prefix) {
   return shell_words({"cp", "-R", "--remove-destination", "--", copy + "/.", prefix + "/"});
 }
 
-// Copies its files into `keep`, and gives the line that puts them back.
+// Copies its files into `keep`, and returns the line that puts them back.
 Result<std::string> keep_distribution(const InstalledDistribution& distribution,
                                       const std::string& keep) {
   const auto record =

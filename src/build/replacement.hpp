@@ -25,7 +25,7 @@ Result<Replacement> prepare_rock(const std::string& rock, const os::Environment&
                                  const std::string& keep);
 
 // cutorch and cunn install their libraries into Torch's own folder as they compile, outside any
-// rock. This copies those that are there into `keep`, and gives the line that puts them back.
+// rock. This copies those that are there into `keep`, and returns the line that puts them back.
 Result<std::string> keep_torch_libraries(const os::Environment& environment,
                                          const std::string& keep);
 

@@ -1,6 +1,6 @@
-// A source folder, and its private copy.
-
 #pragma once
+
+// A source folder, and its private copy.
 
 #include <cstdint>
 

@@ -25,7 +25,7 @@ Workflow declare(CLI::App& app, SharedOptions& shared) {
 }
 
 template <auto Run, auto Add>
-CommandEntry command(std::string name, std::string summary, std::vector<Example> examples) {
+CommandEntry entry_of(std::string name, std::string summary, std::vector<Example> examples) {
   return {std::move(name), std::move(summary), declare<Run, Add>, std::move(examples)};
 }
 
@@ -306,76 +306,77 @@ const CommandEntry& program_entry() {
 
 const std::vector<CommandEntry>& command_entries() {
   static const std::vector<CommandEntry> entries = {
-      command<commands::run_doctor, doctor_options>(
+      entry_of<commands::run_doctor, doctor_options>(
           "doctor", "Survey and diagnose (the default)",
           {{"cudamedic doctor --for build", "what compiling an extension needs"},
            {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
            {"cudamedic doctor --image train.tar --target node.json"}}),
-      command<commands::run_list, list_options>(
+      entry_of<commands::run_list, list_options>(
           "list", "Everything installed, and what is active",
           {{"cudamedic list"}, {"cudamedic list --json", "for a script"}}),
-      command<commands::run_trace, trace_options>(
+      entry_of<commands::run_trace, trace_options>(
           "trace", "What the loader would load, and why",
           {{"cudamedic trace torch", "what `import torch` loads"}}),
-      command<commands::run_explain, explain_options>(
+      entry_of<commands::run_explain, explain_options>(
           "explain", "The cause behind a log, or a finding's description",
           {{"cudamedic explain build.log"},
            {"cudamedic explain", "paste the log"},
            {"cudamedic explain --id driver-too-old"}}),
-      command<commands::run_env, env_options>("env", "Print a coherent environment for the shell",
-                                              {{R"sh(eval "$(cudamedic env)")sh", "in bash or zsh"},
-                                               {"cudamedic env | source", "in fish"},
-                                               {"cudamedic env --shell dockerfile"}}),
-      command<commands::run_command, run_options>(
+      entry_of<commands::run_env, env_options>(
+          "env", "Print a coherent environment for the shell",
+          {{R"sh(eval "$(cudamedic env)")sh", "in bash or zsh"},
+           {"cudamedic env | source", "in fish"},
+           {"cudamedic env --shell dockerfile"}}),
+      entry_of<commands::run_command, run_options>(
           "run", "Run a command in a fitting environment",
           {{"cudamedic run -- nvcc --version"},
            {"cudamedic run -- pip install --no-build-isolation ."},
            {"cudamedic run --watch-memory -- python train.py"}}),
-      command<commands::run_fix, fix_options>(
+      entry_of<commands::run_fix, fix_options>(
           "fix", "Repair what is broken, or the findings named",
           {{"cudamedic fix", "shows the changes, and asks"},
            {"cudamedic fix --kernel python3", "in a Jupyter kernel's file"}}),
-      command<commands::run_undo, undo_options>("undo", "Undo the last change",
-                                                {{"cudamedic undo"}, {"cudamedic undo --list"}}),
-      command<commands::run_plan, plan_options>("plan", "Choose versions that fit together",
-                                                {{"cudamedic plan torch@2.4 tensorrt"}}),
-      command<commands::run_install, install_options>(
+      entry_of<commands::run_undo, undo_options>("undo", "Undo the last change",
+                                                 {{"cudamedic undo"}, {"cudamedic undo --list"}}),
+      entry_of<commands::run_plan, plan_options>("plan", "Choose versions that fit together",
+                                                 {{"cudamedic plan torch@2.4 tensorrt"}}),
+      entry_of<commands::run_install, install_options>(
           "install", "Install versions that fit together, without root",
           {{"cudamedic install cuda@12.4 cudnn@9"},
            {"cudamedic install --env .venv python@3.9 torch@1.11"},
            {"cudamedic install --system driver cuda", "through apt or dnf"}}),
-      command<commands::run_use, use_options>("use", "Choose the default stack, or list them",
-                                              {{"cudamedic use"}, {"cudamedic use cuda@12.4"}}),
-      command<commands::run_remove, remove_options>("remove", "Delete parts of the store",
-                                                    {{"cudamedic remove cuda@12.4"}}),
-      command<commands::run_clean, clean_options>("clean", "Empty the cache of downloads",
-                                                  {{"cudamedic clean"}}),
-      command<commands::run_build, build_options>(
+      entry_of<commands::run_use, use_options>("use", "Choose the default stack, or list them",
+                                               {{"cudamedic use"}, {"cudamedic use cuda@12.4"}}),
+      entry_of<commands::run_remove, remove_options>("remove", "Delete parts of the store",
+                                                     {{"cudamedic remove cuda@12.4"}}),
+      entry_of<commands::run_clean, clean_options>("clean", "Empty the cache of downloads",
+                                                   {{"cudamedic clean"}}),
+      entry_of<commands::run_build, build_options>(
           "build", "Build and install a CUDA extension",
           {{"cudamedic build minkowskiengine"},
            {"cudamedic build ."},
            {"cudamedic build torch-scatter@2.1 --python ~/venv"}}),
-      command<commands::run_verify, verify_options>(
+      entry_of<commands::run_verify, verify_options>(
           "verify", "Check each layer with real work",
           {{"cudamedic verify"},
            {"cudamedic verify --no-gpu", "in an image build"},
            {"cudamedic verify --only cudnn,torch --junit results.xml"}}),
-      command<commands::run_snapshot, snapshot_options>(
+      entry_of<commands::run_snapshot, snapshot_options>(
           "snapshot", "Write this machine as JSON, to share or replay",
           {{"cudamedic snapshot > node.json"}}),
-      command<commands::run_diff, diff_options>("diff", "What differs between two machines",
-                                                {{"cudamedic diff good.json bad.json"}}),
-      command<commands::run_report, report_options>(
+      entry_of<commands::run_diff, diff_options>("diff", "What differs between two machines",
+                                                 {{"cudamedic diff good.json bad.json"}}),
+      entry_of<commands::run_report, report_options>(
           "report", "Write an anonymized bug report",
           {{"cudamedic report --log build.log > report.md"},
            {"cudamedic report --html -o report.html"}}),
-      command<commands::run_fleet, fleet_options>(
+      entry_of<commands::run_fleet, fleet_options>(
           "fleet", "Group a cluster's nodes by their stacks",
           {{"cudamedic fleet snapshots/"},
            {"cudamedic fleet --slurm --option=--partition=gpu"},
            {"cudamedic fleet --hosts 'gpu[001-200]' --html -o fleet.html"}}),
-      command<commands::run_apply, apply_options>("apply",
-                                                  "Make the changes that `fix` left to root", {}),
+      entry_of<commands::run_apply, apply_options>("apply",
+                                                   "Make the changes that `fix` left to root", {}),
       {"completion",
        "Print a shell's completions",
        declare_completion,

@@ -1,6 +1,6 @@
-// Every command, once: the parser, the help, the man page and the completions are made from this.
-
 #pragma once
+
+// Every command, once: the parser, the help, the man page and the completions are made from this.
 
 #include <CLI/CLI.hpp>
 
@@ -23,7 +23,8 @@ struct SharedOptions : commands::CommonOptions {
 
 void add_version_flag(CLI::App& app);
 
-// Adds a command's own options to `app`, and gives the workflow to run once `app` has parsed them.
+// Adds a command's own options to `app`, and returns the workflow to run once `app` has parsed
+// them.
 using DeclareCommand = Workflow(CLI::App& app, SharedOptions& shared);
 
 DeclareCommand declare_completion, declare_man;

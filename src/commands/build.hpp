@@ -1,7 +1,7 @@
+#pragma once
+
 // What `build` finds out before it compiles.
 // Compiling a package, when no published wheel will do.
-
-#pragma once
 
 #include "build/compile.hpp"
 #include "build/fetch.hpp"
@@ -69,7 +69,7 @@ struct BuildProduct {
   std::optional<build::ProductCheck> check;  // Set when the product is fit to use.
 };
 
-// Compiles, and checks the product. A failure of either is reported, and gives no `check`.
+// Compiles, and checks the product. A failure of either is reported, and returns no `check`.
 Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan& plan,
                                     const PreparedBuild& prepared, Surveyor& surveyor,
                                     Reporter& reporter);

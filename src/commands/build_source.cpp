@@ -52,7 +52,7 @@ std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
   return text;
 }
 
-// Copies and edits the source, and gives the reason for each adjustment that has an effect.
+// Copies and edits the source, and returns the reason for each adjustment that has an effect.
 Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
                              const std::string& output, const std::string& stamp,
                              const build::Adjustments& adjustments, Reporter& reporter) {
@@ -103,7 +103,7 @@ os::Environment compiler_environment(const BuildRequest& request, const BuildPla
   return environment;
 }
 
-// Reports why the build failed, and gives those findings.
+// Reports why the build failed, and returns those findings.
 Result<std::vector<Finding>> explain_build_failure(const build::BuildFailure& failure,
                                                    const os::Environment& environment,
                                                    Surveyor& surveyor, Reporter& reporter) {

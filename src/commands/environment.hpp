@@ -17,7 +17,7 @@ struct EnvironmentUse {
   bool only_runs = false;       // That command is known not to compile.
 };
 
-// Plans the environment, reports it and creates its link trees. Gives no plan, and reports why,
+// Plans the environment, reports it and creates its link trees. Returns no plan, and reports why,
 // when no environment fits.
 Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machine,
                                                            const std::string& cuda_option,

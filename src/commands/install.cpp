@@ -80,7 +80,8 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
   if (!TRY(changes.begin()) && !options.consent.is_dry_run) return Exit::unfinished;
 
   const auto& folder = options.request.python_folder;
-  InstallInput input{TRY(read_plan_input(options, surveyor)), options, host.catalog,
+  auto planned = TRY(read_plan_input(options, surveyor));
+  InstallInput input{std::move(planned), options, host.catalog,
                      folder.empty() ? "" : os::absolute_path(folder)};
   // A survey under --root leaves the store out.
   if (!options.request.is_for_system)

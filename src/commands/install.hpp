@@ -1,6 +1,6 @@
-// What `plan` and `install` share, and the stages of `install`.
-
 #pragma once
+
+// What `plan` and `install` share, and the stages of `install`.
 
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"

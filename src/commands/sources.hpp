@@ -1,6 +1,6 @@
-// Downloading parts, for the workflows that fill the store or its cache.
-
 #pragma once
+
+// Downloading parts, for the workflows that fill the store or its cache.
 
 #include "commands/host.hpp"
 #include "commands/reporter.hpp"

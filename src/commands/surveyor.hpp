@@ -1,6 +1,6 @@
-// Machines that are read from a snapshot or assumed, and not surveyed.
-
 #pragma once
+
+// Machines that are read from a snapshot or assumed, and not surveyed.
 
 #include "commands/host.hpp"
 #include "model/environment_plan.hpp"

@@ -1,6 +1,6 @@
-// A project's TOML files: cudamedic.toml and pyproject.toml.
-
 #pragma once
+
+// A project's TOML files: cudamedic.toml and pyproject.toml.
 
 #include <optional>
 

@@ -1,6 +1,6 @@
-// The pip and conda files that `plan` and `install` are given.
-
 #pragma once
+
+// The pip and conda files that `plan` and `install` are given.
 
 #include "project/project_file.hpp"
 #include "resolve/request.hpp"

@@ -1,6 +1,6 @@
-// The links that make unpacked files usable.
-
 #pragma once
+
+// The links that make unpacked files usable.
 
 #include <map>
 

@@ -1,8 +1,8 @@
+#pragma once
+
 // Where the store's parts come from: NVIDIA's downloads, conda-forge, PyPI, or files that the user
 // gives. To add a source, implement PackageSource and list it in package_source().
 // A lock may come with someone else's repository, so its parts are not trusted.
-
-#pragma once
 
 #include <functional>
 #include <map>

@@ -1,6 +1,6 @@
-// Choosing, from a listing, the packages that make up a part.
-
 #pragma once
+
+// Choosing, from a listing, the packages that make up a part.
 
 #include "store/package_source.hpp"
 

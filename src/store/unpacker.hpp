@@ -1,6 +1,6 @@
-// Each package source has its own layout, which is mapped to that of a part: bin/, include/, lib/.
-
 #pragma once
+
+// Each package source has its own layout, which is mapped to that of a part: bin/, include/, lib/.
 
 #include <atomic>
 #include <cstdint>
