@@ -1,6 +1,6 @@
 #pragma once
 
-// A source folder, and its private copy.
+// A source folder: how it is built, and its private copy.
 
 #include <cstdint>
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// What `build` finds out before it compiles.
-// Compiling a package, when no published wheel will do.
+// The stages of `build`: reading the source, planning its environment, and compiling it.
 
 #include "build/compile.hpp"
 #include "build/fetch.hpp"
@@ -69,7 +68,7 @@ struct BuildProduct {
   std::optional<build::ProductCheck> check;  // Set when the product is fit to use.
 };
 
-// Compiles, and checks the product. A failure of either is reported, and returns no `check`.
+// Compiles, and checks the product. A failure of either is reported, and leaves `check` empty.
 Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan& plan,
                                     const PreparedBuild& prepared, Surveyor& surveyor,
                                     Reporter& reporter);

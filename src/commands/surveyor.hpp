@@ -1,6 +1,6 @@
 #pragma once
 
-// Machines that are read from a snapshot or assumed, and not surveyed.
+// How a workflow gets its Machine: by a survey or from a snapshot, with any assumed hardware.
 
 #include "commands/host.hpp"
 #include "model/environment_plan.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// A project's TOML files: cudamedic.toml and pyproject.toml.
+// A project's TOML files: cudamedic.toml with its lock, and pyproject.toml.
 
 #include <optional>
 

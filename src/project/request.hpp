@@ -1,6 +1,6 @@
 #pragma once
 
-// The pip and conda files that `plan` and `install` are given.
+// The request of `plan` and `install`, from specs, pip and conda files, or the project file.
 
 #include "project/project_file.hpp"
 #include "resolve/request.hpp"

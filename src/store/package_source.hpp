@@ -2,7 +2,6 @@
 
 // Where the store's parts come from: NVIDIA's downloads, conda-forge, PyPI, or files that the user
 // gives. To add a source, implement PackageSource and list it in package_source().
-// A lock may come with someone else's repository, so its parts are not trusted.
 
 #include <functional>
 #include <map>
@@ -121,6 +120,8 @@ std::optional<Part> cached_copy(const Part& part, const SourceContext& context);
 
 // The user's micromamba, mamba or conda; empty when there is none.
 std::string conda_program(const os::Environment& environment);
+
+// A lock may come with someone else's repository, so its parts are not trusted.
 
 // Whether the names of the part's artifacts agree with its version.
 bool has_consistent_version(const Part& part);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Each package source has its own layout, which is mapped to that of a part: bin/, include/, lib/.
+// Safe unpacking. Each package source has its own layout, which is mapped to that of a part: bin/,
+// include/ and lib/.
 
 #include <atomic>
 #include <cstdint>
