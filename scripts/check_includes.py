@@ -11,7 +11,6 @@ READERS = {"build", "fleet", "journal", "loader", "os", "probe", "repair", "stor
 HEAVY_HEADERS = ("CLI/", "nlohmann/", "toml++/", "re2/")
 # Our headers that include those.
 HEAVY_WRAPPERS = {
-    "cli/command_options.hpp",
     "cli/command_table.hpp",
     "records/json_values.hpp",
     "records/codec.hpp",

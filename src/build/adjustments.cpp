@@ -67,7 +67,7 @@ Result<void> adjust_environment(const Adjustments& adjustments, const std::strin
 Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::string& copy) {
   Strings made;
   for (const auto& edit : adjustment.edits) {
-    os::Reader reader(os::live_tree(), "/");
+    auto reader = os::live_reader();
     for (const auto& path : reader.glob(copy, edit.file)) {
       // A linked folder may be the user's own.
       if (!is_within(reader.real_path(parent_path(path)), reader.real_path(copy))) continue;

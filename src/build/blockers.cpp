@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "catalog/goals.hpp"
+#include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/needs.hpp"
 #include "diagnose/report.hpp"

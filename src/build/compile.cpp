@@ -96,7 +96,7 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
 
 Strings last_lines(const std::string& log) {
   constexpr std::int64_t kTail = 2000;
-  const auto file = os::Reader(os::live_tree(), "/").open(log);
+  const auto file = os::live_reader().open(log);
   std::string text(kTail, '\0');
   text.resize(file ? (*file)->read(static_cast<std::uint64_t>(
                                        std::max<std::int64_t>(os::file_size(log) - kTail, 0)),

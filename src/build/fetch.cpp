@@ -48,9 +48,9 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   const auto index = downloads.is_offline ? std::nullopt : downloads.pip->index();
   if (!index && !downloads.is_offline)
     return fail(Error::Kind::refused,
-                fmt::format("pip is set to use no index; name a source archive of {}, its git "
-                            "address or a folder",
-                            name));
+                "pip is set to use no index; name a source archive of {}, its git "
+                "address or a folder",
+                name);
   const auto page = index.value_or("") + "/" + name + "/";
   std::string links;
   for (const auto& file : os::names_in(folder))
@@ -73,8 +73,8 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   if (best == nullptr && downloads.is_offline) return store::not_cached(name, "build");
   if (best == nullptr)
     return fail(Error::Kind::refused,
-                fmt::format("{} has no source archive of {}{}; name its git address or a folder",
-                            public_url(index.value_or("")), name, versions));
+                "{} has no source archive of {}{}; name its git address or a folder",
+                public_url(index.value_or("")), name, versions);
 
   auto path = join_path(folder, best->name);
   const Artifact chosen{best->name, best->sha256};
@@ -106,10 +106,9 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   const auto fresh = folder + ".new";
   const auto check_size = [&]() -> Result<void> {
     if (os::tree_size(fresh) <= kLargestClone) return {};
-    return fail(
-        Error::Kind::refused,
-        fmt::format("the clone of {} is larger than {}; clone it yourself, and build that folder",
-                    public_url(url), size_text(kLargestClone)));
+    return fail(Error::Kind::refused,
+                "the clone of {} is larger than {}; clone it yourself, and build that folder",
+                public_url(url), size_text(kLargestClone));
   };
   const os::ProcessOptions limits{.on_tick = [&](const os::ChildProcess&) { return check_size(); },
                                   .tick = std::chrono::seconds(1)};
@@ -153,10 +152,9 @@ Result<Strings> planned_request(const BuildTarget& target, const Machine& machin
        .is_fixed = true});
   const auto plan = packaging::plan_stack(request, machine, catalog);
   if (!plan.pip_calls.empty()) return plan.pip_calls.back();
-  return fail(
-      Error::Kind::refused,
-      fmt::format("no wheel of {} fits: {}; `cudamedic plan {} torch` shows a stack that has one",
-                  name, join(plan.components.empty() ? plan.reasons : plan.notes, ", and "), name));
+  return fail(Error::Kind::refused,
+              "no wheel of {} fits: {}; `cudamedic plan {} torch` shows a stack that has one", name,
+              join(plan.components.empty() ? plan.reasons : plan.notes, ", and "), name);
 }
 
 }  // namespace

@@ -30,8 +30,7 @@ std::vector<InstalledDistribution> Pip::installed() const {
 
 Version Pip::version_of(const std::string& name) const {
   const auto all = installed();
-  const auto* found =
-      first_where(all, [&](const InstalledDistribution& item) { return item.name == name; });
+  const auto* found = find_named(all, name);
   return found == nullptr ? Version() : found->version;
 }
 

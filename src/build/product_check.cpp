@@ -90,8 +90,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
   const bool is_wheel = path.ends_with(".whl");
   ProductCheck check;
   for (const auto& file : os::files_below(site)) {
-    if (file.ends_with(".dist-info/METADATA"))
-      check.metadata = os::Reader(os::live_tree(), "/").text(file);
+    if (file.ends_with(".dist-info/METADATA")) check.metadata = os::live_reader().text(file);
     if (is_wheel && matches(file, "*/__init__.py") && parent_path(parent_path(file)) == site &&
         !matches_any(file_name(parent_path(file)),
                      {"test*", "example*", "doc*", "bench*", "tools", "scripts"}))
@@ -101,7 +100,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
         is_folder && !contains(file, "/CMakeFiles/") && access(file.c_str(), X_OK) == 0;
     needs_gpu_code = needs_gpu_code && !(is_folder && file.ends_with(".a"));
     if (!is_product && !matches_any(file_name(file), {"*.so", "*.so.[0-9]*"})) continue;
-    os::Reader reader(os::live_tree(), "/");
+    auto reader = os::live_reader();
     const auto traced = probe::trace_target(reader, with_product, catalog, file,
                                             is_wheel ? machine.python->path : "");
     if (!traced) continue;
@@ -110,7 +109,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
     // Any other library is loaded by one of these, with what it needs.
     if (traced->interpreter.empty()) continue;
     const auto relative = file.substr(site.size() + 1);
-    if (contains(os::Reader(os::live_tree(), "/").text(file, 1U << 22U),
+    if (contains(os::live_reader().text(file, 1U << 22U),
                  "PyInit_" + std::string(before(file_name(file), "."))))
       check.modules.push_back(replace_all(before(relative, "."), "/", "."));
     if (auto fault = load_fault(*traced, relative, catalog, check); !check.fault)

@@ -21,7 +21,7 @@ constexpr const char* kImportCall =
 
 // The files of an egg-style installation, which has no RECORD.
 Strings legacy_files(const InstalledDistribution& distribution) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   const auto& path = distribution.metadata;
   const auto site = parent_path(path);
   Strings files = os::files_below(path);
@@ -44,8 +44,7 @@ std::string copying_back(const std::string& copy, const std::string& prefix) {
 // Copies its files into `keep`, and returns the line that puts them back.
 Result<std::string> keep_distribution(const InstalledDistribution& distribution,
                                       const std::string& keep) {
-  const auto record =
-      os::Reader(os::live_tree(), "/").try_text(distribution.metadata + "/RECORD").value_or("");
+  const auto record = os::live_reader().try_text(distribution.metadata + "/RECORD").value_or("");
   const auto site = parent_path(distribution.metadata);
   auto files = record.empty() ? legacy_files(distribution) : Strings();
   for (const auto line : lines(record))
@@ -130,7 +129,7 @@ void note_origin(const std::string& name, const BuildTarget& target, const Pip& 
 Result<std::string> keep_torch_libraries(const os::Environment& environment,
                                          const std::string& keep) {
   const auto prefix = parent_path(parent_path(os::find_program("luarocks", environment)));
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   auto files = reader.glob(prefix, "lib/libTHC*");
   for (const auto& folder : reader.glob(prefix, "include/THC*"))
     append(files, os::files_below(folder));

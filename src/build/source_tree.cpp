@@ -34,14 +34,14 @@ bool is_build_product(const std::string& path, bool is_folder) {
          (holds({"CMakeCache.txt"}) && !holds({"CMakeLists.txt"})) ||
          (name == "build" &&
           (inside.empty() || holds({"temp.*", "lib", "lib.*", "bdist.*", "*.o"}) ||
-           !os::Reader(os::live_tree(), "/").link_target(path).empty())) ||
+           !os::live_reader().link_target(path).empty())) ||
          (name == "dist" && holds({"*.whl", "*.egg"}));
 }
 
 }  // namespace
 
 std::string source_top(const std::string& folder) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   const auto reaches_up = [&](const char* name) {
     return matches_any(
         reader.text(join_path(folder, name)),
@@ -84,8 +84,7 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
                               status.st_mtim.tv_nsec);
     }
     if (listing.files.size() > kMostSourceFiles)
-      return fail(
-          fmt::format("{} holds over {} files, too many to copy", folder, kMostSourceFiles));
+      return fail("{} holds over {} files, too many to copy", folder, kMostSourceFiles);
   }
   listing.fingerprint = stable_hash(stamps);
   return listing;
@@ -93,7 +92,7 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
 
 Result<void> copy_source(const std::string& folder, const SourceListing& listing,
                          const std::string& copy) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   TRY(os::remove_tree(copy));
   TRY(os::make_folders(copy));
   for (const auto& file : listing.files) {
@@ -116,7 +115,7 @@ Result<void> copy_source(const std::string& folder, const SourceListing& listing
 }
 
 Strings empty_submodules(const std::string& folder) {
-  const auto text = os::Reader(os::live_tree(), "/").text(folder + "/.gitmodules");
+  const auto text = os::live_reader().text(folder + "/.gitmodules");
   Strings empty;
   for (const auto line : lines(text)) {
     const auto path = formats::field(trim(line), "path", '=');
@@ -132,7 +131,7 @@ std::string rock_name(const std::string& path) {
 }
 
 ProjectKind read_project_kind(const std::string& folder) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   const auto system = project::read_build_system(reader.text(folder + "/pyproject.toml"));
   ProjectKind kind{.backend = system.backend,
                    .backend_path = system.backend_path,

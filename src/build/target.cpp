@@ -66,10 +66,10 @@ Result<BuildTarget> read_local_target(const std::string& text, const Catalog& ca
   if (reader.is_folder(text) && (has_build_file(path) || recipe != nullptr)) {
     // A cloned project may hold a folder of that name, which nobody asked to run.
     if (!is_path && is_surely_a_package(text, catalog))
-      return fail(fmt::format(
+      return fail(
           "{0} is both a package and a folder here; write ./{0} to build the folder, or run this "
           "from another folder to build the package",
-          text));
+          text);
     return BuildTarget{.kind = BuildTarget::Kind::folder,
                        .name = file_name(path),
                        .location = path,

@@ -74,7 +74,7 @@ const std::vector<Component>& Catalog::components() const {
 }
 
 const Component* Catalog::component(std::string_view name) const {
-  return first_where(components(), [&](const Component& item) { return item.name == name; });
+  return find_named(components(), name);
 }
 
 const Component* Catalog::planned_component(std::string_view name) const {
@@ -105,7 +105,7 @@ std::string Catalog::date() const {
 }
 
 const FindingPage* Catalog::page(std::string_view id) const {
-  return first_where(pages(), [&](const FindingPage& item) { return item.id == id; });
+  return find_by(pages(), &FindingPage::id, id);
 }
 
 const FindingTraits& Catalog::traits(std::string_view id) const {

@@ -96,9 +96,8 @@ TargetSupport toolkit_support(const Catalog& catalog, const Version& cuda, int s
   const auto is_late = [&](const CudaTable::LateTarget& late) {
     return late.sm == sm && !satisfies(release->version, late.versions);
   };
-  if (sm > release->targets.highest || any(catalog.cuda().late_targets, is_late)) {
+  if (sm > release->targets.highest || any(catalog.cuda().late_targets, is_late))
     return TargetSupport::too_new;
-  }
   return TargetSupport::supported;
 }
 
@@ -126,9 +125,8 @@ const DriverTable::Generation* gpu_generation(const Catalog& catalog, int sm) {
 GpuModel gpu_by_device_id(const Catalog& catalog, const std::string& device_id) {
   const auto& chips = catalog.gpus().chips;
   for (const auto& chip : chips) {
-    if (const auto device = chip.devices.find(device_id); device != chip.devices.end()) {
+    if (const auto device = chip.devices.find(device_id); device != chip.devices.end())
       return {.name = device->second, .sm = chip.sm};
-    }
   }
   const auto number = to_integer(device_id, 16).value_or(0);
   const auto holds = [&](const auto& ids) { return number >= ids.first && number <= ids.second; };
@@ -148,13 +146,25 @@ int sm_by_product_name(const Catalog& catalog, std::string_view name) {
   const auto wanted = plain(name);
   int sm = 0;
   for (const auto& chip : catalog.gpus().chips) {
-    if (!any(chip.devices, [&](const auto& device) { return plain(device.second) == wanted; })) {
+    if (!any(chip.devices, [&](const auto& device) { return plain(device.second) == wanted; }))
       continue;
-    }
     if (sm != 0 && sm != chip.sm) return 0;
     sm = chip.sm;
   }
   return sm;
+}
+
+std::optional<Goal> named_goal(const Catalog& catalog, std::string_view name,
+                               const Platform& platform) {
+  const auto wanted = lower_case(name);
+  const auto* entry = first_where(catalog.goals().goals, [&](const GoalTable::Entry& item) {
+    return item.goal.name == wanted || has(item.goal.aliases, wanted);
+  });
+  if (entry == nullptr) return std::nullopt;
+  auto goal = entry->goal;
+  if (platform.jetson && !entry->requirements_on_jetson.empty())
+    goal.requirements = entry->requirements_on_jetson;
+  return goal;
 }
 
 }  // namespace cudamedic::inline catalog

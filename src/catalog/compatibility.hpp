@@ -67,4 +67,8 @@ GpuModel gpu_by_device_id(const Catalog& catalog, const std::string& device_id);
 // The SM of a product, when every product of that name has the same one; else zero.
 int sm_by_product_name(const Catalog& catalog, std::string_view name);
 
+// The goal of that name or alias in data/, as it applies on `platform`.
+std::optional<Goal> named_goal(const Catalog& catalog, std::string_view name,
+                               const Platform& platform);
+
 }  // namespace cudamedic::inline catalog

@@ -54,9 +54,8 @@ bool is_torch_library(std::string_view name) {
 }
 
 bool is_torch_symbol(std::string_view symbol) {
-  if (!symbol.starts_with("_Z")) {
+  if (!symbol.starts_with("_Z"))
     return symbol.starts_with("THP") || symbol.starts_with("aoti_torch_");
-  }
   // The outermost namespace follows the marks for a vtable, type information or a const member.
   const auto scope = symbol.substr(std::min(symbol.find_first_of("0123456789"), symbol.size()));
   static const Strings patterns = {"3c10*",    "2at[0-9]*",  "5torch*",

@@ -45,9 +45,8 @@ Goal read_goal(const Row& row) {
   for (const auto system : kBuildSystems) {
     if (build_system_name(system) == row.text("system")) goal.system = system;
   }
-  if (row.has("system") && !goal.system) {
+  if (row.has("system") && !goal.system)
     throw DataError(fmt::format("no build system is called '{}'", row.text("system")));
-  }
   for (const auto& breaks : row.rows("breaks")) {
     goal.breakages.push_back(
         {.when = {breaks.required("component"), breaks.required("versions")},
@@ -79,9 +78,8 @@ CudaTable read_cuda(const Row& file) {
                               .oldest_gcc = row.version("oldest_gcc"),
                               .targets = row.range("sm")});
   }
-  for (const auto& row : file.rows("late_target")) {
+  for (const auto& row : file.rows("late_target"))
     table.late_targets.push_back({row.number("sm"), row.text("versions")});
-  }
   for (const auto& row : file.rows("header_clash")) {
     table.header_clashes.push_back(
         {row.required("function"), row.version("glibc"), row.text("cuda")});
@@ -124,9 +122,8 @@ GpuTable read_gpus(const Row& file) {
 
 GoalTable read_goals(const Row& file) {
   GoalTable table{.job_memory = std::int64_t{file.number("job_memory")} * 1024 * 1024};
-  for (const auto& row : file.rows("goal")) {
+  for (const auto& row : file.rows("goal"))
     table.goals.push_back({read_goal(row), read_requirements_table(row.row("requires_on_jetson"))});
-  }
   for (const auto& row : file.rows("tool")) {
     table.tools.push_back({.name = row.required("name"),
                            .title = row.required("title"),

@@ -33,9 +33,7 @@ std::string examples_text(const std::vector<Example>& examples) {
 class ExamplesFirst : public CLI::Formatter {
  public:
   std::string make_description(const CLI::App* app) const override {
-    const auto* command = first_where(command_entries(), [&](const CommandEntry& entry) {
-      return entry.name == app->get_name();
-    });
+    const auto* command = find_named(command_entries(), app->get_name());
     const auto& entry = command == nullptr ? program_entry() : *command;
     return entry.summary + ".\n\n" + examples_text(entry.examples);
   }

@@ -94,8 +94,8 @@ Workflow declare_completion(CLI::App& app, SharedOptions& /*shared*/) {
   return [option](const commands::Host& host, commands::Reporter& reporter) -> Result<Exit> {
     const auto shell = option->as<std::string>();
     if (!has(output::completed_shells(), shell))
-      return fail(fmt::format("there are completions for {}, but not for {}",
-                              join_as_prose(output::completed_shells()), shell));
+      return fail("there are completions for {}, but not for {}",
+                  join_as_prose(output::completed_shells()), shell);
     TRY(reporter.document(output::completion_script(program_help(host.catalog), shell)));
     return Exit::done;
   };

@@ -137,12 +137,11 @@ bool takes_option(const std::string& command, const std::string& option) {
 Result<void> refuse_unused_options(const std::string& command, const GivenOptions& given) {
   for (const auto& option : shared_options()) {
     if (given.contains(option) && !takes_option(command, option))
-      return fail(
-          fmt::format("{} does not take {}{}", command, option, why_not_taken(command, option)));
+      return fail("{} does not take {}{}", command, option, why_not_taken(command, option));
   }
   for (const auto& [applies, names, when] : unused_options(command, given)) {
     for (const auto option : applies ? words(names) : Pieces()) {
-      if (given.contains(option)) return fail(fmt::format("{} has no effect {}", option, when));
+      if (given.contains(option)) return fail("{} has no effect {}", option, when);
     }
   }
   if (given.contains("--json") && has_value(given, "--junit", "-"))

@@ -190,8 +190,7 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
   const auto source = TRY(read_source(request, folder));
   if (request.options.only_downloads)
     return cache_requirements(request, missing_tools(request, source, request.machine),
-                              os::Reader(os::live_tree(), "/").text(source.folder + "/PKG-INFO"),
-                              {}, reporter);
+                              os::live_reader().text(source.folder + "/PKG-INFO"), {}, reporter);
   const auto plan = TRY(plan_build(request, source, surveyor, reporter));
   if (!plan.blockers.empty()) return BuildResult{Exit::found_error, {.findings = plan.blockers}};
   const auto prepared = TRY(prepare_build(request, plan, reporter));
@@ -307,8 +306,7 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const auto machine = TRY(surveyor.survey_with(environment));
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
-  const auto cache =
-      os::Reader(os::live_tree(), "/").future_real_path(os::cache_home(environment) + "/builds");
+  const auto cache = os::live_reader().future_real_path(os::cache_home(environment) + "/builds");
   const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline};
   const BuildRequest request{options, host.catalog, environment, target, machine, downloads};
   const auto result = TRY(build_package(request, surveyor, reporter));

@@ -56,7 +56,7 @@ std::string build_stamp(const BuildRequest& request, const BuildPlan& plan,
 Result<Strings> prepare_copy(const BuildSource& source, const std::string& home,
                              const std::string& output, const std::string& stamp,
                              const build::Adjustments& adjustments, Reporter& reporter) {
-  if (os::Reader(os::live_tree(), "/").text(home + "/stamp") == stamp) {
+  if (os::live_reader().text(home + "/stamp") == stamp) {
     reporter.note("continuing with the objects that an earlier run compiled");
   } else {
     TRY(os::remove_tree(home + "/stamp"));
@@ -158,7 +158,7 @@ Result<BuildSource> read_source(const BuildRequest& request, const std::string& 
     if (source.kind.tool == build::ProjectKind::Tool::none)
       return fail(request.target.name +
                   " has no setup.py, pyproject.toml, CMakeLists.txt or rockspec");
-    os::Reader reader(os::live_tree(), "/");
+    auto reader = os::live_reader();
     of_folder =
         probe::goal_of_folder(reader, catalog, source.inner(folder)).value_or(Goal{.builds = true});
     of_folder.title = request.target.name;

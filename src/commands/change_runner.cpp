@@ -34,8 +34,7 @@ Result<void> run_shell_lines(const Strings& lines) {
 Result<bool> ChangeRunner::begin() {
   TRY(lock());
   auto all = TRY(entries());
-  auto* pending =
-      first_where(all, [](const JournalEntry& entry) { return entry.state == State::pending; });
+  auto* pending = find_by(all, &JournalEntry::state, State::pending);
   return pending == nullptr ? true : undo(*pending);
 }
 

@@ -176,7 +176,9 @@ class Console final : public Reporter {
   void environment_refused(const Finding& refusal) override {
     output::render_refusal(errors_, refusal);
     flush();
-    keep_json(output::environment_json, EnvironmentPlan(), environment::refusal_text(refusal));
+    Strings text = {refusal.message.text(), refusal.remedy.summary};
+    append(text, environment::refusal_lines(refusal.remedy));
+    keep_json(output::environment_json, EnvironmentPlan(), join(text, "\n"));
   }
   void command_failed(const Explanation& explanation) override {
     errors_.paragraph("", "", 0);

@@ -77,8 +77,7 @@ bool is_cured_by(Surveyor& surveyor, probe::ProbeContext probed, const std::vect
   if (!machine) return false;
   const auto findings = diagnose::diagnose(*machine, diagnosis.goal, surveyor.catalog());
   return !any(findings, [&](const Finding& left) {
-    const bool is_new =
-        !any(diagnosis.findings, [&](const Finding& old) { return old.id == left.id; });
+    const bool is_new = !has_with(diagnosis.findings, &Finding::id, left.id);
     return left.id == finding.id || (left.severity == Severity::error && is_new);
   });
 }

@@ -23,8 +23,7 @@ Result<environment::Dialect> choose_dialect(const std::string& named,
         .value_or(environment::dialect_named(file_name(environment.get("SHELL")))
                       .value_or(environment::Dialect::sh));
   if (const auto dialect = environment::dialect_named(lower_case(named))) return *dialect;
-  return fail(fmt::format("--shell {}: expected sh, bash, zsh, fish, csh, tcsh, dockerfile or lmod",
-                          named));
+  return fail("--shell {}: expected sh, bash, zsh, fish, csh, tcsh, dockerfile or lmod", named);
 }
 
 }  // namespace
@@ -49,9 +48,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
       .stands_alone = use.dialect >= environment::Dialect::dockerfile,
       .may_only_run = surveyor.options().goal.empty() && cuda_option.empty()};
   const auto goal = TRY(surveyor.goal(machine.platform, "build"));
-  if (const auto* broken = first_where(machine.unchecked, [](const Unchecked& item) {
-        return item.what == project::kProjectFile;
-      }))
+  if (const auto* broken = find_by(machine.unchecked, &Unchecked::what, project::kProjectFile))
     return fail(broken->reason);
   auto plan = environment::plan_environment(machine, goal, catalog, request);
   if (!plan && request.may_only_run && use.only_runs)

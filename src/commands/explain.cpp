@@ -19,8 +19,7 @@ Result<explain::LogVerdict> read_log(const std::string& path, const Catalog& cat
       os::open_input(is_input ? "-" : path, &is_truncated).and_then([&](const ByteSource& source) {
         return explain::scan_log(source, catalog);
       });
-  if (!reading)
-    return fail(fmt::format("{}: {}", is_input ? "standard input" : path, reading.error().message));
+  if (!reading) return fail("{}: {}", is_input ? "standard input" : path, reading.error().message);
   auto verdict = explain::rank_symptoms(*reading, catalog);
   verdict.is_truncated = is_truncated;
   return verdict;
@@ -30,9 +29,9 @@ tl::unexpected<Error> unknown_id(const Catalog& catalog, const std::string& id) 
   Strings ids;
   for (const auto& page : catalog.pages()) ids.push_back(page.id);
   const auto meant = nearest(id, ids);
-  return fail(fmt::format(
+  return fail(
       "no finding is called {}; {}", id,
-      meant.empty() ? "`cudamedic explain --all` shows them all" : "did you mean " + meant + "?"));
+      meant.empty() ? "`cudamedic explain --all` shows them all" : "did you mean " + meant + "?");
 }
 
 Result<Explanation> explain_on_machine(const explain::LogVerdict& verdict, Surveyor& surveyor,

@@ -80,7 +80,7 @@ Result<Exit> run_fix(const FixOptions& options, const Host& host, Reporter& repo
   auto plan = repair::plan_repairs(machine, before, options.ids, host.catalog, host.environment,
                                    surveyor.reader(), changes.writer());
   for (const auto& id : options.ids) {
-    if (!any(before, [&](const Finding& finding) { return finding.id == id; }))
+    if (!has_with(before, &Finding::id, id))
       plan.notes.push_back("doctor finds no " + id +
                            (diagnosis.goal.builds ? "" : "; it may need --for build"));
   }

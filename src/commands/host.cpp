@@ -30,7 +30,9 @@ Result<std::map<std::string, DataFile>> read_user_data(const os::Environment& en
       if (!text) return fail(path + ": " + text.error().message);
       const auto name = std::string(subfolder).append(before(file_name(path), ".toml"));
       if (subfolder.empty() && !built_in_data().contains(name))
-        return fail(path + ": cudamedic has no table of this name");
+        return fail(
+            path +
+            ": cudamedic has no table of this name; a framework or library goes in components/");
       files[name] = {.origin = path, .text = *text};
     }
   }
@@ -47,8 +49,8 @@ Result<Host> load_host(os::Environment environment) {
 
 std::string store_path(const std::string& prefix, const os::Environment& environment) {
   const auto named = prefix.empty() ? environment.get("CUDAMEDIC_PREFIX") : prefix;
-  return os::Reader(os::live_tree(), "/")
-      .future_real_path(named.empty() ? os::store_home(environment) : os::absolute_path(named));
+  return os::live_reader().future_real_path(named.empty() ? os::store_home(environment)
+                                                          : os::absolute_path(named));
 }
 
 }  // namespace cudamedic::commands

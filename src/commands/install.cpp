@@ -16,7 +16,7 @@ Result<void> check_install_options(const InstallOptions& options, const Host& ho
   const auto& known = host.catalog.sources().toolkit.extras;
   for (const auto& extra : options.extras) {
     if (!known.contains(extra))
-      return fail(fmt::format("--with {}: expected profilers, debuggers or samples", extra));
+      return fail("--with {}: expected profilers, debuggers or samples", extra);
   }
   if (!options.extras.empty() && !request.source.empty() && request.source != part_source::kNvidia)
     return fail("--with: only NVIDIA's own archives have those tools");
@@ -92,9 +92,9 @@ Result<Exit> run_install(const InstallOptions& options, const Host& host, Report
   if (const auto* jetpack = input.request.stack.jetpack;
       jetpack != nullptr && (!platform.jetson || platform.jetson->jetpack != jetpack->version))
     return fail(Error::Kind::refused,
-                fmt::format("this machine is not a Jetson with JetPack {}; `cudamedic plan` shows "
-                            "what that JetPack contains",
-                            jetpack->version));
+                "this machine is not a Jetson with JetPack {}; `cudamedic plan` shows "
+                "what that JetPack contains",
+                jetpack->version);
 
   const auto result =
       TRY(options.request.is_for_system

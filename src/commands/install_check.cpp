@@ -1,6 +1,6 @@
 // The checks at the end of `install`.
 
-#include "catalog/goals.hpp"
+#include "catalog/compatibility.hpp"
 #include "commands/diagnosis.hpp"
 #include "commands/install.hpp"
 #include "diagnose/diagnose.hpp"

@@ -20,7 +20,7 @@ Strings exact_specs(const Resolution& plan, const std::vector<Part>& parts,
                     const Catalog& catalog) {
   Strings specs;
   for (const auto& item : plan.components) {
-    const bool is_stored = any(parts, [&](const Part& part) { return part.name == item.name; });
+    const bool is_stored = has_named(parts, item.name);
     const bool is_package =
         is_framework(catalog, item.name) && item.provider == ResolvedComponent::Provider::python;
     if (!is_stored && !is_package) continue;
@@ -35,9 +35,8 @@ Result<void> check_given_files(Part& part, const store::GivenFiles& files, const
   for (auto& artifact : part.archives) {
     artifact.given_at = files.path_with(artifact.sha256);
     if (artifact.given_at.empty())
-      return fail(Error::Kind::refused,
-                  fmt::format("it has {} from {}; add --file with that exact file", part.name,
-                              artifact.path));
+      return fail(Error::Kind::refused, "it has {} from {}; add --file with that exact file",
+                  part.name, artifact.path);
   }
   const auto given = files.parts(catalog);
   part.is_for_lock_only = true;
@@ -45,8 +44,8 @@ Result<void> check_given_files(Part& part, const store::GivenFiles& files, const
         return other.name == part.name && !other.version.differs(part.version, 3);
       }))
     return {};
-  return fail(Error::Kind::refused, fmt::format("{} does not hold {} {}", part.archives.at(0).path,
-                                                part.name, part.version));
+  return fail(Error::Kind::refused, "{} does not hold {} {}", part.archives.at(0).path, part.name,
+              part.version);
 }
 
 // Returns false when a dry run could not reach the publisher's index to check the part.
@@ -72,8 +71,8 @@ Result<bool> check_origin(Part& part, const Version& cuda, const InstallInput& i
   if (held) return true;
   if (held.error().kind != Error::Kind::refused && input.options.consent.is_dry_run) return false;
   if (!is_absent(held)) return fail(held.error());
-  return fail(Error::Kind::refused,
-              fmt::format("{} has no {} {}", public_url(sources.base), part.name, part.version));
+  return fail(Error::Kind::refused, "{} has no {} {}", public_url(sources.base), part.name,
+              part.version);
 }
 
 }  // namespace

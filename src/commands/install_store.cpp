@@ -75,7 +75,7 @@ Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, b
   if (!fresh.empty()) TRY(acquire_parts(fresh, &old, sources, reporter));
   auto next = old;
   for (const auto& part : fresh) {
-    *first_where(parts, [&](const Part& item) { return item.name == part.name; }) = part;
+    *find_named(parts, part.name) = part;
     std::erase_if(next.parts, [&](const Part& item) { return item.id == part.id; });
     next.parts.push_back(part);
   }
@@ -116,8 +116,7 @@ Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& 
 Result<void> make_python(const InstallInput& input, const LocatedStack& located,
                          SourceContext& sources) {
   if (input.python_folder.empty()) return {};
-  const auto* tensorrt =
-      first_where(located.parts, [](const Part& part) { return part.name == "tensorrt"; });
+  const auto* tensorrt = find_named(located.parts, "tensorrt");
   const bool needs_bindings =
       tensorrt != nullptr && input.request.stack.requirement("tensorrt") != nullptr;
   return store::make_environment(input.python_folder, located.plan,

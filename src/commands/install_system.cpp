@@ -50,9 +50,9 @@ Result<void> check_toolkit_stays(const Strings& removals, const Machine& machine
   });
   if (name == nullptr) return {};
   return fail(Error::Kind::refused,
-              fmt::format("the new driver would remove the toolkit's {}, so it is not installed; "
-                          "take a driver from the same source as that toolkit",
-                          *name));
+              "the new driver would remove the toolkit's {}, so it is not installed; "
+              "take a driver from the same source as that toolkit",
+              *name);
 }
 
 // Replaces the survey's list of removals with the package manager's, if it can simulate the

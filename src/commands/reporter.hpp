@@ -3,12 +3,12 @@
 #include "catalog/catalog.hpp"
 #include "environment/shell_script.hpp"
 #include "model/comparison.hpp"
-#include "model/explanation.hpp"
+#include "model/finding.hpp"
+#include "model/load_trace.hpp"
 #include "model/memory_use.hpp"
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
 #include "model/resolution.hpp"
-#include "model/traced_target.hpp"
 #include "output/changes_text.hpp"
 
 namespace cudamedic::commands {
@@ -115,7 +115,8 @@ struct Consent {
   Result<bool> ask(Reporter& reporter) const {
     if (is_dry_run || is_given) return !is_dry_run;
     if (reporter.can_ask()) return reporter.ask_to_proceed();
-    return fail("there is no terminal to confirm on; add --yes to make these changes, or --dry-run");
+    return fail(
+        "there is no terminal to confirm on; add --yes to make these changes, or --dry-run");
   }
 };
 

@@ -1,6 +1,6 @@
 #include "records/snapshot.hpp"
 
-#include "catalog/goals.hpp"
+#include "catalog/compatibility.hpp"
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
 #include "records/privacy.hpp"

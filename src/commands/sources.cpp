@@ -19,14 +19,13 @@ Result<store::SourceContext> open_sources(const SourceOptions& options, const Ho
     base = "file://" + percent_encoded(os::absolute_path(base));
   while (base.ends_with('/')) base.pop_back();
   if (!matches_any(base, {"http://?*", "https://?*", "file:///*"}))
-    return fail(fmt::format("--mirror {}: expected an http or https address, or a folder",
-                            public_url(base)));
+    return fail("--mirror {}: expected an http or https address, or a folder", public_url(base));
   return store::SourceContext{
       .catalog = &host.catalog,
       .environment = host.environment,
       .platform = platform,
       .base = base,
-      .cache = os::Reader(os::live_tree(), "/").future_real_path(os::cache_home(host.environment)),
+      .cache = os::live_reader().future_real_path(os::cache_home(host.environment)),
       .may_write = may_write,
       .is_offline = options.is_offline};
 }

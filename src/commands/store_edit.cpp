@@ -40,9 +40,9 @@ tl::unexpected<Error> not_stored(const StoreOptions& options, const Store& store
   Strings there;
   for (const auto& part : store.parts)
     add_once(there, part.name + "@" + part.version.first(3).text());
-  return fail(fmt::format("{} is not in the store, which {}{}", what,
-                          there.empty() ? "is empty" : "has " + join_as_prose(there),
-                          options.machine.prefix.empty() ? "" : " (" + store.path + ")"));
+  return fail("{} is not in the store, which {}{}", what,
+              there.empty() ? "is empty" : "has " + join_as_prose(there),
+              options.machine.prefix.empty() ? "" : " (" + store.path + ")");
 }
 
 // Returns the store as it will be after the edit, and reports the difference.
@@ -81,8 +81,7 @@ void drop_part(Store& store, const Part& part) {
     if (had_it && (part.name == "cuda" || members.empty())) continue;
     const auto smaller = had_it ? stack_of(members, stack.cuda) : stack;
     if (stack.name == store.default_stack) store.default_stack = smaller.name;
-    if (!any(kept, [&](const Stack& other) { return other.name == smaller.name; }))
-      kept.push_back(smaller);
+    if (!has_named(kept, smaller.name)) kept.push_back(smaller);
   }
   store.stacks = kept;
 }
@@ -99,7 +98,8 @@ Result<Store> remove_named(const StoreOptions& options, const Store& store, cons
     auto named = store.parts;
     std::erase_if(named, [&](const Part& part) {
       return !any(requirements, [&](const Requirement& requirement) {
-        return requirement.name == part.name && resolve::meets_rule(part.version, requirement);
+        return requirement.name == part.name &&
+               resolve::meets_requirement(part.version, requirement);
       });
     });
     if (named.empty()) return not_stored(options, store, spec);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "catalog/goals.hpp"
+#include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "journal/journal.hpp"
 #include "os/identity.hpp"
@@ -60,20 +60,19 @@ Result<probe::Assumptions> read_assumptions(const AssumptionOptions& options) {
   for (const auto name : words(options.gpu, ", ")) {
     const auto target = parse_gpu_target(name);
     if (!target || target->sm < 20)
-      return fail(fmt::format("--gpu {}: expected an architecture such as sm_86", name));
+      return fail("--gpu {}: expected an architecture such as sm_86", name);
     assumed.gpus.push_back({.name = "assumed GPU", .sm = target->sm, .is_assumed = true});
   }
   if (options.driver.empty()) return assumed;
   assumed.driver = Version(options.driver);
   if (assumed.driver.text() != options.driver || assumed.driver[0] < 100)
-    return fail(
-        fmt::format("--driver {}: expected a driver version such as 550.54.15", options.driver));
+    return fail("--driver {}: expected a driver version such as 550.54.15", options.driver);
   return assumed;
 }
 
 Result<Surveyor> Surveyor::open(const MachineOptions& options, const Host& host) {
   auto tree = options.root.empty() ? os::live_tree() : os::rooted_tree(options.root);
-  if (!tree) return fail(fmt::format("--root {}: {}", options.root, tree.error().message));
+  if (!tree) return fail("--root {}: {}", options.root, tree.error().message);
   Surveyor surveyor(
       options, host,
       os::Reader(std::move(*tree), options.root.empty() ? os::current_folder() : "/"));
@@ -199,8 +198,8 @@ Result<Goal> Surveyor::goal(const Platform& platform, const std::string& fallbac
   Strings names;
   for (const auto& entry : catalog().goals().goals) names.push_back(entry.goal.name);
   const auto meant = nearest(lower_case(name), names);
-  return fail(fmt::format("--for {}: not a folder, nor one of {}{}", name, join(names, ", "),
-                          meant.empty() ? "" : "; did you mean " + meant + "?"));
+  return fail("--for {}: not a folder, nor one of {}{}", name, join(names, ", "),
+              meant.empty() ? "" : "; did you mean " + meant + "?");
 }
 
 const project::ProjectSearch& Surveyor::project(const Platform& platform) {

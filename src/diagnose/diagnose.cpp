@@ -109,7 +109,7 @@ std::vector<Finding> diagnose(const Machine& machine, const Goal& goal, const Ca
 }
 
 std::vector<Finding> check_rule(std::string_view id, const Case& c) {
-  const auto* rule = first_where(kRules, [&](const Rule& item) { return item.id == id; });
+  const auto* rule = find_by(kRules, &Rule::id, id);
   auto findings = rule == nullptr ? std::vector<Finding>() : run_rule(*rule, c);
   packaging::resolve_remedies(findings, c);
   return findings;

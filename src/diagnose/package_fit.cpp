@@ -46,8 +46,7 @@ Sentence companion_conflict(const Case& c, const Package& package) {
       component->follows != "torch")
     return {};
   std::string wanted;
-  if (const auto* stated = first_where(package.dependencies,
-                                       [](const auto& item) { return item.name == "torch"; })) {
+  if (const auto* stated = find_named(package.dependencies, "torch")) {
     wanted = stated->specifiers;
   } else if (const auto* release =
                  find_release(c.catalog, package.framework, Version(package.version));

@@ -29,8 +29,7 @@ bool Draft::lists(const std::string& name, const std::string& folder) const {
 void Draft::change(const Action& action, const std::string& reason) {
   const auto& name = action.arguments[0];
   auto next = value_after(action, value(name));
-  if (next.value_or("") == value(name) ||
-      any(plan_.changes, [&](const VariableChange& made) { return made.action == action; }))
+  if (next.value_or("") == value(name) || has_with(plan_.changes, &VariableChange::action, action))
     return;
   plan_.values[name] = std::move(next);
   plan_.changes.push_back({action, reason});

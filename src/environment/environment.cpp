@@ -143,17 +143,12 @@ Planned<EnvironmentPlan> plan_for_building(Case c, const EnvironmentRequest& req
 
 }  // namespace
 
-std::string refusal_text(const Finding& finding) {
-  const auto& remedy = finding.remedy;
-  Strings lines = {finding.message.text(), remedy.summary};
-  if (!remedy.shortcut.empty())
-    lines.push_back(remedy.shortcut + (remedy.commands.empty() ? "" : "\nor, by hand:"));
-  for (const auto& command : remedy.commands) {
-    // Skip variable changes: `env` makes them once the rest is installed.
-    if (!command.text.empty() && !any(command.actions, &Action::is_variable))
-      lines.push_back(command.text);
-  }
-  return join(lines, "\n");
+Strings refusal_lines(Remedy remedy) {
+  // `env` sets the variables itself, once the rest is installed.
+  std::erase_if(remedy.commands, [](const ShellLine& line) {
+    return line.text.empty() || any(line.actions, &Action::is_variable);
+  });
+  return remedy.lines();
 }
 
 Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& goal,

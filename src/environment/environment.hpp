@@ -26,7 +26,7 @@ Planned<EnvironmentPlan> plan_environment(const Machine& machine, const Goal& go
                                           const Catalog& catalog,
                                           const EnvironmentRequest& request);
 
-// The reason, the remedy and its commands, a line each.
-std::string refusal_text(const Finding& finding);
+// The commands to show for such a finding.
+Strings refusal_lines(Remedy remedy);
 
 }  // namespace cudamedic::environment

@@ -2,7 +2,7 @@
 
 #include "catalog/catalog.hpp"
 #include "explain/ranking.hpp"
-#include "model/explanation.hpp"
+#include "model/finding.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"
 

@@ -59,9 +59,8 @@ std::string_view line_around(std::string_view text, std::size_t at) {
   auto start = at - std::min(at, kLineReach);
   auto rest = text.substr(at, kLineReach);
   for (const char ending : {'\n', '\r'}) {
-    if (const auto* found = memrchr(text.data() + start, ending, at - start)) {
+    if (const auto* found = memrchr(text.data() + start, ending, at - start))
       start = static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + 1;
-    }
     rest = rest.substr(0, rest.find(ending));
   }
   return text.substr(start, at - start + rest.size());

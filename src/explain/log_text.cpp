@@ -145,7 +145,7 @@ std::size_t unfinished_start(std::string_view text, std::size_t start) {
 Result<Encoding> encoding_of_log(std::string_view first_piece) {
   const auto head = first_piece.substr(0, 4096);
   for (const auto& [magic, kind] : kBinaryKinds) {
-    if (head.starts_with(magic)) return fail(fmt::format("it is not a text log, but {}", kind));
+    if (head.starts_with(magic)) return fail("it is not a text log, but {}", kind);
   }
   std::array<std::size_t, 2> letters{};
   for (std::size_t at = 0; at + 1 < head.size(); at += 2) {

@@ -29,8 +29,8 @@ void take_line(NodeAnswer& answer, std::string_view line) {
 Result<std::string> run_query(const Strings& command, const os::Environment& environment,
                               const char* package) {
   if (os::find_program(command[0], environment).empty())
-    return fail(Error::Kind::unavailable,
-                fmt::format("there is no {} on PATH; it comes with {}", command[0], package));
+    return fail(Error::Kind::unavailable, "there is no {} on PATH; it comes with {}", command[0],
+                package);
   auto end = TRY(os::run_captured(command, environment, {.folder = ""}));
   if (end.status != 0) return os::tool_failure(command[0], end.errors);
   return std::move(end.output);
@@ -38,7 +38,7 @@ Result<std::string> run_query(const Strings& command, const os::Environment& env
 
 Result<void> check_host_count(std::size_t count) {
   if (count <= kMostHosts) return {};
-  return fail(fmt::format("fleet: that is more than {} hosts; collect them in parts", kMostHosts));
+  return fail("fleet: that is more than {} hosts; collect them in parts", kMostHosts);
 }
 
 Strings srun_command(const Pieces& node, const Collection& collection, bool is_in_job) {

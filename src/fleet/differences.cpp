@@ -61,8 +61,7 @@ Comparison compare_stacks(const Examined& before, const Examined& after) {
     ranked.emplace_back(best, std::move(difference));
   };
   const auto value_in = [](const Examined& side, const StackFact& fact) {
-    const auto* same =
-        first_where(side.facts, [&](const StackFact& item) { return item.name == fact.name; });
+    const auto* same = find_named(side.facts, fact.name);
     return same == nullptr ? "" : same->value;
   };
   for (const auto& fact : after.facts)

@@ -82,9 +82,8 @@ std::string decode_armour(std::string_view armour) {
 bool keyring_holds(std::string_view keyring, std::string_view key_id) {
   // A key's own signatures name its id as raw bytes.
   std::string id;
-  for (std::size_t at = 0; at < key_id.size(); at += 2) {
+  for (std::size_t at = 0; at < key_id.size(); at += 2)
     id += static_cast<char>(to_integer(key_id.substr(at, 2), 16).value_or(0));
-  }
   return contains(keyring, "-----BEGIN PGP") ? contains(decode_armour(keyring), id)
                                              : contains(keyring, id);
 }

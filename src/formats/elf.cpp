@@ -71,9 +71,8 @@ std::string architecture_name(std::uint16_t machine) {
 
 std::string_view ElfFile::at_address(std::uint64_t address) const {
   for (const auto& [start, range] : segments) {
-    if (address >= start && address - start < range.size) {
+    if (address >= start && address - start < range.size)
       return slice(bytes, range.offset, range.size).substr(address - start);
-    }
   }
   return {};
 }
@@ -99,9 +98,8 @@ Result<ElfFile> read_elf(std::string_view bytes) {
   if (!identity.is_64_bit) return fail("a 32-bit ELF file");
   if (!identity.is_little_endian) return fail("a big-endian ELF file");
   const auto header = read_at<Elf64_Ehdr>(bytes, 0).value_or(Elf64_Ehdr{});
-  if (header.e_type != ET_DYN && header.e_type != ET_EXEC) {
+  if (header.e_type != ET_DYN && header.e_type != ET_EXEC)
     return fail("neither a program nor a shared library");
-  }
   if (header.e_phentsize != sizeof(Elf64_Phdr)) return fail("a damaged ELF file");
 
   ElfFile elf{.bytes = bytes, .machine = header.e_machine, .is_program = header.e_type == ET_EXEC};
@@ -111,9 +109,8 @@ Result<ElfFile> read_elf(std::string_view bytes) {
     const auto entry = read_at<Elf64_Phdr>(table, index * sizeof(Elf64_Phdr));
     if (!entry) return fail("a truncated ELF file");
     if (entry->p_type == PT_LOAD) {
-      if (!lies_inside(bytes, entry->p_offset, entry->p_filesz)) {
+      if (!lies_inside(bytes, entry->p_offset, entry->p_filesz))
         return fail("a truncated ELF file");
-      }
       elf.segments.push_back({.address = entry->p_vaddr,
                               .range = {.offset = entry->p_offset, .size = entry->p_filesz}});
     }

@@ -122,9 +122,8 @@ std::uint32_t ElfSymbols::count() const {
   if (gnu_.buckets == 0) return std::min(word_at(tables_.sysv_hash, 1), room);
   std::uint32_t last = 0;
   const auto buckets = std::min<std::uint64_t>(gnu_.buckets, tables_.gnu_hash.size() / 4);
-  for (std::uint64_t bucket = 0; bucket < buckets; ++bucket) {
+  for (std::uint64_t bucket = 0; bucket < buckets; ++bucket)
     last = std::max(last, gnu_word(bucket));
-  }
   if (last < gnu_.first_hashed || last == 0) {
     // With nothing to export, ld writes a fixed table that does not cover the imports.
     std::uint32_t highest = 0;

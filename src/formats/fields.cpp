@@ -31,9 +31,8 @@ std::string_view macro_text(std::string_view header, std::string_view name) {
 std::string python_literal(std::string_view text) {
   text = trim(text);
   if (text.starts_with('[')) return std::string(before(text.substr(1), "]"));
-  if (text.starts_with('\'') || text.starts_with('"')) {
+  if (text.starts_with('\'') || text.starts_with('"'))
     return std::string(before(text.substr(1), text.substr(0, 1)));
-  }
   return std::string(trim(text.substr(0, text.find_first_of(",)}#\n"))));
 }
 
@@ -77,9 +76,8 @@ std::optional<std::string> python_value(std::string_view source, std::string_vie
   std::optional<std::string> value;
   each_mention(source, name, [&](std::string_view lead, std::string_view rest) {
     rest = trim(rest);
-    if (lead.empty() && (rest.starts_with('=') || rest.starts_with(':')) && contains(rest, "=")) {
+    if (lead.empty() && (rest.starts_with('=') || rest.starts_with(':')) && contains(rest, "="))
       value = python_literal(after(rest, "="));
-    }
     return value.has_value();
   });
   if (value) return value;

@@ -83,9 +83,8 @@ Result<std::vector<LoaderCacheEntry>> read_loader_cache(std::string_view bytes) 
   const auto rest = slice(bytes, (end + 7) & ~7ULL, bytes.size());
   if (rest.starts_with(kNewMagic)) return read_new_format(bytes, rest);
   std::vector<LoaderCacheEntry> entries;
-  for (auto at = kOldHeaderSize; at < end; at += sizeof(OldRow)) {
+  for (auto at = kOldHeaderSize; at < end; at += sizeof(OldRow))
     entries.push_back(entry_of(read_at<OldRow>(bytes, at).value_or(OldRow{}), bytes.substr(end)));
-  }
   return entries;
 }
 

@@ -167,7 +167,7 @@ Result<PinFile> read_environment_yaml(std::string_view text) {
   for (int depth = 0; depth <= kDeepest;) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0)
-      return fail(fmt::format("line {}: {}", parser.problem_mark.line + 1, parser.problem));
+      return fail("line {}: {}", parser.problem_mark.line + 1, parser.problem);
     const auto type = event.type;
     const auto value = type == YAML_SCALAR_EVENT
                            ? std::string(reinterpret_cast<const char*>(event.data.scalar.value))

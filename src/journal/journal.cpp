@@ -21,15 +21,15 @@ namespace {
 constexpr std::size_t kLargestEntry = 256U << 20U;
 
 Strings entry_files(const std::string& folder, const std::string& state) {
-  return os::Reader(os::live_tree(), "/").glob(folder, "[0-9]*." + state);
+  return os::live_reader().glob(folder, "[0-9]*." + state);
 }
 
 }  // namespace
 
 Journal::Journal(const os::Environment& environment, const std::string& root)
-    : folder_(os::Reader(os::live_tree(), "/")
-                  .future_real_path(fmt::format("{}/{:016x}", os::journal_home(environment),
-                                                stable_hash(os::machine_identity() + " " + root)))),
+    : folder_(os::live_reader().future_real_path(
+          fmt::format("{}/{:016x}", os::journal_home(environment),
+                      stable_hash(os::machine_identity() + " " + root)))),
       root_(root),
       is_superuser_(environment.is_superuser) {}
 
@@ -63,8 +63,7 @@ Result<void> Journal::lock() {
 
 Result<JournalEntry> Journal::read(const std::string& path) const {
   TRY(check_trust(path));
-  return records::read_journal_entry(
-      TRY(os::Reader(os::live_tree(), "/").bytes(path, kLargestEntry)));
+  return records::read_journal_entry(TRY(os::live_reader().bytes(path, kLargestEntry)));
 }
 
 Result<std::vector<JournalEntry>> Journal::entries() const {

@@ -52,9 +52,8 @@ Result<void> revert_change(const Change& change, const os::Writer& writer) {
   if (change.kind == Change::Kind::mode) return writer.set_mode(change.path, change.before.mode);
   auto restored = writer.put(change.path, change.before);
   // A folder stays if something else has been put in it since.
-  const bool is_in_use =
-      !restored && change.after.kind == NodeKind::folder &&
-      !os::Reader(os::live_tree(), "/").list(writer.root() + change.path).empty();
+  const bool is_in_use = !restored && change.after.kind == NodeKind::folder &&
+                         !os::live_reader().list(writer.root() + change.path).empty();
   return is_in_use ? Result<void>() : restored;
 }
 

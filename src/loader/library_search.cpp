@@ -49,9 +49,8 @@ struct Search {
     for (const auto& path : system.cached(result.library.name)) {
       const auto holds = [&](const std::string& folder) { return is_within(path, folder); };
       const bool is_barred = request.skips_default_folders && any(system.default_folders, holds);
-      if (consider(path, via::kCache, is_first && !is_barred) == ProbeOutcome::absent && is_first) {
+      if (consider(path, via::kCache, is_first && !is_barred) == ProbeOutcome::absent && is_first)
         note_other(path, via::kCache, "the cache lists it, but it does not exist");
-      }
       is_first = false;
     }
   }
@@ -97,9 +96,8 @@ struct Search {
         result.library.searched.push_back({.path = "/etc/ld.so.cache", .via = rule});
         continue;
       }
-      for (const auto& folder : *list.folders) {
+      for (const auto& folder : *list.folders)
         add_once(result.library.searched, {.path = normal_path(folder), .via = rule});
-      }
     }
   }
 };

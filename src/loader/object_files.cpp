@@ -50,9 +50,8 @@ ObjectProbe ObjectFiles::probe(std::string_view path) {
 const ObjectFile* ObjectFiles::get(std::string_view path) {
   const auto real = reader.real_path(path);
   const auto found = probe(real);
-  if (found.object == nullptr && found.outcome != ProbeOutcome::absent) {
+  if (found.object == nullptr && found.outcome != ProbeOutcome::absent)
     reader.note_problem({.message = found.defect, .path = real});
-  }
   return found.object;
 }
 

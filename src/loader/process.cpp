@@ -106,17 +106,15 @@ SearchResult Process::search(const std::string& name, std::size_t requester) con
       .skips_default_folders = image.object != nullptr && image.object->elf.skips_default_folders,
       .lists_other_copies = wants_other_copies_(name)};
   if (!image.runpath) {
-    for (std::optional link = requester; link && *link != 0; link = modules_[*link].loader) {
+    for (std::optional link = requester; link && *link != 0; link = modules_[*link].loader)
       request.lists.push_back({via::kRpath, &modules_[*link].image->rpath});
-    }
     request.lists.push_back({via::kRpath, &modules_[0].image->rpath});
   }
   request.lists.push_back({via::kLibraryPath, &library_path_});
   if (image.runpath) request.lists.push_back({via::kRunpath, &*image.runpath});
   request.lists.push_back({via::kCache, nullptr});
-  if (!request.skips_default_folders) {
+  if (!request.skips_default_folders)
     request.lists.push_back({via::kDefault, &system_->default_folders});
-  }
   auto result = search_library(
       *system_, contains(name, "/") ? system_->expand(name, image.origin) : name, request);
   result.library.needed_by = image.path;
@@ -270,9 +268,8 @@ void Process::bind(const Module& module, const Scope& scope) {
     }
     if (!relocated) relocated = object->symbols.relocated();
     if (!relocated->at(reference.index)) continue;
-    const auto* need = first_where(
-        object->symbols.version_needs(),
-        [&](const formats::VersionNeed& item) { return item.version == reference.version; });
+    const auto* need =
+        find_by(object->symbols.version_needs(), &formats::VersionNeed::version, reference.version);
     trace_.undefined.push_back({.symbol = std::string(reference.name),
                                 .version = std::string(reference.version),
                                 .library = need == nullptr ? "" : std::string(need->library),

@@ -158,9 +158,8 @@ Strings SystemLoader::configured_folders() {
         folders.push_back(normal_path(line));
       if (!line.starts_with("include")) continue;
       for (const auto pattern : words(line.substr(7))) {
-        for (const auto& file : reader.glob("/", join_path(parent_path(pending[index]), pattern))) {
+        for (const auto& file : reader.glob("/", join_path(parent_path(pending[index]), pattern)))
           add_once(pending, reader.real_path(file));
-        }
       }
     }
   }

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "model/explanation.hpp"
+#include "model/finding.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::inline model {

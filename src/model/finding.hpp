@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/remedy.hpp"
 #include "model/sentence.hpp"
@@ -116,6 +117,16 @@ struct FindingPage {
   std::string remedy;
   bool needs_log = false;  // A machine's state cannot show it.
   FindingTraits traits;
+};
+
+// The answer to `cudamedic explain`.
+struct Explanation {
+  std::vector<Finding> findings;
+  std::vector<LogLine> unrecognised;  // The first error lines, unless a cause was found.
+  std::string elsewhere;              // What shows that the log is not from the surveyed machine.
+  std::uint64_t lines = 0;
+  Strings matched;            // Every signature that matched, whether or not it counted.
+  bool is_truncated = false;  // The log's compressed data ends early.
 };
 
 }  // namespace cudamedic::inline model

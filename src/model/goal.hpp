@@ -53,8 +53,7 @@ struct Goal {
 
   // The first about this component, or null.
   [[nodiscard]] const Requirement* requirement(std::string_view component) const {
-    return first_where(requirements,
-                       [&](const Requirement& rule) { return rule.name == component; });
+    return find_named(requirements, component);
   }
 };
 

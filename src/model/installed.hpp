@@ -71,7 +71,7 @@ struct CopiedLink {
 };
 
 // An entry of LD_LIBRARY_PATH that holds a library which one of NVIDIA's wheels has too.
-struct WheelRival {
+struct WheelShadow {
   std::string entry;
   std::string wheel_library;
 };

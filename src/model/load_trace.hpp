@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/gpu_code.hpp"
 #include "util/text.hpp"
 #include "version/version.hpp"
 
@@ -80,6 +81,22 @@ struct LoadTrace {
   std::vector<LoadedLibrary> libraries;
   std::vector<UndefinedSymbol> undefined;
   std::vector<MissingVersion> missing_versions;
+};
+
+// The answer to `cudamedic trace`.
+struct TracedTarget {
+  std::string path;
+  std::string interpreter;  // Empty unless it is a Python module.
+  Strings skipped;  // A package's modules that need a missing library from outside the CUDA stack.
+  LoadTrace trace;
+  GpuCode gpu_code;
+
+  [[nodiscard]] bool loads() const {
+    for (const auto& library : trace.libraries) {
+      if (library.fails()) return false;
+    }
+    return trace.undefined.empty() && trace.missing_versions.empty();
+  }
 };
 
 }  // namespace cudamedic::inline model

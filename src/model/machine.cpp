@@ -70,7 +70,7 @@ bool Machine::sees_gpu() const {
 }
 
 const Variable* Machine::variable(std::string_view name) const {
-  return first_where(variables, [&](const auto& item) { return item.name == name; });
+  return find_named(variables, name);
 }
 
 std::string Machine::value_of(std::string_view name) const {
@@ -97,11 +97,11 @@ const BuildPrediction* Machine::build(BuildSystem system) const {
 }
 
 const NamedFile* Machine::named_file(std::string_view name) const {
-  return first_where(named_files, [&](const auto& item) { return item.name == name; });
+  return find_named(named_files, name);
 }
 
 const BuildTool* Machine::build_tool(std::string_view name) const {
-  return first_where(build_tools, [&](const auto& item) { return item.name == name; });
+  return find_named(build_tools, name);
 }
 
 std::string gpu_text(const Gpu& gpu) {

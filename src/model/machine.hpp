@@ -57,7 +57,7 @@ struct Machine {
   bool is_default_link_dangling = false;
   std::vector<Library> libraries;
   std::vector<CopiedLink> copied_links;
-  std::vector<WheelRival> wheel_rivals;
+  std::vector<WheelShadow> wheel_rivals;
   Strings ldconfig_folders;
   std::vector<Compiler> compilers;
   std::vector<BuildTool> build_tools;

@@ -56,8 +56,7 @@ struct Resolution {
   Strings nearest_specs;
 
   [[nodiscard]] const ResolvedComponent* component(std::string_view name) const {
-    return first_where(components,
-                       [&](const ResolvedComponent& item) { return item.name == name; });
+    return find_named(components, name);
   }
 };
 

@@ -19,8 +19,8 @@ Result<std::string> output_of(const std::function<int()>& body, std::chrono::mil
   auto end = TRY(process.finish());
 
   if (end.ran_out_of_time)
-    return fail(Error::Kind::unavailable,
-                fmt::format("no answer in {:g} s", std::chrono::duration<double>(limit).count()));
+    return fail(Error::Kind::unavailable, "no answer in {:g} s",
+                std::chrono::duration<double>(limit).count());
   if (end.signal != 0) return fail(Error::Kind::unavailable, "it crashed");
   return std::move(end.output);
 }

@@ -94,9 +94,8 @@ class DiskTree final : public FileTree {
     while (const auto* entry = readdir(folder.get())) {
       const std::string_view name = entry->d_name;
       if (name != "." && name != "..") names.emplace_back(name);
-      if (names.size() > kMostFolderEntries) {
+      if (names.size() > kMostFolderEntries)
         return fail({.message = "too many entries", .path = path});
-      }
     }
     std::ranges::sort(names);
     return names;

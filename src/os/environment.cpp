@@ -29,9 +29,8 @@ Strings Environment::entries(const std::string& name) const {
 
 Environment current_environment() {
   Environment environment{.is_superuser = geteuid() == 0};
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry)
     environment.variables.emplace(before(*entry, "="), after(*entry, "="));
-  }
   return environment;
 }
 

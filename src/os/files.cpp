@@ -150,7 +150,7 @@ Result<void> write_named_file(const std::string& path, std::string_view bytes) {
   return checked(file && write_all(file.get(), bytes), path);
 }
 
-bool takes_programs(const std::string& folder) {
+bool can_run_programs_in(const std::string& folder) {
   struct statvfs disk{};
   return access(folder.c_str(), W_OK | X_OK) == 0 && statvfs(folder.c_str(), &disk) == 0 &&
          (disk.f_flag & ST_NOEXEC) == 0;

@@ -46,7 +46,7 @@ Strings files_below(const std::string& folder);
 std::int64_t tree_size(const std::string& folder);
 
 // Whether we can write a program into `folder`, and run it.
-bool takes_programs(const std::string& folder);
+bool can_run_programs_in(const std::string& folder);
 
 struct Disk {
   std::uint64_t device = 0;

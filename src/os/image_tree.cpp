@@ -137,7 +137,7 @@ class ImageLoader {
     TRY(each_rooted_entry(ArchiveReader::open(path),
                           std::bind_front(&ImageLoader::read_layer, this)));
     for (const auto& layer : manifest.layers) {
-      if (!layers_[layer]) return fail(fmt::format("its layer {} is missing", layer.substr(1)));
+      if (!layers_[layer]) return fail("its layer {} is missing", layer.substr(1));
       apply_layer(*layers_[layer]);
     }
     tree_->mapping = map_file(tree_->spool.get(), size_ + 1);

@@ -54,7 +54,7 @@ Result<Nvml> Nvml::start(const std::string& path) {
   const Nvml nvml{dlopen(path.c_str(), RTLD_NOW)};
   if (nvml.library == nullptr) return fail("the driver's libnvidia-ml.so.1 does not load");
   const int status = nvml.call("nvmlInit_v2");
-  if (status != 0) return fail(fmt::format("NVML did not start (error {})", status));
+  if (status != 0) return fail("NVML did not start (error {})", status);
   return nvml;
 }
 

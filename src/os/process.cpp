@@ -133,9 +133,8 @@ bool ChildProcess::read_output(milliseconds timeout) {
 
 void ChildProcess::enforce_limits() {
   if (result_.output.size() + result_.errors.size() > options_.output_limit) {
-    outcome_ = fail(
-        Error::Kind::unavailable,
-        fmt::format("it printed more than {} MiB, and was stopped", options_.output_limit >> 20U));
+    outcome_ = fail(Error::Kind::unavailable, "it printed more than {} MiB, and was stopped",
+                    options_.output_limit >> 20U);
   } else if (!is_over_ && options_.on_tick && Clock::now() - last_tick_ >= options_.tick) {
     outcome_ = options_.on_tick(*this);
     last_tick_ = Clock::now();

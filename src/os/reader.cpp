@@ -54,18 +54,16 @@ Result<Reader::Found> Reader::walk(const std::string& path, Strings& open_links)
     const auto start = end + 1;
     end = std::min(path.find('/', start), path.size());
     found = enter(*found, std::string_view(path).substr(start, end - start), open_links);
-    if (found || found.error().kind != Error::Kind::loop) {
+    if (found || found.error().kind != Error::Kind::loop)
       resolved_.emplace(path.substr(0, end), found);
-    }
   }
   return found;
 }
 
 Result<Reader::Found> Reader::enter(const Found& folder, std::string_view name,
                                     Strings& open_links) {
-  if (folder.status.kind != FileStatus::Kind::folder) {
+  if (folder.status.kind != FileStatus::Kind::folder)
     return fail({.kind = Error::Kind::absent, .message = "not a folder", .path = folder.path});
-  }
   if (name.empty() || name == ".") return folder;
   // The parent of the root is the root, which is what keeps `..` inside the tree.
   if (name == "..") return walk(parent_path(folder.path), open_links);
@@ -95,18 +93,16 @@ Result<Reader::Found> Reader::enter(const Found& folder, std::string_view name,
 // NOLINTEND(misc-no-recursion)
 
 Result<Reader::Found> Reader::resolve(std::string_view path) {
-  if (path.empty() || path.size() >= PATH_MAX || path.find('\0') != std::string_view::npos) {
+  if (path.empty() || path.size() >= PATH_MAX || path.find('\0') != std::string_view::npos)
     return fail({.kind = Error::Kind::absent, .message = "not a valid path"});
-  }
   Strings open_links;
   return walk(absolute(path), open_links);
 }
 
 Result<std::unique_ptr<File>> Reader::open(std::string_view path) {
   const auto found = TRY(resolve(path));
-  if (found.status.kind != FileStatus::Kind::file) {
+  if (found.status.kind != FileStatus::Kind::file)
     return fail({.message = "not a regular file", .path = found.path});
-  }
   return tree_->open(found.path);
 }
 

@@ -83,4 +83,7 @@ class Reader {
 std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t size,
                          std::string_view marker, std::size_t length);
 
+// This machine's files, by their absolute paths.
+inline Reader live_reader() { return {live_tree(), "/"}; }
+
 }  // namespace cudamedic::os

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/explanation.hpp"
+#include "model/finding.hpp"
 #include "output/terminal.hpp"
 
 namespace cudamedic::output {

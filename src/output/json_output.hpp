@@ -7,13 +7,12 @@
 
 #include "model/comparison.hpp"
 #include "model/environment_plan.hpp"
-#include "model/explanation.hpp"
 #include "model/finding.hpp"
+#include "model/load_trace.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
 #include "model/resolution.hpp"
-#include "model/traced_target.hpp"
 
 namespace cudamedic::output {
 

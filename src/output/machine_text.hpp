@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
+#include "model/load_trace.hpp"
 #include "model/machine.hpp"
-#include "model/traced_target.hpp"
 #include "output/terminal.hpp"
 
 namespace cudamedic::output {

@@ -107,7 +107,7 @@ std::string verdict_html(const std::vector<Finding>& findings) {
 std::string layer_html(std::string_view layer, const Examined& stack) {
   std::string facts;
   for (const auto& fact : stack.facts) {
-    if (fact.layer == layer && (fact.is_version || fact.value == "not found"))
+    if (fact.layer == layer && (fact.is_version || fact.value == kNotFound))
       facts += html_text("dt", fact.name) + html_text("dd", fact.value);
   }
   Strings breaks;

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "environment/environment.hpp"
 #include "output/changes_text.hpp"
 #include "output/findings_text.hpp"
 #include "util/ranges.hpp"
@@ -82,13 +83,7 @@ void render_refusal(Terminal& out, const Finding& refusal) {
   const auto& remedy = refusal.remedy;
   out.paragraph("cudamedic: no environment fits: ", refusal.message.text(), 4, Tone::bad);
   out.row("  fix", remedy.summary, kVerbWidth);
-  if (!remedy.shortcut.empty()) out.command(remedy.shortcut, kVerbWidth);
-  if (!remedy.shortcut.empty() && !remedy.commands.empty()) out.command("or, by hand:", kVerbWidth);
-  for (const auto& command : remedy.commands) {
-    // `env` sets the variables itself, once the rest is installed.
-    if (!command.text.empty() && !any(command.actions, &Action::is_variable))
-      out.command(command.text, kVerbWidth);
-  }
+  for (const auto& line : environment::refusal_lines(remedy)) out.command(line, kVerbWidth);
   out.row("  or", "add --for run, if nothing is to be compiled", kVerbWidth);
 }
 

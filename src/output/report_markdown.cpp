@@ -25,10 +25,9 @@ std::string torch_section(const BugReport& report) {
   const auto detail = [&](const std::string& name) {
     return machine.details.contains(name) ? machine.details.at(name) : "";
   };
-  const bool is_sound =
-      torch->uses_cuda() && machine.has_driver() && !machine.visible_gpus().empty() &&
-      !any(report.stack.findings,
-           [](const Finding& finding) { return finding.severity == Severity::error; });
+  const bool is_sound = torch->uses_cuda() && machine.has_driver() &&
+                        !machine.visible_gpus().empty() &&
+                        !has_with(report.stack.findings, &Finding::severity, Severity::error);
   row("PyTorch version",
       detail("torch version").empty() ? torch->version : detail("torch version"));
   row("Git commit", detail("torch git_version"));

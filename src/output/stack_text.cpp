@@ -17,7 +17,7 @@ std::string cost_text(const PartCost& cost) {
   if (part.source == part_source::kFile) return "from " + part.archives.at(0).path;
   if (part.archives.empty()) return "from PyPI, whose sizes pip shows; 0.3 to 3 GiB is usual";
   const auto source = part.source == part_source::kNvidia ? "NVIDIA" : part.source;
-  if (any(part.archives, [](const Artifact& artifact) { return artifact.size == 0; }))
+  if (has_with(part.archives, &Artifact::size, 0))
     return fmt::format("from {}, which does not state its size", source);
   if (cost.download == 0) return "from the cache";
   return fmt::format("{} from {}, in {} file{}", size_text(cost.download), source,

@@ -98,8 +98,7 @@ class LibraryInstaller {
                (version < Version("10") ? "tensorrt" : std::string(before(name, "-libs"))) + range);
     } else if (const auto bundle = pin_on(machine_, "cuda-toolkit");
                pin.empty() && !bundle.empty() && !contains(pattern, "{major}")) {
-      const auto* installed = first_where(
-          machine_.packages, [&](const Package& package) { return package.name == name; });
+      const auto* installed = find_named(machine_.packages, name);
       if (installed != nullptr) add_once(forced_.arguments, name + "==" + installed->version);
       // cuda-toolkit pins the exact wheel, and so restores a missing or replaced one.
       add_once(plain_.arguments,

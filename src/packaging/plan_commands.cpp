@@ -5,7 +5,7 @@
 #include "catalog/compatibility.hpp"
 #include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
-#include "resolve/resolve_stack.hpp"
+#include "resolve/request.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::packaging {

@@ -161,8 +161,7 @@ ShellLines replace_frameworks(const std::vector<ResolvedComponent>& frameworks,
 
 std::string pin_on(const Machine& machine, const std::string& name) {
   for (const auto& package : machine.packages) {
-    const auto* pin =
-        first_where(package.dependencies, [&](const auto& item) { return item.name == name; });
+    const auto* pin = find_named(package.dependencies, name);
     if (pin != nullptr && !package.is_hidden) return pin->specifiers;
   }
   return "";

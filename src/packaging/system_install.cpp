@@ -30,17 +30,17 @@ class SystemPlanner {
     if (platform.jetson) {
       if (stack_.component("cuda")->version.differs(platform.jetson->cuda, 2))
         return fail(Error::Kind::refused,
-                    fmt::format("JetPack's packages have CUDA {}; for another, leave out --system",
-                                platform.jetson->cuda));
+                    "JetPack's packages have CUDA {}; for another, leave out --system",
+                    platform.jetson->cuda);
       run_as_root({"apt-get", "update"});
       install({request_.is_runtime_only ? "nvidia-jetpack-runtime" : "nvidia-jetpack"});
       return plan_;
     }
     if (distribution_ == nullptr)
       return fail(Error::Kind::refused,
-                  fmt::format("NVIDIA has no repository for {} that cudamedic knows; `install` "
-                              "without --system works on any distribution",
-                              platform.name));
+                  "NVIDIA has no repository for {} that cudamedic knows; `install` "
+                  "without --system works on any distribution",
+                  platform.name);
     const auto* driver = stack_.component("driver");
     if (driver != nullptr && !machine_.driver.runfile_trace.empty())
       return fail(Error::Kind::refused,

@@ -33,9 +33,8 @@ Choice first_nvcc(SurveyState& survey, const Strings& places) {
     for (const auto& folder : is_folder ? Strings{place} : survey.environment.entries(place)) {
       for (const auto* name : {"bin/nvcc", "nvcc"}) {
         const auto nvcc = join_path(folder, name);
-        if (survey.reader.is_program(nvcc)) {
+        if (survey.reader.is_program(nvcc))
           return home_of_nvcc(survey.reader.tidy(nvcc), is_folder ? "default" : place);
-        }
       }
     }
   }
@@ -148,9 +147,8 @@ Strings cudnn_variables(std::string_view code) {
   Strings names;
   // CMake itself searches <Package>_ROOT for a find_package call.
   if (contains(code, "find_package(CUDNN")) names.emplace_back("CUDNN_ROOT");
-  for (auto rest = after(code, "ENV{CUDNN"); !rest.empty(); rest = after(rest, "ENV{CUDNN")) {
+  for (auto rest = after(code, "ENV{CUDNN"); !rest.empty(); rest = after(rest, "ENV{CUDNN"))
     add_once(names, "CUDNN" + std::string(before(rest, "}")));
-  }
   return names;
 }
 

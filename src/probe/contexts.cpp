@@ -101,11 +101,10 @@ Result<ProbeContext> process_context(os::Reader& reader, int id, const Catalog& 
   const auto folder = fmt::format("/proc/{}", id);
   const auto environment = environment_of(reader, folder);
   if (!environment && !reader.resolve(folder))
-    return fail(fmt::format("--pid {}: there is no such process", id));
+    return fail("--pid {}: there is no such process", id);
   if (!environment)
-    return fail(Error::Kind::denied,
-                fmt::format("--pid {}: {}; for another user's process, use sudo", id,
-                            environment.error().message));
+    return fail(Error::Kind::denied, "--pid {}: {}; for another user's process, use sudo", id,
+                environment.error().message);
   const auto read = [&](const char* name) { return reader.optional_text(folder + name); };
   const auto program = std::string(before(reader.link_target(folder + "/exe"), " (deleted)"));
   ProbeContext probed{

@@ -31,9 +31,8 @@ Strings walk_package(os::Reader& reader, const std::string& top) {
       if (contains(name, ".") || is_skipped || depth >= kDeepestPackage || --budget <= 0) continue;
       // Not through links, which may lead anywhere.
       const auto status = reader.tree().status(join_path(reader.real_path(folder), name));
-      if (status && status->kind == os::FileStatus::Kind::folder) {
+      if (status && status->kind == os::FileStatus::Kind::folder)
         pending.emplace_back(join_path(folder, name), depth + 1);
-      }
     }
   }
   std::ranges::sort(found);
@@ -52,9 +51,8 @@ Distribution named_by(os::Reader& reader, const std::string& entry, const std::s
     auto metadata = reader.text(metadata_folder + "/PKG-INFO", 4096);
     if (metadata.empty()) metadata = reader.text(metadata_folder + "/METADATA", 4096);
     distribution.version = formats::field(metadata, "Version");
-    if (const auto name = formats::field(metadata, "Name"); !name.empty()) {
+    if (const auto name = formats::field(metadata, "Name"); !name.empty())
       distribution.name = normal_distribution_name(name);
-    }
   }
   return distribution;
 }
@@ -81,9 +79,8 @@ class SiteScan {
 
   std::vector<Distribution> run() && {
     auto& reader = survey_.reader;
-    if (site_.ends_with(".egg")) {
+    if (site_.ends_with(".egg"))
       add_listed(named_by(reader, file_name(site_), site_, site_ + "/EGG-INFO"));
-    }
     for (const auto& entry : reader.list(site_)) {
       if (entry.ends_with(".dist-info") || entry.ends_with(".egg-info")) {
         claimed_.insert(entry);
@@ -114,16 +111,14 @@ class SiteScan {
     auto& reader = survey_.reader;
     const auto files =
         formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
-    for (const auto& path : files.shared_objects) {
+    for (const auto& path : files.shared_objects)
       distribution.shared_objects.push_back(join_path(site_, path));
-    }
     for (const auto& name : files.top_level) {
       claimed_.insert(name);
       distribution.folders.push_back(join_path(site_, name));
       if (!matches(name, "__editable___*_finder.py")) continue;
-      for (const auto& folder : editable_folders(reader, join_path(site_, name))) {
+      for (const auto& folder : editable_folders(reader, join_path(site_, name)))
         add_walked(distribution, folder);
-      }
     }
     if (files.top_level.empty()) {
       const auto names = reader.text(distribution.metadata_folder + "/top_level.txt");
@@ -154,12 +149,9 @@ class SiteScan {
     }
     const auto name = normal_distribution_name(module);
     auto* distribution =
-        owner != top_level_owners_.end()
-            ? &found_[owner->second]
-            : first_where(found_, [&](const auto& item) { return item.name == name; });
-    if (distribution == nullptr) {
+        owner != top_level_owners_.end() ? &found_[owner->second] : find_named(found_, name);
+    if (distribution == nullptr)
       distribution = &found_.emplace_back(Distribution{.name = name, .site = site_});
-    }
     add_walked(*distribution, path);
   }
 
@@ -177,9 +169,7 @@ void probe_distributions(SurveyState& survey, const std::string& source_folder) 
   if (!survey.machine.python) return;
   auto sites = survey.python_path();
   if (!source_folder.empty()) append(sites, survey.reader.glob(source_folder, "build/lib.*"));
-  for (const auto& site : sites) {
-    append(survey.distributions, SiteScan(survey, site).run());
-  }
+  for (const auto& site : sites) append(survey.distributions, SiteScan(survey, site).run());
 }
 
 }  // namespace cudamedic::probe

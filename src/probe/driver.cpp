@@ -31,9 +31,8 @@ DriverLibrary describe_driver_library(SurveyState& survey, const std::string& pa
   DriverLibrary library{.path = path, .real_path = survey.reader.real_path(path), .via = rule};
   library.kind = driver_library_kind(survey, library);
   const auto version = library_version(survey, library.real_path);
-  if (version[0] >= kLowestDriverBranch && library.kind != DriverLibrary::Kind::stub) {
+  if (version[0] >= kLowestDriverBranch && library.kind != DriverLibrary::Kind::stub)
     library.version = version;
-  }
   if (library.kind == DriverLibrary::Kind::driver &&
       library.version.differs(survey.machine.driver.kernel_version, 3)) {
     if (const auto owner = owner_of(survey, library.real_path, {}); owner.is_system())
@@ -94,9 +93,8 @@ void probe_driver(SurveyState& survey) {
     driver.defect = cuda.real_path + ": " + cuda.defect;
   }
   find_other_copies(survey, cuda);
-  if (const auto nvml = survey.interpreter().locate("libnvidia-ml.so.1"); nvml.loads()) {
+  if (const auto nvml = survey.interpreter().locate("libnvidia-ml.so.1"); nvml.loads())
     driver.nvml = describe_driver_library(survey, nvml.path, nvml.via);
-  }
   if (driver.cuda) driver.library_version = driver.cuda->version;
   for (const auto& other : driver.other_cuda) {
     if (other.kind != DriverLibrary::Kind::driver || machine.platform.is_wsl) continue;

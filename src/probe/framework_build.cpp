@@ -46,9 +46,8 @@ void apply_requirements(const std::vector<PackageRequirement>& requirements, Pac
     const auto& specifiers = requirement.specifiers;
     const bool is_extra = requirement.is_for_extra();
     if (name.starts_with("nvidia-cudnn-cu")) package.cudnn = lowest_allowed(specifiers).first(3);
-    if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow")) {
+    if (name.starts_with("nvidia-cuda-runtime") && package.name.starts_with("tensorflow"))
       package.cuda = lowest_allowed(specifiers).first(2);
-    }
     if (!is_extra && !specifiers.empty() &&
         matches_any(name, {"torch", "cumm*", "nvidia-*", "cuda-toolkit"})) {
       package.dependencies.push_back({.name = name, .specifiers = specifiers});
@@ -153,9 +152,8 @@ Package describe_distribution(SurveyState& survey, const Distribution& distribut
   }
   apply_tags(package.name, package);
   apply_tags(package.version, package);
-  if (!package.name.starts_with("nvidia-")) {
+  if (!package.name.starts_with("nvidia-"))
     apply_requirements(requirements_of(survey.reader, distribution), package);
-  }
   return package;
 }
 

@@ -51,9 +51,8 @@ void scan_pci_bus(SurveyState& survey, GpuFiles& files) {
             .bound_driver = file_name(reader.link_target(device + "/driver")),
             .is_suspended = read("/power/runtime_status") == "suspended"};
     // Reading the configuration space would wake a sleeping GPU.
-    if (!gpu.is_suspended && files.read(device + "/config", 4) == "\xFF\xFF\xFF\xFF") {
+    if (!gpu.is_suspended && files.read(device + "/config", 4) == "\xFF\xFF\xFF\xFF")
       gpu.fault = "its PCI configuration space reads as all ones";
-    }
     survey.machine.gpus.push_back(std::move(gpu));
   }
 }
@@ -62,7 +61,7 @@ void read_driver_information(SurveyState& survey, GpuFiles& files) {
   auto& gpus = survey.machine.gpus;
   for (const auto& folder : survey.reader.glob("/proc/driver/nvidia/gpus", "*")) {
     const auto bus_id = lower_case(file_name(folder));
-    auto* gpu = first_where(gpus, [&](const Gpu& item) { return item.bus_id == bus_id; });
+    auto* gpu = find_by(gpus, &Gpu::bus_id, bus_id);
     if (gpu == nullptr) gpu = &gpus.emplace_back(Gpu{.name = "NVIDIA GPU", .bus_id = bus_id});
     if (gpu->bound_driver.empty()) gpu->bound_driver = "nvidia";
     if (gpu->is_suspended) continue;
@@ -81,8 +80,7 @@ void complete_from_nvml(SurveyState& survey) {
   auto& machine = survey.machine;
   auto& gpus = machine.gpus;
   const auto& nvml = machine.driver.nvml;
-  const bool is_incomplete = gpus.empty() ||
-                             any(gpus, [](const Gpu& gpu) { return gpu.sm == 0; }) ||
+  const bool is_incomplete = gpus.empty() || has_with(gpus, &Gpu::sm, 0) ||
                              contains(survey.environment.get("CUDA_VISIBLE_DEVICES"), "MIG-");
   // Starting NVML without a loaded module would load one.
   if (!is_incomplete || !machine.driver.is_loaded || !survey.reader.is_live() || !nvml) return;
@@ -92,7 +90,7 @@ void complete_from_nvml(SurveyState& survey) {
       machine.driver.kernel_version.or_else(Version(answer->driver_version));
   const bool had_none = gpus.empty();
   for (const auto& device : answer->devices) {
-    auto* gpu = first_where(gpus, [&](const Gpu& item) { return item.uuid == device.uuid; });
+    auto* gpu = find_by(gpus, &Gpu::uuid, device.uuid);
     if (gpu == nullptr) gpu = first_where(gpus, [](const Gpu& item) { return item.uuid.empty(); });
     if (had_none) gpu = &gpus.emplace_back();
     if (gpu == nullptr) continue;
@@ -159,9 +157,8 @@ void probe_gpus(SurveyState& survey) {
   read_driver_information(survey, files);
   if (!files.has_hung) complete_from_nvml(survey);
   find_fabric_manager(survey);
-  if (machine.platform.is_wsl && machine.driver.is_loaded && machine.gpus.empty()) {
+  if (machine.platform.is_wsl && machine.driver.is_loaded && machine.gpus.empty())
     machine.gpus.push_back({.name = "NVIDIA GPU through WSL2"});
-  }
   if (machine.gpus.empty() && may_hide_a_gpu(survey)) {
     survey.note_unchecked(
         "the GPU",
@@ -169,9 +166,8 @@ void probe_gpus(SurveyState& survey) {
         "sandbox, so nothing was checked against one; give it with --gpu and --driver");
   }
   for (const auto& gpu : machine.gpus) {
-    if (gpu.sm == 0 && !survey.reader.problems().contains(kDriverSubject)) {
+    if (gpu.sm == 0 && !survey.reader.problems().contains(kDriverSubject))
       survey.note_unchecked(gpu.name, "its compute capability is unknown; give it with --gpu");
-    }
   }
 }
 

@@ -86,18 +86,16 @@ void find_modules(SurveyState& survey, KernelState& kernel) {
     if (!contains(before(line, ":"), "nvidia")) continue;
     const auto path = join_path(join_path(top, running), before(line, ":"));
     const auto name = module_name(file_name(path));
-    if (!name.empty() && reader.is_file(path)) {
+    if (!name.empty() && reader.is_file(path))
       kernel.modules.push_back({name, running, path, module_signature(reader, path)});
-    }
   }
 }
 
 void find_loaded_modules(os::Reader& reader, KernelState& kernel) {
   const auto listed = "\n" + reader.text("/proc/modules");
   for (const std::string name : {"nvidia", "nvidia_uvm", "nouveau"}) {
-    if (contains(listed, "\n" + name + " ") || reader.is_folder("/sys/module/" + name)) {
+    if (contains(listed, "\n" + name + " ") || reader.is_folder("/sys/module/" + name))
       kernel.loaded_modules.push_back(name);
-    }
   }
 }
 
@@ -113,9 +111,8 @@ void read_modprobe_file(os::Reader& reader, const std::string& file, KernelState
     const auto action = parts.size() == 3 ? file_name(parts[2]) : "";
     const bool is_absolute = (parts[0] == "alias" && action == "off") ||
                              (parts[0] == "install" && (action == "false" || action == "true"));
-    if (is_absolute || parts[0] == "blacklist") {
+    if (is_absolute || parts[0] == "blacklist")
       kernel.rules.push_back({module, is_absolute, std::string(trim(line)), file, number});
-    }
   }
 }
 

@@ -89,8 +89,8 @@ Result<std::string> find_kernelspec(os::Reader& reader, const JupyterServer& ser
       if (has(names, lower_case(name))) return path;
     }
   }
-  return fail(fmt::format("--kernel {}: there is no such kernel{}", name,
-                          names.empty() ? "" : "; there are " + join_as_prose(names)));
+  return fail("--kernel {}: there is no such kernel{}", name,
+              names.empty() ? "" : "; there are " + join_as_prose(names));
 }
 
 }  // namespace

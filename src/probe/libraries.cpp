@@ -35,9 +35,8 @@ Strings library_folders(SurveyState& survey) {
   for (const auto& part : usable_parts(machine)) {
     if (part.name != "gcc") prefixes.push_back(machine.store.folder_of(part));
   }
-  for (const auto& component : survey.catalog.components()) {
+  for (const auto& component : survey.catalog.components())
     append(prefixes, unpacked_prefixes(survey, component));
-  }
   if (survey.environment.has("CONDA_PREFIX"))
     prefixes.push_back(survey.environment.get("CONDA_PREFIX"));
   if (machine.python) prefixes.push_back(machine.python->prefix);

@@ -33,9 +33,8 @@ Version cudnn_part_version(const loader::ObjectFile& object, const std::string& 
 Version version_in_code(SurveyState& survey, const Component& component, const std::string& path) {
   const auto* object = survey.files.probe(path).object;
   if (object == nullptr || !component.stands_alone()) return {};
-  if (const auto number = function_constant(survey, path, component.version_function)) {
+  if (const auto number = function_constant(survey, path, component.version_function))
     return version_of_number(*number);
-  }
   if (component.name == "cudnn") return cudnn_part_version(*object, file_name(path));
   // TensorRT exports an empty symbol such as tensorrt_version_8_6_1_6.
   const auto marker =
@@ -84,9 +83,8 @@ Version library_version(SurveyState& survey, const std::string& path) {
   // Ignore a constant that disagrees with the major version in the file's name.
   if (found.differs(named, 1)) found = {};
   if (!found.known()) found = version_of_original(survey.reader, *file);
-  if (!found.known() && component->name == "cudnn") {
+  if (!found.known() && component->name == "cudnn")
     found = version_of_cudnn_sibling(survey, *component, file->path);
-  }
   if (const auto* wheel = found.known() ? nullptr : distribution_of(survey, file->path)) {
     const bool is_its_own = !component->wheel.empty() && contains(wheel->name, component->wheel);
     if (is_its_own) found = Version(wheel->version).first(3);

@@ -12,9 +12,8 @@ namespace {
 constexpr std::int64_t kUnlimited = std::int64_t{1} << 60U;
 
 void tighten(Limit& limit, std::int64_t value, const std::string& source) {
-  if (value > 0 && value < kUnlimited && (limit.value == 0 || value < limit.value)) {
+  if (value > 0 && value < kUnlimited && (limit.value == 0 || value < limit.value))
     limit = {.value = value, .source = source};
-  }
 }
 
 // "64m", "16384 kB" or plain bytes.
@@ -46,9 +45,8 @@ Strings cgroup_folders(os::Reader& reader, const std::string& controller) {
   for (const auto line : lines(groups)) {
     const auto rest = after(line, ":");
     if (!has(split(before(rest, ":"), ","), controller)) continue;
-    for (auto path = normal_path(after(rest, ":")); path != "/"; path = parent_path(path)) {
+    for (auto path = normal_path(after(rest, ":")); path != "/"; path = parent_path(path))
       folders.push_back(mount + path);
-    }
   }
   return folders;
 }
@@ -65,12 +63,10 @@ void apply_cgroups(os::Reader& reader, Platform& platform) {
     const auto quota = read(folder + "/cpu.max");
     apply_quota(quota, after(quota, " "));
   }
-  for (const auto& folder : cgroup_folders(reader, "memory")) {
+  for (const auto& folder : cgroup_folders(reader, "memory"))
     tighten(platform.memory, byte_count(read(folder + "/memory.limit_in_bytes")), "cgroup");
-  }
-  for (const auto& folder : cgroup_folders(reader, "cpu")) {
+  for (const auto& folder : cgroup_folders(reader, "cpu"))
     apply_quota(read(folder + "/cpu.cfs_quota_us"), read(folder + "/cpu.cfs_period_us"));
-  }
 }
 
 void apply_slurm(const os::Environment& environment, Platform& platform) {

@@ -36,8 +36,7 @@ LoadedLibrary library_loading(SurveyState& survey, const std::string& name) {
   process.clear_trace();
   process.open(name);
   const auto trace = finished_trace(survey, process);
-  const auto* found =
-      first_where(trace.libraries, [&](const auto& item) { return item.name == name; });
+  const auto* found = find_named(trace.libraries, name);
   return found == nullptr ? process.locate(name) : *found;
 }
 

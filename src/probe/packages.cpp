@@ -135,8 +135,7 @@ class PackageScan {
     package.binaries = std::move(found.binaries);
     if (is_library) package.accelerator.clear();
     infer_build(survey_.catalog, package);
-    package.is_hidden = any(survey_.machine.packages,
-                            [&](const auto& other) { return other.name == package.name; });
+    package.is_hidden = has_named(survey_.machine.packages, package.name);
     survey_.machine.packages.push_back(std::move(package));
   }
 
@@ -265,9 +264,8 @@ void probe_lua_torch(SurveyState& survey) {
   for (const auto& prefix : lua_prefixes(survey)) {
     const auto count = survey.machine.packages.size();
     for (const auto& [name, files] : rocks) {
-      if (auto package = describe_rock(survey, prefix, name, files)) {
+      if (auto package = describe_rock(survey, prefix, name, files))
         survey.machine.packages.push_back(std::move(*package));
-      }
     }
     if (survey.machine.packages.size() > count) return;
   }

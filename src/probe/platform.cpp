@@ -77,9 +77,8 @@ void probe_platform(SurveyState& survey) {
   platform.name = formats::field(release, "PRETTY_NAME", '=');
   if (platform.name.empty()) platform.name = trim(platform.distribution + " " + platform.release);
   platform.kernel = trim(reader.text("/proc/sys/kernel/osrelease"));
-  if (platform.kernel.empty()) {
+  if (platform.kernel.empty())
     platform.kernel = before(after(reader.text("/proc/version"), "Linux version "), " ");
-  }
   platform.architecture = survey.loader.architecture;
   platform.glibc = survey.loader.glibc;
   platform.has_c_library = survey.loader.has_c_library;

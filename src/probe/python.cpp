@@ -59,11 +59,11 @@ Result<std::string> choose_interpreter(SurveyState& survey, const std::string& c
     const auto program = survey.first_existing(
         {chosen}, {"bin/python3", "bin/python", "bin/python[23].[0-9]*", "python3", "python"});
     if (reader.is_file(program)) return reader.tidy(program);
-    return fail(fmt::format("--python {}: no bin/python in this folder", chosen));
+    return fail("--python {}: no bin/python in this folder", chosen);
   }
   if (auto program = survey.which(chosen); !program.empty()) return program;
   const auto found = reader.resolve(chosen);
-  return fail(fmt::format("--python {}: {}", chosen, found ? "not a file" : found.error().message));
+  return fail("--python {}: {}", chosen, found ? "not a file" : found.error().message);
 }
 
 // The name of its folder under lib/, such as "python3.11" or "python3.13t".
@@ -77,9 +77,8 @@ std::string library_name(os::Reader& reader, const Python& python, const std::st
   std::string newest;
   for (const auto& folder : reader.glob(python.prefix, "lib/python[23].[0-9]*")) {
     const auto found = file_name(reader.real_path(folder));
-    if (sorts_before(Version(after(newest, "python")), Version(after(found, "python")))) {
+    if (sorts_before(Version(after(newest, "python")), Version(after(found, "python"))))
       newest = found;
-    }
   }
   return newest;
 }
@@ -159,9 +158,8 @@ Result<void> probe_python(SurveyState& survey, const std::string& chosen) {
         reader.is_file(project + "/pyproject.toml"))
       python.uv_project = project;
     // With --copies the program is not a link, and only `home` leads to the base.
-    if (is_within(python.real_path, reader.real_path(python.prefix))) {
+    if (is_within(python.real_path, reader.real_path(python.prefix)))
       python.base_prefix = parent_path(formats::field(settings, "home", '='));
-    }
   }
   const auto name = library_name(reader, python, settings);
   python.version = Version(after(name, "python"));

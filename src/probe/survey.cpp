@@ -51,9 +51,8 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
   probe_build_tools(survey);
   probe_builds(survey);
   probe_named_files(survey, options.named_files);
-  for (const auto& [what, reason] : reader.problems()) {
+  for (const auto& [what, reason] : reader.problems())
     survey.machine.unchecked.push_back({.what = what, .reason = reason});
-  }
   // These run last, because a file that they cannot read is not a problem of the stack.
   if (options.is_for_snapshot) {
     probe_library_index(survey);

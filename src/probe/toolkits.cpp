@@ -113,9 +113,8 @@ Version read_nvcc_version(SurveyState& survey, const std::string& nvcc) {
     return {};
   }
   formats::FileRange range{.size = kLongestScript};
-  if (const auto* object = survey.files.probe(path).object) {
+  if (const auto* object = survey.files.probe(path).object)
     range = object->elf.section(".rodata").value_or(range);
-  }
   const auto banner = os::find_in_file(**file, range.offset, range.size, kBanner, 64);
   return Version(after(banner, ", V")).or_else(Version(after(banner, kBanner)));
 }
@@ -125,9 +124,8 @@ Version read_header_version(SurveyState& survey, const Toolkit& toolkit) {
   for (const auto& [name, macro] :
        {std::pair{"cuda_runtime_api.h", "CUDART_VERSION"}, std::pair{"cuda.h", "CUDA_VERSION"}}) {
     const auto header = survey.first_existing(toolkit.include_folders, {name});
-    if (const auto number = formats::macro_number(survey.reader.text(header, 1U << 16U), macro)) {
+    if (const auto number = formats::macro_number(survey.reader.text(header, 1U << 16U), macro))
       return Version::of({*number / 1000, *number % 1000 / 10});
-    }
   }
   return {};
 }
@@ -140,9 +138,7 @@ Version read_stated_version(SurveyState& survey, const Toolkit& toolkit) {
                     .or_else(find_version(reader.text(folder + "/version.txt")));
   if (stated.known() || toolkit.layout == "nvidia") return stated;
   if (toolkit.layout == "debian") {
-    const auto* package = first_where(survey.dpkg_records, [](const auto& record) {
-      return record.name == "nvidia-cuda-toolkit";
-    });
+    const auto* package = find_named(survey.dpkg_records, "nvidia-cuda-toolkit");
     return package == nullptr ? Version() : Version(package->version);
   }
   const Strings names = {"cuda-nvcc*", "cuda-version", "cudatoolkit", "cuda-cudart"};
@@ -171,9 +167,8 @@ void read_outdated_declarations(SurveyState& survey, Toolkit& toolkit) {
         survey.first_existing(toolkit.include_folders, {"crt/math_functions.h"}));
     const bool is_unread_and_old = header.empty() && toolkit.version.known() &&
                                    !clash.cuda.empty() && satisfies(toolkit.version, clash.cuda);
-    if (contains(header, " " + clash.function + "(double x);") || is_unread_and_old) {
+    if (contains(header, " " + clash.function + "(double x);") || is_unread_and_old)
       toolkit.outdated_declarations.push_back(clash.function);
-    }
   }
 }
 
@@ -216,9 +211,8 @@ void find_missing_pieces(SurveyState& survey, Toolkit& toolkit) {
     return;
   auto folders = toolkit.include_folders;
   const Strings runtime_headers = {"cuda_runtime.h", "cuda_runtime_api.h", "cuda.h"};
-  if (survey.first_existing(folders, runtime_headers).empty()) {
+  if (survey.first_existing(folders, runtime_headers).empty())
     toolkit.missing.emplace_back("cuda_runtime.h");
-  }
   // These two releases install cuBLAS outside the toolkit.
   if (satisfies(toolkit.version, ">=10.1,<11")) folders.emplace_back("/usr/include");
   append(folders, survey.entries_of({"CPATH", "CPLUS_INCLUDE_PATH"}));
@@ -245,9 +239,8 @@ std::optional<Toolkit> inspect_toolkit(SurveyState& survey, const std::string& r
   const auto runtime = survey.first_existing(toolkit.library_folders, {"libcudart.so*"});
   const bool has_runtime = !runtime.empty() && (is_dedicated || stated.known());
   const bool is_stated = stated.known() && toolkit.layout == "nvidia";
-  if (toolkit.nvcc.empty() && !toolkit.header_version.known() && !has_runtime && !is_stated) {
+  if (toolkit.nvcc.empty() && !toolkit.header_version.known() && !has_runtime && !is_stated)
     return std::nullopt;
-  }
   toolkit.version = toolkit.nvcc_version.or_else(stated)
                         .or_else(toolkit.header_version)
                         .or_else(version_in_name(reader.real_path(runtime)))

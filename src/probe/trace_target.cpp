@@ -83,10 +83,9 @@ TracedTarget trace_extensions(SurveyState& survey, const Strings& paths) {
 Result<TracedTarget> trace_file(SurveyState& survey, const std::string& given,
                                 const std::string& python) {
   const auto probe = survey.files.probe(given);
-  if (probe.object == nullptr) return fail(fmt::format("{}: {}", given, probe.defect));
-  if (formats::architecture_name(probe.object->elf.machine).empty()) {
-    return fail(fmt::format("{}: built for a processor that CUDA does not run on", given));
-  }
+  if (probe.object == nullptr) return fail("{}: {}", given, probe.defect);
+  if (formats::architecture_name(probe.object->elf.machine).empty())
+    return fail("{}: built for a processor that CUDA does not run on", given);
   const auto path = survey.reader.tidy(given);
   const bool is_extension =
       is_python_module(*probe.object, path) ||
@@ -141,8 +140,8 @@ Result<TracedTarget> trace_name(SurveyState& survey, const std::string& name,
   if (path.empty()) path = survey.start_process("").locate(name).path;
   if (!path.empty()) return trace_file(survey, path, "");
   const auto& chosen = survey.machine.python;
-  return fail(fmt::format("{}: not a file, a program, a library or a compiled module{}", name,
-                          chosen ? " of " + chosen->path : ""));
+  return fail("{}: not a file, a program, a library or a compiled module{}", name,
+              chosen ? " of " + chosen->path : "");
 }
 
 }  // namespace

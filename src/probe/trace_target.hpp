@@ -3,7 +3,7 @@
 #include <string>
 
 #include "catalog/catalog.hpp"
-#include "model/traced_target.hpp"
+#include "model/load_trace.hpp"
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 

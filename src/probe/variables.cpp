@@ -44,16 +44,14 @@ Strings startup_files(SurveyState& survey) {
       append(files, reader.glob(is_personal ? home : "/", pattern));
   }
   append(files, reader.glob_all(survey.environment.entries("ZDOTDIR"), {".z[sp][hr][eor]*"}));
-  if (const auto conda = survey.environment.get("CONDA_PREFIX"); !conda.empty()) {
+  if (const auto conda = survey.environment.get("CONDA_PREFIX"); !conda.empty())
     append(files, reader.glob(conda, "etc/conda/activate.d/*.sh"));
-  }
   return files;
 }
 
 // Records a line as an origin only if it agrees with the variable's current value.
 void note_origin(Machine& machine, const std::string& name, const Origin& origin) {
-  auto* variable =
-      first_where(machine.variables, [&](const auto& item) { return item.name == name; });
+  auto* variable = find_named(machine.variables, name);
   if (variable == nullptr) return;
   const bool is_list = has(words(kPathLists), name);
   for (const auto value : is_list ? words(origin.value, ":") : Pieces{origin.value}) {

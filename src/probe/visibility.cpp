@@ -49,9 +49,8 @@ std::vector<Gpu*> selected_by(std::string_view entry, const std::vector<Gpu*>& g
     });
   } else {
     const Version index(entry.starts_with('+') ? entry.substr(1) : entry);
-    if (index.known() && std::cmp_less(index[0], gpus.size())) {
+    if (index.known() && std::cmp_less(index[0], gpus.size()))
       chosen.push_back(gpus[static_cast<std::size_t>(index[0])]);
-    }
   }
   return chosen;
 }
@@ -64,9 +63,8 @@ void apply_selection(Machine& machine, const os::Environment& environment) {
   }
   if (!environment.has("CUDA_VISIBLE_DEVICES") || gpus.empty()) return;
   // The default order is "fastest first", for which the generation is the best guide in files.
-  if (environment.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID") {
+  if (environment.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID")
     std::ranges::stable_sort(gpus, std::greater(), &Gpu::sm);
-  }
   const auto value = environment.get("CUDA_VISIBLE_DEVICES");
   std::vector<Gpu*> selected;
   Pieces seen;

@@ -3,7 +3,7 @@
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 #include "project/request.hpp"
-#include "resolve/pin_choice.hpp"
+#include "resolve/request.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::project {
@@ -46,8 +46,7 @@ Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
     if (!file) return fail({.message = file.error().message, .path = current.path});
     entries += file->entry_count();
     if (entries > formats::kMostPins)
-      return fail(
-          fmt::format("{}: it has more than {} entries", all.files[0].path, formats::kMostPins));
+      return fail("{}: it has more than {} entries", all.files[0].path, formats::kMostPins);
     if (file->unread_lines > 0)
       all.left_out.push_back(
           {file_name(current.path),
@@ -67,8 +66,7 @@ Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
       included.path = normal_path(join_path(parent_path(current.path), included.path));
       add_once(all.files, included);
       if (all.files.size() > kMostPinFiles)
-        return fail(
-            fmt::format("{}: it includes more than {} files", all.files[0].path, kMostPinFiles));
+        return fail("{}: it includes more than {} files", all.files[0].path, kMostPinFiles);
     }
   }
   return all;
@@ -78,8 +76,7 @@ Result<GatheredPins> gather_pins(os::Reader& reader, const std::string& first) {
 // the plan keeps that.
 Version python_for_pins(const resolve::Request& request, const Pins& pins, const Machine& machine) {
   const auto* requested = request.requirement("python");
-  const auto* pin =
-      first_where(pins, [](const formats::FileRequirement& item) { return item.name == "python"; });
+  const auto* pin = find_named(pins, "python");
   if (requested != nullptr || pin != nullptr) {
     const auto& versions = requested != nullptr ? requested->versions : pin->specifiers;
     return names_one_version(versions) ? find_version(versions) : Version();
@@ -107,8 +104,7 @@ Result<PinFiles> add_gathered_pins(resolve::Request& request, os::Reader& reader
                       resolve::pins_that_apply(group, python, machine.platform.architecture),
                       origin, catalog);
   if (request.left_out.size() == left_before &&
-      !any(request.requirements,
-           [&](const Requirement& requested) { return requested.origin == origin; }))
+      !has_with(request.requirements, &Requirement::origin, origin))
     request.notes.push_back(first + " names nothing more of the CUDA stack");
   return all.files;
 }
@@ -147,7 +143,7 @@ Result<void> add_folder_pins(resolve::Request& request, const std::string& folde
   const auto read =
       TRY(first.empty() ? PinFiles() : add_gathered_pins(request, reader, first, machine, catalog));
   for (const auto& path : files_naming_the_stack(reader, folder)) {
-    if (!any(read, [&](const formats::IncludedPinFile& file) { return file.path == path; }))
+    if (!has_with(read, &formats::IncludedPinFile::path, path))
       request.left_out.push_back(
           {file_name(path), "it names a part of the stack, but was not read"});
   }

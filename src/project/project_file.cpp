@@ -5,7 +5,6 @@
 #include "os/identity.hpp"
 #include "os/reader.hpp"
 #include "records/store_json.hpp"
-#include "resolve/lock_check.hpp"
 #include "resolve/request.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"
@@ -49,8 +48,7 @@ Result<resolve::Request> expand_needs(Project& project, const Platform& platform
 // A lock that was written for other needs, or for another architecture, is ignored.
 Result<void> attach_lock(Project& project, const resolve::Request& needs, const Platform& platform,
                          const Catalog& catalog) {
-  const auto text =
-      os::Reader(os::live_tree(), "/").whole_text(lock_path(project), kLongestProjectFile);
+  const auto text = os::live_reader().whole_text(lock_path(project), kLongestProjectFile);
   if (is_absent(text)) return {};
   const auto refuse = [&](const Error& error) {
     return fail(lock_path(project) + ": " + error.message +
@@ -125,7 +123,7 @@ std::string write_project_file(const Project& project) {
 
 ProjectSearch find_project(const Platform& platform, const Catalog& catalog) {
   constexpr unsigned kWritableByAll = 02;
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   std::vector<Unchecked> skipped;
   const auto start = os::current_folder();
   for (auto folder = start; folder.starts_with('/');

@@ -29,8 +29,7 @@ constexpr std::array<ActionForm, 8> kActionForms = {
 Strings action_words(const std::vector<Action>& actions) {
   Strings arguments;
   for (const auto& action : actions) {
-    const auto* form =
-        first_where(kActionForms, [&](const ActionForm& item) { return item.kind == action.kind; });
+    const auto* form = find_by(kActionForms, &ActionForm::kind, action.kind);
     if (form == nullptr) continue;
     if (!arguments.empty()) arguments.emplace_back("+");
     arguments.emplace_back(form->verb);
@@ -43,8 +42,7 @@ Result<std::vector<Action>> read_action_words(const Strings& arguments) {
   std::vector<Action> actions;
   for (auto start = arguments.begin(); start != arguments.end();) {
     const auto end = std::find(start + 1, arguments.end(), "+");
-    const auto* form =
-        first_where(kActionForms, [&](const ActionForm& item) { return item.verb == *start; });
+    const auto* form = find_by(kActionForms, &ActionForm::verb, *start);
     const Strings given(start + 1, end);
     if (form == nullptr || given.size() < form->fewest || given.size() > form->most ||
         (!given.empty() && !given[0].starts_with('/')))

@@ -86,7 +86,7 @@ Result<void> read_document(std::string_view text, int version, const Codec& code
   } catch (const FieldError& error) {
     return fail(error.message());
   } catch (const Json::exception& error) {
-    return fail(fmt::format("it is damaged: {}", after(error.what(), "] ")));
+    return fail("it is damaged: {}", after(error.what(), "] "));
   }
 }
 

@@ -69,7 +69,7 @@ RECORD(Toolkit, path, version, nvcc_version, header_version, runtime_version, la
 RECORD(Library, name, path, soname, library_version, header, header_version, is_linkable,
        unreadable, private_files, finds_its_needs, owner, via, is_active, trace);
 RECORD(CopiedLink, path, original, version, other_copies, is_seen_by_ldconfig);
-RECORD(WheelRival, entry, wheel_library);
+RECORD(WheelShadow, entry, wheel_library);
 RECORD(Compiler, path, kind, version, has_own_sysroot);
 RECORD(BuildTool, name, path, version);
 RECORD(Python, path, real_path, found_by, kind, version, prefix, base_prefix, search_path,
@@ -146,14 +146,13 @@ Result<Json> parse_snapshot(std::string_view text) {
   if (!trim(text).starts_with('{') && !trim(text).starts_with('[') && contains(text, "\n{"))
     text.remove_prefix(text.find("\n{"));
   if (formats::nests_too_deeply(text))
-    return fail(
-        fmt::format("it nests over {} deep, so it is not a snapshot", formats::kDeepestJson));
+    return fail("it nests over {} deep, so it is not a snapshot", formats::kDeepestJson);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
     if (!trim(text).starts_with('{')) return fail("it is not JSON, so it is not a snapshot");
     if (error.byte >= trim(text).size()) return fail("it is truncated: the JSON ends early");
-    return fail(fmt::format("its JSON is damaged at byte {}", error.byte));
+    return fail("its JSON is damaged at byte {}", error.byte);
   } catch (const Json::exception&) {
     return fail("its JSON is damaged: a number is too large");
   }
@@ -176,9 +175,8 @@ Result<Snapshot> read_snapshot(std::string_view text) {
   const auto json = TRY(parse_snapshot(text));
   const auto format = json.is_object() ? json.value("schema", Json()) : Json();
   if (format.is_number_integer() && format > SnapshotFormat::kVersion)
-    return fail(
-        fmt::format("it is of schema version {}, newer than this cudamedic's {}; update cudamedic",
-                    format.dump(), SnapshotFormat::kVersion));
+    return fail("it is of schema version {}, newer than this cudamedic's {}; update cudamedic",
+                format.dump(), SnapshotFormat::kVersion);
   if (format != SnapshotFormat::kVersion || !json.contains("facts") || !json.contains("machine"))
     return fail("it is valid JSON, but not a cudamedic snapshot; `cudamedic snapshot` writes one");
   try {

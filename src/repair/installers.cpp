@@ -15,7 +15,7 @@ namespace cudamedic::repair {
 namespace {
 
 std::map<std::string, std::string> installed_versions(const PackageRecord& record) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   std::map<std::string, std::string> versions;
   for (const auto& file : reader.glob(record.prefix, "conda-meta/*.json")) {
     const auto package = formats::read_conda_file_name(file_name(file));
@@ -67,7 +67,7 @@ void record_before_delegating(JournalEntry& entry, const ShellLines& commands,
                               const Machine& machine) {
   for (const auto& command : commands) {
     if (command.actions[0].kind == Action::Kind::alternative) {
-      os::Reader reader(os::live_tree(), "/");
+      auto reader = os::live_reader();
       const auto target = reader.link_target("/etc/alternatives/cuda");
       const bool is_automatic =
           reader.text("/var/lib/dpkg/alternatives/cuda").starts_with("auto") ||

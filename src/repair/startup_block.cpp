@@ -130,7 +130,7 @@ class BlockPlacer {
   bool is_superseded(Draft& draft, int line, const std::vector<StartupPlace>& reached) {
     const auto& statements = script_at(draft.path, draft.syntax.value())->body.children;
     const auto is_top_level = [&](int number) {
-      return any(statements, [&](const formats::ShellNode& node) { return node.line == number; });
+      return has_with(statements, &formats::ShellNode::line, number);
     };
     const auto is_reached = [&](int number) {
       return any(reached, [&](const StartupPlace& place) {

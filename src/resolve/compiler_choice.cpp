@@ -13,9 +13,8 @@ namespace cudamedic::resolve {
 Sentence compiler_conflict(const Situation& c, const Compiler& compiler) {
   const auto& toolkit = *c.toolkit;
   const auto& limit = compiler.kind == "clang" ? toolkit.max_clang : toolkit.max_gcc;
-  if (!compiler.kind.empty() && compiler.version.first(1) > limit.first(1)) {
+  if (!compiler.kind.empty() && compiler.version.first(1) > limit.first(1))
     return {"CUDA {cuda} accepts {compiler} up to {limit}", toolkit.version, compiler.kind, limit};
-  }
   return "";
 }
 

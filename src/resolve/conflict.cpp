@@ -172,9 +172,7 @@ std::optional<Constraints> least_move(Search& search, const Constraints& constra
   }
   if (!search.solve(moved)) return std::nullopt;
   for (const auto& name : search.components(moved)) {
-    const auto* old = first_where(constraints.requirements, [&](const Requirement& requirement) {
-      return requirement.name == name;
-    });
+    const auto* old = find_named(constraints.requirements, name);
     if (old == nullptr || old->is_fixed || !has(names, name) || old->versions.empty()) continue;
     const auto from = find_version(old->versions, 1);
     std::vector<Version> versions;
@@ -183,8 +181,7 @@ std::optional<Constraints> least_move(Search& search, const Constraints& constra
       if ((left >= from) != (right >= from)) return left >= from;
       return left >= from ? left < right : left > right;
     });
-    auto* requirement =
-        first_where(moved.requirements, [&](const Requirement& item) { return item.name == name; });
+    auto* requirement = find_named(moved.requirements, name);
     for (const auto& version : versions) {
       requirement->versions = "==" + version.text() + ".*";
       if (search.solve(moved)) break;
@@ -198,9 +195,7 @@ std::optional<Constraints> nearest_constraints(Search& search, const Constraints
   const auto order = search.components(constraints);
   // One component if that is enough, and rather a library than the framework that the code is for.
   for (const auto& name : std::views::reverse(order)) {
-    if (!any(conflict.requirements,
-             [&](const Requirement& requirement) { return requirement.name == name; }))
-      continue;
+    if (!has_named(conflict.requirements, name)) continue;
     if (auto moved = least_move(search, constraints, {name})) return moved;
   }
   return least_move(search, constraints, order);

@@ -57,7 +57,7 @@ Target target_of(const Machine& machine, const Version& driver) {
   // A stack outlives this shell's CUDA_VISIBLE_DEVICES, unless that picks among the GPUs.
   const bool sees_some = !machine.visible_gpus().empty();
   for (const auto& gpu : machine.gpus) {
-    const bool is_listed = any(target.gpus, [&](const Gpu& other) { return other.sm == gpu.sm; });
+    const bool is_listed = has_with(target.gpus, &Gpu::sm, gpu.sm);
     if (gpu.sm != 0 && !is_listed && (gpu.is_visible() || !sees_some)) target.gpus.push_back(gpu);
   }
   return target;

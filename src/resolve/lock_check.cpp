@@ -1,8 +1,8 @@
-#include "resolve/lock_check.hpp"
 
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
+#include "resolve/request.hpp"
 
 namespace cudamedic::resolve {
 namespace {
@@ -39,7 +39,7 @@ Result<void> check_parts(const Lock& lock, const Request& locked, const Catalog&
     if (spec == nullptr || has(seen, part.name) || !spec->versions.starts_with("==") ||
         !satisfies(part.version, spec->versions) ||
         (cuda.known() && !build_serves(part.cuda, cuda)))
-      return fail(fmt::format("its specs do not call for {} {}", part.name, part.version));
+      return fail("its specs do not call for {} {}", part.name, part.version);
     seen.push_back(part.name);
   }
   for (const auto& spec : locked.requirements) {
@@ -54,16 +54,13 @@ Result<void> check_parts(const Lock& lock, const Request& locked, const Catalog&
 Result<void> hold_to_needs(const Lock& lock, const Request& needs, const Platform& platform,
                            const Catalog& catalog) {
   Request locked;
-  for (const auto& spec : lock.specs) {
-    TRY(add_spec(locked, spec, "", platform, catalog));
-  }
+  for (const auto& spec : lock.specs) TRY(add_spec(locked, spec, "", platform, catalog));
   for (const auto& spec : locked.requirements) {
     if (!is_needed(spec.name, needs, platform, catalog))
-      return fail(fmt::format("it has {}, which `needs` does not ask for", spec_text(spec)));
+      return fail("it has {}, which `needs` does not ask for", spec_text(spec));
     for (const auto& need : needs.requirements) {
       if (need.name == spec.name && need.name != "python" && !meets_need(spec, need))
-        return fail(
-            fmt::format("it has {}, but `needs` asks for {}", spec_text(spec), spec_text(need)));
+        return fail("it has {}, but `needs` asks for {}", spec_text(spec), spec_text(need));
     }
   }
   for (const auto& need : needs.requirements) {
@@ -73,7 +70,7 @@ Result<void> hold_to_needs(const Lock& lock, const Request& needs, const Platfor
     const auto* spec = locked.requirement(need.name);
     if (!is_exempt &&
         (spec == nullptr || (&need == needs.requirement("python") && !meets_need(*spec, need))))
-      return fail(fmt::format("it lacks {}, which `needs` asks for", spec_text(need)));
+      return fail("it lacks {}, which `needs` asks for", spec_text(need));
   }
   return check_parts(lock, locked, catalog);
 }

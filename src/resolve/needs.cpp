@@ -225,9 +225,7 @@ std::optional<Answers> keep_driver(const Situation& c, const Need& need) {
 }
 
 Answers settle_driver(const Situation& c, const std::vector<Need>& needs) {
-  const auto of_kind = [&](Need::Kind kind) {
-    return first_where(needs, [&](const Need& need) { return need.kind == kind; });
-  };
+  const auto of_kind = [&](Need::Kind kind) { return find_by(needs, &Need::kind, kind); };
   const auto* broken = of_kind(Need::Kind::driver);
   const auto* old = of_kind(Need::Kind::newer_driver);
   if (broken == nullptr && old == nullptr) return {c};

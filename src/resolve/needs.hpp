@@ -23,7 +23,7 @@ struct Answers {
   std::shared_ptr<const Package> new_torch;  // Keeps `after.torch` alive.
 
   [[nodiscard]] const ResolvedComponent* package(std::string_view name) const {
-    return first_where(packages, [&](const auto& item) { return item.name == name; });
+    return find_named(packages, name);
   }
 };
 

@@ -1,7 +1,7 @@
-#include "resolve/pin_choice.hpp"
 
 #include <set>
 
+#include "resolve/request.hpp"
 #include "util/ranges.hpp"
 #include "version/markers.hpp"
 

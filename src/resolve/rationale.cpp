@@ -39,9 +39,7 @@ std::string reason_against(const Candidate& newer, const Candidates& chosen,
   const auto* conflicting = first_where(chosen, [&](const Candidate& other) {
     // What only follows from the choice is no reason for it.
     const bool follows = catalog.planned_component(other.name)->follows == newer.name &&
-                         !any(constraints.requirements, [&](const Requirement& requirement) {
-                           return requirement.name == other.name;
-                         });
+                         !has_named(constraints.requirements, other.name);
     return other.name != newer.name && !follows && !agree(newer, other);
   });
   if (why.empty() && conflicting != nullptr) why = disagreement(newer, *conflicting, catalog);

@@ -3,15 +3,13 @@
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
-#include "catalog/goals.hpp"
 #include "resolve/candidates.hpp"
 
 namespace cudamedic::resolve {
 namespace {
 
 void add_requirement(Request& request, Requirement requirement) {
-  auto* earlier = first_where(
-      request.requirements, [&](const Requirement& item) { return item.name == requirement.name; });
+  auto* earlier = find_named(request.requirements, requirement.name);
   // Two that disagree both stay, so that the refusal can name them.
   if (earlier == nullptr || (!earlier->versions.empty() && !requirement.versions.empty() &&
                              earlier->versions != requirement.versions)) {
@@ -33,7 +31,7 @@ Result<void> add_jetpack(Request& request, const Version& version, const Catalog
   }
   request.jetpack = found;
   if (found != nullptr) return {};
-  return fail(fmt::format("no JetPack {} is known; there are {}", version, join(known, ", ")));
+  return fail("no JetPack {} is known; there are {}", version, join(known, ", "));
 }
 
 tl::unexpected<Error> unknown_name(const std::string& spec, const std::string& name,
@@ -52,9 +50,8 @@ tl::unexpected<Error> unknown_name(const std::string& spec, const std::string& n
   for (const auto& component : catalog.components()) {
     if (meant.empty() && !nearest(name, component.aliases).empty()) meant = component.name;
   }
-  return fail(fmt::format(
-      "{}: no such component or profile; {}", spec,
-      meant.empty() ? "there are " + join(names, ", ") : "did you mean " + meant + "?"));
+  return fail("{}: no such component or profile; {}", spec,
+              meant.empty() ? "there are " + join(names, ", ") : "did you mean " + meant + "?");
 }
 
 bool is_range(std::string_view text) {
@@ -145,7 +142,7 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
     const auto digit = std::min(text.find_first_of("0123456789"), text.size());
     const auto stem = trim(std::string_view(text).substr(0, digit), "-_: ");
     if (catalog.planned_component(stem) == nullptr) return unknown_name(spec, name, catalog);
-    return fail(fmt::format("{}: did you mean {}@{}?", spec, stem, text.substr(digit)));
+    return fail("{}: did you mean {}@{}?", spec, stem, text.substr(digit));
   }
   const std::string rest(before(text.substr(name_end), "+"));
   Requirement requirement{.name = component->name, .versions = rest, .origin = origin};
@@ -158,7 +155,7 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
             .cuda;
   if ((!requirement.versions.empty() && !is_range(requirement.versions)) ||
       (contains(text, "+") && !requirement.cuda.known()))
-    return fail(fmt::format("{}: expected a version such as cuda@12.4", spec));
+    return fail("{}: expected a version such as cuda@12.4", spec);
   add_requirement(request, std::move(requirement));
   return {};
 }
@@ -231,10 +228,9 @@ Result<void> check_versions(const Request& request, const Catalog& catalog) {
     for (auto at = std::max<std::ptrdiff_t>(above - 2, 0);
          at < std::min(above + 2, std::ssize(versions)); ++at)
       near.push_back(requirement.name + "@" + versions[static_cast<std::size_t>(at)].text());
-    return fail(fmt::format("{}{}: no such release of {} is known; the nearest are {}",
-                            requirement.origin.empty() ? "" : requirement.origin + ": ",
-                            spec_text(requirement), component_title(catalog, requirement.name),
-                            join_as_prose(near)));
+    return fail("{}{}: no such release of {} is known; the nearest are {}",
+                requirement.origin.empty() ? "" : requirement.origin + ": ", spec_text(requirement),
+                component_title(catalog, requirement.name), join_as_prose(near));
   }
   return {};
 }

@@ -34,7 +34,7 @@ struct Request {
   std::vector<Exclusion> excluded;
 
   [[nodiscard]] const Requirement* requirement(std::string_view name) const {
-    return first_where(requirements, [&](const Requirement& item) { return item.name == name; });
+    return find_named(requirements, name);
   }
 };
 
@@ -50,5 +50,18 @@ void add_pins(Request& request, const std::vector<formats::FileRequirement>& pin
               const std::string& origin, const Catalog& catalog);
 // Fails on a version that no release has, with the near ones.
 Result<void> check_versions(const Request& request, const Catalog& catalog);
+
+// The newest stack that meets the request on this machine, or the reasons why there is none.
+Resolution resolve_stack(const Request& request, const Machine& machine, const Catalog& catalog);
+
+// Fails unless the lock holds what `needs` asks for, in versions that meet it, and nothing else.
+Result<void> hold_to_needs(const Lock& lock, const Request& needs, const Platform& platform,
+                           const Catalog& catalog);
+
+// The pins that pip would take with `python`. If that is unknown, or would take none, those of the
+// newest Python that takes the most packages: old projects name only the Pythons of their day.
+std::vector<formats::FileRequirement> pins_that_apply(
+    const std::vector<formats::FileRequirement>& pins, const Version& python,
+    std::string_view architecture);
 
 }  // namespace cudamedic::resolve

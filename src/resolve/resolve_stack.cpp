@@ -1,9 +1,9 @@
-#include "resolve/resolve_stack.hpp"
 
 #include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
 #include "resolve/driver_choice.hpp"
+#include "resolve/request.hpp"
 #include "resolve/resolution_writer.hpp"
 
 namespace cudamedic::resolve {
@@ -242,9 +242,7 @@ class Planner {
                      !(find_candidate(*chosen, component.name)->version < component.conda_since));
       if (is_packaged) {
         chosen_.push_back(*find_candidate(*chosen, component.name));
-        *first_where(chosen_, [](const Candidate& candidate) {
-          return candidate.name == "python";
-        }) = *find_candidate(*chosen, "python");
+        *find_named(chosen_, "python") = *find_candidate(*chosen, "python");
       }
     }
   }

@@ -88,7 +88,7 @@ void prune_by_toolkit(Domains& domains) {
 }  // namespace
 
 const Candidate* find_candidate(const Candidates& chosen, std::string_view name) {
-  return first_where(chosen, [&](const Candidate& candidate) { return candidate.name == name; });
+  return find_named(chosen, name);
 }
 
 Strings Search::components(const Constraints& constraints) const {

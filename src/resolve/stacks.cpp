@@ -31,7 +31,7 @@ bool is_stored_kind(const std::string& component) {
   return has(Pieces{"cuda", "cudnn", "tensorrt", "nccl"}, component);
 }
 
-bool meets_rule(const Version& version, const Requirement& rule) {
+bool meets_requirement(const Version& version, const Requirement& rule) {
   return version.known() &&
          (names_one_version(rule.versions) ? !version.differs(find_version(rule.versions, 1), 3)
                                            : satisfies(version.first(3), rule.versions));
@@ -43,7 +43,8 @@ const Stack* fitting_stack(const Store& store, const std::vector<Requirement>& r
       return false;
     return std::ranges::all_of(rules, [&](const Requirement& rule) {
       const auto* part = store.part_of(stack, rule.name);
-      return !is_stored_kind(rule.name) || (part != nullptr && meets_rule(part->version, rule));
+      return !is_stored_kind(rule.name) ||
+             (part != nullptr && meets_requirement(part->version, rule));
     });
   });
 }

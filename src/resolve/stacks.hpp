@@ -8,7 +8,7 @@
 namespace cudamedic::resolve {
 
 // A toolkit outside the store states only its release, so only the parts that both have count.
-bool meets_rule(const Version& version, const Requirement& rule);
+bool meets_requirement(const Version& version, const Requirement& rule);
 
 // Of the stacks that meet the rules about their own components: the default, else the newest and
 // fullest. Null when none does.

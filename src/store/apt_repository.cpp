@@ -56,7 +56,7 @@ Result<std::string> signed_release(const std::string& folder, SourceContext& con
       });
   if (!is_signed)
     return fail(Error::Kind::refused, "its index has no good signature by NVIDIA's key");
-  return os::Reader(os::live_tree(), "/").try_text(work + "/Release");
+  return os::live_reader().try_text(work + "/Release");
 }
 
 Result<Listing> read_repository(const std::string& folder, SourceContext& context) {

@@ -106,8 +106,7 @@ class CondaForgeSource final : public PackageSource {
       part.cuda = cuda_series(request.cuda);
     // conda gives full records only for packages that it has not fetched yet; mamba repeats them.
     for (const auto& record : formats::read_conda_records(solved.output).value_or(Listing())) {
-      const bool is_listed =
-          any(part.archives, [&](const Artifact& other) { return other.path == record.path; });
+      const bool is_listed = has_with(part.archives, &Artifact::path, record.path);
       if (!is_listed && matches_any(record.name, request.component->conda_packages) &&
           formats::is_plain_relative_path(record.path))
         part.archives.push_back(

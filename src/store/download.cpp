@@ -43,8 +43,8 @@ Result<void> resume_download(const std::string& url, const std::string& partial,
   const auto keep = [&](std::int64_t position, std::string_view bytes) -> Result<void> {
     if (transfer.is_cancelled) return fail("cancelled");
     if (position + std::ssize(bytes) > limit)
-      return fail(Error::Kind::refused,
-                  fmt::format("the server sent more than the {} bytes that it can have", limit));
+      return fail(Error::Kind::refused, "the server sent more than the {} bytes that it can have",
+                  limit);
     if ((position != received && ftruncate(file.get(), position) != 0) ||
         !os::write_all(file.get(), bytes))
       return os::last_error(partial);
@@ -143,11 +143,10 @@ Result<void> adopt_download(const std::string& fetched, Artifact& artifact,
 }
 
 tl::unexpected<Error> not_cached(const std::string& what, std::string_view command) {
-  return fail(
-      Error::Kind::unavailable,
-      fmt::format(
-          "{} is not in the cache; get it with `{} --download-only` where there is a network", what,
-          command));
+  return fail(Error::Kind::unavailable,
+
+              "{} is not in the cache; get it with `{} --download-only` where there is a network",
+              what, command);
 }
 
 }  // namespace cudamedic::store

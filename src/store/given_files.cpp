@@ -133,8 +133,7 @@ std::vector<GivenPart> GivenFiles::parts(const Catalog& catalog) const {
 }
 
 std::string GivenFiles::path_with(const std::string& sha256) const {
-  const auto* file =
-      first_where(files_, [&](const Artifact& item) { return item.sha256 == sha256; });
+  const auto* file = find_by(files_, &Artifact::sha256, sha256);
   return file == nullptr ? "" : file->given_at;
 }
 
@@ -172,8 +171,8 @@ Result<std::string> GivenFiles::fetch(const Part& part, const Artifact& artifact
                                       const SourceContext& /*context*/,
                                       const Transfer& /*transfer*/) const {
   if (!os::path_exists(artifact.given_at))
-    return fail(Error::Kind::refused,
-                fmt::format("{} came from a file; name {} with --file", part.name, artifact.path));
+    return fail(Error::Kind::refused, "{} came from a file; name {} with --file", part.name,
+                artifact.path);
   return check_hash(artifact.given_at, artifact).map([&] { return artifact.given_at; });
 }
 

@@ -29,7 +29,7 @@ void add_plain_names(const std::string& folder, Links& links) {
 
 // The profilers' archives have no bin/ of their own.
 void add_profiler_links(const std::string& folder, Links& links) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   for (const std::string name : {"ncu", "ncu-ui", "nsys", "nsys-ui"}) {
     for (const std::string within :
          {"", "target-linux*/", "host-linux*/", "nsight*/*/", "nsight*/*/bin/"}) {
@@ -41,7 +41,7 @@ void add_profiler_links(const std::string& folder, Links& links) {
 
 // NVIDIA's pages offer each file for several platforms, under much the same name.
 Result<void> check_given_libraries(const Part& part, const std::string& folder) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   const auto libraries = reader.glob(folder, "lib/lib*.so.*");
   const auto identity =
       formats::read_elf_identity(libraries.empty() ? "" : reader.text(libraries[0], 64));
@@ -54,7 +54,7 @@ Result<void> check_given_libraries(const Part& part, const std::string& folder) 
 
 // Replaces the placeholder prefix in gcc's specs file, as conda would when installing.
 Result<void> relocate_compiler(const std::string& folder, const std::string& home) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   // A specs file cannot quote a path. Deleting it is safe: gcc then just adds no run path to
   // programs.
   const bool is_plain = is_plain_text(home, "/.-");
@@ -123,7 +123,7 @@ Result<void> link_stack(const Store& store, const Stack& stack, const std::vecto
                                         fmt::format("/parts/{}/{}", part.id, own_name)));
   };
   for (const auto& id : stack.parts) {
-    const auto& part = *first_where(members, [&](const Part& item) { return item.id == id; });
+    const auto& part = *find_by(members, &Part::id, id);
     const auto folder = store.folder_of(part);
     if (part.name == "gcc") {
       // nvcc calls the gcc beside it before any other.

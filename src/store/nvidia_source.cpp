@@ -108,9 +108,7 @@ Result<Part> find_direct_archive(const PartRequest& request, SourceContext& cont
 }
 
 const SourceTable::Direct* direct_archive_of(const Part& part, const Catalog& catalog) {
-  return first_where(catalog.direct_archives(), [&](const SourceTable::Direct& direct) {
-    return direct.path == part.archives.at(0).path;
-  });
+  return find_by(catalog.direct_archives(), &SourceTable::Direct::path, part.archives.at(0).path);
 }
 
 const SourceTable::Repository* repository_of(const Artifact& artifact, const SourceTable& sources) {
@@ -121,8 +119,7 @@ const SourceTable::Repository* repository_of(const Artifact& artifact, const Sou
 
 Result<void> check_listed(const Part& part, const std::vector<Artifact>& listed) {
   for (const auto& artifact : part.archives) {
-    const auto* entry =
-        first_where(listed, [&](const Artifact& item) { return item.path == artifact.path; });
+    const auto* entry = find_by(listed, &Artifact::path, artifact.path);
     if (entry != nullptr && entry->sha256 == artifact.sha256) continue;
     return fail(Error::Kind::refused,
                 entry == nullptr ? fmt::format("NVIDIA does not list {} for {} {}",
@@ -145,8 +142,7 @@ Result<Part> verify_in_repository(const Part& part, const PartRequest& request,
   };
   auto locked = artifacts;
   std::erase_if(locked, [&](const ListedArtifact& deb) {
-    return !any(part.archives,
-                [&](const Artifact& artifact) { return artifact.path == folder + "/" + deb.path; });
+    return !has_with(part.archives, &Artifact::path, folder + "/" + deb.path);
   });
   const auto listed = TRY(part_of(locked));
   TRY(check_listed(part, listed.archives));

@@ -66,7 +66,7 @@ Version SourceContext::newest_accepted(const PartRequest& request, const Listing
 }
 
 std::vector<Part> cached_parts(const SourceContext& context) {
-  os::Reader reader(os::live_tree(), "/");
+  auto reader = os::live_reader();
   std::vector<Part> parts;
   for (const auto& path : reader.glob(context.cache, "parts/*.json")) {
     auto part = records::read_part(reader.text(path));
@@ -149,11 +149,9 @@ Result<void> check_locked_part(const Part& part, const Catalog& catalog) {
   };
   if (const auto odd = std::ranges::find_if_not(part.archives, is_plausible);
       odd != part.archives.end())
-    return fail(
-        fmt::format("{} is not a part of {} from {}", odd->path, component->title, part.source));
+    return fail("{} is not a part of {} from {}", odd->path, component->title, part.source);
   if (has_consistent_version(part)) return {};
-  return fail(
-      fmt::format("its archives for {} {} are of another release", component->title, part.version));
+  return fail("its archives for {} {} are of another release", component->title, part.version);
 }
 
 Result<void> verify_with_publisher(Part& part, const Version& cuda, SourceContext& context) {

@@ -17,8 +17,7 @@ std::string package_stem(std::string_view package) {
 }
 
 void keep_newest(Listing& debs, const ListedArtifact& artifact) {
-  auto* earlier =
-      first_where(debs, [&](const ListedArtifact& other) { return other.name == artifact.name; });
+  auto* earlier = find_named(debs, artifact.name);
   if (earlier == nullptr) debs.push_back(artifact);
   if (earlier != nullptr && Version(artifact.version) >= Version(earlier->version))
     *earlier = artifact;
@@ -48,8 +47,7 @@ DebChoice choose_toolkit_debs(const Listing& artifacts, const PartRequest& reque
   choice.has_headers = any(choice.debs, [](const ListedArtifact& deb) {
     return deb.name.starts_with("cuda-cudart-dev");
   });
-  const bool has_runtime = any(
-      choice.debs, [&](const ListedArtifact& deb) { return deb.name == "cuda-cudart" + suffix; });
+  const bool has_runtime = has_named(choice.debs, "cuda-cudart" + suffix);
   return has_runtime && request.accepts(choice.version) ? choice : DebChoice();
 }
 

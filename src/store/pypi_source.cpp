@@ -136,8 +136,7 @@ class PypiSource final : public PackageSource {
     const bool is_pinned = !part.archives.empty();
     for (const auto& name : os::names_in(folder)) {
       if (!is_pinned) part.archives.push_back({.path = name});
-      auto* artifact =
-          first_where(part.archives, [&](const Artifact& item) { return item.path == name; });
+      auto* artifact = find_by(part.archives, &Artifact::path, name);
       if (artifact != nullptr && result)
         result = adopt_download(join_path(folder, name), *artifact, context.cache);
     }

@@ -31,9 +31,9 @@ Result<Strings> creating_command(const std::string& folder, const Resolution& pl
   const auto uv = os::find_program("uv", context.environment);
   if (conda.empty() && (uv.empty() || !plan.conda_packages.empty()))
     return fail(Error::Kind::unavailable,
-                fmt::format("an environment needs python{} with venv, or else micromamba, mamba, "
-                            "conda or uv, on PATH",
-                            version.first(2)));
+                "an environment needs python{} with venv, or else micromamba, mamba, "
+                "conda or uv, on PATH",
+                version.first(2));
   Strings command = {uv, "venv", "--seed", "--no-project", "--python", version.text(), folder};
   if (!conda.empty()) {
     command = {conda, "create", "--yes", "--quiet", "--prefix", folder, "--override-channels"};
@@ -61,10 +61,9 @@ Result<Strings> tensorrt_bindings(const std::string& folder, const Resolution& p
   if (version >= Version("10"))
     return Strings{fmt::format("tensorrt-cu{}=={}.*", plan.component("cuda")->version[0], version)};
   if (version >= Version("8.6")) return Strings{fmt::format("tensorrt=={}.*", version)};
-  return fail(
-      Error::Kind::refused,
-      fmt::format("TensorRT {} has no bindings for Python {}; {}/python shows for which it has",
-                  version, python, tensorrt));
+  return fail(Error::Kind::refused,
+              "TensorRT {} has no bindings for Python {}; {}/python shows for which it has",
+              version, python, tensorrt);
 }
 
 Result<void> fill_environment(const std::string& folder, const Resolution& plan,

@@ -56,13 +56,13 @@ constexpr std::int64_t kExpansionFactor = 40;
 constexpr std::int64_t kMostEntries = 200'000;
 
 tl::unexpected<Error> unsafe_entry(const os::ArchiveEntry& entry, std::string_view why) {
-  return fail(Error::Kind::refused, fmt::format("its entry {} {}", entry.path, why));
+  return fail(Error::Kind::refused, "its entry {} {}", entry.path, why);
 }
 
 tl::unexpected<Error> too_large() {
   return fail(Error::Kind::refused,
-              fmt::format("it expands past the limit of {} plus {} times its size, or {} entries",
-                          size_text(kFreeExpansion), kExpansionFactor, kMostEntries));
+              "it expands past the limit of {} plus {} times its size, or {} entries",
+              size_text(kFreeExpansion), kExpansionFactor, kMostEntries);
 }
 
 bool climbs_out(std::string_view path) {

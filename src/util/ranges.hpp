@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,21 @@ auto first_where(Range& range, Test test) -> decltype(&*range.begin()) {
 template <typename Range, typename Test>
 bool any(const Range& range, Test test) {
   return first_where(range, test) != nullptr;
+}
+
+// The first item whose `member` equals `value`, or null.
+auto find_by(auto& range, auto member, const auto& value) {
+  return first_where(range, [&](const auto& item) { return item.*member == value; });
+}
+bool has_with(const auto& range, auto member, const auto& value) {
+  return find_by(range, member, value) != nullptr;
+}
+
+auto find_named(auto& range, std::string_view name) {
+  return first_where(range, [&](const auto& item) { return item.name == name; });
+}
+bool has_named(const auto& range, std::string_view name) {
+  return find_named(range, name) != nullptr;
 }
 
 template <typename T>

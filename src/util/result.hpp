@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <tl/expected.hpp>
 
 #include <cstdint>
@@ -37,6 +38,19 @@ inline tl::unexpected<Error> fail(Error::Kind kind, Error::Code code, std::strin
 
 inline tl::unexpected<Error> fail(std::string message) {
   return fail(Error{.message = std::move(message)});
+}
+
+template <typename First, typename... Rest>
+tl::unexpected<Error> fail(Error::Kind kind,
+                           fmt::format_string<const First&, const Rest&...> format,
+                           const First& first, const Rest&... rest) {
+  return fail(kind, fmt::format(format, first, rest...));
+}
+
+template <typename First, typename... Rest>
+tl::unexpected<Error> fail(fmt::format_string<const First&, const Rest&...> format,
+                           const First& first, const Rest&... rest) {
+  return fail(fmt::format(format, first, rest...));
 }
 
 template <typename T>

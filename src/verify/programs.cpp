@@ -83,7 +83,7 @@ int run_built_in(Strings arguments) {
 std::string place_for_programs(const os::Environment& environment) {
   for (const auto& folder : Strings{environment.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm",
                                     environment.get("HOME")}) {
-    if (is_plain_text(folder, "/.-") && folder.starts_with('/') && os::takes_programs(folder))
+    if (is_plain_text(folder, "/.-") && folder.starts_with('/') && os::can_run_programs_in(folder))
       return folder;
   }
   return "/tmp";

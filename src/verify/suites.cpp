@@ -116,9 +116,9 @@ Result<void> check_suite_names(const Strings& only, const Catalog& catalog) {
   for (const auto& name : only) {
     if (has(names, name)) continue;
     const auto meant = nearest(lower_case(name), names);
-    return fail(fmt::format(
+    return fail(
         "--only {}: {}", name,
-        meant.empty() ? "expected one of " + join(suites, ", ") : "did you mean " + meant + "?"));
+        meant.empty() ? "expected one of " + join(suites, ", ") : "did you mean " + meant + "?");
   }
   return {};
 }

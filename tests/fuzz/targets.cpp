@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "catalog/goals.hpp"
+#include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "explain/explain.hpp"
 #include "explain/matcher.hpp"
@@ -39,7 +39,7 @@
 #include "records/store_json.hpp"
 #include "redact/addresses.hpp"
 #include "redact/credentials.hpp"
-#include "resolve/pin_choice.hpp"
+#include "resolve/request.hpp"
 #include "util/decoding.hpp"
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"

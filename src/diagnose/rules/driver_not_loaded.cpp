@@ -65,9 +65,8 @@ void check_driver_not_loaded(const Case& c, Report& report) {
                       rebuild_boot_image(c), packaging::as_root(c.machine, "modprobe nvidia")}});
 
   const auto* module = kernel.module("nvidia", machine.platform.kernel);
-  const bool has_nouveau =
-      has(kernel.loaded_modules, "nouveau") ||
-      any(machine.gpus, [](const Gpu& gpu) { return gpu.bound_driver == "nouveau"; });
+  const bool has_nouveau = has(kernel.loaded_modules, "nouveau") ||
+                           has_with(machine.gpus, &Gpu::bound_driver, "nouveau");
   const bool knows_modules = kernel.has_module_folder || !kernel.modules.empty();
   if (module == nullptr && (knows_modules || !has_nouveau)) return report_no_module(c, report);
   if (has_nouveau) return report_nouveau(c, report);

@@ -9,11 +9,11 @@ bool is_met_outside_store(const Machine& machine, const Requirement& requirement
   if (requirement.name == "cuda")
     return any(machine.toolkits, [&](const Toolkit& toolkit) {
       return toolkit.can_build() && !toolkit.owner.is_store() &&
-             resolve::meets_rule(toolkit.version, requirement);
+             resolve::meets_requirement(toolkit.version, requirement);
     });
   return any(machine.libraries, [&](const Library& library) {
     return library.name == requirement.name && !library.owner.is_store() &&
-           resolve::meets_rule(library.version(), requirement);
+           resolve::meets_requirement(library.version(), requirement);
   });
 }
 
@@ -28,7 +28,7 @@ void check_project(const Case& c, Report& report, const Project& project) {
         lacking.push_back(spec);
     } else if (const auto version = c.component_version(requirement.name);
                requirement.name != "gcc" && requirement.name != "driver" &&
-               !resolve::meets_rule(version, requirement)) {
+               !resolve::meets_requirement(version, requirement)) {
       lacking_in_python.push_back(version.known() ? fmt::format("{}, not {}", spec, version)
                                                   : spec);
     }
