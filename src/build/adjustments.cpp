@@ -1,13 +1,10 @@
 #include "build/adjustments.hpp"
 
-#include <fmt/format.h>
-
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 

@@ -1,13 +1,10 @@
 #include "build/blockers.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
-#include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"
 #include "packaging/remedies.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 

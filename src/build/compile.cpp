@@ -1,10 +1,6 @@
 #include "build/compile.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-
-#include <chrono>
-#include <csignal>
 
 #include "explain/scanner.hpp"
 #include "os/files.hpp"
@@ -12,7 +8,6 @@
 #include "os/reader.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {

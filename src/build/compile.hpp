@@ -1,13 +1,10 @@
 #pragma once
 
-#include <functional>
-
 #include "build/source_tree.hpp"
 #include "explain/ranking.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
 #include "os/environment.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::build {
 

@@ -1,7 +1,5 @@
 #include "build/fetch.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/publishers.hpp"
 #include "formats/package_indexes.hpp"
 #include "os/command.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "model/package.hpp"
 #include "os/environment.hpp"
 #include "util/result.hpp"

@@ -1,7 +1,5 @@
 #include "build/product_check.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "diagnose/report.hpp"
@@ -10,7 +8,6 @@
 #include "store/unpacker.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {

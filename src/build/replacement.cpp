@@ -1,15 +1,11 @@
 #include "build/replacement.hpp"
 
-#include <fmt/format.h>
-
-#include "build/source_tree.hpp"
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {

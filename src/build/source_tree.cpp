@@ -1,6 +1,5 @@
 #include "build/source_tree.hpp"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "formats/fields.hpp"
@@ -8,7 +7,6 @@
 #include "os/reader.hpp"
 #include "project/project_file.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {

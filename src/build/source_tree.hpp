@@ -2,8 +2,6 @@
 
 // A source folder: how it is built, and its private copy.
 
-#include <cstdint>
-
 #include "util/result.hpp"
 #include "util/text.hpp"
 

@@ -1,13 +1,10 @@
 #include "build/target.hpp"
 
-#include <fmt/format.h>
-
 #include "formats/package_records.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {

@@ -1,11 +1,7 @@
 #include "catalog/catalog.hpp"
 
-#include <algorithm>
-
-#include "catalog/built_in_data.hpp"
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::inline catalog {
 

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-
 #include "catalog/component.hpp"
-#include "catalog/install_tables.hpp"
 #include "catalog/signature.hpp"
 #include "catalog/tables.hpp"
 

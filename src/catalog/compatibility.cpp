@@ -1,7 +1,5 @@
 #include "catalog/compatibility.hpp"
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::inline catalog {
 namespace {
 

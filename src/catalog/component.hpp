@@ -3,15 +3,7 @@
 // All that is known of one component: a file of data/components/.
 // docs/components.md describes the fields.
 
-#include <cstdint>
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "catalog/tables.hpp"
-#include "util/text.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::inline catalog {
 

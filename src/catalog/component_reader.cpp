@@ -1,7 +1,5 @@
 // TOML to a component and its releases.
 
-#include <array>
-
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::inline catalog {
 namespace {

@@ -1,7 +1,5 @@
 #include "catalog/library_names.hpp"
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::inline catalog {
 
 const Component* library_of_file(const Catalog& catalog, std::string_view name) {

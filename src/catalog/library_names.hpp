@@ -2,9 +2,6 @@
 
 // Which part of the stack a file or a symbol belongs to.
 
-#include <string>
-#include <string_view>
-
 #include "catalog/catalog.hpp"
 
 namespace cudamedic::inline catalog {

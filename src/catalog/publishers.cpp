@@ -1,7 +1,5 @@
 #include "catalog/publishers.hpp"
 
-#include <fmt/format.h>
-
 namespace cudamedic::inline catalog {
 
 std::string server_architecture(const std::string& architecture) {

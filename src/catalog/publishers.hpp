@@ -2,8 +2,6 @@
 
 // How NVIDIA and PyTorch name what they publish.
 
-#include <string>
-
 #include "version/version.hpp"
 
 namespace cudamedic::inline catalog {

@@ -1,7 +1,5 @@
 #include "catalog/signature.hpp"
 
-#include <array>
-
 #include "catalog/toml_row.hpp"
 
 namespace cudamedic::inline catalog {

@@ -2,14 +2,8 @@
 
 // What a kind of log message means. docs/extending.md describes the fields.
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "catalog/built_in_data.hpp"
 #include "model/finding.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::inline catalog {
 

@@ -2,10 +2,7 @@
 
 #include "catalog/table_readers.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/toml_row.hpp"
-#include "model/gpu_code.hpp"
 
 namespace cudamedic::inline catalog {
 namespace {

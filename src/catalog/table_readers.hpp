@@ -1,7 +1,6 @@
 #pragma once
 
 #include "catalog/component.hpp"
-#include "catalog/install_tables.hpp"
 #include "catalog/tables.hpp"
 #include "model/finding.hpp"
 #include "model/recipe.hpp"

@@ -2,12 +2,8 @@
 
 // The shapes of the files in data/, whose comments describe each field.
 
-#include <cstdint>
-#include <map>
-#include <string>
-#include <vector>
-
 #include "model/goal.hpp"
+#include "model/recipe.hpp"
 
 namespace cudamedic::inline catalog {
 
@@ -106,5 +102,50 @@ struct ApiChange {
 
 // For each interface, a status's name by its number.
 using StatusTable = std::map<std::string, std::map<std::string, std::string>>;
+
+struct SourceTable {
+  struct Toolkit {
+    Strings wanted, never, runtime;
+    std::map<std::string, Strings> extras;
+    Strings conda, conda_runtime, wheel_extras, wheel_runtime;
+    std::map<std::string, std::string> separate_cublas;
+  };
+  struct Repository {
+    std::string path, architecture, cuda;
+    Version glibc;
+  };
+  struct Key {
+    std::string file, fingerprint;
+  };
+  struct Direct {
+    std::string name;
+    Version version, cuda;
+    std::string platform, path, sha256;
+  };
+
+  std::string base;
+
+  Version oldest_conda_gcc;
+
+  Toolkit toolkit;
+  std::vector<Repository> repositories;
+  std::vector<Key> keys;
+};
+
+struct SystemTable {
+  struct Distribution {
+    std::string matches, repository, cuda, signing_key;
+    std::vector<int> branches;
+    bool has_modules = false;
+    Strings headers, prepare;
+    Version kernel;
+    std::map<std::string, std::string> libraries;
+    std::map<std::string, std::string> own_drivers;  // A branch to its package.
+  };
+  std::vector<Distribution> distributions;
+
+  int open_since = 0;
+  int pinning_since = 0;
+};
 
 }  // namespace cudamedic::inline catalog

@@ -2,14 +2,8 @@
 
 // Only this folder includes it, as the library is slow to compile.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-
 #include "catalog/catalog.hpp"
 #include "catalog/toml_library.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::inline catalog {
 

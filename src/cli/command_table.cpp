@@ -1,9 +1,6 @@
 #include "cli/command_table.hpp"
 
-#include <memory>
-
 #include "cli/option_rules.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::cli {
 namespace {

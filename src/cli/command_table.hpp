@@ -4,8 +4,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <vector>
-
 #include "commands/console.hpp"
 #include "model/command_help.hpp"
 

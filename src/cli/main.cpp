@@ -1,14 +1,10 @@
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <sstream>
 
 #include "cli/command_table.hpp"
 #include "cli/option_rules.hpp"
-#include "commands/commands.hpp"
 #include "os/descriptor.hpp"
 #include "output/json_output.hpp"
-#include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic::cli {

@@ -2,10 +2,7 @@
 
 #include "output/manual.hpp"
 
-#include <fmt/format.h>
-
 #include "cli/command_table.hpp"
-#include "util/ranges.hpp"
 #include "verify/suites.hpp"
 
 namespace cudamedic::cli {

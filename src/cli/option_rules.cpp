@@ -1,11 +1,6 @@
 #include "cli/option_rules.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-
 #include "commands/commands.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::cli {
 namespace {

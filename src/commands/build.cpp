@@ -1,19 +1,14 @@
 #include "commands/build.hpp"
 
-#include <fmt/format.h>
-
 #include <ctime>
 
-#include "build/fetch.hpp"
 #include "build/replacement.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/environment.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "os/own_folders.hpp"
 #include "repair/installers.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

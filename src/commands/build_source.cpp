@@ -1,21 +1,16 @@
-#include <fmt/format.h>
 
 #include "build/adjustments.hpp"
 #include "build/blockers.hpp"
-#include "build/fetch.hpp"
 #include "commands/build.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/case.hpp"
 #include "diagnose/report.hpp"
 #include "environment/environment.hpp"
 #include "os/files.hpp"
-#include "os/own_folders.hpp"
 #include "os/writer.hpp"
-#include "probe/source_folder.hpp"
 #include "store/links.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,6 +1,5 @@
 #include "commands/change_runner.hpp"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "journal/transaction.hpp"
@@ -10,7 +9,6 @@
 #include "repair/installers.hpp"
 #include "store/links.hpp"
 #include "store/store_folder.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

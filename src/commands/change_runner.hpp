@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "commands/sources.hpp"
 #include "journal/journal.hpp"
 

@@ -1,8 +1,5 @@
 #include "commands/console.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
 #include <forward_list>
 
 #include "commands/diagnosis.hpp"
@@ -11,8 +8,6 @@
 #include "os/files.hpp"
 #include "os/interruption.hpp"
 #include "os/standard_streams.hpp"
-#include "output/changes_text.hpp"
-#include "output/explanation_text.hpp"
 #include "output/findings_text.hpp"
 #include "output/json_output.hpp"
 #include "output/machine_text.hpp"

@@ -2,8 +2,6 @@
 
 // The Reporter that writes to the standard streams.
 
-#include <functional>
-
 #include "commands/commands.hpp"
 
 namespace cudamedic::commands {

@@ -1,17 +1,13 @@
 #include "commands/diagnosis.hpp"
 
-#include <fmt/format.h>
-
 #include "diagnose/diagnose.hpp"
 #include "diagnose/report.hpp"
 #include "environment/environment.hpp"
-#include "fleet/differences.hpp"
 #include "fleet/stack_facts.hpp"
 #include "packaging/shell_lines.hpp"
 #include "resolve/stacks.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,7 +1,5 @@
-#include <fmt/format.h>
 
 #include "commands/commands.hpp"
-#include "fleet/differences.hpp"
 #include "fleet/stack_facts.hpp"
 #include "os/files.hpp"
 #include "records/privacy.hpp"

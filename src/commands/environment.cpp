@@ -1,16 +1,10 @@
 #include "commands/environment.hpp"
 
-#include <fmt/format.h>
-
 #include "commands/commands.hpp"
 #include "environment/environment.hpp"
 #include "os/identity.hpp"
-#include "os/own_folders.hpp"
-#include "output/changes_text.hpp"
-#include "project/project_file.hpp"
 #include "store/links.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,7 +1,5 @@
 #include "commands/explain.hpp"
 
-#include <fmt/format.h>
-
 #include "commands/commands.hpp"
 #include "explain/explain.hpp"
 #include "explain/origin.hpp"

@@ -10,7 +10,6 @@
 #include "repair/repair_plan.hpp"
 #include "repair/startup_block.hpp"
 #include "util/escape.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <deque>
 #include <future>
@@ -10,7 +9,6 @@
 #include "os/identity.hpp"
 #include "records/snapshot.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

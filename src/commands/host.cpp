@@ -1,11 +1,8 @@
 #include "commands/host.hpp"
 
-#include "catalog/built_in_data.hpp"
-#include "os/own_folders.hpp"
 #include "os/reader.hpp"
 #include "redact/credentials.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

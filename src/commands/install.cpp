@@ -2,8 +2,6 @@
 
 #include "commands/install.hpp"
 
-#include <fmt/format.h>
-
 #include "packaging/plan_commands.hpp"
 #include "util/path.hpp"
 

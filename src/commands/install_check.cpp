@@ -5,7 +5,6 @@
 #include "commands/install.hpp"
 #include "diagnose/diagnose.hpp"
 #include "util/path.hpp"
-#include "verify/suites.hpp"
 
 namespace cudamedic::commands {
 namespace {

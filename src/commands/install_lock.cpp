@@ -1,15 +1,11 @@
 // How `install` uses and writes a project's file and lock.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/publishers.hpp"
 #include "commands/install.hpp"
 #include "os/files.hpp"
 #include "packaging/plan_commands.hpp"
-#include "project/project_file.hpp"
 #include "records/store_json.hpp"
-#include "store/package_source.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {

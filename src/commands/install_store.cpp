@@ -1,12 +1,9 @@
 // `install`, into the store.
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "commands/install.hpp"
 #include "os/files.hpp"
-#include "output/changes_text.hpp"
-#include "project/project_file.hpp"
 #include "store/acquire.hpp"
 #include "store/links.hpp"
 #include "store/python_environment.hpp"

@@ -1,13 +1,8 @@
 // `install --system`.
 
-#include <fmt/format.h>
-
-#include <span>
-
 #include "commands/install.hpp"
 #include "os/command.hpp"
 #include "packaging/plan_commands.hpp"
-#include "packaging/system_install.hpp"
 #include "repair/package_removals.hpp"
 #include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <csignal>
 
 #include "commands/commands.hpp"
 #include "commands/environment.hpp"
@@ -11,7 +9,6 @@
 #include "os/memory_sampler.hpp"
 #include "os/watched_command.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,9 +1,6 @@
 #include "commands/sources.hpp"
 
-#include <fmt/format.h>
-
 #include "os/files.hpp"
-#include "os/own_folders.hpp"
 #include "os/reader.hpp"
 #include "os/writer.hpp"
 #include "store/acquire.hpp"

@@ -1,6 +1,5 @@
 // The commands that maintain the store: `use`, `remove` and `clean`.
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "catalog/compatibility.hpp"
@@ -8,13 +7,10 @@
 #include "commands/commands.hpp"
 #include "os/files.hpp"
 #include "os/writer.hpp"
-#include "output/changes_text.hpp"
-#include "resolve/request.hpp"
 #include "resolve/stacks.hpp"
 #include "store/links.hpp"
 #include "store/store_folder.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,20 +1,15 @@
 #include "commands/surveyor.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "journal/journal.hpp"
 #include "os/identity.hpp"
 #include "os/image_tree.hpp"
 #include "os/input.hpp"
-#include "probe/source_folder.hpp"
-#include "project/project_file.hpp"
 #include "records/snapshot.hpp"
 #include "redact/credentials.hpp"
 #include "store/store_folder.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::commands {
 namespace {

@@ -1,10 +1,7 @@
-#include "commands/commands.hpp"
 #include "commands/environment.hpp"
 #include "commands/install.hpp"
 #include "environment/environment.hpp"
-#include "output/changes_text.hpp"
 #include "resolve/stacks.hpp"
-#include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic::commands {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "diagnose/load_failures.hpp"
 #include "model/sentence.hpp"
 #include "resolve/situation.hpp"

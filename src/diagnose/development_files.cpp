@@ -2,11 +2,8 @@
 
 #include "diagnose/development_files.hpp"
 
-#include <utility>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "diagnose/needs.hpp"
 #include "diagnose/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "util/path.hpp"

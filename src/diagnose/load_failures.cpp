@@ -1,11 +1,8 @@
 #include "diagnose/load_failures.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::diagnose {
 namespace {

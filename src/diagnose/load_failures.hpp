@@ -3,10 +3,6 @@
 // A failed load has many symptoms: one stale library leaves dozens of symbols undefined. They are
 // grouped here by cause, so that each rule reports only its own.
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "model/sentence.hpp"

@@ -1,11 +1,6 @@
 #include "diagnose/memory_use.hpp"
 
-#include <fmt/format.h>
-
-#include <map>
-
 #include "packaging/shell_lines.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::diagnose {
 namespace {

@@ -1,12 +1,7 @@
 #include "diagnose/missing_libraries.hpp"
 
-#include <fmt/format.h>
-
-#include <utility>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "diagnose/needs.hpp"
 #include "diagnose/remedies.hpp"
 #include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"

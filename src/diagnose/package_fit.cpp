@@ -1,13 +1,10 @@
 #include "diagnose/package_fit.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
-#include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::diagnose {
 

@@ -1,7 +1,5 @@
 #include "diagnose/remedies.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "model/variable_origins.hpp"
 #include "packaging/installer_lines.hpp"
@@ -9,7 +7,6 @@
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::diagnose {
 namespace {

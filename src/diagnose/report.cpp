@@ -1,8 +1,5 @@
 #include "diagnose/report.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace cudamedic::diagnose {
 
 void Report::add(Subject subject, Severity severity, Sentence message, Sentences evidence,

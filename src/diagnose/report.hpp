@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "catalog/component.hpp"
 #include "model/finding.hpp"
 #include "model/machine.hpp"

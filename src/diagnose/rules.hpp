@@ -2,12 +2,9 @@
 
 // One rule for each finding id, in the file of that name under rules/.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "diagnose/case.hpp"
-#include "diagnose/needs.hpp"
 #include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"
 #include "model/variable_origins.hpp"
@@ -19,56 +16,62 @@
 #include "resolve/toolkit_choice.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::diagnose {
 
-void check_arch_list_undetected(const Case& c, Report& report);
-void check_arch_not_in_binary(const Case& c, Report& report);
-void check_arch_unsupported_by_toolkit(const Case& c, Report& report);
-void check_build_dependency_missing(const Case& c, Report& report);
-void check_build_isolation(const Case& c, Report& report);
-void check_build_out_of_memory(const Case& c, Report& report);
-void check_container_runtime_missing(const Case& c, Report& report);
-void check_cuda_home_wrong(const Case& c, Report& report);
-void check_cuda_path_hardcoded(const Case& c, Report& report);
-void check_cudnn_not_found_by_build(const Case& c, Report& report);
-void check_cudnn_version_mismatch(const Case& c, Report& report);
-void check_driver_blocked_by_secure_boot(const Case& c, Report& report);
-void check_driver_compat_unsupported(const Case& c, Report& report);
-void check_driver_gpu_unsupported(const Case& c, Report& report);
-void check_driver_missing(const Case& c, Report& report);
-void check_driver_module_build_failed(const Case& c, Report& report);
-void check_driver_not_loaded(const Case& c, Report& report);
-void check_driver_stub_loaded(const Case& c, Report& report);
-void check_driver_too_old(const Case& c, Report& report);
-void check_driver_uvm_unavailable(const Case& c, Report& report);
-void check_driver_version_mismatch(const Case& c, Report& report);
-void check_extension_abi_mismatch(const Case& c, Report& report);
-void check_fabric_manager_unavailable(const Case& c, Report& report);
-void check_framework_cpu_only(const Case& c, Report& report);
-void check_gpu_hardware_fault(const Case& c, Report& report);
-void check_gpu_not_visible(const Case& c, Report& report);
-void check_host_compiler_unsupported(const Case& c, Report& report);
-void check_host_headers_unsupported(const Case& c, Report& report);
-void check_library_not_found(const Case& c, Report& report);
-void check_library_not_symlink(const Case& c, Report& report);
-void check_library_shadowed(const Case& c, Report& report);
-void check_libstdcxx_too_old(const Case& c, Report& report);
-void check_package_conflict(const Case& c, Report& report);
-void check_ptx_too_new(const Case& c, Report& report);
-void check_repair_interrupted(const Case& c, Report& report);
-void check_repository_key_invalid(const Case& c, Report& report);
-void check_requirement_unmet(const Case& c, Report& report);
-void check_shared_memory_too_small(const Case& c, Report& report);
-void check_source_incompatible(const Case& c, Report& report);
-void check_system_package_conflict(const Case& c, Report& report);
-void check_tensorrt_not_found_by_build(const Case& c, Report& report);
-void check_tensorrt_version_mismatch(const Case& c, Report& report);
-void check_toolkit_framework_mismatch(const Case& c, Report& report);
-void check_toolkit_missing(const Case& c, Report& report);
-void check_toolkit_mixed(const Case& c, Report& report);
-void check_toolkit_not_on_path(const Case& c, Report& report);
-void check_toolkit_too_old(const Case& c, Report& report);
+// From the GPU up. A rule comes after those that data/findings.toml says can explain it.
+// clang-format off
+#define CUDAMEDIC_RULES(RULE) \
+  RULE(repair_interrupted) \
+  RULE(gpu_hardware_fault) \
+  RULE(driver_gpu_unsupported) \
+  RULE(driver_missing) \
+  RULE(driver_module_build_failed) \
+  RULE(driver_blocked_by_secure_boot) \
+  RULE(driver_not_loaded) \
+  RULE(driver_stub_loaded) \
+  RULE(driver_compat_unsupported) \
+  RULE(driver_version_mismatch) \
+  RULE(gpu_not_visible) \
+  RULE(driver_uvm_unavailable) \
+  RULE(fabric_manager_unavailable) \
+  RULE(toolkit_missing) \
+  RULE(cuda_home_wrong) \
+  RULE(toolkit_too_old) \
+  RULE(toolkit_not_on_path) \
+  RULE(requirement_unmet) \
+  RULE(toolkit_framework_mismatch) \
+  RULE(toolkit_mixed) \
+  RULE(driver_too_old) \
+  RULE(cuda_path_hardcoded) \
+  RULE(host_compiler_unsupported) \
+  RULE(host_headers_unsupported) \
+  RULE(arch_unsupported_by_toolkit) \
+  RULE(arch_list_undetected) \
+  RULE(build_dependency_missing) \
+  RULE(build_isolation) \
+  RULE(build_out_of_memory) \
+  RULE(source_incompatible) \
+  RULE(cudnn_not_found_by_build) \
+  RULE(tensorrt_not_found_by_build) \
+  RULE(framework_cpu_only) \
+  RULE(package_conflict) \
+  RULE(library_not_found) \
+  RULE(cudnn_version_mismatch) \
+  RULE(tensorrt_version_mismatch) \
+  RULE(library_shadowed) \
+  RULE(library_not_symlink) \
+  RULE(libstdcxx_too_old) \
+  RULE(extension_abi_mismatch) \
+  RULE(arch_not_in_binary) \
+  RULE(ptx_too_new) \
+  RULE(shared_memory_too_small) \
+  RULE(container_runtime_missing) \
+  RULE(system_package_conflict) \
+  RULE(repository_key_invalid)
+// clang-format on
+
+#define DECLARE_RULE(name) void check_##name(const Case& c, Report& report);
+CUDAMEDIC_RULES(DECLARE_RULE)
 
 }  // namespace cudamedic::diagnose

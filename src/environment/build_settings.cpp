@@ -1,16 +1,12 @@
 // The host compiler, the architectures and the job count.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "diagnose/report.hpp"
 #include "environment/draft.hpp"
-#include "environment/environment.hpp"
 #include "packaging/remedies.hpp"
 #include "resolve/compiler_choice.hpp"
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

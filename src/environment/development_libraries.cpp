@@ -1,11 +1,8 @@
 // cuDNN and TensorRT for a build: header and library from one copy.
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "environment/draft.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

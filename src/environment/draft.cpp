@@ -1,9 +1,6 @@
 #include "environment/draft.hpp"
 
-#include <fmt/format.h>
-
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 

@@ -3,7 +3,6 @@
 #include "diagnose/case.hpp"
 #include "environment/environment.hpp"
 #include "model/environment_plan.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::environment {
 

@@ -1,7 +1,5 @@
 #include "environment/environment.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/report.hpp"
@@ -9,7 +7,6 @@
 #include "packaging/remedies.hpp"
 #include "resolve/stacks.hpp"
 #include "resolve/toolkit_choice.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

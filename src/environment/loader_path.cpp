@@ -1,13 +1,10 @@
 // Plans LD_LIBRARY_PATH: adds missing folders, and removes those that shadow a wheel's libraries.
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "environment/draft.hpp"
 #include "model/variable_origins.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

@@ -1,9 +1,5 @@
 #include "environment/shell_script.hpp"
 
-#include <fmt/format.h>
-
-#include "util/ranges.hpp"
-
 namespace cudamedic::environment {
 namespace {
 

@@ -2,8 +2,6 @@
 
 // Writes variable changes as shell, Dockerfile or Lmod code.
 
-#include <optional>
-
 #include "model/environment_plan.hpp"
 #include "util/result.hpp"
 

@@ -1,11 +1,8 @@
 // Points the build variables at the chosen stack, and removes other stacks from them.
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "environment/draft.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

@@ -1,10 +1,7 @@
 // Points the build variables at the chosen toolkit, and removes other toolkits from them.
 
-#include <fmt/format.h>
-
 #include "environment/draft.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::environment {
 namespace {

@@ -1,20 +1,15 @@
 #include "explain/explain.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "diagnose/case.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/missing_libraries.hpp"
-#include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "explain/origin.hpp"
-#include "explain/ranking.hpp"
-#include "explain/symptom.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::explain {
 namespace {

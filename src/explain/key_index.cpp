@@ -1,6 +1,5 @@
 #include "explain/key_index.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <numeric>
 

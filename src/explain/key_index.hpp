@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "util/text.hpp"
 
 namespace cudamedic::explain {

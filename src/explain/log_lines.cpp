@@ -1,6 +1,5 @@
 #include "explain/log_lines.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "explain/pattern.hpp"

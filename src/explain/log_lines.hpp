@@ -2,8 +2,6 @@
 
 // Lines of a log, as signatures see them.
 
-#include <string>
-
 #include "util/text.hpp"
 
 namespace cudamedic::explain {

@@ -1,7 +1,5 @@
 #include "explain/log_text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>

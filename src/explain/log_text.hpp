@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "util/byte_source.hpp"
 #include "util/decoding.hpp"

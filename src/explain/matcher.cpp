@@ -1,11 +1,7 @@
 #include "explain/matcher.hpp"
 
-#include <fmt/format.h>
-
-#include "explain/symptom.hpp"
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::explain {
 namespace {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "explain/key_index.hpp"
 #include "explain/pattern.hpp"

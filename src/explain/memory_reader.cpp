@@ -1,7 +1,5 @@
 // Reads the sizes in an out-of-memory message, to tell its possible causes apart.
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <cstdlib>
 

@@ -1,13 +1,10 @@
 // Readers for the names in a log: undefined symbols, changed APIs and status codes.
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "diagnose/load_failures.hpp"
 #include "explain/symptom.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::explain {
 namespace {

@@ -1,9 +1,6 @@
 #include "explain/origin.hpp"
 
-#include <fmt/format.h>
-
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::explain {
 namespace {

@@ -1,6 +1,5 @@
 #include "explain/pattern.hpp"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "catalog/catalog.hpp"

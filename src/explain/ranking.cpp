@@ -4,8 +4,6 @@
 
 #include <limits>
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::explain {
 namespace {
 

@@ -3,7 +3,6 @@
 #include "explain/log_lines.hpp"
 #include "explain/log_text.hpp"
 #include "explain/matcher.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::explain {
 namespace {

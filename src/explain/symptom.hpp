@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "catalog/signature.hpp"
 

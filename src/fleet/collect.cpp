@@ -1,7 +1,5 @@
 #include "fleet/collect.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "os/command.hpp"
@@ -10,7 +8,6 @@
 #include "records/snapshot.hpp"
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::fleet {
 namespace {

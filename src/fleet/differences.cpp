@@ -1,6 +1,4 @@
-#include "fleet/differences.hpp"
-
-#include "util/ranges.hpp"
+#include "fleet/stack_facts.hpp"
 
 namespace cudamedic::fleet {
 namespace {

@@ -1,9 +1,8 @@
 #include "fleet/grouping.hpp"
 
-#include <algorithm>
 #include <set>
 
-#include "fleet/differences.hpp"
+#include "fleet/stack_facts.hpp"
 #include "util/host_ranges.hpp"
 
 namespace cudamedic::fleet {

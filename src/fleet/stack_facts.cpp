@@ -1,10 +1,7 @@
 #include "fleet/stack_facts.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "diagnose/diagnose.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::fleet {
 namespace {

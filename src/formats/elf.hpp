@@ -3,12 +3,6 @@
 // A 64-bit little-endian ELF file, read as the loader reads it: through the program headers and
 // the dynamic segment, which stripping and patchelf keep right. Views point into the given bytes.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "util/result.hpp"
 #include "util/text.hpp"
 

@@ -2,11 +2,6 @@
 
 // The dynamic symbols of an ELF file, and glibc's rules for which definition a reference accepts.
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
-
 #include "formats/elf.hpp"
 
 namespace cudamedic::formats {

@@ -4,13 +4,10 @@
 // holds one entry for each target, as machine code (a cubin) or PTX. An entry's header names its
 // target, so the compressed payloads, which are nearly all of a large library, are never read.
 
-#include <cstdint>
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "formats/elf.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::formats {
 

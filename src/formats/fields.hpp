@@ -3,9 +3,6 @@
 // Small text formats of names and values.
 
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
 
 #include "util/text.hpp"
 #include "version/version.hpp"

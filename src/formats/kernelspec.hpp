@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "formats/fields.hpp"
 #include "util/result.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::formats {
 

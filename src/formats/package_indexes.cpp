@@ -5,7 +5,6 @@
 #include "formats/fields.hpp"
 #include "formats/json_depth.hpp"
 #include "util/ranges.hpp"
-#include "version/cuda_tag.hpp"
 
 namespace cudamedic::formats {
 namespace {

@@ -3,8 +3,6 @@
 // The indexes of NVIDIA's download folders, apt repositories, Python indexes and conda.
 
 #include <algorithm>
-#include <cstdint>
-#include <vector>
 
 #include "util/result.hpp"
 #include "version/version.hpp"

@@ -1,6 +1,5 @@
 #include "formats/package_records.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "formats/fields.hpp"

@@ -2,11 +2,6 @@
 
 // The records that package managers keep of installed packages.
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "util/text.hpp"
 #include "version/requirement.hpp"
 
 namespace cudamedic::formats {

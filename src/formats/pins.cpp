@@ -1,13 +1,11 @@
 #include "formats/pins.hpp"
 
-#include <fmt/format.h>
 #include <yaml.h>
 
 #include <memory>
 
 #include "util/path.hpp"
 #include "util/ranges.hpp"
-#include "version/cuda_tag.hpp"
 #include "version/requirement.hpp"
 
 namespace cudamedic::formats {

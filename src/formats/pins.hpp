@@ -2,8 +2,6 @@
 
 // The versions that pip's and conda's project files ask for.
 
-#include <vector>
-
 #include "util/result.hpp"
 #include "version/version.hpp"
 

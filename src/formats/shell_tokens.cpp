@@ -1,8 +1,5 @@
 #include "formats/shell_tokens.hpp"
 
-#include <optional>
-#include <utility>
-
 #include "util/ranges.hpp"
 #include "util/text.hpp"
 

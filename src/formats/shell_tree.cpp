@@ -1,7 +1,5 @@
 #include "formats/shell_tree.hpp"
 
-#include <utility>
-
 #include "util/ranges.hpp"
 
 namespace cudamedic::formats {

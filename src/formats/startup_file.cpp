@@ -1,6 +1,5 @@
 #include "formats/startup_file.hpp"
 
-#include <algorithm>
 #include <span>
 
 #include "util/path.hpp"

@@ -3,7 +3,6 @@
 // What the commands of a shell's start-up file do to variables.
 
 #include <functional>
-#include <optional>
 
 #include "formats/shell_tree.hpp"
 

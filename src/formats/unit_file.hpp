@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "util/text.hpp"
 
 namespace cudamedic::formats {

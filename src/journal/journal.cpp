@@ -1,18 +1,14 @@
 #include "journal/journal.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/format.h>
 
-#include <array>
 #include <ctime>
 
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/own_folders.hpp"
 #include "os/reader.hpp"
 #include "records/journal_json.hpp"
 #include "util/path.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::journal {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "model/repair.hpp"
 #include "os/environment.hpp"
 #include "os/writer.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "loader/system_loader.hpp"
 #include "model/load_trace.hpp"
 

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-
 #include "formats/elf.hpp"
 #include "formats/elf_symbols.hpp"
 #include "os/reader.hpp"

@@ -1,8 +1,5 @@
 #include "loader/process.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 

@@ -19,10 +19,6 @@
 // Unlike the loader, a Process continues after a failure, to report every problem.
 
 #include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "loader/library_search.hpp"
 

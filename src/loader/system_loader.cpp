@@ -1,8 +1,6 @@
 #include "loader/system_loader.hpp"
 
-#include <algorithm>
 #include <set>
-#include <span>
 
 #include "formats/fields.hpp"
 #include "os/identity.hpp"

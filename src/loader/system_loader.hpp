@@ -1,11 +1,5 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "formats/loader_cache.hpp"
 #include "loader/object_files.hpp"
 #include "os/environment.hpp"

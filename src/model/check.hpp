@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "model/finding.hpp"
 
 namespace cudamedic::inline model {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "util/text.hpp"
 
 namespace cudamedic::inline model {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <map>
-#include <vector>
-
 #include "model/finding.hpp"
 #include "model/machine.hpp"
 

@@ -2,11 +2,6 @@
 
 // The GPUs, and everything between them and the CUDA runtime.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "util/text.hpp"
 #include "version/version.hpp"
 

@@ -1,7 +1,5 @@
 #include "model/environment_plan.hpp"
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::inline model {
 
 std::optional<std::string> value_after(const Action& action, const std::string& value) {

@@ -1,11 +1,5 @@
 #include "model/finding.hpp"
 
-#include <initializer_list>
-
-#include "model/sentence.hpp"
-#include "util/ranges.hpp"
-#include "util/text.hpp"
-
 namespace cudamedic::inline model {
 
 std::vector<Fact> Finding::facts() const {

@@ -1,15 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "model/remedy.hpp"
 #include "model/sentence.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::inline model {
 

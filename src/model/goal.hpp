@@ -1,13 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/build_prediction.hpp"
 #include "model/finding.hpp"
 #include "model/requirement.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::inline model {
 

@@ -1,7 +1,5 @@
 #include "model/gpu_code.hpp"
 
-#include <fmt/format.h>
-
 #include "util/ranges.hpp"
 
 namespace cudamedic::inline model {

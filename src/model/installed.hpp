@@ -2,10 +2,6 @@
 
 // The toolkits, libraries and tools on the disk, and the system packages behind them.
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/load_trace.hpp"
 
 namespace cudamedic::inline model {

@@ -2,13 +2,7 @@
 
 // What the loader would do, as a value.
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "model/gpu_code.hpp"
-#include "util/text.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::inline model {
 

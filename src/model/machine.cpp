@@ -2,10 +2,6 @@
 
 #include "model/machine.hpp"
 
-#include <fmt/format.h>
-
-#include "util/ranges.hpp"
-
 namespace cudamedic::inline model {
 
 Version Driver::effective_version() const {
@@ -33,19 +29,9 @@ Version Library::version() const {
 }
 
 std::string_view build_system_name(BuildSystem system) {
-  switch (system) {
-    case BuildSystem::torch_extension:
-      return "torch-extension";
-    case BuildSystem::torch_cmake:
-      return "torch-cmake";
-    case BuildSystem::cmake_language:
-      return "cmake-language";
-    case BuildSystem::cmake_toolkit:
-      return "cmake-toolkit";
-    case BuildSystem::cmake_find_cuda:
-      return "cmake-find-cuda";
-  }
-  return "";
+  constexpr std::array kNames = {"torch-extension", "torch-cmake", "cmake-language",
+                                 "cmake-toolkit", "cmake-find-cuda"};
+  return kNames.at(static_cast<std::size_t>(system));
 }
 
 bool Machine::has_driver() const {

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "model/build_prediction.hpp"
-#include "model/context.hpp"
 #include "model/driver.hpp"
 #include "model/installed.hpp"
 #include "model/package.hpp"
@@ -41,6 +34,21 @@ struct NamedFile {
   std::string name;
   Strings paths;          // Where it is.
   LoadedLibrary loading;  // Of a library: what the chosen Python's dlopen would find.
+};
+
+// Whose view of the machine a survey took.
+struct Context {
+  std::string kind;  // sudo, process, kernel, unit or image; empty for this shell.
+  std::string name;
+  std::string basis;  // Where its variables are from.
+  std::string file;   // The kernelspec, or the drop-in that `fix` writes.
+  std::string user;
+  std::string device_bar;  // The line of a unit that keeps it from the GPUs.
+  Strings from_files;      // The variables of a unit's environment files, which outrank the rest.
+  Strings mapped;          // The stack's libraries in a running process.
+  std::string node_architecture;  // Of the --target.
+
+  [[nodiscard]] bool is_shell() const { return kind.empty() || kind == "sudo"; }
 };
 
 // Everything that a survey finds. It holds facts and no judgement.

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <vector>
-
 #include "model/finding.hpp"
 #include "model/goal.hpp"
 #include "model/gpu_code.hpp"

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
-#include <vector>
 
 #include "model/finding.hpp"
 #include "util/file_node.hpp"

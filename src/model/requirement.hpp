@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "version/version.hpp"
 
 namespace cudamedic::inline model {

@@ -1,16 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "model/check.hpp"
 #include "model/finding.hpp"
 #include "model/requirement.hpp"
 #include "model/store.hpp"
-#include "util/ranges.hpp"
-#include "util/text.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::inline model {
 

@@ -2,15 +2,7 @@
 
 // What `cudamedic install` keeps.
 
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/goal.hpp"
-#include "util/text.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::inline model {
 

@@ -1,7 +1,5 @@
 #include "model/variable_origins.hpp"
 
-#include <fmt/format.h>
-
 #include "util/path.hpp"
 
 namespace cudamedic::inline model {

@@ -2,8 +2,6 @@
 
 // Where a variable's value comes from.
 
-#include <string>
-
 #include "model/machine.hpp"
 
 namespace cudamedic::inline model {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "os/reader.hpp"
 
 namespace cudamedic::os {

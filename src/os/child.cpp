@@ -1,7 +1,6 @@
 #include "os/child.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <cstdlib>
 

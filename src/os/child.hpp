@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <functional>
-#include <string>
 
 #include "util/result.hpp"
 #include "util/text.hpp"

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <cstdio>
-#include <memory>
 
 #include "os/files.hpp"
 #include "os/standard_streams.hpp"

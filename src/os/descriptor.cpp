@@ -9,11 +9,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <map>
-#include <optional>
-
-#include "util/text.hpp"
 
 namespace cudamedic::os {
 namespace {

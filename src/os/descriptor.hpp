@@ -6,7 +6,6 @@
 #include <memory>
 #include <span>
 #include <system_error>
-#include <utility>
 
 #include "util/result.hpp"
 #include "util/text.hpp"

@@ -5,14 +5,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cerrno>
 #include <climits>
 #include <cstdlib>
-#include <system_error>
 
 #include "os/descriptor.hpp"
 #include "os/file_tree.hpp"

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
 
 #include "util/text.hpp"
 
@@ -30,5 +28,11 @@ Environment current_environment();
 std::string current_folder();
 // A path that the user gave, from the root and in its normal form.
 std::string absolute_path(std::string_view path);
+
+// cudamedic's own folders: in $CUDAMEDIC_HOME, else in the XDG folder.
+std::string journal_home(const Environment& environment);
+std::string links_home(const Environment& environment);
+std::string store_home(const Environment& environment);
+std::string cache_home(const Environment& environment);
 
 }  // namespace cudamedic::os

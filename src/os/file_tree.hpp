@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "util/result.hpp"
 #include "util/text.hpp"

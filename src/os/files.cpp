@@ -1,14 +1,12 @@
 #include "os/files.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include <filesystem>
 
-#include "os/descriptor.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::os {

@@ -2,13 +2,10 @@
 
 // File operations in cudamedic's own folders, which need no journal.
 
-#include <cstdint>
 #include <functional>
 #include <map>
 
 #include "os/descriptor.hpp"
-#include "util/result.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::os {
 

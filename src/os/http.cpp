@@ -5,12 +5,6 @@
 
 #include <curl/curl.h>
 #include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <array>
-#include <chrono>
-#include <csignal>
-#include <memory>
 
 #include "os/files.hpp"
 #include "os/process.hpp"

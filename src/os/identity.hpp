@@ -2,7 +2,6 @@
 
 // This processor, this machine and this process, whatever is being surveyed.
 
-#include <string>
 #include <utility>
 
 #include "util/text.hpp"

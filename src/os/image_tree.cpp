@@ -1,13 +1,10 @@
 #include "os/image_tree.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <functional>
-#include <map>
 
 #include "os/archive_reader.hpp"
 #include "os/descriptor.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "util/byte_source.hpp"
 
 namespace cudamedic::os {

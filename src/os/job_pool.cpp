@@ -2,8 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <csignal>
-
 namespace cudamedic::os {
 namespace {
 

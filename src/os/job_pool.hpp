@@ -1,10 +1,7 @@
 #pragma once
 
-#include <chrono>
 #include <deque>
-#include <functional>
 #include <list>
-#include <memory>
 
 #include "os/process.hpp"
 

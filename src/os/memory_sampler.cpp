@@ -1,18 +1,11 @@
 #include "os/memory_sampler.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <fstream>
-#include <map>
-#include <optional>
 
 #include "os/nvml.hpp"
 #include "os/process.hpp"

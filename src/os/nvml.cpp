@@ -1,8 +1,5 @@
 #include "os/nvml.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
 #include <array>
 
 #include "os/child.hpp"

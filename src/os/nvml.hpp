@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 
 #include <chrono>
-#include <string>
-#include <vector>
 
 #include "util/result.hpp"
 #include "util/text.hpp"

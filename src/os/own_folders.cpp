@@ -1,9 +1,8 @@
-#include "os/own_folders.hpp"
-
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/environment.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::os {

@@ -8,7 +8,6 @@
 #include <chrono>
 #include <csignal>
 #include <functional>
-#include <optional>
 
 #include "os/descriptor.hpp"
 #include "os/environment.hpp"

@@ -1,11 +1,9 @@
 #include "os/reader.hpp"
 
-#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstring>
 
-#include "os/file_tree.hpp"
 #include "util/decoding.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"

@@ -1,10 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <unordered_map>
 
 #include "os/file_tree.hpp"

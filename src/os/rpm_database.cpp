@@ -1,7 +1,6 @@
 #include "os/rpm_database.hpp"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 
 #include "os/child.hpp"
 #include "util/path.hpp"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-
 #include "os/reader.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::os {
 

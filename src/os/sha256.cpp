@@ -3,12 +3,10 @@
 #include "os/sha256.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <array>
-#include <vector>
 
 #include "os/descriptor.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "util/result.hpp"
 
 namespace cudamedic::os {

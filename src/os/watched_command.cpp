@@ -9,13 +9,10 @@
 #include <sys/wait.h>
 #include <termios.h>
 
-#include <array>
 #include <climits>
 #include <cstdlib>
-#include <optional>
 
 #include "os/interruption.hpp"
-#include "os/process.hpp"
 
 namespace cudamedic::os {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "os/command.hpp"
 #include "util/byte_source.hpp"
 

@@ -1,7 +1,6 @@
 #include "os/writer.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -11,7 +10,6 @@
 #include <cstdio>
 #include <thread>
 
-#include "os/descriptor.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::os {

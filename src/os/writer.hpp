@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "os/descriptor.hpp"
 #include "util/file_node.hpp"
 

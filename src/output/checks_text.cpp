@@ -1,9 +1,7 @@
-#include <fmt/format.h>
 
 #include <cmath>
 
 #include "output/findings_text.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

@@ -1,9 +1,7 @@
-#include <fmt/format.h>
 
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
 #include "util/host_ranges.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 

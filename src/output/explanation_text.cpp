@@ -1,11 +1,7 @@
-#include "output/explanation_text.hpp"
-
-#include <fmt/format.h>
 
 #include <span>
 
 #include "output/findings_text.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

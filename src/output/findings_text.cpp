@@ -1,9 +1,5 @@
 #include "output/findings_text.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 namespace cudamedic::output {
 namespace {
 

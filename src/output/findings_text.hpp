@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "model/check.hpp"
 #include "model/finding.hpp"
 #include "model/memory_use.hpp"
@@ -30,5 +27,7 @@ std::string pages_as_markdown(const std::vector<FindingPage>& pages);
 void render_verification(Terminal& out, const Verification& verification);
 
 void render_memory_use(Terminal& out, const MemoryUse& use, const Remedy& remedy, bool is_utf8);
+
+void render_explanation(Terminal& out, const Explanation& explanation);
 
 }  // namespace cudamedic::output

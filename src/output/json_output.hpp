@@ -2,9 +2,6 @@
 
 // What --json prints. Scripts rely on it: add fields freely, but rename and remove none.
 
-#include <string>
-#include <vector>
-
 #include "model/comparison.hpp"
 #include "model/environment_plan.hpp"
 #include "model/finding.hpp"

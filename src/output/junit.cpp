@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <algorithm>
 
 #include "output/pages.hpp"
 #include "redact/credentials.hpp"

@@ -1,10 +1,7 @@
 #include "output/machine_text.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "output/changes_text.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

@@ -1,7 +1,5 @@
 #include "output/pages.hpp"
 
-#include <fmt/format.h>
-
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
 #include "output/report_markdown.hpp"

@@ -1,9 +1,5 @@
 #include "output/progress.hpp"
 
-#include <fmt/format.h>
-
-#include <utility>
-
 #include "util/escape.hpp"
 
 namespace cudamedic::output {

@@ -1,11 +1,9 @@
-#include <fmt/format.h>
 
 #include <ranges>
 
 #include "environment/environment.hpp"
 #include "output/changes_text.hpp"
 #include "output/findings_text.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

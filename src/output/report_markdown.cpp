@@ -1,12 +1,8 @@
 #include "output/report_markdown.hpp"
 
-#include <fmt/format.h>
-
 #include "diagnose/load_failures.hpp"
-#include "output/explanation_text.hpp"
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

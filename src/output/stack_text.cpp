@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <map>
 
 #include "catalog/compatibility.hpp"
 #include "output/changes_text.hpp"

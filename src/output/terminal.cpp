@@ -4,7 +4,6 @@
 
 #include "redact/credentials.hpp"
 #include "util/escape.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::output {
 namespace {

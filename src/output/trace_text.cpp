@@ -1,11 +1,8 @@
-#include <fmt/format.h>
 
-#include <map>
 
 #include "output/machine_text.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::output {
 namespace {

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
 #include "packaging/plan_commands.hpp"

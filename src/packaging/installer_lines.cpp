@@ -1,7 +1,5 @@
 #include "packaging/installer_lines.hpp"
 
-#include <fmt/format.h>
-
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

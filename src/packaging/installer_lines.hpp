@@ -2,9 +2,6 @@
 
 // Command lines for pip, uv and conda.
 
-#include <string>
-#include <vector>
-
 #include "model/action.hpp"
 #include "model/machine.hpp"
 

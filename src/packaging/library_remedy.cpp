@@ -1,7 +1,5 @@
 // Remedies that install libraries, where the program that needs them will look.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"

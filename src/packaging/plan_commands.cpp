@@ -1,11 +1,8 @@
 #include "packaging/plan_commands.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
-#include "resolve/request.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::packaging {

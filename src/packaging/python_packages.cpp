@@ -1,7 +1,5 @@
 #include "packaging/python_packages.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/publishers.hpp"
 #include "packaging/installer_lines.hpp"

@@ -2,9 +2,6 @@
 
 // What Python packages are called on PyPI and conda-forge, and how to replace them.
 
-#include <string>
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "model/remedy.hpp"

@@ -1,9 +1,5 @@
 #include "packaging/remedies.hpp"
 
-#include <fmt/format.h>
-
-#include <utility>
-
 #include "catalog/compatibility.hpp"
 #include "packaging/python_packages.hpp"
 

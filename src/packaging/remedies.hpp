@@ -2,9 +2,6 @@
 
 // Needs to remedies: the resolver chooses, and these files say how to get what it chose.
 
-#include <string>
-#include <vector>
-
 #include "model/finding.hpp"
 #include "resolve/needs.hpp"
 

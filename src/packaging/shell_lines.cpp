@@ -1,7 +1,5 @@
 #include "packaging/shell_lines.hpp"
 
-#include <fmt/format.h>
-
 #include "util/escape.hpp"
 
 namespace cudamedic::packaging {

@@ -1,9 +1,6 @@
-#include "packaging/system_install.hpp"
-
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/publishers.hpp"
+#include "packaging/plan_commands.hpp"
 #include "packaging/system_packages.hpp"
 #include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"

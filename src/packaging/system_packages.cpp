@@ -1,9 +1,5 @@
 #include "packaging/system_packages.hpp"
 
-#include <fmt/format.h>
-
-#include <map>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/publishers.hpp"
 #include "packaging/shell_lines.hpp"

@@ -1,9 +1,5 @@
 // Remedies that choose a toolkit or its host compiler.
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "catalog/compatibility.hpp"
 #include "model/variable_origins.hpp"
 #include "packaging/installer_lines.hpp"

@@ -1,11 +1,8 @@
 // The compilers, programs and headers that builds depend on.
 
-#include <fmt/format.h>
-
 #include "os/child.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

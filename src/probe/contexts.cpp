@@ -1,12 +1,9 @@
 #include "probe/contexts.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
 #include "os/accounts.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

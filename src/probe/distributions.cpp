@@ -5,7 +5,6 @@
 #include "formats/fields.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

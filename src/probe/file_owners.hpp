@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "os/reader.hpp"
 
 namespace cudamedic::probe {

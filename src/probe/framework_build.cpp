@@ -1,14 +1,10 @@
 #include "probe/framework_build.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "formats/fatbin.hpp"
 #include "formats/fields.hpp"
 #include "probe/owners.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
-#include "version/cuda_tag.hpp"
 
 namespace cudamedic::probe {
 namespace {

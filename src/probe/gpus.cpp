@@ -6,7 +6,6 @@
 #include "os/nvml.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -4,7 +4,6 @@
 #include "formats/fields.hpp"
 #include "probe/library_version.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -2,10 +2,6 @@
 
 // What importing a framework or an extension loads.
 
-#include <array>
-#include <optional>
-#include <string>
-
 #include "probe/probes.hpp"
 #include "probe/survey_state.hpp"
 

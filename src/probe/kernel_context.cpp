@@ -1,10 +1,8 @@
-#include <fmt/format.h>
 
 #include "formats/fields.hpp"
 #include "formats/kernelspec.hpp"
 #include "probe/contexts.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

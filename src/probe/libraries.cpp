@@ -4,9 +4,7 @@
 #include "probe/imports.hpp"
 #include "probe/library_version.hpp"
 #include "probe/owners.hpp"
-#include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

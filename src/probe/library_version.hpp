@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
 #include "probe/survey_state.hpp"
 
 namespace cudamedic::probe {

@@ -2,9 +2,7 @@
 
 #include "catalog/library_names.hpp"
 #include "probe/imports.hpp"
-#include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "os/rpm_database.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "probe/survey_state.hpp"
 
 namespace cudamedic::probe {

@@ -1,13 +1,9 @@
 // The frameworks and compiled extensions among the distributions, and Lua Torch's CUDA rocks.
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "probe/framework_build.hpp"
 #include "probe/imports.hpp"
-#include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

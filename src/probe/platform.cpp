@@ -1,6 +1,5 @@
 #include "formats/fields.hpp"
 #include "probe/probes.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

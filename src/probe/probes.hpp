@@ -3,9 +3,6 @@
 // The parts of a survey, in the order that they run. Each fills its part of the Machine, and may
 // read what earlier ones found.
 
-#include <optional>
-#include <string>
-
 #include "probe/survey.hpp"
 #include "probe/survey_state.hpp"
 

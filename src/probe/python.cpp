@@ -1,13 +1,10 @@
 // The chosen interpreter and its search path, computed as getpath and site.py do.
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "formats/fields.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,7 +1,5 @@
-#include "probe/source_folder.hpp"
-
+#include "probe/survey.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "os/environment.hpp"
@@ -36,5 +31,8 @@ struct SurveyOptions {
 // Fails only when the Python that was asked for is not there.
 Result<Machine> survey_machine(os::Reader& reader, const os::Environment& environment,
                                const Catalog& catalog, const SurveyOptions& options);
+
+// The goal of building the project in `folder`, from its build files.
+Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const std::string& folder);
 
 }  // namespace cudamedic::probe

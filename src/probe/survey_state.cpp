@@ -2,7 +2,6 @@
 
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

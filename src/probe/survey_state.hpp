@@ -1,10 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "catalog/catalog.hpp"
 #include "formats/package_records.hpp"

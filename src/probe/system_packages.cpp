@@ -2,11 +2,9 @@
 
 #include "formats/apt_sources.hpp"
 #include "formats/fields.hpp"
-#include "formats/package_records.hpp"
 #include "probe/owners.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

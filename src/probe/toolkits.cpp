@@ -6,7 +6,6 @@
 #include "probe/owners.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,14 +1,11 @@
 #include "probe/trace_target.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "probe/framework_build.hpp"
 #include "probe/imports.hpp"
 #include "probe/owners.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "catalog/catalog.hpp"
 #include "model/load_trace.hpp"
 #include "os/environment.hpp"

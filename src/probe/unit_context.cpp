@@ -1,11 +1,9 @@
-#include <fmt/format.h>
 
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
 #include "os/accounts.hpp"
 #include "probe/contexts.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "formats/startup_file.hpp"
 #include "probe/probes.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

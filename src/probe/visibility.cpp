@@ -1,7 +1,6 @@
 // Which GPUs this process gets: the container's grant, then CUDA_VISIBLE_DEVICES.
 
 #include "probe/probes.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::probe {
 namespace {

@@ -1,9 +1,6 @@
-#include <fmt/format.h>
 
-#include "os/environment.hpp"
 #include "os/reader.hpp"
 #include "project/request.hpp"
-#include "resolve/request.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::project {

@@ -8,7 +8,6 @@
 #include "resolve/request.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::project {
 namespace {

@@ -2,8 +2,6 @@
 
 // A project's TOML files: cudamedic.toml with its lock, and pyproject.toml.
 
-#include <optional>
-
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "model/store.hpp"

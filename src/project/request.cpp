@@ -1,8 +1,5 @@
 #include "project/request.hpp"
 
-#include <fmt/format.h>
-
-#include "project/project_file.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::project {

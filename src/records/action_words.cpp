@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::records {
 namespace {
 

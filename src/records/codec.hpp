@@ -14,10 +14,7 @@
 //
 // Fields are type-erased, so that the slow JSON templates are compiled once, not for each struct.
 
-#include <utility>
-
 #include "records/json_values.hpp"
-#include "util/ranges.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic::records {

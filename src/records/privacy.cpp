@@ -1,12 +1,9 @@
 #include "records/privacy.hpp"
 
-#include <fmt/format.h>
-
 #include "records/snapshot.hpp"
 #include "redact/addresses.hpp"
 #include "redact/credentials.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::records {
 namespace {

@@ -1,7 +1,5 @@
 #include "records/snapshot.hpp"
 
-#include <fmt/format.h>
-
 #include "formats/json_depth.hpp"
 #include "records/codec.hpp"
 

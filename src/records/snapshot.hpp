@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "model/machine.hpp"
 #include "util/result.hpp"
 

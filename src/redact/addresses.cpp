@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <array>
-#include <functional>
 #include <memory>
 
 #include "util/ranges.hpp"

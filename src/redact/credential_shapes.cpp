@@ -1,10 +1,8 @@
 
-#include <algorithm>
 #include <array>
 
 #include "redact/credentials.hpp"
 #include "util/ranges.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::redact {
 namespace {

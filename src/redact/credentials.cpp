@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "util/ranges.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::redact {
 namespace {

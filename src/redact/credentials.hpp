@@ -3,10 +3,7 @@
 // Finds credentials by their context and by their shape. Everything that cudamedic prints goes
 // through here, except the variables that `env` hands to a shell.
 
-#include <cstdint>
 #include <map>
-#include <string>
-#include <string_view>
 
 #include "util/text.hpp"
 

@@ -1,11 +1,8 @@
 #include "repair/activation_script.hpp"
 
-#include <fmt/format.h>
-
 #include "environment/shell_script.hpp"
 #include "repair/block_text.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

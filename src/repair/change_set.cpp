@@ -1,13 +1,10 @@
 #include "repair/change_set.hpp"
 
-#include <fmt/format.h>
-
 #include <ranges>
 
 #include "diagnose/remedies.hpp"
 #include "os/identity.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

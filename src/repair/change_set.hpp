@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "model/repair.hpp"
 #include "os/reader.hpp"
 #include "os/writer.hpp"

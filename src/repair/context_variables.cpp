@@ -1,13 +1,10 @@
 #include "repair/context_variables.hpp"
 
-#include <fmt/format.h>
-
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
 #include "model/environment_plan.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

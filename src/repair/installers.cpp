@@ -1,7 +1,5 @@
 #include "repair/installers.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/publishers.hpp"
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
@@ -9,7 +7,6 @@
 #include "packaging/installer_lines.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

@@ -1,14 +1,11 @@
 #include "repair/repair_plan.hpp"
 
-#include <fmt/format.h>
-
 #include "os/identity.hpp"
 #include "packaging/installer_lines.hpp"
 #include "repair/context_variables.hpp"
 #include "repair/startup_block.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

@@ -3,9 +3,6 @@
 // The variables of a shell whose start-up files are followed without being run, and the conditions
 // that can be decided from them.
 
-#include <map>
-#include <memory>
-
 #include "formats/startup_file.hpp"
 #include "repair/new_shell.hpp"
 

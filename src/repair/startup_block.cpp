@@ -1,15 +1,10 @@
 #include "repair/startup_block.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-
 #include "environment/shell_script.hpp"
 #include "repair/activation_script.hpp"
 #include "repair/block_text.hpp"
 #include "repair/startup_walk.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

@@ -1,13 +1,8 @@
 #include "repair/startup_walk.hpp"
 
-#include <fmt/format.h>
-
 #include <list>
-#include <span>
 
-#include "repair/shell_variables.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::repair {
 namespace {

@@ -1,7 +1,5 @@
 #include "resolve/candidates.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 
 namespace cudamedic::resolve {

@@ -3,8 +3,6 @@
 // What a plan chooses among.
 
 #include <deque>
-#include <map>
-#include <vector>
 
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"

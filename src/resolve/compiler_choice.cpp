@@ -1,12 +1,9 @@
 #include "resolve/compiler_choice.hpp"
 
-#include <fmt/format.h>
-
 #include <ranges>
 
 #include "catalog/compatibility.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::resolve {
 

@@ -2,10 +2,6 @@
 
 // The host compiler for the situation's toolkit.
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/resolution.hpp"
 #include "resolve/request.hpp"
 #include "resolve/situation.hpp"

@@ -1,7 +1,5 @@
 
-#include <fmt/format.h>
 
-#include <functional>
 #include <ranges>
 
 #include "catalog/compatibility.hpp"

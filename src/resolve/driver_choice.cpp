@@ -1,10 +1,6 @@
 #include "resolve/driver_choice.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include "catalog/compatibility.hpp"
 

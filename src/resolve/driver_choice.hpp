@@ -2,10 +2,6 @@
 
 // The driver branch and the kernel module that suit a machine.
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/machine.hpp"
 #include "model/resolution.hpp"
 #include "resolve/request.hpp"

@@ -1,7 +1,5 @@
 #include "resolve/driver_packages.hpp"
 
-#include "util/ranges.hpp"
-
 namespace cudamedic::resolve {
 
 Strings driver_packages(const Machine& machine, int branch) {

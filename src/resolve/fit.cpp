@@ -1,7 +1,5 @@
 #include "resolve/fit.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 
 namespace cudamedic::resolve {

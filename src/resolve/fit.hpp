@@ -2,11 +2,6 @@
 
 // What rules a candidate out.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "model/machine.hpp"
 #include "resolve/candidates.hpp"
 

@@ -1,8 +1,5 @@
 #include "resolve/needs.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "catalog/compatibility.hpp"
 #include "resolve/search.hpp"
 #include "resolve/toolkit_choice.hpp"

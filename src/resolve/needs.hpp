@@ -1,10 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "model/remedy.hpp"
 #include "model/resolution.hpp"

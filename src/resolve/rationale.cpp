@@ -1,5 +1,4 @@
 
-#include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
 #include "resolve/resolution_writer.hpp"

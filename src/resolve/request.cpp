@@ -1,7 +1,5 @@
 #include "resolve/request.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "resolve/candidates.hpp"
 

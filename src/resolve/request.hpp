@@ -2,13 +2,10 @@
 
 // What is asked of a plan.
 
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "formats/pins.hpp"
 #include "model/machine.hpp"
 #include "model/resolution.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::resolve {
 

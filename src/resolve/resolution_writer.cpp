@@ -1,7 +1,5 @@
 #include "resolve/resolution_writer.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "resolve/compiler_choice.hpp"
 

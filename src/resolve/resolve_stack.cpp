@@ -1,9 +1,7 @@
 
-#include <fmt/format.h>
 
 #include "catalog/compatibility.hpp"
 #include "resolve/driver_choice.hpp"
-#include "resolve/request.hpp"
 #include "resolve/resolution_writer.hpp"
 
 namespace cudamedic::resolve {

@@ -2,9 +2,6 @@
 
 // The best set of versions that goes together.
 
-#include <optional>
-#include <vector>
-
 #include "resolve/fit.hpp"
 
 namespace cudamedic::resolve {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "catalog/catalog.hpp"
 #include "model/goal.hpp"
 #include "model/machine.hpp"

@@ -1,9 +1,6 @@
 #include "resolve/stacks.hpp"
 
-#include <functional>
-
 #include "model/resolution.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::resolve {
 namespace {

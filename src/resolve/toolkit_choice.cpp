@@ -1,6 +1,5 @@
 #include "resolve/toolkit_choice.hpp"
 
-#include <array>
 #include <tuple>
 
 #include "resolve/compiler_choice.hpp"

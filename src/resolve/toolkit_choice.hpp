@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "resolve/situation.hpp"
 
 namespace cudamedic::resolve {

@@ -1,7 +1,5 @@
 #include "store/acquire.hpp"
 
-#include <fmt/format.h>
-
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -11,7 +9,6 @@
 #include "store/links.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

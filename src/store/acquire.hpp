@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "store/package_source.hpp"
 
 namespace cudamedic::store {

@@ -6,7 +6,6 @@
 #include "os/sha256.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

@@ -1,17 +1,13 @@
 // conda-forge. The user's own tool solves and downloads, so its mirrors and proxies apply. We
 // unpack the packages like any other archive, so none of their scripts runs.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/standard_streams.hpp"
-#include "store/download.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

@@ -1,7 +1,6 @@
 #include "store/download.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <thread>
 

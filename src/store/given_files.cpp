@@ -1,17 +1,13 @@
 #include "store/given_files.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
 #include "os/archive_reader.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "store/download.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

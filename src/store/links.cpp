@@ -1,16 +1,10 @@
 #include "store/links.hpp"
 
-#include <fmt/format.h>
-
-#include <map>
-
 #include "catalog/publishers.hpp"
 #include "formats/elf.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

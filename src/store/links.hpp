@@ -2,12 +2,9 @@
 
 // The links that make unpacked files usable.
 
-#include <map>
-
 #include "model/environment_plan.hpp"
 #include "model/store.hpp"
 #include "os/reader.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::store {
 

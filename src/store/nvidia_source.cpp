@@ -1,13 +1,9 @@
 // NVIDIA's own downloads, or a mirror of them: manifests, then apt repositories, then old archives.
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
 #include "os/files.hpp"
-#include "store/download.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

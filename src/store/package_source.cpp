@@ -1,16 +1,12 @@
 #include "store/package_source.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/publishers.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
 #include "os/reader.hpp"
 #include "records/store_json.hpp"
-#include "store/download.hpp"
 #include "store/given_files.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 

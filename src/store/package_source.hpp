@@ -3,16 +3,12 @@
 // Where the store's parts come from: NVIDIA's downloads, conda-forge, PyPI, or files that the user
 // gives. To add a source, implement PackageSource and list it in package_source().
 
-#include <functional>
-#include <map>
-
 #include "catalog/catalog.hpp"
 #include "formats/package_indexes.hpp"
 #include "model/platform.hpp"
 #include "model/store.hpp"
 #include "os/environment.hpp"
 #include "store/download.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::store {
 

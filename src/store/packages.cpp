@@ -1,9 +1,6 @@
 #include "store/packages.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/compatibility.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

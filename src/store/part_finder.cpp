@@ -1,13 +1,9 @@
 #include "store/part_finder.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
 
 #include "catalog/compatibility.hpp"
 #include "packaging/plan_commands.hpp"
-#include "store/download.hpp"
-#include "store/package_source.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::store {

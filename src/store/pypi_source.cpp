@@ -1,14 +1,10 @@
 // NVIDIA's wheels. pip finds and downloads them, so its index and proxies apply.
 
-#include <fmt/format.h>
-
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "store/download.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

@@ -1,7 +1,5 @@
 #include "store/python_environment.hpp"
 
-#include <fmt/format.h>
-
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "util/path.hpp"

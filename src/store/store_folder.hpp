@@ -11,7 +11,6 @@
 #include "model/machine.hpp"
 #include "model/repair.hpp"
 #include "os/descriptor.hpp"
-#include "util/result.hpp"
 
 namespace cudamedic::store {
 

@@ -1,10 +1,7 @@
 #include "store/unpacker.hpp"
 
-#include <fmt/format.h>
-
 #include "os/files.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::store {
 namespace {

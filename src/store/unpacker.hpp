@@ -4,8 +4,6 @@
 // include/ and lib/.
 
 #include <atomic>
-#include <cstdint>
-#include <map>
 #include <mutex>
 
 #include "model/store.hpp"

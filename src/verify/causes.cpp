@@ -6,7 +6,6 @@
 #include "explain/explain.hpp"
 #include "explain/scanner.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::verify {
 namespace {

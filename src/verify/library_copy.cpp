@@ -1,6 +1,5 @@
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 #include "verify/suites.hpp"
 
 namespace cudamedic::verify {

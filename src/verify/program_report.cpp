@@ -1,14 +1,11 @@
 #include "verify/program_report.hpp"
 
-#include <fmt/format.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <set>
 
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 
 namespace cudamedic::verify {
 namespace {

@@ -1,11 +1,9 @@
 #include "verify/programs.hpp"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 
 #include <array>
 
-#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
 #include "os/reader.hpp"

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "os/environment.hpp"
 #include "util/result.hpp"
-#include "util/text.hpp"
 
 namespace cudamedic::verify {
 

@@ -1,11 +1,8 @@
 #include "verify/suites.hpp"
 
-#include <fmt/format.h>
-
 #include "catalog/library_names.hpp"
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic::verify {

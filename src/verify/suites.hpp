@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <vector>
-
 #include "diagnose/case.hpp"
 #include "os/environment.hpp"
 #include "os/reader.hpp"

@@ -1,17 +1,13 @@
 #include "verify/verify.hpp"
 
-#include <fmt/format.h>
-
 #include "diagnose/diagnose.hpp"
 #include "os/files.hpp"
 #include "os/interruption.hpp"
 #include "os/job_pool.hpp"
 #include "util/path.hpp"
-#include "util/ranges.hpp"
 #include "verify/causes.hpp"
 #include "verify/program_report.hpp"
 #include "verify/programs.hpp"
-#include "verify/suites.hpp"
 
 namespace cudamedic::verify {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "model/check.hpp"
 #include "verify/suites.hpp"
 

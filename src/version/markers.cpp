@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include "util/ranges.hpp"
-#include "util/text.hpp"
 #include "version/package_version.hpp"
 #include "version/requirement.hpp"
 

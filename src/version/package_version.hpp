@@ -1,9 +1,6 @@
 #pragma once
 
 #include <compare>
-#include <cstdint>
-#include <optional>
-#include <vector>
 
 #include "util/text.hpp"
 

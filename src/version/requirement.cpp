@@ -1,7 +1,6 @@
 #include "version/requirement.hpp"
 
 #include "version/markers.hpp"
-#include "version/version.hpp"
 
 namespace cudamedic::inline version {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "util/text.hpp"
 
 namespace cudamedic::inline version {

@@ -59,6 +59,10 @@ bool are_valid_specifiers(std::string_view specifiers);
 // Whether the clauses are one "==", as opposed to a range.
 bool names_one_version(std::string_view specifiers);
 
+// The CUDA version in the first tag of a version, name, extra or conda build string: 12.1 in
+// "2.4.0+cu121", 12 in "nvidia-cublas-cu12" and "cupy-cuda12x", 11.3 in "py3.9_cuda11.3_cudnn8".
+Version cuda_in_tag(std::string_view text);
+
 }  // namespace cudamedic::inline version
 
 template <>

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "diagnose/needs.hpp"
+#include "diagnose/remedies.hpp"
 #include "machines.hpp"
 
 namespace cudamedic {

@@ -1,5 +1,4 @@
 #include "diagnose/rules.hpp"
-#include "resolve/toolkit_choice.hpp"
 
 namespace cudamedic::diagnose {
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"

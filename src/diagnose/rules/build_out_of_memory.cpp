@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cstdint>
 
 #include "diagnose/rules.hpp"
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <utility>
 
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/package_fit.hpp"

@@ -1,4 +1,3 @@
-#include "catalog/library_names.hpp"
 #include "diagnose/rules.hpp"
 
 namespace cudamedic::diagnose {

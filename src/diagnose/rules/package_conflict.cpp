@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <utility>
 
 #include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
