@@ -11,7 +11,7 @@ endif()
 find_package(GTest REQUIRED)
 
 set(test_sources)
-folder_sources(test_sources tests/unit)
+folder_sources(test_sources tests tests/unit)
 add_executable(unit_tests ${test_sources})
 target_link_libraries(unit_tests PRIVATE fuzz_targets GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/finds")
