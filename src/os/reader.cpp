@@ -22,6 +22,8 @@ std::string read_start(const File& file, std::size_t limit) {
     const auto wanted = std::min(buffer.size(), limit - text.size());
     const auto count = file.read(text.size(), {buffer.data(), wanted});
     if (count == 0) break;
+    // Growing by doubling would copy a long file, and fault in each copy.
+    if (text.size() == buffer.size()) text.reserve(std::min<std::size_t>(limit, 2U << 20U));
     text.append(buffer.data(), count);
   }
   return text;

@@ -48,7 +48,7 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
     probe_lua_torch(survey);
   }
   probe_compilers(survey);
-  probe_build_tools(survey);
+  if (!options.is_for_planning) probe_build_tools(survey);
   probe_builds(survey);
   probe_named_files(survey, options.named_files);
   for (const auto& [what, reason] : reader.problems())

@@ -119,13 +119,15 @@ std::optional<std::int64_t> to_integer(std::string_view text, int base) {
 }
 
 bool matches(std::string_view text, std::string_view pattern) {
-  // Most candidates differ in the literal start, which is far cheaper to test.
+  // Most candidates differ in the literal start or end, which is far cheaper to test.
   for (; !pattern.empty() && !is_wildcard(pattern[0]); pattern.remove_prefix(1)) {
     if (!text.starts_with(pattern[0])) return false;
     text.remove_prefix(1);
   }
   if (pattern.empty()) return text.empty();
   if (pattern == "*") return true;
+  if (!contains("*?]", pattern.substr(pattern.size() - 1)) && !text.ends_with(pattern.back()))
+    return false;
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
 }
 

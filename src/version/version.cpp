@@ -14,16 +14,16 @@ constexpr std::size_t kMaxDigits = 9;
 }  // namespace
 
 Version::Version(std::string_view text) {
-  std::size_t start = 0;
   std::size_t length = 0;
-  while (true) {
+  for (std::size_t start = 0; size_ < parts_.size(); start = length + 1) {
     std::size_t end = start;
-    while (end < text.size() && is_digit(text[end])) ++end;
-    if (end == start || end - start > kMaxDigits) break;
-    parts_.push_back(static_cast<int>(to_integer(text.substr(start, end - start)).value_or(0)));
+    int part = 0;
+    for (; end < text.size() && is_digit(text[end]) && end - start < kMaxDigits; ++end)
+      part = part * 10 + (text[end] - '0');
+    if (end == start || (end < text.size() && is_digit(text[end]))) break;
+    parts_[size_++] = part;
     length = end;
     if (end == text.size() || text[end] != '.') break;
-    start = end + 1;
   }
   text_ = text.substr(0, length);
 }
@@ -41,7 +41,10 @@ Version Version::first(std::size_t count) const {
   return Version(std::string_view(text_).substr(0, end));
 }
 
-bool Version::starts_with(const Version& prefix) const { return first(prefix.size()) == prefix; }
+bool Version::starts_with(const Version& prefix) const {
+  return known() && prefix.known() &&
+         std::equal(parts_.begin(), parts_.begin() + prefix.size_, prefix.parts_.begin());
+}
 
 bool Version::differs(const Version& other, std::size_t count) const {
   for (std::size_t part = 0; part < std::min({count, size(), other.size()}); ++part) {
@@ -54,10 +57,7 @@ Version Version::or_else(const Version& fallback) const { return known() ? *this
 
 std::partial_ordering Version::operator<=>(const Version& other) const {
   if (!known() || !other.known()) return std::partial_ordering::unordered;
-  for (std::size_t part = 0; part < std::max(size(), other.size()); ++part) {
-    if ((*this)[part] != other[part]) return (*this)[part] <=> other[part];
-  }
-  return std::partial_ordering::equivalent;
+  return parts_ <=> other.parts_;
 }
 
 Version find_version(std::string_view text, std::size_t min_parts) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <string>
@@ -19,8 +20,8 @@ class Version {
   explicit Version(std::string_view text);
   static Version of(const std::vector<int>& parts);
 
-  [[nodiscard]] bool known() const { return !parts_.empty(); }
-  [[nodiscard]] std::size_t size() const { return parts_.size(); }
+  [[nodiscard]] bool known() const { return size_ > 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
   // As written, since drivers keep leading zeros (535.104.05).
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] int operator[](std::size_t index) const;
@@ -35,7 +36,9 @@ class Version {
   bool operator==(const Version& other) const { return (*this <=> other) == 0; }
 
  private:
-  std::vector<int> parts_;
+  // Padded with zeros. The solver compares versions so often that they must not allocate.
+  std::array<int, 7> parts_ = {};
+  std::uint8_t size_ = 0;
   std::string text_;
 };
 
