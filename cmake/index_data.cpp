@@ -46,7 +46,7 @@ void write_signatures(std::ostream& out, const std::string& path, std::string_vi
     for (const auto& key : *keys) key_list += literal(key.as_string()->get()) + R"( "\0"sv )";
     signature.erase("keys");
     signature.erase("samples");
-    toml::table document{{"unless", file["unless"].value_or("")}, {"signature", signature}};
+    const toml::table document{{"unless", file["unless"].value_or("")}, {"signature", signature}};
     out << "      {" << literal(name) << ", " << key_list << ", " << literal(toml_text(document))
         << "},\n";
   }
@@ -55,7 +55,7 @@ void write_signatures(std::ostream& out, const std::string& path, std::string_vi
 void write_table(std::ostream& out, const char* type, const char* function,
                  const std::string& rows) {
   out << "\nstd::span<const cudamedic::" << type << "> cudamedic::" << function << "() {\n"
-      << "  static constexpr " << type << " kRows[] = {\n"
+      << "  static constexpr " << type << " kRows[] = {  // NOLINT(*-avoid-c-arrays)\n"
       << rows << "  };\n  return kRows;\n}\n";
 }
 

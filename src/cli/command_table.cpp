@@ -16,7 +16,8 @@ Workflow declare(CLI::App& app, SharedOptions& shared) {
   const auto options = new_options(Run);
   Add(app, *options, shared);
   return [options, &shared](const commands::Host& host, commands::Reporter& reporter) {
-    static_cast<commands::CommonOptions&>(*options) = shared;
+    static_cast<commands::CommonOptions&>(*options) =
+        static_cast<const commands::CommonOptions&>(shared);
     return Run(*options, host, reporter);
   };
 }

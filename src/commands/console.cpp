@@ -3,6 +3,7 @@
 #include <forward_list>
 
 #include "commands/diagnosis.hpp"
+#include "environment/environment.hpp"
 #include "os/command.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"

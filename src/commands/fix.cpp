@@ -1,5 +1,7 @@
 // `fix`; `apply`, which makes the changes that `fix` left to root; and `undo`.
 
+#include <ranges>
+
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
@@ -116,10 +118,11 @@ Result<Exit> run_undo(const UndoOptions& options, const Host& host, Reporter& re
     reporter.history(entries);
     return Exit::done;
   }
-  const auto last = std::find_if(entries.rbegin(), entries.rend(), [](const JournalEntry& entry) {
+  auto newest_first = std::views::reverse(entries);
+  auto* last = first_where(newest_first, [](const JournalEntry& entry) {
     return entry.state < JournalEntry::State::undone;
   });
-  if (last == entries.rend()) {
+  if (last == nullptr) {
     reporter.message(host.environment.is_superuser
                          ? "Nothing to undo."
                          : "Nothing to undo. What sudo changed is in root's journal.");

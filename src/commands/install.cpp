@@ -3,6 +3,7 @@
 #include "commands/install.hpp"
 
 #include "packaging/plan_commands.hpp"
+#include "store/store_folder.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {

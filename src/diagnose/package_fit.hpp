@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/compatibility.hpp"
 #include "diagnose/case.hpp"
 #include "model/remedy.hpp"
 

@@ -17,7 +17,7 @@ std::string quoted_control(char letter, Dialect dialect) {
 }
 
 std::string quoted_letter(char letter, Dialect dialect) {
-  std::string plain(1, letter);
+  const std::string plain(1, letter);
   if (is_control(letter)) return quoted_control(letter, dialect);
   if (dialect == Dialect::sh) return letter == '\'' ? R"('\'')" : plain;
   std::string_view special = dialect == Dialect::dockerfile ? "\"\\$" : "\"\\";

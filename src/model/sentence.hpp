@@ -46,7 +46,7 @@ class Sentence {
   bool operator==(const Sentence& other) const { return text_ == other.text_; }
 
  private:
-  static const Sentence& part(const Sentence& clause) { return clause; }
+  static Sentence part(const Sentence& clause) { return clause; }
   template <typename Value>
   static Sentence part(const Value& value) {
     Sentence words;

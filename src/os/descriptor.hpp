@@ -25,6 +25,7 @@ class Descriptor {
     return *this;
   }
   ~Descriptor() {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): the analyzer loses a value that TRY has moved.
     if (number_ >= 0) close(number_);
   }
 

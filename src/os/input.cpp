@@ -23,7 +23,9 @@ class InputStream {
     inflateInit2(&stream_, MAX_WBITS + kGzipOnly);
   }
   InputStream(const InputStream&) = delete;
+  InputStream(InputStream&&) = delete;
   InputStream& operator=(const InputStream&) = delete;
+  InputStream& operator=(InputStream&&) = delete;
   ~InputStream() {
     inflateEnd(&stream_);
     close(descriptor_);

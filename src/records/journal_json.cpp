@@ -4,11 +4,39 @@
 
 namespace cudamedic::records {
 
+namespace {
+
 struct JournalFormat {
   static constexpr int kVersion = 1;
   static constexpr int kIndent = 1;
   static constexpr bool kIsBounded = false;
 };
+
+Strings value_names(JournalFormat /*format*/, FileNode::Kind /*type*/) {
+  return {"absent", "file", "link", "folder", "special"};
+}
+
+Strings value_names(JournalFormat /*format*/, Change::Kind /*type*/) {
+  return {kChangeKinds.begin(), kChangeKinds.end()};
+}
+
+void describe(Fields<JournalFormat>& fields, FileNode& whole) {
+  REQUIRED_FIELDS(kind, mode, user, group, content);
+}
+
+void describe(Fields<JournalFormat>& fields, Change& whole) {
+  REQUIRED_FIELDS(kind, path, new_path, before, after);
+}
+
+void describe(Fields<JournalFormat>& fields, PackageRecord& whole) {
+  REQUIRED_FIELDS(python, prefix, kind, sites, versions, touched);
+}
+
+void describe(Fields<JournalFormat>& fields, JournalEntry& whole) {
+  REQUIRED_FIELDS(time, title, changes, refreshes_cache, packages, undo_commands);
+}
+
+}  // namespace
 
 // Names and contents are bytes, and JSON holds only Unicode, so they are stored as Latin-1.
 template <>
@@ -41,6 +69,7 @@ struct Form<std::map<std::string, std::string>, JournalFormat> {
 
   static Json write(const std::map<std::string, std::string>& values) {
     std::vector<Strings> pairs;
+    pairs.reserve(values.size());
     for (const auto& [name, value] : values) pairs.push_back({name, value});
     return Pairs::write(pairs);
   }
@@ -54,30 +83,6 @@ struct Form<std::map<std::string, std::string>, JournalFormat> {
   }
   static Json schema(Json& definitions) { return Pairs::schema(definitions); }
 };
-
-inline Strings value_names(JournalFormat /*format*/, FileNode::Kind /*type*/) {
-  return {"absent", "file", "link", "folder", "special"};
-}
-
-inline Strings value_names(JournalFormat /*format*/, Change::Kind /*type*/) {
-  return {kChangeKinds.begin(), kChangeKinds.end()};
-}
-
-inline void describe(Fields<JournalFormat>& fields, FileNode& whole) {
-  REQUIRED_FIELDS(kind, mode, user, group, content);
-}
-
-inline void describe(Fields<JournalFormat>& fields, Change& whole) {
-  REQUIRED_FIELDS(kind, path, new_path, before, after);
-}
-
-inline void describe(Fields<JournalFormat>& fields, PackageRecord& whole) {
-  REQUIRED_FIELDS(python, prefix, kind, sites, versions, touched);
-}
-
-inline void describe(Fields<JournalFormat>& fields, JournalEntry& whole) {
-  REQUIRED_FIELDS(time, title, changes, refreshes_cache, packages, undo_commands);
-}
 
 std::string write_journal_entry(const JournalEntry& entry) {
   return write_document<JournalFormat>(entry);

@@ -5,6 +5,8 @@
 
 namespace cudamedic::records {
 
+namespace {
+
 // A snapshot comes from another machine, and all of diagnosis runs on it, so it is bounded.
 struct SnapshotFormat {
   static constexpr int kVersion = 1;
@@ -13,22 +15,22 @@ struct SnapshotFormat {
 
 // Stores a struct's members, in any order, each under its own name. The structured binding only
 // counts them, so that a member which is not listed here stops the build.
-#define RECORD(Type, ...)                                             \
-  inline void describe(Fields<SnapshotFormat>& fields, Type& whole) { \
-    [[maybe_unused]] const auto& [__VA_ARGS__] = whole;               \
-    fields.title = #Type;                                             \
-    OPTIONAL_FIELDS(__VA_ARGS__);                                     \
-  }                                                                   \
+#define RECORD(Type, ...)                                      \
+  void describe(Fields<SnapshotFormat>& fields, Type& whole) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = whole;        \
+    fields.title = #Type;                                      \
+    OPTIONAL_FIELDS(__VA_ARGS__);                              \
+  }                                                            \
   static_assert(true)
 
 // The names below are the format. Add to them, but change none: the samples in the tests hold them.
 // To rename a member, write its `describe` out, as for Snapshot.
 
-inline Strings value_names(SnapshotFormat /*format*/, DriverLibrary::Kind /*type*/) {
+Strings value_names(SnapshotFormat /*format*/, DriverLibrary::Kind /*type*/) {
   return {"driver", "stub", "compat", "wsl", "tegra"};
 }
 
-inline Strings value_names(SnapshotFormat /*format*/, BuildSystem /*type*/) {
+Strings value_names(SnapshotFormat /*format*/, BuildSystem /*type*/) {
   Strings names;
   for (const auto system : kBuildSystems) names.emplace_back(build_system_name(system));
   return names;
@@ -75,7 +77,7 @@ RECORD(Python, path, real_path, found_by, kind, version, prefix, base_prefix, se
 RECORD(GpuTarget, sm, suffix, ptx_isa);
 RECORD(GpuCode, cubin, ptx);
 RECORD(Binary, path, uses_torch, needs, gpu_code, trace);
-inline void describe(Fields<SnapshotFormat>& fields, PackageRequirement& whole) {
+void describe(Fields<SnapshotFormat>& fields, PackageRequirement& whole) {
   fields.title = "PackageRequirement";
   OPTIONAL_FIELDS(name, specifiers);
 }
@@ -97,7 +99,7 @@ RECORD(Part, id, name, version, cuda, architecture, source, selection, archives,
        is_for_lock_only);
 RECORD(Stack, name, cuda, parts);
 RECORD(Store, path, parts, stacks, default_stack);
-inline void describe(Fields<SnapshotFormat>& fields, Requirement& whole) {
+void describe(Fields<SnapshotFormat>& fields, Requirement& whole) {
   fields.title = "Requirement";
   fields.optional("component", whole.name);
   OPTIONAL_FIELDS(versions);
@@ -112,13 +114,11 @@ RECORD(Machine, hostname, platform, gpus, invalid_selectors, driver, kernel, too
        system_packages, repositories, containers, named_files, store, project, interrupted_repair,
        unchecked, context, absent_library, details);
 
-inline void describe(Fields<SnapshotFormat>& fields, Snapshot& whole) {
+void describe(Fields<SnapshotFormat>& fields, Snapshot& whole) {
   fields.title = "Snapshot";
   fields.optional("facts", whole.machine);
   OPTIONAL_FIELDS(under_stack);
 }
-
-namespace {
 
 using SnapshotForm = Form<Snapshot, SnapshotFormat>;
 

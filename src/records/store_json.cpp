@@ -5,18 +5,20 @@
 
 namespace cudamedic::records {
 
+namespace {
+
 struct StoreFormat {
   static constexpr int kVersion = 1;
   static constexpr int kIndent = 2;
   static constexpr bool kIsBounded = false;
 };
 
-inline void describe(Fields<StoreFormat>& fields, Artifact& whole) {
+void describe(Fields<StoreFormat>& fields, Artifact& whole) {
   REQUIRED_FIELDS(path, sha256, size);
   OPTIONAL_FIELDS(members, given_at);
 }
 
-inline void describe(Fields<StoreFormat>& fields, Part& whole) {
+void describe(Fields<StoreFormat>& fields, Part& whole) {
   REQUIRED_FIELDS(name, version, cuda, architecture, source);
   fields.required("runtime_only", whole.selection.is_runtime_only);
   fields.required("extras", whole.selection.extras);
@@ -25,13 +27,9 @@ inline void describe(Fields<StoreFormat>& fields, Part& whole) {
   fields.optional("for_lock_only", whole.is_for_lock_only);
 }
 
-inline void describe(Fields<StoreFormat>& fields, Stack& whole) { REQUIRED_FIELDS(cuda, parts); }
+void describe(Fields<StoreFormat>& fields, Stack& whole) { REQUIRED_FIELDS(cuda, parts); }
 
-inline void describe(Fields<StoreFormat>& fields, Lock& whole) {
-  REQUIRED_FIELDS(needs, specs, parts);
-}
-
-namespace {
+void describe(Fields<StoreFormat>& fields, Lock& whole) { REQUIRED_FIELDS(needs, specs, parts); }
 
 // Refuses a part whose names could act as paths or options, and gives it its id.
 Result<Part> validated_part(Part part) {

@@ -48,7 +48,7 @@ std::string with_line(const std::string& text, const Strings& old, const std::st
 
 Result<void> persist_in_drop_in(const NewValues& values, const Context& context,
                                 ChangeSet& changes) {
-  constexpr auto* kHeader =
+  static constexpr auto* kHeader =
       "# Written by `cudamedic fix`; `cudamedic undo` takes it back.\n[Service]";
   const auto own_file = parent_path(context.file) + "/cudamedic.env";
   for (const auto& [name, value] : values) {

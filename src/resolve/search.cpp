@@ -176,8 +176,9 @@ Candidates Search::toolkits(const Constraints& constraints) {
   std::vector<Candidates> storage;
   auto domains = domains_of(constraints, storage);
   auto* domain = toolkit_domain(domains);
+  if (domain == nullptr) return {};
   Candidates possible;
-  for (const auto* toolkit : domain == nullptr ? Domain() : *domain) {
+  for (const auto* toolkit : Domain(*domain)) {
     *domain = {toolkit};
     auto narrowed = domains;
     prune_by_toolkit(narrowed);

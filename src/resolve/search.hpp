@@ -3,6 +3,7 @@
 // The best set of versions that goes together.
 
 #include "resolve/fit.hpp"
+#include "resolve/request.hpp"
 
 namespace cudamedic::resolve {
 

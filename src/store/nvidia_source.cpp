@@ -162,7 +162,8 @@ Result<Part> verify_at_nvidia(const Part& part, const Version& cuda, SourceConte
   if (const auto* repository = repository_of(part.archives.at(0), sources))
     return verify_in_repository(part, request, repository->path, context);
   const auto listed = TRY(part_of_manifest(request, part.version, context));
-  return check_listed(part, listed.archives).map([&] { return listed; });
+  TRY(check_listed(part, listed.archives));
+  return listed;
 }
 
 class NvidiaSource final : public PackageSource {

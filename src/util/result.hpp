@@ -54,7 +54,7 @@ tl::unexpected<Error> fail(fmt::format_string<const First&, const Rest&...> form
 }
 
 template <typename T>
-T value_of(Result<T> result) {
+T value_of(Result<T>&& result) {
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
 

@@ -57,7 +57,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
                                                unsigned seed) {
   std::minstd_rand random(seed);
   const std::string_view bytes(data, size);
-  if (random() % 8 == 0 || !bytes.starts_with('{') || cudamedic::nests_too_deeply(bytes))
+  if (random() % 8 == 0 || !bytes.starts_with('{') || cudamedic::formats::nests_too_deeply(bytes))
     return LLVMFuzzerMutate(data, size, most);
   auto document = Json::parse(bytes, nullptr, false);
   if (document.is_discarded()) return LLVMFuzzerMutate(data, size, most);

@@ -132,7 +132,9 @@ def test_stale_loader_cache(m, broken):
         m.ldconfig()
 
 
-@rule("library-not-found", " 'nvidia-cublas-cu12==12.*' 'nvidia-cufft-cu12==11.*'", "LD_LIBRARY_PATH")
+@rule(
+    "library-not-found", " 'nvidia-cublas-cu12==12.*' 'nvidia-cufft-cu12==11.*'", "LD_LIBRARY_PATH"
+)
 def test_missing_wheels_come_in_one_command(m, broken):
     m.workstation()
     python = m.python()

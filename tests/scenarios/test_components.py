@@ -16,7 +16,9 @@ def folder(m, tmp_path):
     return tmp_path / "data"
 
 
-@pytest.mark.parametrize(("gpu", "version", "cuda"), [("sm_86", "2.0", "12.4"), ("sm_61", "1.0", "11.8")])
+@pytest.mark.parametrize(
+    ("gpu", "version", "cuda"), [("sm_86", "2.0", "12.4"), ("sm_61", "1.0", "11.8")]
+)
 def test_it_is_planned(m, folder, gpu, version, cuda):
     plan = m.ask("plan", "sparrow", "--gpu", gpu)
     assert plan["stack"]["sparrow"]["version"] == version

@@ -7,15 +7,15 @@
 namespace cudamedic {
 namespace {
 
-using namespace std::string_literals;
+using namespace std::literals;
 
 // "aé€😀" after a byte-order mark.
-const auto kUtf16Little =
+constexpr auto kUtf16Little =
     "\xFF\xFE"
-    "a\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"s;
+    "a\0\xE9\0\xAC\x20\x3D\xD8\0\xDE"sv;
 
 TEST(Decoding, EveryEncodingGivesTheSameText) {
-  EXPECT_EQ(decode_text(kUtf16Little), "aé€😀");
+  EXPECT_EQ(decode_text(std::string(kUtf16Little)), "aé€😀");
   EXPECT_EQ(decode_text("\xFE\xFF\0a\0\xE9\x20\xAC\xD8\x3D\xDE\0"s), "aé€😀");
   EXPECT_EQ(decode_text("\uFEFFaé€😀"), "aé€😀");
   EXPECT_EQ(decode_text("caf\xE9\r\n"), "caf\xE9\r\n");
@@ -24,7 +24,7 @@ TEST(Decoding, EveryEncodingGivesTheSameText) {
 TEST(Decoding, ACharacterSurvivesTheCutBetweenPieces) {
   for (std::size_t cut = 2; cut <= kUtf16Little.size(); ++cut) {
     TextDecoder decoder(Encoding::utf16_little);
-    auto text = kUtf16Little.substr(0, cut);
+    std::string text(kUtf16Little.substr(0, cut));
     decoder.decode(text, 0);
     const auto start = text.size();
     text += kUtf16Little.substr(cut);
