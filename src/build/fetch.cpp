@@ -6,6 +6,7 @@
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "packaging/plan_commands.hpp"
+#include "resolve/needs.hpp"
 #include "store/download.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"
@@ -23,13 +24,9 @@ std::string required_versions(const BuildTarget& target, const Machine& machine,
                            ? nullptr
                            : machine.framework(target.recipe->follows);
   if (leader == nullptr || !target.versions.empty()) return target.versions;
-  std::string versions;
-  for (const auto& release : catalog.releases(target.recipe->name)) {
-    const auto need = release.needs.find(leader->framework);
-    if (need != release.needs.end() && satisfies(Version(leader->version), need->second))
-      versions = "==" + release.versions.back().text();
-  }
-  return versions;
+  const auto version = resolve::companion_version(catalog, target.recipe->name,
+                                                  {leader->framework, Version(leader->version)});
+  return version.known() ? "==" + version.text() : "";
 }
 
 std::string absolute_link(const std::string& page, const std::string& link) {
@@ -204,12 +201,10 @@ Result<Strings> published_request(const BuildTarget& target, const Machine& mach
                      required_versions(target, machine, catalog)};
   const auto* torch =
       recipe != nullptr && recipe->follows == "torch" ? machine.framework("torch") : nullptr;
-  const auto is_on_own_index = [&](const Release& release) {
-    return has(release.versions, Version(torch->version)) &&
-           release.preferred("cuda") == torch->cuda && !release.is_default;
-  };
-  if (torch != nullptr && torch->installer != "conda" &&
-      any(catalog.releases("torch"), is_on_own_index))
+  const auto* build = torch == nullptr || !torch->cuda.known()
+                          ? nullptr
+                          : find_release(catalog, "torch", Version(torch->version), torch->cuda);
+  if (build != nullptr && !build->is_default && torch->installer != "conda")
     append(request, {"--index-url", torch_index(cuda_tag(torch->cuda))});
   return request;
 }

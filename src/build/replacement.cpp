@@ -4,6 +4,7 @@
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
+#include "records/json_values.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
@@ -106,19 +107,19 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
 
 void note_origin(const std::string& name, const BuildTarget& target, const Pip& pip) {
   using Kind = BuildTarget::Kind;
-  auto origin =
-      fmt::format(R"({{"url": "file://{}", "{}_info": {{}}}})", percent_encoded(target.location),
-                  target.kind == Kind::folder ? "dir" : "archive");
-  if (target.kind == Kind::git) {
-    origin = fmt::format(R"({{"url": "{}", "vcs_info": {{"vcs": "git", "commit_id": "{}"}}}})",
-                         percent_encoded(public_url(target.location)),
-                         target.commit.empty() ? "HEAD" : percent_encoded(target.commit));
-  }
+  records::Json origin = {
+      {"url", "file://" + percent_encoded(target.location)},
+      {target.kind == Kind::folder ? "dir_info" : "archive_info", records::Json::object()}};
+  if (target.kind == Kind::git)
+    origin = {{"url", percent_encoded(public_url(target.location))},
+              {"vcs_info",
+               {{"vcs", "git"},
+                {"commit_id", target.commit.empty() ? "HEAD" : percent_encoded(target.commit)}}}};
   for (const auto& distribution : pip.installed()) {
     const auto path = distribution.metadata + "/direct_url.json";
     if (distribution.name == name && os::path_exists(path))
       std::ignore =
-          target.kind == Kind::index ? os::remove_tree(path) : os::save_file(path, origin);
+          target.kind == Kind::index ? os::remove_tree(path) : os::save_file(path, origin.dump());
   }
 }
 

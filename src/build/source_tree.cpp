@@ -5,7 +5,7 @@
 #include "formats/fields.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
-#include "project/project_file.hpp"
+#include "probe/survey.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::build {
@@ -130,7 +130,7 @@ std::string rock_name(const std::string& path) {
 
 ProjectKind read_project_kind(const std::string& folder) {
   auto reader = os::live_reader();
-  const auto system = project::read_build_system(reader.text(folder + "/pyproject.toml"));
+  const auto system = probe::read_build_system(reader.text(folder + "/pyproject.toml"));
   ProjectKind kind{.backend = system.backend,
                    .backend_path = system.backend_path,
                    .requirements = system.requirements};

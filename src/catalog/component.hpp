@@ -18,6 +18,7 @@ struct Release {
   Version driver, glibc;
   bool has_arm_build = true;
   bool brings_cudnn = false;
+  bool pins_cudnn = false;
   bool is_default = false;
   bool needs_torch_index = false;
   std::string pip, numpy;

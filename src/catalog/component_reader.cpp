@@ -84,6 +84,7 @@ Release read_release(const Row& row) {
                   .glibc = row.version("glibc"),
                   .has_arm_build = row.flag("arm"),
                   .brings_cudnn = row.flag("brings_cudnn"),
+                  .pins_cudnn = row.flag("pins_cudnn"),
                   .is_default = row.flag("default"),
                   .needs_torch_index = row.flag("torch_index"),
                   .pip = row.text("pip"),

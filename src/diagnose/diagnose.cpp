@@ -35,7 +35,16 @@ std::string fix_command(const Finding& finding, const resolve::Situation& c) {
   if (finding.severity == Severity::note || actions.empty() || any(actions, is_refused) ||
       !can_change)
     return "";
-  Strings arguments = {"fix", finding.id};
+  // Given the id, `fix` would relink /usr/local/cuda for every user, which the remedy does not
+  // show.
+  const auto sets_home = [](const Action& action) {
+    return action.kind == Action::Kind::set && action.arguments[0] == "CUDA_HOME";
+  };
+  const bool would_relink =
+      any(actions, sets_home) && !c.machine.default_link_target.empty() &&
+      (c.build.home.path.empty() || normal_path(c.build.home.path) == "/usr/local/cuda");
+  if (would_relink && finding.severity != Severity::error) return "";
+  auto arguments = would_relink ? Strings{"fix"} : Strings{"fix", finding.id};
   const auto goal = c.goal.name.empty() && c.goal.builds ? "build" : c.goal.name;
   if (!goal.empty()) append(arguments, {"--for", goal});
   if (!context.is_shell()) append(arguments, {"--" + context.kind, context.name});

@@ -13,19 +13,6 @@
 namespace cudamedic::diagnose {
 namespace {
 
-// A framework such as TensorFlow has an extra that installs all of its libraries.
-std::optional<Remedy> install_own_libraries(const Case& c, const Package& user) {
-  const auto* release =
-      find_release(c.catalog, user.framework, Version(user.version), user.cuda.first(1));
-  if (release == nullptr || !release->brings_cudnn || release->pip.empty() ||
-      !packaging::can_reinstall(c.machine, user) || packaging::is_condas(c.machine, user))
-    return std::nullopt;
-  const ResolvedComponent same{user.framework, Version(user.version), release->preferred("cuda")};
-  return Remedy{
-      fmt::format("install {}'s own CUDA libraries", component_title(c.catalog, user.framework)),
-      packaging::replace_frameworks({same}, c.machine, c.catalog, "")};
-}
-
 Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& library) {
   if (library.defect == kExecutableStack)
     return {"upgrade the package that holds it, or clear the flag with patchelf 0.18 or later",
@@ -47,7 +34,6 @@ Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& l
   if (is_extension && (c.torch == nullptr || linked_cuda.differs(c.torch->cuda, 1)))
     return packaging::rebuild(c.machine, *user);
   if (component == nullptr) return packaging::reinstall(c.machine, *user);
-  if (auto own = install_own_libraries(c, *user)) return *own;
   if (component->name == "cudnn" && !user->cudnn.differs(version, 1))
     version = user->cudnn.or_else(version);
   return meet(library_for(
@@ -58,13 +44,15 @@ Remedy supply_library(const Case& c, const Package* user, const LoadedLibrary& l
 Remedy find_or_supply(const Case& c, const Package* user, const MissingLibraries& missing) {
   Remedy remedy;
   Strings folders;
+  bool has_advice = false;  // Advice without a command is given once.
   const auto add = [&](const Remedy& part) { packaging::add_part(remedy, ", and ", part); };
   for (const auto* library : missing) {
     const auto* copy = library->path.empty() ? copy_off_the_path(*library) : nullptr;
     if (copy == nullptr) {
       const auto supply = supply_library(c, user, *library);
       append(remedy.needs, supply.needs);
-      if (supply.summary != remedy.summary || !supply.commands.empty()) add(supply);
+      if (!supply.commands.empty() || !has_advice) add(supply);
+      has_advice = has_advice || (supply.commands.empty() && supply.needs.empty());
     } else if (const auto folder = parent_path(copy->path);
                has(c.machine.ldconfig_folders, folder)) {
       add({"refresh the loader's cache", {packaging::refresh_line(c.machine)}});

@@ -2,6 +2,7 @@
 
 #include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"
 #include "environment/draft.hpp"
 #include "packaging/remedies.hpp"
@@ -57,6 +58,11 @@ Planned<const Toolkit*> fitting_toolkit(const Case& c) {
     return toolkit_support(c.catalog, best->version, gpu->sm) == TargetSupport::dropped;
   };
   if (best != nullptr && (c.gpus.empty() || !std::ranges::all_of(c.gpus, is_dropped))) return best;
+  if (c.builds_with_torch() && c.torch != nullptr && c.torch->cuda.known() &&
+      !c.runs_here(c.torch->cuda))
+    return refuse({"{user} is built with CUDA {cuda}, which does not support this GPU and driver",
+                   package_text(*c.torch), c.torch->cuda},
+                  packaging::resolve_remedy(meet(diagnose::cuda_build_of("torch")), c));
   const auto who = c.builds_with_torch() && c.torch != nullptr && c.torch->cuda.known()
                        ? package_text(*c.torch)
                        : c.goal.title;

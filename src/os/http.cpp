@@ -10,8 +10,10 @@
 #include "os/process.hpp"
 
 #ifdef CUDAMEDIC_STATIC_CURL
+constexpr bool kIsBuiltIn = true;
 #define CURL_FUNCTION(name) (&(name))
 #else
+constexpr bool kIsBuiltIn = false;
 #define CURL_FUNCTION(name) reinterpret_cast<decltype(&(name))>(shared_libcurl_symbol(#name))
 #endif
 
@@ -172,8 +174,10 @@ Result<void> http_get(const std::string& url, std::int64_t offset, const Environ
     set(CURLOPT_PROXY, environment.get("HTTP_PROXY").c_str());
   const auto bundle = certificate_bundle(environment);
   const auto folder = environment.get("SSL_CERT_DIR");
-  for (const auto option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
-    set(option, bundle.empty() ? nullptr : bundle.c_str());
+  // The machine's own libcurl knows its bundle, but the built-in one's default path may not exist.
+  for (const auto option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO}) {
+    if (!bundle.empty() || kIsBuiltIn) set(option, bundle.empty() ? nullptr : bundle.c_str());
+  }
   for (const auto option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
     set(option, folder.empty() ? "/etc/ssl/certs" : folder.c_str());
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one place where child processes are started. Tools (command.hpp), time-limited queries
+// The one place where other programs are started. Tools (command.hpp), time-limited queries
 // (child.hpp), parallel jobs (job_pool.hpp) and the user's command (watched_command.hpp) are each
 // a choice of ProcessOptions.
 

@@ -4,6 +4,7 @@
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "packaging/system_packages.hpp"
+#include "util/escape.hpp"
 
 namespace cudamedic::packaging {
 namespace {
@@ -11,14 +12,20 @@ namespace {
 ShellLines from_nvidias_repository(const resolve::Situation& c,
                                    const resolve::DriverChoice& driver) {
   const auto& machine = c.machine;
-  auto commands = add_nvidia_repository(machine, c.catalog);
+  auto commands = add_nvidia_repository(machine, c.catalog, false);
   const auto* distribution = packaged_for(c.catalog, machine.platform);
   const bool is_debian = machine.platform.family == "debian";
+  if (distribution != nullptr && !distribution->prepare.empty())
+    commands.emplace_back(install_system(machine, shell_words(distribution->prepare)));
   if (!is_debian && (distribution == nullptr || distribution->has_modules)) {
     commands.emplace_back(as_root(machine, "dnf module install " + driver_stream(driver)));
     return commands;
   }
   commands.emplace_back(install_kernel_headers(machine));
+  if (!is_debian && driver.branch != 0)
+    append(commands,
+           {install_system(machine, "'dnf-command(versionlock)'"),
+            as_root(machine, fmt::format("dnf versionlock add '*nvidia*{}*'", driver.branch))});
   for (const auto& name : driver_package_names(driver, machine.platform, c.catalog))
     commands.emplace_back(install_system(machine, name));
   return commands;

@@ -29,23 +29,33 @@ std::string conda_line(const std::string& program, const std::string& flags, con
       action.options, action.arguments);
 }
 
-std::string uv_project_line(const std::string& project, const Action& action) {
+Strings uv_project_lines(const Python& python, const Action& action) {
   const auto start = [&](const char* verb) {
-    return fmt::format("uv {} --project {}", verb, shell_word(project));
+    return fmt::format("uv {} --project {}", verb, shell_word(python.uv_project));
   };
   // Without --no-sync and --inexact, uv would also remove whatever the project does not list.
+  const auto sync = start("sync") + " --inexact";
   if (action.kind == Action::Kind::pip_uninstall)
-    return with_operands(start("remove") + " --no-sync", action.arguments, {});
-  Strings options;
+    return {with_operands(start("remove") + " --no-sync", action.arguments, {}),
+            installer_line(python, action)};
   if (action.kind == Action::Kind::pip_reinstall) {
+    Strings options;
     for (const auto& name : action.package_names()) append(options, {"--reinstall-package", name});
-    return with_operands(start("sync") + " --inexact", options, {});
+    return {with_operands(sync, options, {})};
   }
-  options = action.options;
-  // A named index becomes the source of these packages in pyproject.toml.
-  if (options.size() == 2 && options[0].ends_with("index-url"))
-    options = {"--index", "pytorch-" + file_name(options[1]) + "=" + options[1]};
-  return with_operands(start("add"), action.arguments, options);
+  if (action.options.size() != 2 || !action.options[0].ends_with("index-url"))
+    return {with_operands(start("add"), action.arguments, action.options)};
+  // Unless the index is explicit, uv takes other packages from it too, in its old versions.
+  const auto& url = action.options[1];
+  const auto name = "pytorch-" + file_name(url);
+  const auto file = shell_word(python.uv_project + "/pyproject.toml");
+  const Strings table = {"", "[[tool.uv.index]]", "name = \"" + name + "\"",
+                         "url = \"" + url + "\"", "explicit = true"};
+  return {
+      fmt::format("grep -qF {} {} || printf '%s\\n' {} >> {}", shell_word(url), file,
+                  shell_words(table), file),
+      with_operands(start("add") + " --frozen", action.arguments, {"--index", name + "=" + url}),
+      sync};
 }
 
 }  // namespace
@@ -91,12 +101,11 @@ ShellLines installer_lines(const Machine& machine, const std::vector<Action>& ac
   const auto python = machine.python.value_or(Python{.path = "python3"});
   ShellLines commands;
   for (const auto& action : actions) {
-    if (!python.uv_project.empty())
-      commands.emplace_back(uv_project_line(python.uv_project, action));
-    if (python.uv_project.empty())
+    if (python.uv_project.empty()) {
       commands.emplace_back(installer_line(python, action), std::vector{action});
-    if (!python.uv_project.empty() && action.kind == Action::Kind::pip_uninstall)
-      commands.emplace_back(installer_line(python, action));
+    } else {
+      append(commands, manual_lines(uv_project_lines(python, action)));
+    }
   }
   for (auto& command : commands) command.side_effect = side_effect;
   return commands;

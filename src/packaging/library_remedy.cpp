@@ -42,6 +42,7 @@ class LibraryInstaller {
   }
 
   [[nodiscard]] Remedy remedy() const {
+    if (refusal_) return *refusal_;
     Remedy remedy{
         .summary = summaries_.size() == 1 ? summaries_[0] : "install the missing libraries",
         .specs = specs_};
@@ -59,7 +60,7 @@ class LibraryInstaller {
       remedy.commands.push_back(prepend_line("LD_LIBRARY_PATH", join(folders_, ":")));
     if (!specs_.empty() && remedy.commands.empty()) remedy.shortcut = install_line(c_, specs_);
     if (system_.empty()) return remedy;
-    append(remedy.commands, add_nvidia_repository(machine_, c_.catalog));
+    append(remedy.commands, add_nvidia_repository(machine_, c_.catalog, true));
     remedy.commands.emplace_back(install_system(machine_, shell_words(system_)));
     return remedy;
   }
@@ -126,6 +127,7 @@ class LibraryInstaller {
 
   void add_system(const Component& library, const resolve::LibraryChoice& choice,
                   const Version& cuda, bool has_headers) {
+    if (!refusal_) refusal_ = refuse_to_install(c_, cuda);
     const auto serves = [&](const Toolkit& toolkit) {
       return toolkit.can_build() && build_serves(toolkit.version, cuda);
     };
@@ -145,6 +147,7 @@ class LibraryInstaller {
 
   const resolve::Situation& c_;
   const Machine& machine_;
+  std::optional<Remedy> refusal_;
   Strings summaries_, specs_, system_, folders_;
   Action conda_{Action::Kind::conda_install};
   Action plain_{Action::Kind::pip_install};

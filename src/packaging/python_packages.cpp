@@ -138,6 +138,16 @@ ShellLines replace_frameworks(const std::vector<ResolvedComponent>& frameworks,
       machine.framework(is_torch_family(first.name, catalog) ? "torch" : first.name);
   std::vector<Action> actions;
   if (leader == nullptr || !is_condas(machine, *leader) || conda_specs(first, catalog).empty()) {
+    // pip would leave a plug-in of another build, such as jax-cuda12-plugin, and it would still
+    // load.
+    Action stale{Action::Kind::pip_uninstall};
+    for (const auto& package : machine.packages) {
+      const auto cuda = cuda_in_tag(package.name);
+      if (cuda.known() && matches_any(package.name, catalog.component(first.name)->listed) &&
+          (cuda.differs(first.cuda, 1) || Version(package.version) != first.version))
+        stale.arguments.push_back(package.name);
+    }
+    if (!stale.arguments.empty()) actions.push_back(stale);
     for (const auto& action : pip_actions(frameworks, machine, catalog))
       add_replacing(actions, action, machine, catalog);
     return installer_lines(machine, actions, side_effect);
@@ -150,8 +160,10 @@ ShellLines replace_frameworks(const std::vector<ResolvedComponent>& frameworks,
       removal.arguments.push_back(installed->name);
     append(install.arguments, conda_specs(framework, catalog));
   }
+  // A build needs at least its own CUDA, so this rules out an installed one for a later release.
+  const bool steps_back = !leader->cuda.differs(first.cuda, 1) && leader->cuda > first.cuda;
   if (first.cuda.known())
-    install.arguments.push_back(fmt::format("cuda-version={}", first.cuda[0]));
+    install.arguments.push_back("cuda-version=" + first.cuda.first(steps_back ? 2 : 1).text());
   if (!removal.arguments.empty()) actions.push_back(removal);
   actions.push_back(install);
   return installer_lines(machine, actions, side_effect);

@@ -2,6 +2,7 @@
 
 #include "catalog/compatibility.hpp"
 #include "packaging/python_packages.hpp"
+#include "packaging/shell_lines.hpp"
 
 namespace cudamedic::packaging {
 namespace {
@@ -13,6 +14,16 @@ std::string unavailable_text(const resolve::Situation& c, const std::string& nam
         "install the {} that NVIDIA builds for JetPack {}, since generic wheels do not use a "
         "Jetson's GPU; see https://docs.nvidia.com/deeplearning/frameworks/",
         title, jetson->jetpack);
+  if (resolve::is_nvidias_image_build(c.machine, name))
+    return fmt::format(
+        "use another release of this NVIDIA image, since its other packages are built against its "
+        "own {}",
+        title);
+  if (name != "torch" && c.torch != nullptr && c.torch->uses_cuda())
+    return fmt::format(
+        "no published {} suits this machine beside torch {}, so give it an environment of its own: "
+        "`cudamedic install --env DIR {}`",
+        title, c.torch->version, name);
   return fmt::format(
       "no published {0} suits this GPU, driver and Python; `cudamedic plan {1}` says why, or build "
       "{0} from source",
@@ -32,10 +43,14 @@ std::string replacement_text(const resolve::Situation& c,
   }
   if (replaced.empty()) return "";
   const auto extensions = moves_torch ? resolve::torch_extension_names(c) : Strings();
-  return "this replaces " + join_as_prose(replaced) +
-         (extensions.empty() ? "; other packages change only where the new requirements demand it"
-                             : ", and what is compiled against it has to be built again: " +
-                                   join(extensions, ", "));
+  auto text = "this replaces " + join_as_prose(replaced);
+  const auto pins = resolve::broken_pins(c, frameworks);
+  if (!extensions.empty())
+    text += ", and what is compiled against it has to be built again: " + join(extensions, ", ");
+  if (!pins.empty()) text += "; " + join_as_prose(pins) + ", so that needs another version too";
+  if (extensions.empty() && pins.empty())
+    text += "; other packages change only where the new requirements demand it";
+  return text;
 }
 
 Remedy newer_driver_remedy(const resolve::Answers& answers, const Need& need) {
@@ -62,15 +77,19 @@ Remedy newer_driver_remedy(const resolve::Answers& answers, const Need& need) {
 Remedy remedy_for(const resolve::Answers& answers, const std::vector<Need>& needs) {
   Remedy remedy;
   std::vector<Need> libraries;
+  Strings users;
   for (const auto& need : needs) {
     // A framework that is being replaced brings its own libraries.
     const auto* user = first_where(answers.after.machine.packages, [&](const Package& package) {
       return has(need.users, package.name);
     });
     const bool is_superseded = need.kind == Need::Kind::library && user != nullptr &&
-                               answers.package(user->framework) != nullptr;
+                               (answers.package(user->framework) != nullptr ||
+                                (resolve::user_with_own_libraries(answers.after, need) != nullptr &&
+                                 !answers.after.machine.platform.jetson));
     Remedy part;
-    if (is_superseded) part = framework_remedy(answers, user->framework);
+    if (is_superseded && !has(users, user->name)) part = framework_remedy(answers, user->framework);
+    if (is_superseded) users.push_back(user->name);
     if (need.kind == Need::Kind::driver) part = driver_remedy(answers);
     if (need.kind == Need::Kind::newer_driver) part = newer_driver_remedy(answers, need);
     if (need.kind == Need::Kind::framework) part = framework_remedy(answers, need.name);
@@ -101,17 +120,19 @@ void complete(Remedy& remedy, const resolve::Answers& answers) {
 }  // namespace
 
 void add_part(Remedy& remedy, const std::string& conjunction, const Remedy& part) {
-  const bool is_new =
-      any(part.commands, [&](const ShellLine& line) { return !has(remedy.commands, line); });
-  if (part.summary.empty() || (!is_new && !part.commands.empty())) return;
+  const auto is_there = [&](const ShellLine& line) { return has(remedy.commands, line); };
+  if (part.summary.empty() || (!part.shortcut.empty() && is_there(part.shortcut)) ||
+      (!part.commands.empty() && std::ranges::all_of(part.commands, is_there)))
+    return;
   const bool is_first = remedy.commands.empty() && remedy.shortcut.empty();
   remedy.summary += (remedy.summary.empty() ? "" : conjunction) + part.summary;
-  // With no manual route, a part's shortcut is its command.
-  if (!is_first && remedy.commands.empty()) remedy.commands = {remedy.shortcut};
-  if (!is_first && part.commands.empty() && !part.shortcut.empty())
-    remedy.commands.emplace_back(part.shortcut);
+  // Several parts are a sequence of each one's shortest route, unless `fix` can run its commands.
+  const auto route = [](const Remedy& one) {
+    return one.shortcut.empty() || !one.actions().empty() ? one.commands : ShellLines{one.shortcut};
+  };
+  if (!is_first) remedy.commands = route(remedy);
+  for (const auto& line : is_first ? part.commands : route(part)) add_once(remedy.commands, line);
   remedy.shortcut = is_first ? part.shortcut : "";
-  for (const auto& line : part.commands) add_once(remedy.commands, line);
   for (const auto& spec : part.specs) add_once(remedy.specs, spec);
 }
 
@@ -142,6 +163,21 @@ Remedy framework_remedy(const resolve::Answers& answers, const std::string& name
                 .commands = replace_frameworks(frameworks, c.machine, c.catalog,
                                                replacement_text(c, frameworks)),
                 .specs = specs};
+  const auto* release = find_release(c.catalog, first.name, first.version, first.cuda);
+  const bool only_adds_libraries =
+      installed != nullptr && installed->uses_cuda() && release != nullptr &&
+      !release->pip.empty() && release->brings_cudnn &&
+      Version(installed->version) == first.version && !installed->cuda.differs(first.cuda, 1);
+  if (only_adds_libraries)
+    remedy.summary =
+        fmt::format("install {}'s own CUDA libraries", component_title(c.catalog, name));
+  if (release != nullptr && !release->brings_cudnn && release->needs.contains("cudnn") &&
+      !any(c.machine.libraries, [&](const Library& library) {
+        return library.name == "cudnn" && satisfies(library.version(), release->needs.at("cudnn"));
+      }))
+    add_part(remedy, ", then ",
+             library_remedy(
+                 c, {{Need::Kind::library, "cudnn", release->preferred("cudnn"), first.cuda}}));
   // Builds against the new torch need a toolkit of its major version.
   if (first.name == "torch" && c.builds_with_torch() && c.toolkit != nullptr &&
       !c.suits_goal(c.toolkit->version))
@@ -165,6 +201,17 @@ void resolve_remedies(std::vector<Finding>& findings, const resolve::Situation& 
 Remedy resolve_remedy(Remedy remedy, const resolve::Situation& c) {
   complete(remedy, resolve::resolve_needs(c, remedy.needs));
   return remedy;
+}
+
+std::optional<Remedy> refuse_to_install(const resolve::Situation& c, const Version& cuda) {
+  if (c.runs_here(cuda)) return std::nullopt;
+  const bool is_goals = c.goal.requirement("cuda") != nullptr && !c.goal.folder;
+  return Remedy{
+      .summary = fmt::format("this needs CUDA {}, which does not support this GPU and driver; see "
+                             "the nearest stack that does",
+                             cuda),
+      .shortcut = cudamedic_line(
+          c.machine, {"plan", is_goals ? c.goal.name : spec_text({"cuda", series_range(cuda)})})};
 }
 
 }  // namespace cudamedic::packaging

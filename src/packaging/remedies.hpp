@@ -18,6 +18,8 @@ Remedy use_toolkit(const resolve::Situation& c, const Toolkit& toolkit);
 
 Remedy install_toolkit(const resolve::Situation& c, const Version& wanted);
 
+// What to say instead, if `install` would refuse this CUDA on this machine.
+std::optional<Remedy> refuse_to_install(const resolve::Situation& c, const Version& cuda);
 ShellLine uninstall_runfile(const Machine& machine);
 
 // The wording for each kind of need.

@@ -132,12 +132,9 @@ class SystemPlanner {
       return item != nullptr && item->provider == ResolvedComponent::Provider::system &&
              item->version < Version(version);
     };
-    // WSL's own has the toolkit and nothing else.
     const bool has_libraries =
         is_older("cudnn", "999") || is_older("tensorrt", "999") || is_older("nccl", "999");
-    const auto repository = machine_.platform.is_wsl && is_ubuntu() && !has_libraries
-                                ? "wsl-ubuntu"
-                                : distribution_->repository;
+    const auto repository = repository_name(machine_.platform, *distribution_, has_libraries);
     const auto url = repository_url(base_, "cuda", repository, machine_.platform);
     if (!uses_apt_) {
       if (has_repository(machine_, "cuda", repository)) return;

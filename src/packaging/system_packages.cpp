@@ -39,15 +39,22 @@ bool has_repository(const Machine& machine, const std::string& kind,
   });
 }
 
-ShellLines add_nvidia_repository(const Machine& machine, const Catalog& catalog) {
+std::string repository_name(const Platform& platform, const SystemTable::Distribution& distribution,
+                            bool for_libraries) {
+  // WSL's own has the toolkit and nothing else.
+  return platform.is_wsl && is_ubuntu_like(platform) && !for_libraries ? "wsl-ubuntu"
+                                                                       : distribution.repository;
+}
+
+ShellLines add_nvidia_repository(const Machine& machine, const Catalog& catalog,
+                                 bool for_libraries) {
   const auto& platform = machine.platform;
   const auto* distribution = packaged_for(catalog, platform);
   // An entry with a bad key has a finding of its own.
   if (distribution == nullptr ||
       any(machine.repositories, [](const auto& item) { return contains(item.url, "cuda"); }))
     return {};
-  const auto repository =
-      platform.is_wsl && is_ubuntu_like(platform) ? "wsl-ubuntu" : distribution->repository;
+  const auto repository = repository_name(platform, *distribution, for_libraries);
   const auto url = repository_url(catalog.sources().base, "cuda", repository, platform);
   if (platform.family == "debian") return install_keyring(machine, url);
   const auto name = "cuda-" + repository + ".repo";

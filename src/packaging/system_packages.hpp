@@ -21,7 +21,10 @@ std::string repository_url(const std::string& base, const std::string& kind,
 bool has_repository(const Machine& machine, const std::string& kind, const std::string& repository);
 
 // Adds NVIDIA's repository for this distribution, unless it is there or unknown.
-ShellLines add_nvidia_repository(const Machine& machine, const Catalog& catalog);
+ShellLines add_nvidia_repository(const Machine& machine, const Catalog& catalog,
+                                 bool for_libraries);
+std::string repository_name(const Platform& platform, const SystemTable::Distribution& distribution,
+                            bool for_libraries);
 
 // Installs the repository's key and entry from `url`, which ends in a slash.
 ShellLines install_keyring(const Machine& machine, const std::string& url);

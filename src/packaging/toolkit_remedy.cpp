@@ -25,29 +25,34 @@ void add_compiler_for(Remedy& remedy, resolve::Situation c, const Toolkit& toolk
   if (c.build.compiler.path.empty() && usual != nullptr) c.build.compiler = *usual;
   const auto* broken = resolve::known_breakage(c, c.build.compiler);
   if (resolve::compiler_conflict(c, c.build.compiler).empty() && broken == nullptr) return;
-  // `cudamedic install` gets a compiler by itself.
-  const auto shortcut = remedy.shortcut;
-  add_part(remedy, ", and ", compiler_remedy(c));
-  remedy.shortcut = shortcut;
+  // `cudamedic install` gets a compiler by itself, so this only extends the manual route.
+  const auto compiler = compiler_remedy(c);
+  remedy.summary += ", and " + compiler.summary;
+  append(remedy.commands,
+         compiler.commands.empty() ? ShellLines{compiler.shortcut} : compiler.commands);
 }
 
-// Installs that gcc, and gives the path of its g++.
+// Installs that gcc, and gives the path of its g++; empty where only the store has it.
 std::string install_gcc(Remedy& remedy, const resolve::Situation& c, int major) {
   const auto& machine = c.machine;
-  const auto spec = fmt::format("gcc@{}", major);
-  remedy = {.summary = fmt::format("install gcc {} and give it to nvcc", major),
-            .shortcut = install_line(c, {spec})};
-  const auto& family = machine.platform.family;
-  if (uses_conda(machine)) {
+  const auto& platform = machine.platform;
+  remedy = {fmt::format("install gcc {} and give it to nvcc", major)};
+  const bool is_on_conda_forge = !(Version::of({major}) < c.catalog.sources().oldest_conda_gcc);
+  if (is_on_conda_forge) remedy.shortcut = install_line(c, {fmt::format("gcc@{}", major)});
+  if (uses_conda(machine) && is_on_conda_forge) {
     remedy.commands =
         installer_lines(machine, {{Action::Kind::conda_install, {fmt::format("gxx={}", major)}}});
     return machine.python->prefix + "/bin/g++";
   }
-  const std::string stem = family == "debian" ? "g++-" : "gcc";
-  remedy.commands = {
-      install_system(machine, (family == "rhel" ? "gcc-toolset-" : stem) + std::to_string(major))};
-  return family == "rhel" ? fmt::format("/opt/rh/gcc-toolset-{}/root/usr/bin/g++", major)
-                          : fmt::format("/usr/bin/g++-{}", major);
+  if (platform.family == "rhel" && !matches_any(platform.distribution, {"fedora", "amzn"})) {
+    remedy.commands = {install_system(machine, fmt::format("gcc-toolset-{}", major))};
+    return fmt::format("/opt/rh/gcc-toolset-{}/root/usr/bin/g++", major);
+  }
+  if (platform.family != "debian" && platform.family != "suse") return "";
+  remedy.commands = {install_system(machine, platform.family == "suse"
+                                                 ? fmt::format("gcc{}-c++", major)
+                                                 : fmt::format("g++-{}", major))};
+  return fmt::format("/usr/bin/g++-{}", major);
 }
 
 }  // namespace
@@ -56,6 +61,7 @@ Remedy install_toolkit(const resolve::Situation& c, const Version& wanted) {
   const auto& machine = c.machine;
   if (machine.platform.jetson)
     return {"install JetPack's toolkit", {install_system(machine, "nvidia-jetpack")}};
+  if (auto refusal = refuse_to_install(c, wanted)) return *refusal;
   const auto spec = spec_text({"cuda", series_range(wanted)});
   Remedy remedy{.summary = fmt::format("install the CUDA {} toolkit", wanted),
                 .shortcut = install_line(c, {spec}),
@@ -80,7 +86,7 @@ Remedy install_toolkit(const resolve::Situation& c, const Version& wanted) {
   if (cuda != wanted)
     remedy.summary += fmt::format("; by hand {}, the oldest in NVIDIA's repository", cuda);
   const auto toolkit = resolve::expected_toolkit(cuda, c.catalog);
-  remedy.commands = add_nvidia_repository(machine, c.catalog);
+  remedy.commands = add_nvidia_repository(machine, c.catalog, false);
   remedy.commands.emplace_back(install_system(machine, toolkit_package(cuda, false)));
   append(remedy.commands, use_toolkit(c, toolkit).commands);
   add_compiler_for(remedy, c, toolkit);
@@ -100,7 +106,8 @@ Remedy use_toolkit(const resolve::Situation& c, const Toolkit& toolkit) {
   const bool is_base =
       machine.python && machine.python->base_prefix == home && machine.python->prefix != home;
   if (home != "/usr" && !is_base) remedy.commands.push_back(prepend_line("PATH", home + "/bin"));
-  for (const auto* name : {"CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT", "CUDA_BIN_PATH"}) {
+  for (const auto* name : {"CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT",
+                           "CUDA_TOOLKIT_ROOT_DIR", "CUDA_BIN_PATH", "CUDA_ROOT", "CUDA_DIR"}) {
     if (machine.variable(name) != nullptr) remedy.commands.push_back(unset_line(name));
   }
   if (is_base && home != "/usr") {
@@ -112,7 +119,9 @@ Remedy use_toolkit(const resolve::Situation& c, const Toolkit& toolkit) {
 }
 
 Remedy toolkit_remedy(const resolve::Situation& c, const Version& release) {
-  const auto* best = resolve::best_toolkit(c);
+  // The one that `env` takes, unless that is the one at fault.
+  const auto* best = resolve::toolkit_to_build_with(c);
+  if (best == c.toolkit || release.known()) best = resolve::best_toolkit(c);
   const auto cuda = release.or_else(resolve::cuda_to_install(c));
   // An installed toolkit that cannot run here only serves if no other could either.
   const bool serves = best != nullptr && !best->version.differs(release, 2) &&
@@ -138,7 +147,7 @@ Remedy compiler_remedy(const resolve::Situation& c) {
     if (majors.empty())
       return {"no gcc works with both this toolkit and this torch, so use a newer toolkit"};
     cxx = install_gcc(remedy, c, majors[0]);
-    if (needs_sysroot && !uses_conda(c.machine))
+    if (cxx.empty() || (needs_sysroot && !uses_conda(c.machine)))
       return {.summary = remedy.summary, .shortcut = remedy.shortcut};
   }
   if (resolve::ignores_cc(c) && c.toolkit->layout == "nvidia") {

@@ -1,3 +1,4 @@
+#include "catalog/toml_row.hpp"
 #include "probe/survey.hpp"
 #include "util/path.hpp"
 
@@ -65,7 +66,7 @@ void read_old_objects(os::Reader& reader, SourceFolder& source) {
 Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const std::string& folder) {
   SourceFolder source{.path = reader.tidy(folder)};
   const auto setup = squeezed_code(reader.text(join_path(folder, "setup.py")));
-  const auto project = squeezed_code(reader.text(join_path(folder, "pyproject.toml")));
+  const auto project = reader.text(join_path(folder, "pyproject.toml"));
   const auto cmake = squeezed_code(reader.text(join_path(folder, "CMakeLists.txt")));
   const auto is_marked = [&](const GoalTable::Entry& entry) {
     return any(entry.goal.markers,
@@ -87,12 +88,24 @@ Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const st
   }
   goal.name = source.path;
   source.hides_torch =
-      imports_torch &&
-      !contains(before(after(after(project, "[build-system]"), "requires=["), "]"), "torch");
+      imports_torch && !any(read_build_system(project).requirements,
+                            [](const std::string& item) { return contains(item, "torch"); });
   read_cmake_cache(reader, source);
   read_old_objects(reader, source);
   goal.folder = std::move(source);
   return goal;
+}
+
+PythonBuildSystem read_build_system(std::string_view text) {
+  try {
+    return read_toml("", text, [](const Row& file) {
+      const auto row = file.row("build-system");
+      return PythonBuildSystem{row.text("build-backend"), row.list<std::string>("backend-path"),
+                               row.list<std::string>("requires"), file.has("project")};
+    });
+  } catch (const DataError&) {
+    return {};
+  }
 }
 
 }  // namespace cudamedic::probe

@@ -35,4 +35,13 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
 // The goal of building the project in `folder`, from its build files.
 Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const std::string& folder);
 
+struct PythonBuildSystem {
+  std::string backend;
+  Strings backend_path, requirements;
+  bool has_project = false;
+};
+
+// Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
+PythonBuildSystem read_build_system(std::string_view text);
+
 }  // namespace cudamedic::probe

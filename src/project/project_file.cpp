@@ -102,18 +102,6 @@ Result<Project> read_project_file(const std::string& path, std::string_view text
   }
 }
 
-PythonBuildSystem read_build_system(std::string_view text) {
-  try {
-    return read_toml("", text, [](const Row& file) {
-      const auto row = file.row("build-system");
-      return PythonBuildSystem{row.text("build-backend"), row.list<std::string>("backend-path"),
-                               row.list<std::string>("requires"), file.has("project")};
-    });
-  } catch (const DataError&) {
-    return {};
-  }
-}
-
 std::string write_project_file(const Project& project) {
   return fmt::format("format = {}\nneeds = [\"{}\"]\n{}", kProjectFormat,
                      join(project.needs, "\", \""),

@@ -16,15 +16,6 @@ inline constexpr std::string_view kLockFile = "cudamedic.lock";
 Result<Project> read_project_file(const std::string& path, std::string_view text);
 std::string write_project_file(const Project& project);
 
-struct PythonBuildSystem {
-  std::string backend;
-  Strings backend_path, requirements;
-  bool has_project = false;
-};
-
-// Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
-PythonBuildSystem read_build_system(std::string_view text);
-
 struct ProjectSearch {
   Result<std::optional<Project>> project;  // An error means that its file or lock is broken.
   std::vector<Unchecked> skipped;

@@ -90,6 +90,9 @@ struct RepairPlanner {
 
   void take_finding(const Finding& finding, bool is_named) {
     auto actions = finding.remedy.actions();
+    if (actions.empty() && is_named)
+      add_once(accepted_plan.notes,
+               finding.id + " is left to you: `fix` does not run the commands of its remedy");
     if (actions.empty()) return;
     // The link affects every user, so a bare `fix` changes it only when it is dangling.
     const auto link = relinking(actions);

@@ -146,6 +146,7 @@ Candidate CandidateSource::installed(const Package& package) {
   // It is there, so it loads, and its own files say what it needs.
   release.glibc = {};
   release.has_arm_build = true;
+  release.pins_cudnn = release.pins_cudnn && package.installer != "conda";
   release.needs.erase("python");
   if (!release.needs.contains("cuda")) release.needs["cuda"] = toolkits_for(package.cuda);
   if (package.cuda.size() > 1 || !release.prefers.contains("cuda"))

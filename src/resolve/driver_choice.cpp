@@ -75,17 +75,6 @@ Sentence driver_conflict(const Gpu& gpu, const Version& driver, const std::strin
           generation->name, generation->module, flavour};
 }
 
-Sentence driver_conflict(const Machine& machine, const Catalog& catalog) {
-  // A display card that the driver no longer supports does not stop the others.
-  const bool sees_some = !machine.visible_gpus().empty();
-  for (const auto& gpu : machine.gpus) {
-    auto conflict =
-        driver_conflict(gpu, machine.driver.effective_version(), machine.driver.flavour, catalog);
-    if (!conflict.empty() && (gpu.is_visible() || !sees_some)) return conflict;
-  }
-  return {};
-}
-
 Version last_driver_for(const std::vector<Gpu>& gpus, const Catalog& catalog) {
   Version last;
   for (const auto& gpu : gpus) {

@@ -12,9 +12,6 @@ namespace cudamedic::resolve {
 Sentence driver_conflict(const Gpu& gpu, const Version& driver, const std::string& flavour,
                          const Catalog& catalog);
 
-// The same for the machine's own driver and its visible GPUs.
-Sentence driver_conflict(const Machine& machine, const Catalog& catalog);
-
 // The last branch that supports all of these; unknown while the newest does.
 Version last_driver_for(const std::vector<Gpu>& gpus, const Catalog& catalog);
 

@@ -1,6 +1,7 @@
 #include "resolve/fit.hpp"
 
 #include "catalog/compatibility.hpp"
+#include "resolve/driver_choice.hpp"
 
 namespace cudamedic::resolve {
 namespace {
@@ -40,15 +41,22 @@ std::optional<Conflict> gpu_conflict(const Candidate& candidate, const Gpu& gpu,
   return Conflict{.kind = new_gpu, .sm = targets.highest, .gpu = &gpu};
 }
 
+// Two frameworks in one environment share one cuDNN wheel.
+bool accepts_pinned_cudnn(const Candidate& one, const Candidate& other) {
+  return !other.release->pins_cudnn || !one.release->brings_cudnn ||
+         !one.release->needs.contains("cudnn") ||
+         satisfies(other.release->preferred("cudnn"), one.release->needs.at("cudnn"));
+}
+
 bool accepts(const Candidate& one, const Candidate& other) {
   const auto need = one.release->needs.find(other.name);
   return (need == one.release->needs.end() || satisfies(other.version, need->second)) &&
-         !has(one.release->without, other.name);
+         !has(one.release->without, other.name) && accepts_pinned_cudnn(one, other);
 }
 
 }  // namespace
 
-Target target_of(const Machine& machine, const Version& driver) {
+Target target_of(const Machine& machine, const Version& driver, const Catalog& catalog) {
   Target target{.driver = driver,
                 .glibc = machine.platform.glibc,
                 .is_arm = machine.platform.architecture == "aarch64"};
@@ -58,6 +66,14 @@ Target target_of(const Machine& machine, const Version& driver) {
     const bool is_listed = has_with(target.gpus, &Gpu::sm, gpu.sm);
     if (gpu.sm != 0 && !is_listed && (gpu.is_visible() || !sees_some)) target.gpus.push_back(gpu);
   }
+  // A card that the driver cannot drive does not hold the others back.
+  const auto is_undriven = [&](const Gpu& gpu) {
+    return !driver_conflict(
+                gpu, driver,
+                driver == machine.driver.effective_version() ? machine.driver.flavour : "", catalog)
+                .empty();
+  };
+  if (!std::ranges::all_of(target.gpus, is_undriven)) std::erase_if(target.gpus, is_undriven);
   return target;
 }
 
@@ -121,6 +137,10 @@ std::string disagreement(const Candidate& one, const Candidate& other, const Cat
   const auto& needing = is_first ? one : other;
   const auto& needed = is_first ? other : one;
   const auto title = component_title(catalog, needed.name);
+  if (!accepts_pinned_cudnn(needing, needed))
+    return fmt::format("{} needs cuDNN {}, but {} pins {}", candidate_text(needing, catalog),
+                       range_text(needing.release->needs.at("cudnn")),
+                       candidate_text(needed, catalog), needed.release->preferred("cudnn"));
   if (has(needing.release->without, needed.name))
     return fmt::format("{} has no {}", candidate_text(needing, catalog), title);
   return fmt::format("{} needs {} {}", candidate_text(needing, catalog), title,

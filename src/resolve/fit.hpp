@@ -18,7 +18,7 @@ struct Target {
 };
 
 // The machine's GPUs, C library and processor, under this driver.
-Target target_of(const Machine& machine, const Version& driver);
+Target target_of(const Machine& machine, const Version& driver, const Catalog& catalog);
 
 // Why a candidate is ruled out.
 struct Conflict {

@@ -18,21 +18,28 @@ ResolvedComponent resolved_package(const Candidate& candidate) {
 // only if a build remains, so they are listed in order of importance.
 class BuildChooser {
  public:
-  BuildChooser(const Situation& c, std::string name)
-      : c_(c), name_(std::move(name)), installed_(c.machine.framework(name_)), search_(c.catalog) {}
+  // With `is_incomplete`, the installed build is fine but lacks its libraries.
+  BuildChooser(const Situation& c, std::string name, bool is_incomplete)
+      : c_(c),
+        is_incomplete_(is_incomplete),
+        name_(std::move(name)),
+        installed_(c.machine.framework(name_)),
+        search_(c.catalog) {}
 
   std::optional<ResolvedComponent> run() {
-    constraints_ = {.requirements = {{name_}}, .target = target_of(c_.machine, c_.driver)};
+    constraints_ = {.requirements = {{name_}},
+                    .target = target_of(c_.machine, c_.driver, c_.catalog)};
     Request goal;
     if (name_ == "torch" && c_.builds_with_torch()) add_goal(goal, c_.goal, c_.catalog);
     if (!search_.solve(constraints_)) return std::nullopt;
     // It is replaced for lack of code, so more PTX would change nothing.
-    constraints_.target.needs_machine_code = installed_ != nullptr && installed_->uses_cuda();
+    constraints_.target.needs_machine_code =
+        installed_ != nullptr && installed_->uses_cuda() && !is_incomplete_;
     if (!search_.solve(constraints_)) constraints_.target.needs_machine_code = false;
     for (const auto& required : goal.requirements) {
       if (required.name == name_ || required.name == "cuda") prefer(required);
     }
-    if (!keep_version() && !fit_python()) return std::nullopt;
+    if (!fit_torch() || (!keep_version() && !fit_python())) return std::nullopt;
     keep_neighbours();
     for (const auto& preferred : goal.preferences) {
       if (preferred.name == "cuda" || installed_ == nullptr) prefer(preferred);
@@ -45,7 +52,7 @@ class BuildChooser {
     prefer({name_, "==" + chosen().version.text()});
     if (follows_toolkit) prefer({name_, "", "", c_.toolkit->version});
     prefer_default_build();
-    return is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
+    return is_incomplete_ || is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
   }
 
  private:
@@ -57,6 +64,18 @@ class BuildChooser {
   Candidate chosen() {
     const auto stack = search_.solve(constraints_).value_or(Candidates());
     return *find_candidate(stack, name_);
+  }
+
+  // False if every build would replace the cuDNN wheel that torch pins.
+  bool fit_torch() {
+    if (name_ == "torch" || c_.torch == nullptr || !c_.torch->uses_cuda() ||
+        !chosen().release->brings_cudnn)
+      return true;
+    const auto torch = search_.source().installed(*c_.torch);
+    if (!torch.release->pins_cudnn || find_conflict(torch, constraints_.target, c_.catalog))
+      return true;
+    constraints_.installed = {torch};
+    return search_.solve(constraints_).has_value();
   }
 
   // Its being installed proves that this version exists for this Python.
@@ -125,25 +144,20 @@ class BuildChooser {
   }
 
   const Situation& c_;
+  bool is_incomplete_;
   std::string name_;
   const Package* installed_;
   Search search_;
   Constraints constraints_;
 };
 
-// The release that goes with `leader`: the installed one if it does, else the newest.
 void add_companion(Answers& answers, const std::string& name, const ResolvedComponent& leader) {
   const auto& c = answers.after;
   const auto* installed = c.machine.framework(name);
   const auto* build = find_release(c.catalog, leader.name, leader.version, leader.cuda);
   if (build == nullptr || has(build->without, name)) return;
-  Version best;
-  for (const auto& release : c.catalog.releases(name)) {
-    if (!release.needs.contains(leader.name) ||
-        !satisfies(leader.version, release.needs.at(leader.name)))
-      continue;
-    if (installed == nullptr || best != Version(installed->version)) best = release.versions.back();
-  }
+  const auto best = companion_version(c.catalog, name, leader,
+                                      Version(installed == nullptr ? "" : installed->version));
   if (best.known())
     answers.packages.push_back({.name = name,
                                 .version = best,
@@ -151,12 +165,14 @@ void add_companion(Answers& answers, const std::string& name, const ResolvedComp
                                 .provider = ResolvedComponent::Provider::python});
 }
 
-bool replace_framework(Answers& answers, const std::string& name) {
+bool replace_framework(Answers& answers, const std::string& name, bool is_incomplete = false) {
   auto& c = answers.after;
   if (answers.package(name) != nullptr) return true;
   // NVIDIA builds a Jetson's frameworks itself, and generic wheels do not use its GPU.
-  if (c.machine.platform.jetson || !is_framework(c.catalog, name)) return false;
-  const auto choice = BuildChooser(c, name).run();
+  if (c.machine.platform.jetson || !is_framework(c.catalog, name) ||
+      is_nvidias_image_build(c.machine, name))
+    return false;
+  const auto choice = BuildChooser(c, name, is_incomplete).run();
   if (!choice) return false;
   answers.packages.push_back(*choice);
   for (const auto& component : c.catalog.components()) {
@@ -206,7 +222,7 @@ Version driver_for_installed(const Situation& c) {
 }
 
 // Older builds need no root and no reboot. So they come first, unless they would break compiled
-// extensions or need another toolkit to be installed.
+// extensions or a pin, or need another toolkit to be installed.
 std::optional<Answers> keep_driver(const Situation& c, const Need& need) {
   const bool can_update = (c.manages_kernel_module() || c.machine.platform.is_wsl) &&
                           !(last_driver_for(c.machine.gpus, c.catalog) < need.version.first(1));
@@ -216,7 +232,8 @@ std::optional<Answers> keep_driver(const Situation& c, const Need& need) {
   const bool lacks_toolkit =
       has(need.users, "cuda") && (toolkit == nullptr || !c.runs_here(toolkit->version));
   const bool breaks_extensions = answers.new_torch != nullptr && !torch_extension_names(c).empty();
-  const bool is_easy = runs && !lacks_toolkit && !breaks_extensions;
+  const bool is_easy =
+      runs && !lacks_toolkit && !breaks_extensions && broken_pins(c, answers.packages).empty();
   const bool is_only_way = !can_update && (runs || !answers.outdated.empty());
   return is_easy || is_only_way ? std::optional(answers) : std::nullopt;
 }
@@ -257,7 +274,52 @@ Answers resolve_needs(const Situation& c, const std::vector<Need>& needs) {
                     {leader->framework, Version(leader->version), leader->cuda});
     }
   }
+  for (const auto& need : needs) {
+    if (const auto* user = user_with_own_libraries(c, need))
+      replace_framework(answers, user->framework, true);
+  }
   return answers;
+}
+
+const Package* user_with_own_libraries(const Situation& c, const Need& need) {
+  const auto* user = need.kind != Need::Kind::library || need.users.empty()
+                         ? nullptr
+                         : find_named(c.machine.packages, need.users[0]);
+  if (user == nullptr || user->installer == "conda" || !is_from_index(*user)) return nullptr;
+  const auto* release =
+      find_release(c.catalog, user->framework, Version(user->version), user->cuda.first(1));
+  return release != nullptr && release->brings_cudnn && !release->pip.empty() ? user : nullptr;
+}
+
+Strings broken_pins(const Situation& c, const std::vector<ResolvedComponent>& frameworks) {
+  Strings pins;
+  for (const auto& package : c.machine.packages) {
+    for (const auto& pin : package.dependencies) {
+      const auto* moved = find_named(frameworks, pin.name);
+      if (moved != nullptr && !has_named(frameworks, package.framework) &&
+          !satisfies(moved->version, pin.specifiers))
+        pins.push_back(
+            fmt::format("{} requires {}{}", package_text(package), pin.name, pin.specifiers));
+    }
+  }
+  return pins;
+}
+
+bool is_nvidias_image_build(const Machine& machine, const std::string& name) {
+  const auto* installed = machine.framework(name);
+  return installed != nullptr && !machine.platform.container.empty() &&
+         matches(installed->version, "*+*nv[0-9][0-9].*");
+}
+
+Version companion_version(const Catalog& catalog, const std::string& name,
+                          const ResolvedComponent& leader, const Version& installed) {
+  Version best;
+  for (const auto& release : catalog.releases(name)) {
+    if (release.needs.contains(leader.name) &&
+        satisfies(leader.version, release.needs.at(leader.name)) && !(best == installed))
+      best = release.versions.back();
+  }
+  return best;
 }
 
 LibraryChoice choose_library(const Situation& c, const std::string& name, const Version& version,
@@ -267,7 +329,7 @@ LibraryChoice choose_library(const Situation& c, const std::string& name, const 
   Constraints constraints{
       .requirements = {{name, series_range(version)}, {"cuda", series_range(cuda.first(2))}}};
   const auto newest = search.solve(constraints);
-  constraints.target = target_of(c.machine, c.driver);
+  constraints.target = target_of(c.machine, c.driver, c.catalog);
   // The GPU may need a later toolkit of the series than the one that the user was built with.
   constraints.requirements[1].versions = series_range(cuda_series(cuda));
   const auto running = search.solve(constraints);

@@ -37,4 +37,14 @@ LibraryChoice choose_library(const Situation& c, const std::string& name, const 
 // The installed packages that are compiled against torch, other than its companions.
 Strings torch_extension_names(const Situation& c);
 
+// The framework that has this need, if an extra of its own installs all of its libraries.
+const Package* user_with_own_libraries(const Situation& c, const Need& need);
+// What installed packages require that these versions do not meet.
+Strings broken_pins(const Situation& c, const std::vector<ResolvedComponent>& frameworks);
+// NVIDIA's images have their own builds, with other packages compiled against them.
+bool is_nvidias_image_build(const Machine& machine, const std::string& name);
+// The companion's release that goes with `leader`: `installed` if it does, else the newest.
+Version companion_version(const Catalog& catalog, const std::string& name,
+                          const ResolvedComponent& leader, const Version& installed = {});
+
 }  // namespace cudamedic::resolve

@@ -83,6 +83,9 @@ struct ResolutionWriter {
       resolved.versions += (resolved.versions.empty() ? "" : ",") + clauses;
     }
     if (candidate.name == "python" && decision.uses_own_python) resolved.why = machine.python->path;
+    if (const auto* old = machine.framework(candidate.name);
+        old != nullptr && decision.uses_own_python && Version(old->version) != candidate.version)
+      plan.notes.push_back("this replaces the installed " + package_text(*old));
     resolved.is_unlisted = candidate.is_unlisted;
     if (candidate.is_unlisted)
       plan.notes.push_back(

@@ -31,9 +31,15 @@ class Planner {
       return plan_;
     }
     chosen_ = *first;
-    for (const auto& preferred : request_.preferences) try_requirements({preferred});
+    const bool uses_machines_python =
+        !request_.makes_environment && constraints_.target.jetpack == nullptr;
+    if (uses_machines_python && request_.extends_default) keep_unnamed_frameworks();
+    for (const auto& preferred : request_.preferences) {
+      if (find_candidate(constraints_.installed, preferred.name) == nullptr)
+        try_requirements({preferred});
+    }
     keep_default_toolkit();
-    if (!request_.makes_environment && constraints_.target.jetpack == nullptr) keep_python();
+    if (uses_machines_python) keep_python();
     add_companions();
     keep_default_libraries();
     write_resolution({constraints_, chosen_, driver_, uses_own_python_}, request_, machine_,
@@ -54,19 +60,21 @@ class Planner {
                       "builds do not run on it",
                       platform.jetson->l4t)};
     if (target.jetpack != nullptr) return;
-    target = target_of(machine_, {});
+    const auto driver = machine_.driver.effective_version();
+    const bool replaces_driver = request_.requirement("driver") != nullptr;
+    target = target_of(machine_, replaces_driver ? Version() : driver, catalog_);
     if (target.gpus.empty())
       plan_.assumptions.emplace_back(
           "no GPU is known, so one that these versions support is assumed; name yours with --gpu "
           "sm_NN");
-    const auto driver = machine_.driver.effective_version();
-    const bool replaces_driver = request_.requirement("driver") != nullptr;
     if (replaces_driver) {
       driver_ = resolve_driver(request_, machine_, catalog_, plan_);
       if (driver_) target.driver = driver_->version;
     } else if (driver.known()) {
-      target.driver = driver;
-      if (const auto why = driver_conflict(machine_, catalog_); !why.empty()) {
+      const auto why = target.gpus.empty() ? Sentence()
+                                           : driver_conflict(target.gpus[0], driver,
+                                                             machine_.driver.flavour, catalog_);
+      if (!why.empty()) {
         plan_.reasons = {fmt::format("the driver is {}", driver), why.text()};
         plan_.nearest_change = "replace it, with `cudamedic install --system driver`";
       }
@@ -183,6 +191,23 @@ class Planner {
           !try_requirements({series_requirement("cuda", stack->cuda, "the default stack"), kept}))
         plan_.notes.push_back(fmt::format("the default stack's {} {} does not go with this one",
                                           component_title(catalog_, part.name), part.version));
+    }
+  }
+
+  // An installed framework that only a companion or a goal calls for stays, if it will do.
+  void keep_unnamed_frameworks() {
+    for (const auto& package : machine_.packages) {
+      if (!is_framework(catalog_, package.framework) || !package.uses_cuda() ||
+          !package.cuda.known() || find_candidate(chosen_, package.framework) == nullptr)
+        continue;
+      auto constraints = constraints_;
+      const auto candidate =
+          constraints.installed.emplace_back(search_.source().installed(package));
+      const auto rules_it_out = [&](const Requirement& item) {
+        return item.name == candidate.name &&
+               (item.origin.empty() || item.is_real || !meets(candidate, item));
+      };
+      if (!any(constraints_.requirements, rules_it_out)) try_constraints(std::move(constraints));
     }
   }
 

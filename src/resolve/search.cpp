@@ -135,7 +135,13 @@ std::vector<Candidate> Search::allowed(const Constraints& constraints, const std
     const bool fits_named = !any(constraints.requirements, [&](const Requirement& requirement) {
       return requirement.name == "cuda" && !meets({"cuda", cuda, candidate.release}, requirement);
     });
-    const auto fit = cuda_merit(cuda, drivers_own);
+    // A build that takes the toolkit's libraries, as CuPy's does, runs with the driver's own CUDA.
+    const auto& needs = candidate.release->needs;
+    const bool adapts = is_framework(*catalog_, name) && !candidate.release->brings_cudnn &&
+                        needs.contains("cuda") && drivers_own.known() &&
+                        satisfies(drivers_own, needs.at("cuda"));
+    const auto fit =
+        cuda_merit(adapts ? std::min(cuda, drivers_own, sorts_before) : cuda, drivers_own);
     return std::tuple(fits_named || name != "torch",
                       rank_of(name == "cuda" ? Version() : candidate.version), fits_named,
                       std::get<0>(fit) && candidate.release->is_default, fit);

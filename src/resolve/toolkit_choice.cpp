@@ -72,7 +72,7 @@ Version cuda_to_install(const Situation& c) {
 
   Search search(c.catalog);
   Constraints constraints{.requirements = request.requirements,
-                          .target = target_of(c.machine, c.driver)};
+                          .target = target_of(c.machine, c.driver, c.catalog)};
   // Where nothing that the goal accepts runs here, another finding says so.
   if (!search.solve(constraints)) constraints.target = {};
   for (const auto& preferred : request.preferences) search.narrow(constraints, {preferred});

@@ -4,6 +4,7 @@
 #include "formats/elf.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
+#include "records/json_values.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::store {
@@ -96,10 +97,9 @@ Result<void> finish_part(const Part& part, const std::string& folder, const std:
   if (part.name == "cuda") {
     add_toolkit_links(part.architecture, links);
     add_profiler_links(folder, links);
-    const auto json =
-        fmt::format(R"({{"cuda" : {{"name" : "CUDA SDK", "version" : "{}"}}}})", part.version);
+    const records::Json json = {{"cuda", {{"name", "CUDA SDK"}, {"version", part.version.text()}}}};
     if (!os::path_exists(folder + "/version.json"))
-      TRY(os::save_file(folder + "/version.json", json + "\n"));
+      TRY(os::save_file(folder + "/version.json", json.dump(3) + "\n"));
   }
   for (const auto& [name, target] : links) {
     const auto path = join_path(folder, name);

@@ -161,7 +161,7 @@ Result<Part> verify_at_nvidia(const Part& part, const Version& cuda, SourceConte
   if (context.is_offline) return not_cached(request.text(), "install");
   if (const auto* repository = repository_of(part.archives.at(0), sources))
     return verify_in_repository(part, request, repository->path, context);
-  const auto listed = TRY(part_of_manifest(request, part.version, context));
+  auto listed = TRY(part_of_manifest(request, part.version, context));
   TRY(check_listed(part, listed.archives));
   return listed;
 }

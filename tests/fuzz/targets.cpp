@@ -29,6 +29,7 @@
 #include "output/pages.hpp"
 #include "output/report_markdown.hpp"
 #include "packaging/plan_commands.hpp"
+#include "probe/survey.hpp"
 #include "project/project_file.hpp"
 #include "records/action_words.hpp"
 #include "records/journal_json.hpp"
@@ -189,7 +190,7 @@ void fuzz_manifests(std::string_view bytes) {
   const auto rows = lines(bytes);
   for (std::size_t at = 1; at < rows.size(); at += 2) documents.emplace(rows[at - 1], rows[at]);
   std::ignore = formats::read_image_manifest(documents, "x86_64");
-  std::ignore = project::read_build_system(bytes);
+  std::ignore = probe::read_build_system(bytes);
   std::ignore = project::read_project_file("cudamedic.toml", bytes);
   std::ignore = records::read_action_words(to_strings(words(bytes)));
   require_round_trip(bytes, records::read_lock, records::write_lock);

@@ -21,7 +21,7 @@ def test_advised_list_is_one_that_torch_reads(m):
     m.builder("12.4", torch="2.6.0", toolkit="12.8", gpu=None)
     findings = m.ask("doctor", "--for", "build")["findings"]
     finding = next(item for item in findings if item["id"] == "arch-list-undetected")
-    assert finding["commands"] == ["export TORCH_CUDA_ARCH_LIST='6.0;7.0;7.5;8.0;8.6;9.0+PTX'"]
+    assert finding["commands"] == ["export TORCH_CUDA_ARCH_LIST='7.5;8.0;8.6;9.0+PTX'"]
 
 
 @pytest.mark.parametrize("value", ["9.0a", "8.0; 8.6", "8.6;", "All", "native", "Blackwell"])

@@ -45,7 +45,9 @@ def random_world(dice):
         fitting = [item for item in every if version in SpecifierSet(torch_pin(item))]
         world.packages["torchvision"] = (dice.choice([*fitting * 2, dice.choice(every)]), cuda)
     if dice.random() < 0.15:
-        world.packages = {"jax": (dice.choice(["0.4.30", "0.6.2"]), None)}
+        version, major = dice.choice([("0.4.30", "12"), ("0.6.2", "12"), ("0.8.0", "13")])
+        world.packages = {"jax": (version, None)}
+        world.plugins = dice.choice([{}, {major: version}])
     if dice.random() < 0.2:
         world.variables["CUDA_HOME"] = "/usr/local/cuda-10.2"
     return world
@@ -59,8 +61,9 @@ def examine(world, folder, goal):
 
 
 def is_advisory(finding):
-    """torch builds with another minor release of its CUDA, which is not worth a download."""
-    return finding["id"] == "toolkit-framework-mismatch" and finding["severity"] == "warning"
+    """A toolkit of another minor release than torch's, or one that nothing uses, is left alone."""
+    about_toolkit = finding["id"] in ("toolkit-framework-mismatch", "driver-too-old")
+    return about_toolkit and finding["subject"] == "cuda" and finding["severity"] == "warning"
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REMEDY_CASES", "100"))))

@@ -45,6 +45,8 @@ class World:
     # A name to its version and its CUDA, which is None for a CPU build.
     packages: dict = field(default_factory=dict)
     variables: dict = field(default_factory=dict)
+    # JAX's CUDA plug-ins, by major version, which stay until they are uninstalled.
+    plugins: dict = field(default_factory=dict)
 
     def build(self, m):
         m.distribution(*self.distribution)
@@ -75,8 +77,10 @@ class World:
 
     def build_jax(self, python, version, cuda):
         python.package("jaxlib", version, "jaxlib", {"version.py": f"__version__ = '{version}'\n"})
-        if not cuda:
-            return
+        for major, own in self.plugins.items():
+            self.build_plugin(python, own, major)
+
+    def build_plugin(self, python, version, cuda):
         python.package(f"jax-cuda{cuda}-plugin", version, f"jax_cuda{cuda}_plugin")
         # The plugin's extra brings NVIDIA's wheels, which the plugin finds by its RUNPATH.
         names = JAX_LIBRARIES[cuda].split()
@@ -95,10 +99,17 @@ class World:
             pass
         elif words[:3] == ["sudo", "apt", "install"]:
             self.apt_install(words[3])
+        elif words[:3] == ["cudamedic", "install", "--system"]:
+            self.apt_install(words[3] + ("-open" if "5090" in self.gpu else ""))
         elif words[:2] == ["cudamedic", "install"] and words[2].startswith("cuda@"):
             self.toolkits.insert(0, words[2].removeprefix("cuda@"))
             self.compilers.insert(0, "9" if int(self.toolkits[0].split(".")[0]) < 12 else "11")
             self.variables.clear()
+        elif "uninstall" in words:
+            for major in re.findall(r"jax-cuda(\d+)-plugin", line):
+                self.plugins.pop(major, None)
+        elif words[:2] == ["cudamedic", "install"] and words[2].startswith("gcc@"):
+            self.compilers.insert(0, words[2].removeprefix("gcc@"))
         else:
             assert "pip" in words, line
             assert (words[0] == "uv") == (self.kind == "uv"), line
@@ -131,7 +142,8 @@ class World:
             assert word not in ("torch", "torchvision", "--upgrade"), "every version is exact"
             if found := re.fullmatch(r"jax\[cuda(\d+)(?:_pip)?\]==(.+)", word):
                 assert any(found[2] in row["versions"] and has_wheel(row) for row in JAX)
-                self.packages["jax"] = (found[2], found[1])
+                self.packages["jax"] = (found[2], None)
+                self.plugins[found[1]] = found[2]
             found = re.fullmatch(r"(torch|torchvision)==([\d.]+)(\+\w+)?", word)
             if not found:
                 continue

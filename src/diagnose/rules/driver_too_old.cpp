@@ -77,7 +77,15 @@ void check_driver_too_old(const Case& c, Report& report) {
   // These share one finding, so its remedy must satisfy all of them.
   const auto users = find_too_new(c);
   Need need{Need::Kind::newer_driver};
+  // An unused toolkit must not complicate the remedy for a framework.
+  const bool has_error = has_with(users, &TooNew::severity, Severity::error);
+  std::string aside;
   for (const auto& user : users) {
+    if (has_error && user.severity != Severity::error) {
+      aside = fmt::format("; {} also needs driver {}, but only for compiling", user.title,
+                          driver_floor(c.catalog, user.cuda)[0]);
+      continue;
+    }
     need.users.push_back(user.subject.name);
     need.version = std::max(need.version, driver_floor(c.catalog, user.cuda), sorts_before);
   }
@@ -94,7 +102,7 @@ void check_driver_too_old(const Case& c, Report& report) {
                 only_if(is_bridged,
                         "its forward-compatibility libcuda bridges that in a container, but only "
                         "on a data-centre GPU")},
-               meet(need), "driver");
+               meet(need, "", aside), "driver");
   }
 
   const bool is_real = machine.driver.cuda &&
