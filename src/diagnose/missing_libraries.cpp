@@ -60,7 +60,10 @@ Remedy find_or_supply(const Case& c, const Package* user, const MissingLibraries
       add_once(folders, folder);
     }
   }
-  if (!folders.empty())
+  const bool gets_all = any(remedy.needs, [&](const Need& need) {
+    return resolve::user_with_own_libraries(c, need) != nullptr;
+  });
+  if (!folders.empty() && !gets_all)
     add({"put the installed copy on the loader's path",
          {packaging::prepend_line("LD_LIBRARY_PATH", join(folders, ":"))}});
   if (!remedy.needs.empty() && !remedy.summary.empty())

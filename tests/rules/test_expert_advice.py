@@ -123,6 +123,8 @@ def test_a_card_without_a_driver_does_not_hold_the_other_back(m):
     m.gpu("GeForce GTX 1080")
     m.workstation("GeForce RTX 5090", is_open=True)
     assert m.ask("plan", "torch")["stack"]["cuda"]["version"].startswith("13.")
+    m.python().torch("2.8.0", "12.8", code=["sm_120"])
+    assert commands(m.ask("doctor")) == []
 
 
 def test_the_driver_branch_is_held_without_module_streams(m):
@@ -136,6 +138,7 @@ def test_an_nvidia_image_keeps_its_own_torch(m):
     m.write("/.dockerenv")
     python = m.python()
     python.torch("2.4.0", "12.5")
+    m.remove(f"{python.site}/torch-2.4.0.dist-info")
     m.write(f"{python.site}/torch/version.py", "__version__ = '2.4.0a0+f70b.nv24.06'\ncuda = '12.5'\n")
     [finding] = m.ask("doctor")["findings"]
     assert (finding["commands"], "NVIDIA image" in finding["fix"]) == ([], True)

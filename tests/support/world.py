@@ -152,8 +152,8 @@ class World:
             if is_met and "--force-reinstall" not in words:
                 continue
             torch = version if name == "torch" else self.packages["torch"][0]
-            if "--no-deps" in words and name != "torch":
-                torch = torch_pin(version).lstrip("=>")
+            if "--no-deps" in words and name != "torch" and torch_pin(version).startswith("=="):
+                torch = torch_pin(version).removeprefix("==")
             assert name == "torch" or torch in SpecifierSet(torch_pin(version))
             self.packages[name] = (version, self.served_build(torch, tag))
 

@@ -1,6 +1,7 @@
 
 #include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
+#include "resolve/driver_choice.hpp"
 
 namespace cudamedic::diagnose {
 namespace {
@@ -106,6 +107,10 @@ void check_library_targets(const Case& c, Report& report, const std::string& son
 
 void check_arch_not_in_binary(const Case& c, Report& report) {
   for (const auto* gpu : c.gpus) {
+    // No build would make a second card work under a driver that does not support it.
+    if (c.gpus.size() > 1 &&
+        !resolve::driver_conflict(*gpu, c.driver, c.machine.driver.flavour, c.catalog).empty())
+      continue;
     for (const auto& package : c.machine.packages) {
       if (!package.uses_cuda() || gpu->sm == 0) continue;
       // If the package runs on a newer GPU here, the user may not intend to use this one.
