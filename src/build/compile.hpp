@@ -3,7 +3,6 @@
 #include "build/source_tree.hpp"
 #include "explain/ranking.hpp"
 #include "model/machine.hpp"
-#include "model/recipe.hpp"
 #include "os/environment.hpp"
 
 namespace cudamedic::build {

@@ -1,6 +1,6 @@
 #include "build/fetch.hpp"
 
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "formats/package_indexes.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"

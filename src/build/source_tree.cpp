@@ -4,7 +4,6 @@
 
 #include "formats/fields.hpp"
 #include "os/files.hpp"
-#include "os/reader.hpp"
 #include "probe/survey.hpp"
 #include "util/path.hpp"
 

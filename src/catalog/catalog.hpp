@@ -2,7 +2,6 @@
 
 #include "catalog/component.hpp"
 #include "catalog/signature.hpp"
-#include "catalog/tables.hpp"
 
 namespace cudamedic::inline catalog {
 

@@ -3,7 +3,6 @@
 // What works with what. A version or a GPU that is newer than the tables is never incompatible.
 
 #include "catalog/catalog.hpp"
-#include "model/gpu_code.hpp"
 #include "model/platform.hpp"
 
 namespace cudamedic::inline catalog {

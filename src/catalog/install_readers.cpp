@@ -75,10 +75,9 @@ SourceTable read_sources(const Row& file) {
                     .oldest_conda_gcc = file.version("oldest_conda_gcc"),
                     .toolkit = read_toolkit_packages(file.row("toolkit"))};
 
-  for (const auto& row : file.rows("repository")) {
+  for (const auto& row : file.rows("repository"))
     table.repositories.push_back(
         {row.required("path"), row.required("arch"), row.text("cuda"), row.version("glibc")});
-  }
   for (const auto& row : file.rows("key"))
     table.keys.push_back({row.required("file"), row.required("fingerprint")});
   return table;

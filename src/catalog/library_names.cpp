@@ -77,4 +77,14 @@ bool takes_string(std::string_view symbol) {
   return contains(symbol, "__cxx11") || matches(symbol, "_Z*[KER]Ss*");
 }
 
+std::string server_architecture(const std::string& architecture) {
+  return architecture == "aarch64" ? "sbsa" : architecture;
+}
+
+std::string cuda_tag(const Version& cuda) { return fmt::format("cu{}{}", cuda[0], cuda[1]); }
+
+std::string torch_index(std::string_view tag) {
+  return fmt::format("https://download.pytorch.org/whl/{}", tag);
+}
+
 }  // namespace cudamedic::inline catalog

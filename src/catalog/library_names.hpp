@@ -1,6 +1,6 @@
 #pragma once
 
-// Which part of the stack a file or a symbol belongs to.
+// The names of the stack's files, symbols and published packages.
 
 #include "catalog/catalog.hpp"
 
@@ -27,5 +27,17 @@ bool is_runtime_library(std::string_view name);
 
 // Neither CUDA's nor torch's, nor one of those.
 bool is_unrelated_library(const Catalog& catalog, std::string_view name);
+
+// The package that sets up NVIDIA's apt repository.
+inline constexpr const char* kKeyringPackage = "cuda-keyring_1.1-1_all.deb";
+
+// NVIDIA's word for a processor that is not a Jetson's: sbsa for aarch64.
+std::string server_architecture(const std::string& architecture);
+
+// "cu121" for 12.1.
+std::string cuda_tag(const Version& cuda);
+
+// PyTorch's index for such a tag, or for "cpu".
+std::string torch_index(std::string_view tag);
 
 }  // namespace cudamedic::inline catalog

@@ -77,10 +77,9 @@ CudaTable read_cuda(const Row& file) {
   }
   for (const auto& row : file.rows("late_target"))
     table.late_targets.push_back({row.number("sm"), row.text("versions")});
-  for (const auto& row : file.rows("header_clash")) {
+  for (const auto& row : file.rows("header_clash"))
     table.header_clashes.push_back(
         {row.required("function"), row.version("glibc"), row.text("cuda")});
-  }
   table.broken_compilers = file.each("broken_compiler", read_broken_compiler);
   return table;
 }
@@ -90,19 +89,16 @@ DriverTable read_drivers(const Row& file) {
 
                     .repository_key = file.text("repository_key"),
                     .retired_repository_key = file.text("retired_repository_key")};
-  for (const auto& row : file.rows("generation")) {
+  for (const auto& row : file.rows("generation"))
     table.generations.push_back({row.text("name"), row.range("sm"), row.number("first"),
                                  row.number("last"), row.text("module")});
-  }
-  for (const auto& row : file.rows("jetpack")) {
+  for (const auto& row : file.rows("jetpack"))
     table.jetpacks.push_back({row.version("l4t"), row.version("cuda"), row.text("version"),
                               row.version("cudnn"), row.version("tensorrt")});
-  }
   for (const auto& row : file.rows("tegra")) table.tegra_chips[row.text("chip")] = row.number("sm");
-  for (const auto& row : file.rows("graphics_switch")) {
+  for (const auto& row : file.rows("graphics_switch"))
     table.graphics_switches.push_back(
         {row.text("tool"), row.text("file"), row.required("holds"), row.text("command")});
-  }
   return table;
 }
 

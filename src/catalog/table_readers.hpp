@@ -1,9 +1,6 @@
 #pragma once
 
 #include "catalog/component.hpp"
-#include "catalog/tables.hpp"
-#include "model/finding.hpp"
-#include "model/recipe.hpp"
 
 namespace cudamedic::inline catalog {
 

@@ -2,7 +2,6 @@
 
 // The shapes of the files in data/, whose comments describe each field.
 
-#include "model/goal.hpp"
 #include "model/recipe.hpp"
 
 namespace cudamedic::inline catalog {

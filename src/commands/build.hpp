@@ -5,7 +5,6 @@
 #include "build/compile.hpp"
 #include "build/fetch.hpp"
 #include "build/product_check.hpp"
-#include "build/source_tree.hpp"
 #include "commands/commands.hpp"
 #include "os/descriptor.hpp"
 

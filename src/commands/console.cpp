@@ -5,7 +5,6 @@
 #include "commands/diagnosis.hpp"
 #include "environment/environment.hpp"
 #include "os/command.hpp"
-#include "os/descriptor.hpp"
 #include "os/files.hpp"
 #include "os/interruption.hpp"
 #include "os/standard_streams.hpp"
@@ -24,8 +23,7 @@
 namespace cudamedic::commands {
 namespace {
 
-using output::Terminal;
-using output::Tone;
+using namespace output;
 
 struct ErrorClass {
   Exit exit;
@@ -53,9 +51,9 @@ Exit write_error(const Error& error, ErrorClass kind, bool is_json, const std::s
     text += "  " + printable(redact::without_credentials(line)) + "\n";
   os::write_all(STDERR_FILENO, text);
   if (is_json)
-    os::write_all(STDOUT_FILENO, output::failure_json(
-                                     json, kind.code,
-                                     message + (error.output.empty() ? "" : "\n" + error.output)));
+    os::write_all(
+        STDOUT_FILENO,
+        failure_json(json, kind.code, message + (error.output.empty() ? "" : "\n" + error.output)));
   return kind.exit;
 }
 
@@ -79,8 +77,8 @@ class Console final : public Reporter {
     if (!exit) return write_error(exit.error(), classify(exit.error()), options_.is_json, json_);
     const bool is_unfinished = *exit == Exit::unfinished;
     if (options_.is_json && (is_unfinished || !failure_.empty()))
-      json_ = output::failure_json(json_, is_unfinished ? "unfinished" : "refused",
-                                   failure_.empty() ? "it could not finish" : failure_);
+      json_ = failure_json(json_, is_unfinished ? "unfinished" : "refused",
+                           failure_.empty() ? "it could not finish" : failure_);
     write_output(json_);
     if (is_output_whole_) return *exit;
     return print_error({Error::Kind::unavailable, "could not write the output"}, false);
@@ -131,55 +129,53 @@ class Console final : public Reporter {
     os::write_all(STDERR_FILENO, compilation_.frame(progress));
   }
   void check_started(const Check& check) override {
-    if (can_redraw_) os::write_all(STDERR_FILENO, output::kEraseLine + ("checking " + check.id()));
+    if (can_redraw_) os::write_all(STDERR_FILENO, kEraseLine + ("checking " + check.id()));
   }
   void progress_ended() override {
-    if (can_redraw_) os::write_all(STDERR_FILENO, output::kEraseLine);
-    downloads_ = output::ProgressDisplay(can_redraw_);
+    if (can_redraw_) os::write_all(STDERR_FILENO, kEraseLine);
+    downloads_ = ProgressDisplay(can_redraw_);
   }
 
   void findings(const std::vector<Finding>& findings) override {
-    for (const auto& finding : findings) show(output::render_finding, finding);
+    for (const auto& finding : findings) show(render_finding, finding);
   }
-  void repair_proposed(const RepairPlan& plan) override { show(output::render_repair_plan, plan); }
+  void repair_proposed(const RepairPlan& plan) override { show(render_repair_plan, plan); }
   void undo_proposed(const JournalEntry& entry, const Strings& commands) override {
-    show(output::render_undoing, entry, commands);
+    show(render_undoing, entry, commands);
   }
   void stack_proposed(const Resolution& plan, const Strings& flags) override {
-    show(output::render_stack_plan, plan, host_.catalog, flags);
+    show(render_stack_plan, plan, host_.catalog, flags);
   }
-  void system_install_proposed(const SystemPlan& plan) override {
-    show(output::render_system_plan, plan);
-  }
-  void costs(const std::vector<output::PartCost>& costs) override {
-    show(output::render_costs, costs, host_.catalog);
+  void system_install_proposed(const SystemPlan& plan) override { show(render_system_plan, plan); }
+  void costs(const std::vector<PartCost>& costs) override {
+    show(render_costs, costs, host_.catalog);
   }
   void left_out(const std::vector<LeftOut>& items) override {
     display().blank_line();
-    show(output::render_left_out, items);
+    show(render_left_out, items);
   }
   void stack_verified(const Verification& verification) override {
     display().blank_line();
-    show(output::render_verification, verification);
+    show(render_verification, verification);
   }
   void build_failed(const Explanation& explanation) override {
-    show(output::render_explanation, explanation);
+    show(render_explanation, explanation);
   }
   void environment_chosen(const EnvironmentPlan& plan) override {
-    output::render_environment(errors_, plan);
+    render_environment(errors_, plan);
     flush();
   }
   void environment_refused(const Finding& refusal) override {
-    output::render_refusal(errors_, refusal);
+    render_refusal(errors_, refusal);
     flush();
     Strings text = {refusal.message.text(), refusal.remedy.summary};
     append(text, environment::refusal_lines(refusal.remedy));
-    keep_json(output::environment_json, EnvironmentPlan(), join(text, "\n"));
+    keep_json(environment_json, EnvironmentPlan(), join(text, "\n"));
   }
   void command_failed(const Explanation& explanation) override {
     errors_.paragraph("", "", 0);
     errors_.heading("cudamedic: ", "the command failed.");
-    output::render_explanation(errors_, explanation);
+    render_explanation(errors_, explanation);
     flush();
   }
   void memory_used(const MemoryUse& use, const Remedy& remedy) override {
@@ -187,88 +183,81 @@ class Console final : public Reporter {
     for (const auto* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
       if (locale.empty()) locale = lower_case(host_.environment.get(name));
     }
-    output::render_memory_use(errors_, use, remedy, contains(locale, "utf"));
+    render_memory_use(errors_, use, remedy, contains(locale, "utf"));
     flush();
   }
 
   void diagnosis(const Diagnosis& diagnosis) override {
     const auto& machine = diagnosis.machine;
     const auto differences = diagnosis.from_shell.value_or(std::vector<Difference>());
-    if (keep_json(output::doctor_json, machine, diagnosis.goal.name, diagnosis.findings,
-                  differences))
+    if (keep_json(doctor_json, machine, diagnosis.goal.name, diagnosis.findings, differences))
       return;
-    output::render_summary(out_, machine, host_.catalog);
+    render_summary(out_, machine, host_.catalog);
     if (diagnosis.from_shell) {
       out_.blank_line();
       out_.heading(differences.empty() ? "It does not differ from this shell."
                                        : "How it differs from this shell:");
-      output::render_differences(out_, differences, "shell", machine.context.kind);
+      render_differences(out_, differences, "shell", machine.context.kind);
     }
     findings(diagnosis.findings);
-    output::render_unchecked(out_, machine);
-    show(output::render_tally, diagnosis.findings, machine.unchecked.size());
+    render_unchecked(out_, machine);
+    show(render_tally, diagnosis.findings, machine.unchecked.size());
   }
   void inventory(const Machine& machine) override {
-    if (keep_json(output::list_json, machine)) return;
-    output::render_inventory(out_, machine, host_.catalog);
-    show(output::render_unchecked, machine);
+    if (keep_json(list_json, machine)) return;
+    render_inventory(out_, machine, host_.catalog);
+    show(render_unchecked, machine);
   }
   void trace(const TracedTarget& target) override {
-    if (!keep_json(output::trace_json, target)) show(output::render_trace, target);
+    if (!keep_json(trace_json, target)) show(render_trace, target);
   }
   void explanation(const Explanation& explanation) override {
-    if (!keep_json(output::explanation_json, explanation))
-      show(output::render_explanation, explanation);
+    if (!keep_json(explanation_json, explanation)) show(render_explanation, explanation);
   }
   void finding_page(const FindingPage& page) override {
-    if (!keep_json(output::page_json, page)) show(output::render_page, page);
+    if (!keep_json(page_json, page)) show(render_page, page);
   }
   void finding_pages(const std::vector<FindingPage>& pages) override {
-    if (!keep_json(output::pages_json, pages)) write_output(output::pages_as_markdown(pages));
+    if (!keep_json(pages_json, pages)) write_output(pages_as_markdown(pages));
   }
   void comparison(const Comparison& comparison) override {
-    if (!keep_json(output::comparison_json, comparison))
-      show(output::render_comparison, comparison);
+    if (!keep_json(comparison_json, comparison)) show(render_comparison, comparison);
   }
   void plan(const Resolution& plan, const Strings& flags) override {
-    if (!keep_json(output::stack_plan_json, plan, nullptr)) stack_proposed(plan, flags);
+    if (!keep_json(stack_plan_json, plan, nullptr)) stack_proposed(plan, flags);
   }
   void installed(const Resolution& plan, const Installation& installation) override {
-    keep_json(output::stack_plan_json, plan, &installation);
+    keep_json(stack_plan_json, plan, &installation);
   }
-  void built(const BuildOutcome& outcome) override {
-    keep_json(output::build_outcome_json, outcome);
-  }
+  void built(const BuildOutcome& outcome) override { keep_json(build_outcome_json, outcome); }
   void repaired(const RepairPlan& plan, const RepairOutcome& outcome) override {
-    if (!keep_json(output::repair_json, plan, outcome))
-      show(output::render_repair_outcome, plan, outcome);
+    if (!keep_json(repair_json, plan, outcome)) show(render_repair_outcome, plan, outcome);
   }
   void history(const std::vector<JournalEntry>& entries) override {
-    if (!keep_json(output::history_json, entries)) show(output::render_history, entries);
+    if (!keep_json(history_json, entries)) show(render_history, entries);
   }
   void undone(const std::vector<JournalEntry>& history) override {
-    keep_json(output::history_json, history);
+    keep_json(history_json, history);
   }
   void stacks(const Store& store) override {
     store_changed(store, false, 0);
-    show(output::render_stacks, store, host_.catalog);
+    show(render_stacks, store, host_.catalog);
   }
   void store_changed(const Store& store, bool is_applied, std::int64_t freed) override {
-    keep_json(output::store_change_json, store, is_applied, freed);
+    keep_json(store_change_json, store, is_applied, freed);
   }
 
   Result<void> environment(const EnvironmentPlan& plan, environment::Dialect dialect) override {
-    if (keep_json(output::environment_json, plan, "")) return {};
+    if (keep_json(environment_json, plan, "")) return {};
     write_output(TRY(environment::environment_script(plan, dialect)));
     return {};
   }
   Result<void> verification(const Verification& verification,
                             const std::string& hostname) override {
     const auto& junit = options_.junit_file;
-    if (!keep_json(output::verification_json, verification) && junit != "-")
-      show(output::render_verification, verification);
-    return junit.empty() ? Result<void>()
-                         : deliver(junit, output::junit_xml(verification, hostname));
+    if (!keep_json(verification_json, verification) && junit != "-")
+      show(render_verification, verification);
+    return junit.empty() ? Result<void>() : deliver(junit, junit_xml(verification, hostname));
   }
   Result<void> snapshot(const Snapshot& snapshot, bool is_anonymized) override {
     const auto details = is_anonymized ? Strings() : records::personal_details(snapshot.machine);
@@ -281,15 +270,14 @@ class Console final : public Reporter {
     return document(records::snapshot_json(snapshot));
   }
   Result<void> bug_report(const BugReport& report) override {
-    if (options_.is_json) return document(output::bug_report_json(report));
-    return document(
-        (options_.is_html ? output::report_page : output::report_markdown)(report, host_.catalog));
+    if (options_.is_json) return document(bug_report_json(report));
+    return document((options_.is_html ? report_page : report_markdown)(report, host_.catalog));
   }
   Result<void> fleet(const Fleet& fleet) override {
-    if (options_.is_json) return document(output::fleet_json(fleet));
-    if (options_.is_html) return document(output::fleet_page(fleet));
+    if (options_.is_json) return document(fleet_json(fleet));
+    if (options_.is_html) return document(fleet_page(fleet));
     auto text = options_.file == "-" ? out_ : Terminal(false, "");
-    output::render_fleet(text, fleet);
+    render_fleet(text, fleet);
     return document(text.take_text());
   }
   Result<void> document(const std::string& text) override { return deliver(options_.file, text); }
@@ -320,7 +308,7 @@ class Console final : public Reporter {
   Result<void> deliver(const std::string& path, const std::string& text) {
     if (!matches_any(path, {"-", "/dev/stdout", "/dev/fd/1"})) {
       TRY(os::write_named_file(path, text));
-      if (json_.empty()) keep_json(output::saved_json, os::absolute_path(path));
+      if (json_.empty()) keep_json(saved_json, os::absolute_path(path));
     } else if (options_.is_json) {
       json_ = text;
     } else {
@@ -333,8 +321,8 @@ class Console final : public Reporter {
   const Host& host_;
   Terminal out_, errors_;
   bool can_redraw_;
-  output::ProgressDisplay downloads_{can_redraw_};
-  output::BuildDisplay compilation_{can_redraw_};
+  ProgressDisplay downloads_{can_redraw_};
+  BuildDisplay compilation_{can_redraw_};
   std::string json_, failure_;
   bool is_output_whole_ = true;
 };

@@ -4,8 +4,6 @@
 
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
-#include "commands/reporter.hpp"
-#include "commands/surveyor.hpp"
 #include "store/part_finder.hpp"
 #include "verify/verify.hpp"
 

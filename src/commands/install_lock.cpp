@@ -1,7 +1,7 @@
 // How `install` uses and writes a project's file and lock.
 
 #include "catalog/compatibility.hpp"
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "commands/install.hpp"
 #include "os/files.hpp"
 #include "packaging/plan_commands.hpp"

@@ -4,7 +4,7 @@
 #include "os/command.hpp"
 #include "packaging/plan_commands.hpp"
 #include "repair/package_removals.hpp"
-#include "resolve/driver_packages.hpp"
+#include "resolve/driver_choice.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::commands {

@@ -1,14 +1,8 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "environment/shell_script.hpp"
 #include "model/comparison.hpp"
-#include "model/finding.hpp"
-#include "model/load_trace.hpp"
 #include "model/memory_use.hpp"
-#include "model/recipe.hpp"
-#include "model/repair.hpp"
-#include "model/resolution.hpp"
 #include "output/changes_text.hpp"
 
 namespace cudamedic::commands {

@@ -6,7 +6,6 @@
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
 #include "os/files.hpp"
-#include "os/writer.hpp"
 #include "resolve/stacks.hpp"
 #include "store/links.hpp"
 #include "store/store_folder.hpp"
@@ -18,10 +17,9 @@ namespace {
 // The specs as requirements on parts. A bare version means that version of CUDA.
 Result<std::vector<Requirement>> requirements_of(const Strings& specs, const Catalog& catalog) {
   resolve::Request request;
-  for (const auto& spec : specs) {
+  for (const auto& spec : specs)
     TRY(resolve::add_spec(request, Version(spec).text() == spec ? "cuda@" + spec : spec, "", {},
                           catalog));
-  }
   std::vector<Requirement> requirements;
   for (const auto& requirement : request.requirements) {
     if (catalog.planned_component(requirement.name)->licence.empty())

@@ -1,6 +1,5 @@
 #include "diagnose/case.hpp"
 
-#include "model/variable_origins.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::diagnose {

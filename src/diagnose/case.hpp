@@ -1,7 +1,6 @@
 #pragma once
 
 #include "diagnose/load_failures.hpp"
-#include "model/sentence.hpp"
 #include "resolve/situation.hpp"
 
 namespace cudamedic::diagnose {

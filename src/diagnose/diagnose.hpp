@@ -1,10 +1,6 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "diagnose/case.hpp"
-#include "model/finding.hpp"
-#include "model/goal.hpp"
-#include "model/machine.hpp"
 
 namespace cudamedic::diagnose {
 

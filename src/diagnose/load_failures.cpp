@@ -89,10 +89,9 @@ class FailureClassifier {
   void sort_stack_symbol(const UndefinedSymbol& undefined, const Component& component) {
     const auto* library =
         find_library([&](const auto& item) { return item.name == undefined.library; });
-    if (library == nullptr) {
+    if (library == nullptr)
       library = find_library(
           [&](const auto& item) { return library_of_file(catalog_, item.name) == &component; });
-    }
     if (library == nullptr || (lacks_other_ && undefined.library.empty())) return;
     add(component.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
         undefined.needed_by);
@@ -162,9 +161,8 @@ std::vector<LoadFailure> find_load_failures(const Machine& machine, const Catalo
       if (package.is_hidden || (binary.uses_torch && torch_lacks_library)) continue;
       for (auto& failure : FailureClassifier(machine, catalog, package, binary).run()) {
         if (package.framework == "torch" && failure.kind == LoadFailure::Kind::missing_library &&
-            !failure.library->is_deferred) {
+            !failure.library->is_deferred)
           torch_lacks_library = true;
-        }
         failures.push_back(std::move(failure));
       }
     }

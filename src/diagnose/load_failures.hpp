@@ -5,7 +5,6 @@
 
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
-#include "model/sentence.hpp"
 
 namespace cudamedic::diagnose {
 

@@ -3,7 +3,6 @@
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "diagnose/remedies.hpp"
-#include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"

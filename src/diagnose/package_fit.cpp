@@ -1,6 +1,5 @@
 #include "diagnose/package_fit.hpp"
 
-#include "catalog/compatibility.hpp"
 #include "diagnose/remedies.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/shell_lines.hpp"

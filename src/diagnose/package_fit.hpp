@@ -2,7 +2,6 @@
 
 #include "catalog/compatibility.hpp"
 #include "diagnose/case.hpp"
-#include "model/remedy.hpp"
 
 namespace cudamedic::diagnose {
 

@@ -1,8 +1,7 @@
 #include "diagnose/remedies.hpp"
 
 #include "catalog/library_names.hpp"
-#include "model/variable_origins.hpp"
-#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"

@@ -3,8 +3,6 @@
 // Remedies that several rules share, and that need no choice of version.
 
 #include "diagnose/case.hpp"
-#include "model/machine.hpp"
-#include "model/remedy.hpp"
 
 namespace cudamedic::diagnose {
 

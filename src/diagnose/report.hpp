@@ -1,7 +1,6 @@
 #pragma once
 
 #include "catalog/component.hpp"
-#include "model/finding.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::diagnose {

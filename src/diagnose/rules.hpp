@@ -4,11 +4,8 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "diagnose/case.hpp"
 #include "diagnose/remedies.hpp"
 #include "diagnose/report.hpp"
-#include "model/variable_origins.hpp"
-#include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"

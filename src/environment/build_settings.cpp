@@ -4,7 +4,6 @@
 #include "diagnose/report.hpp"
 #include "environment/draft.hpp"
 #include "packaging/remedies.hpp"
-#include "resolve/compiler_choice.hpp"
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "diagnose/case.hpp"
 #include "environment/environment.hpp"
-#include "model/environment_plan.hpp"
 
 namespace cudamedic::environment {
 

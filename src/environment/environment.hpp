@@ -2,8 +2,6 @@
 
 #include "catalog/catalog.hpp"
 #include "model/environment_plan.hpp"
-#include "model/finding.hpp"
-#include "model/goal.hpp"
 #include "model/machine.hpp"
 #include "util/result.hpp"
 

@@ -3,7 +3,6 @@
 #include "catalog/library_names.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "environment/draft.hpp"
-#include "model/variable_origins.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::environment {

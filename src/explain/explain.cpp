@@ -1,7 +1,6 @@
 #include "explain/explain.hpp"
 
 #include "catalog/library_names.hpp"
-#include "diagnose/case.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/remedies.hpp"
@@ -212,9 +211,8 @@ std::string counter_evidence(const std::string& cause, const Symptom& symptom, c
 void add_machine_hints(Finding& finding, const Symptom& symptom, const Case& c) {
   const auto* library = named_library(symptom, c);
   if (const auto* header = c.machine.named_file(symptom.fact("header"));
-      header != nullptr && !header->paths.empty()) {
+      header != nullptr && !header->paths.empty())
     finding.evidence.push_back({"this machine has {path}", header->paths[0]});
-  }
   if (finding.id == "library-not-found" && library != nullptr && library->loading.loads()) {
     const auto& path = library->loading.path;
     finding.evidence.push_back(

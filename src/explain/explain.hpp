@@ -1,9 +1,6 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "explain/ranking.hpp"
-#include "model/finding.hpp"
-#include "model/goal.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::explain {

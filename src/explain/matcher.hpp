@@ -1,6 +1,5 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "explain/key_index.hpp"
 #include "explain/pattern.hpp"
 #include "explain/symptom.hpp"

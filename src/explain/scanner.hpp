@@ -1,6 +1,5 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
 #include "explain/symptom.hpp"
 #include "util/byte_source.hpp"
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "catalog/signature.hpp"
 
 namespace cudamedic::explain {
 

@@ -86,9 +86,8 @@ std::optional<FileRange> ElfFile::section(std::string_view name) const {
   for (std::uint64_t at = 0; const auto entry = read_at<Elf64_Shdr>(table, at);
        at += sizeof(Elf64_Shdr)) {
     if (entry->sh_type != SHT_NOBITS && string_at(strings, entry->sh_name) == name &&
-        lies_inside(bytes, entry->sh_offset, entry->sh_size)) {
+        lies_inside(bytes, entry->sh_offset, entry->sh_size))
       return FileRange{.offset = entry->sh_offset, .size = entry->sh_size};
-    }
   }
   return std::nullopt;
 }

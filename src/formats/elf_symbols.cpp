@@ -45,9 +45,8 @@ bool is_copy_relocation(std::uint16_t machine, std::uint64_t type) {
 template <typename Visit>
 void each_relocation(std::string_view table, Visit visit) {
   for (std::uint64_t at = 0; const auto entry = read_at<Elf64_Rela>(table, at);
-       at += sizeof(Elf64_Rela)) {
+       at += sizeof(Elf64_Rela))
     visit(static_cast<std::uint32_t>(ELF64_R_SYM(entry->r_info)), ELF64_R_TYPE(entry->r_info));
-  }
 }
 
 // Version records form lists, in which each holds the distance to the next.

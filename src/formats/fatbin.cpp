@@ -69,9 +69,8 @@ bool read_entries(Window& window, FileRange entries, std::set<FatbinTarget>& tar
   while (entries.size >= sizeof(EntryHeader)) {
     const auto entry = window.at<EntryHeader>(entries.offset);
     if (!entry || entry->header_size < sizeof(EntryHeader) || entry->header_size > entries.size ||
-        entry->payload_size > entries.size - entry->header_size) {
+        entry->payload_size > entries.size - entry->header_size)
       return false;
-    }
     if (entry->kind == kPtxKind || entry->kind == kCubinKind) targets.insert(target_of(*entry));
     entries.offset += entry->header_size + entry->payload_size;
     entries.size -= entry->header_size + entry->payload_size;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "formats/elf.hpp"
 #include "formats/elf_symbols.hpp"
 #include "os/reader.hpp"
 

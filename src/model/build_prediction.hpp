@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "model/installed.hpp"
 
 namespace cudamedic::inline model {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/finding.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::inline model {

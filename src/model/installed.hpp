@@ -3,6 +3,7 @@
 // The toolkits, libraries and tools on the disk, and the system packages behind them.
 
 #include "model/load_trace.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::inline model {
 
@@ -32,9 +33,9 @@ struct Toolkit {
   std::string module;  // The environment module that selects it.
   bool is_active = false;
 
-  [[nodiscard]] bool lacks(const std::string& piece) const;
+  [[nodiscard]] bool lacks(const std::string& piece) const { return has(missing, piece); }
   // Whether it can compile an ordinary CUDA project.
-  [[nodiscard]] bool can_build() const;
+  [[nodiscard]] bool can_build() const { return !lacks("nvcc") && !lacks("cuda_runtime.h"); }
 };
 
 // One installation of cuDNN, TensorRT or NCCL.

@@ -2,6 +2,8 @@
 
 #include "model/machine.hpp"
 
+#include "util/path.hpp"
+
 namespace cudamedic::inline model {
 
 Version Driver::effective_version() const {
@@ -16,10 +18,6 @@ const KernelModule* KernelState::module(const std::string& name, const std::stri
 const DeviceNode* KernelState::node(const std::string& path) const {
   return first_where(nodes, [&](const auto& device) { return device.path == path; });
 }
-
-bool Toolkit::lacks(const std::string& piece) const { return has(missing, piece); }
-
-bool Toolkit::can_build() const { return !lacks("nvcc") && !lacks("cuda_runtime.h"); }
 
 Version Library::version() const {
   // A soname gives only the major version, which the header beside it can complete.
@@ -55,10 +53,6 @@ bool Machine::sees_gpu() const {
   return any(gpus, [](const Gpu& gpu) { return gpu.is_visible() && !gpu.is_assumed; });
 }
 
-const Variable* Machine::variable(std::string_view name) const {
-  return find_named(variables, name);
-}
-
 std::string Machine::value_of(std::string_view name) const {
   const auto* found = variable(name);
   return found == nullptr ? "" : found->value;
@@ -66,10 +60,6 @@ std::string Machine::value_of(std::string_view name) const {
 
 const Toolkit* Machine::toolkit(std::string_view path) const {
   return first_where(toolkits, [&](const auto& item) { return item.path == path; });
-}
-
-const Toolkit* Machine::active_toolkit() const {
-  return first_where(toolkits, &Toolkit::is_active);
 }
 
 const Package* Machine::framework(std::string_view name) const {
@@ -80,14 +70,6 @@ const Package* Machine::framework(std::string_view name) const {
 
 const BuildPrediction* Machine::build(BuildSystem system) const {
   return first_where(builds, [&](const auto& item) { return item.system == system; });
-}
-
-const NamedFile* Machine::named_file(std::string_view name) const {
-  return find_named(named_files, name);
-}
-
-const BuildTool* Machine::build_tool(std::string_view name) const {
-  return find_named(build_tools, name);
 }
 
 std::string gpu_text(const Gpu& gpu) {
@@ -125,6 +107,34 @@ bool is_from_index(const Package& package) {
 
 bool is_in_wheel(std::string_view path) {
   return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
+}
+
+Strings entries_for(const Machine& machine, const std::string& name, const std::string& path) {
+  Strings entries;
+  const auto* variable = machine.variable(name);
+  if (variable == nullptr) return entries;
+  for (const auto& entry :
+       to_strings(words(variable->value, name == via::kPreload ? ": " : ":;"))) {
+    const auto real = variable->real_paths.find(entry);
+    const bool is_same = normal_path(entry) == normal_path(path) ||
+                         (real != variable->real_paths.end() && real->second == path);
+    if (is_same || (name == via::kPreload && entry == file_name(path))) add_once(entries, entry);
+  }
+  return entries;
+}
+
+std::string origin_of(const Machine& machine, const std::string& name, const std::string& entry) {
+  const auto* variable = machine.variable(name);
+  if (variable == nullptr) return "";
+  const auto* found = first_where(variable->origins, [&](const Origin& item) {
+    return entry.empty() || has(entries_for(machine, name, entry), item.value);
+  });
+  return found == nullptr ? "" : fmt::format("{}:{}", found->file, found->line);
+}
+
+std::string and_correct(const Machine& machine, const std::string& name, const std::string& entry) {
+  const auto place = origin_of(machine, name, entry);
+  return place.empty() ? "" : ", and correct " + place;
 }
 
 }  // namespace cudamedic::inline model

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "model/build_prediction.hpp"
 #include "model/driver.hpp"
-#include "model/installed.hpp"
 #include "model/package.hpp"
 #include "model/platform.hpp"
 #include "model/store.hpp"
@@ -92,17 +90,25 @@ struct Machine {
   [[nodiscard]] std::vector<const Gpu*> visible_gpus() const;
   // Whether one of those is really here, and not just assumed.
   [[nodiscard]] bool sees_gpu() const;
-  [[nodiscard]] const Variable* variable(std::string_view name) const;
+  [[nodiscard]] const Variable* variable(std::string_view name) const {
+    return find_named(variables, name);
+  }
   // Empty when it is not set.
   [[nodiscard]] std::string value_of(std::string_view name) const;
   [[nodiscard]] const Toolkit* toolkit(std::string_view path) const;
-  [[nodiscard]] const Toolkit* active_toolkit() const;
+  [[nodiscard]] const Toolkit* active_toolkit() const {
+    return first_where(toolkits, &Toolkit::is_active);
+  }
   // The copy of a framework that `import` finds.
   [[nodiscard]] const Package* framework(std::string_view name) const;
   [[nodiscard]] const BuildPrediction* build(BuildSystem system) const;
-  [[nodiscard]] const BuildTool* build_tool(std::string_view name) const;
+  [[nodiscard]] const BuildTool* build_tool(std::string_view name) const {
+    return find_named(build_tools, name);
+  }
   // Null when the survey was not asked about it.
-  [[nodiscard]] const NamedFile* named_file(std::string_view name) const;
+  [[nodiscard]] const NamedFile* named_file(std::string_view name) const {
+    return find_named(named_files, name);
+  }
 };
 
 struct Snapshot {
@@ -113,5 +119,16 @@ struct Snapshot {
 
 // The store's parts, less those that only another project's lock asked for.
 std::vector<Part> usable_parts(const Machine& machine);
+
+// The entries of a list, as written, that lead to `path`.
+Strings entries_for(const Machine& machine, const std::string& name, const std::string& path);
+
+// The start-up file and line behind a variable, or behind one entry of a list; else empty.
+std::string origin_of(const Machine& machine, const std::string& name,
+                      const std::string& entry = "");
+
+// ", and correct ~/.bashrc:12", where that line is known.
+std::string and_correct(const Machine& machine, const std::string& name,
+                        const std::string& entry = "");
 
 }  // namespace cudamedic::inline model

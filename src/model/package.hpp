@@ -2,7 +2,6 @@
 
 // The chosen Python, and the packages in it or in Lua Torch that touch CUDA.
 
-#include "model/gpu_code.hpp"
 #include "model/load_trace.hpp"
 #include "version/requirement.hpp"
 

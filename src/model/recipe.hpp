@@ -1,8 +1,6 @@
 #pragma once
 
-#include "model/finding.hpp"
 #include "model/goal.hpp"
-#include "model/gpu_code.hpp"
 
 namespace cudamedic::inline model {
 

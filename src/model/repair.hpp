@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "model/finding.hpp"
 #include "util/file_node.hpp"
 

@@ -33,4 +33,9 @@ std::string range_text(const std::string& versions) {
   return join(texts, " but ");
 }
 
+bool allows_major(const std::string& versions, int major) {
+  return versions.starts_with("==") ? find_version(versions, 1)[0] == major
+                                    : satisfies(Version::of({major}), versions);
+}
+
 }  // namespace cudamedic::inline model

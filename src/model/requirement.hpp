@@ -23,4 +23,7 @@ std::string spec_text(const Requirement& requirement);
 // "==12.*" as "12", and ">=9.1,<10" as "9.1 or later but before 10".
 std::string range_text(const std::string& versions);
 
+// For a driver branch or a compiler, which is installed in its latest release.
+bool allows_major(const std::string& versions, int major);
+
 }  // namespace cudamedic::inline model

@@ -1,8 +1,6 @@
 #pragma once
 
 #include "model/check.hpp"
-#include "model/finding.hpp"
-#include "model/requirement.hpp"
 #include "model/store.hpp"
 
 namespace cudamedic::inline model {

@@ -28,13 +28,9 @@ bool has_same_archives(const Part& left, const Part& right) {
       });
 }
 
-const Part* Store::part(std::string_view id) const { return find_by(parts, &Part::id, id); }
-
 const Part* Store::part_at(std::string_view inside) const {
   return first_where(parts, [&](const Part& item) { return is_within(inside, folder_of(item)); });
 }
-
-const Stack* Store::stack(std::string_view name) const { return find_named(stacks, name); }
 
 std::vector<Part> Store::parts_of(const Stack& stack) const {
   std::vector<Part> found;

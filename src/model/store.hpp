@@ -74,10 +74,12 @@ struct Store {
     return path + "/stacks/" + stack.name;
   }
   [[nodiscard]] std::string default_link() const { return path + "/current"; }
-  [[nodiscard]] const Part* part(std::string_view id) const;
+  [[nodiscard]] const Part* part(std::string_view id) const {
+    return find_by(parts, &Part::id, id);
+  }
   // The one that `inside` is in, or null.
   [[nodiscard]] const Part* part_at(std::string_view inside) const;
-  [[nodiscard]] const Stack* stack(std::string_view name) const;
+  [[nodiscard]] const Stack* stack(std::string_view name) const { return find_named(stacks, name); }
   [[nodiscard]] std::vector<Part> parts_of(const Stack& stack) const;
   // The stack's part for a component, or null.
   [[nodiscard]] const Part* part_of(const Stack& stack, std::string_view name) const;

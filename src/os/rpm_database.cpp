@@ -40,9 +40,8 @@ Result<std::string> ask_sqlite(const std::string& file, const std::string& query
   const auto open = reinterpret_cast<Open>(dlsym(library, "sqlite3_open_v2"));
   const auto execute = reinterpret_cast<Execute>(dlsym(library, "sqlite3_exec"));
   if (open(uri.c_str(), &database, kReadOnlyByUri, nullptr) != 0 ||
-      execute(database, query.c_str(), keep, &answer, nullptr) != 0) {
+      execute(database, query.c_str(), keep, &answer, nullptr) != 0)
     return fail("not readable as an rpm database");
-  }
   return answer;
 }
 

@@ -41,10 +41,9 @@ bool create_unfinished(const Descriptor& folder, const FileNode& node, const std
   const auto open_unfinished = [&](int flags) {
     return Descriptor(openat(folder.get(), kUnfinishedName, flags | O_NOFOLLOW | O_CLOEXEC, 0600));
   };
-  if (node.kind == FileNode::Kind::link) {
+  if (node.kind == FileNode::Kind::link)
     return symlinkat(node.content.c_str(), folder.get(), kUnfinishedName) == 0 &&
            set_owner(open_unfinished(O_PATH).get(), node);
-  }
   const bool is_folder = node.kind == FileNode::Kind::folder;
   if (is_folder && mkdirat(folder.get(), kUnfinishedName, 0700) != 0) return false;
   const Descriptor replaced(is_folder ? -1

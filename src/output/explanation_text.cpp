@@ -50,10 +50,9 @@ void render_explanation(Terminal& out, const Explanation& explanation) {
         "This log is truncated: ",
         fmt::format("its gzip data ends early, so only {} lines were read.", explanation.lines));
   }
-  if (!explanation.elsewhere.empty()) {
+  if (!explanation.elsewhere.empty())
     out.remark("This log is from another machine or environment: ",
                explanation.elsewhere + ". Nothing below is confirmed from here.");
-  }
   for (std::span rest(explanation.findings); !rest.empty();) {
     const auto& first = *rest[0].log;
     const auto end = std::ranges::find_if(rest, [&](const Finding& finding) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/check.hpp"
-#include "model/finding.hpp"
 #include "model/memory_use.hpp"
 #include "output/terminal.hpp"
 

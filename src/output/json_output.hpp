@@ -4,9 +4,6 @@
 
 #include "model/comparison.hpp"
 #include "model/environment_plan.hpp"
-#include "model/finding.hpp"
-#include "model/load_trace.hpp"
-#include "model/machine.hpp"
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
 #include "model/resolution.hpp"

@@ -27,10 +27,9 @@ std::string owner_text(const Owner& owner) {
 
 std::string driver_text(const Machine& machine, const Catalog& catalog) {
   const auto& driver = machine.driver;
-  if (const auto& jetson = machine.platform.jetson) {
+  if (const auto& jetson = machine.platform.jetson)
     return remarked(jetson->jetpack.empty() ? "JetPack" : "JetPack " + jetson->jetpack,
                     {fmt::format("L4T {}", jetson->l4t)});
-  }
   if (!machine.has_driver()) return "no driver";
   const auto version = driver.version();
   const auto* release = release_of_driver(catalog, driver.effective_version());
@@ -148,18 +147,16 @@ Strings driver_rows(const Machine& machine, const Catalog& catalog) {
     rows.push_back(remarked(cuda->real_path, {"from " + cuda->via}));
   if (!kernel.loaded_modules.empty())
     rows.push_back("loaded modules: " + join(kernel.loaded_modules, " "));
-  for (const auto& build : kernel.dkms) {
+  for (const auto& build : kernel.dkms)
     rows.push_back(remarked("DKMS " + build.name + " " + build.version,
                             {when(!build.log.empty(), "failed for " + build.failed_kernel)}));
-  }
   Strings nodes;
   for (const auto& node : kernel.nodes)
     nodes.push_back(remarked(node.path, {when(!node.is_usable, "no access")}));
   if (!nodes.empty()) rows.push_back(join(nodes, " "));
-  if (const auto& fabric = kernel.fabric_manager; fabric.switches > 0) {
+  if (const auto& fabric = kernel.fabric_manager; fabric.switches > 0)
     rows.push_back(fmt::format("{} NVSwitches, fabric manager {}", fabric.switches,
                                fabric.is_running.value_or(false) ? "running" : "not seen running"));
-  }
   return rows;
 }
 

@@ -2,8 +2,6 @@
 
 #include "catalog/catalog.hpp"
 #include "model/comparison.hpp"
-#include "model/load_trace.hpp"
-#include "model/machine.hpp"
 #include "output/terminal.hpp"
 
 namespace cudamedic::output {

@@ -1,5 +1,4 @@
 
-#include <array>
 
 #include "output/findings_text.hpp"
 

@@ -1,5 +1,4 @@
-#include "packaging/installer_lines.hpp"
-
+#include "packaging/python_packages.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

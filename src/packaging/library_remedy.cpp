@@ -1,7 +1,6 @@
 // Remedies that install libraries, where the program that needs them will look.
 
 #include "catalog/compatibility.hpp"
-#include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"

@@ -1,7 +1,6 @@
 #include "packaging/plan_commands.hpp"
 
 #include "catalog/compatibility.hpp"
-#include "packaging/installer_lines.hpp"
 #include "packaging/python_packages.hpp"
 #include "util/escape.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "model/machine.hpp"
-#include "model/resolution.hpp"
 #include "resolve/request.hpp"
 
 namespace cudamedic::packaging {

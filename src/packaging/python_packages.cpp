@@ -1,8 +1,7 @@
 #include "packaging/python_packages.hpp"
 
 #include "catalog/compatibility.hpp"
-#include "catalog/publishers.hpp"
-#include "packaging/installer_lines.hpp"
+#include "catalog/library_names.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::packaging {

@@ -1,10 +1,10 @@
 #pragma once
 
-// What Python packages are called on PyPI and conda-forge, and how to replace them.
+// What Python packages are called on PyPI and conda-forge, and the pip, uv and conda commands for
+// them.
 
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
-#include "model/remedy.hpp"
 #include "model/resolution.hpp"
 
 namespace cudamedic::packaging {
@@ -38,5 +38,24 @@ ShellLines replace_packages(const Machine& machine, const Strings& names,
 
 // Compiles an extension again, against what is installed.
 Remedy rebuild(const Machine& machine, const Package& package);
+
+bool uses_conda(const Machine& machine);
+// Whether conda, and not pip, is the one to change this package.
+bool is_condas(const Machine& machine, const Package& package);
+
+// The command for an installer's action, as the user would type it.
+std::string installer_line(const Python& python, const Action& action);
+// The same for a script: it asks no question, and finds mamba or micromamba too.
+std::string unattended_line(const Python& python, const Action& action);
+// Fetches what the action needs into `folder`, a shell word, and changes nothing. May be empty.
+std::string download_line(const Python& python, const Action& action, const std::string& folder);
+
+// The commands for these actions in the machine's Python. A uv project is changed through its
+// project file, since `uv run` would undo any other change.
+ShellLines installer_lines(const Machine& machine, const std::vector<Action>& actions,
+                           const std::string& side_effect = "");
+
+// Why `fix` must not run this action on the machine's Python; empty when it may.
+std::string reason_not_to_install(const Machine& machine, const Action& action);
 
 }  // namespace cudamedic::packaging

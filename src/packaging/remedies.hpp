@@ -2,7 +2,6 @@
 
 // Needs to remedies: the resolver chooses, and these files say how to get what it chose.
 
-#include "model/finding.hpp"
 #include "resolve/needs.hpp"
 
 namespace cudamedic::packaging {

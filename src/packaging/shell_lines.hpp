@@ -2,8 +2,6 @@
 
 // Changes to variables and files, each as a shell line and as the action that does the same.
 
-#include "model/action.hpp"
-#include "model/machine.hpp"
 #include "resolve/situation.hpp"
 
 namespace cudamedic::packaging {

@@ -1,8 +1,7 @@
 #include "catalog/compatibility.hpp"
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "packaging/plan_commands.hpp"
 #include "packaging/system_packages.hpp"
-#include "resolve/driver_packages.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::packaging {

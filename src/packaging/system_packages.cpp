@@ -1,7 +1,7 @@
 #include "packaging/system_packages.hpp"
 
 #include "catalog/compatibility.hpp"
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "packaging/shell_lines.hpp"
 #include "util/escape.hpp"
 

@@ -2,9 +2,6 @@
 
 // What the stack's system packages are called, and the commands that install them.
 
-#include "catalog/catalog.hpp"
-#include "model/action.hpp"
-#include "model/machine.hpp"
 #include "resolve/driver_choice.hpp"
 
 namespace cudamedic::packaging {

@@ -1,12 +1,10 @@
 // Remedies that choose a toolkit or its host compiler.
 
 #include "catalog/compatibility.hpp"
-#include "model/variable_origins.hpp"
-#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "packaging/system_packages.hpp"
-#include "resolve/compiler_choice.hpp"
 #include "resolve/stacks.hpp"
 #include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"

@@ -112,10 +112,9 @@ void ask_compiler(SurveyState& survey, Compiler& compiler) {
     compiler.version =
         find_version(compiler.kind == "gcc" ? after(line, ") ") : line).or_else(find_version(line));
   }
-  if (!compiler.version.known()) {
+  if (!compiler.version.known())
     survey.note_unchecked(compiler.path,
                           banner ? "it does not state its version" : banner.error().message);
-  }
 }
 
 }  // namespace

@@ -242,10 +242,9 @@ void predict_torch_cmake(SurveyState& survey, const Package& torch, BuildPredict
                       caffe2_file(survey, torch, "Modules_CUDA_fix/FindCUDNN.cmake"));
   build.cudnn_header = CudnnSearch{survey, build}.header();
   build.cudnn_library = CudnnSearch{survey, build}.library();
-  if (!build.cudnn_header.path.empty()) {
+  if (!build.cudnn_header.path.empty())
     build.cudnn_header.version =
         find_library_header(survey, *cudnn, parent_path(build.cudnn_header.path)).version;
-  }
   build.cudnn_library.version = library_version(survey, build.cudnn_library.path);
 }
 

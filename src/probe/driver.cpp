@@ -15,9 +15,8 @@ DriverLibrary::Kind driver_library_kind(SurveyState& survey, const DriverLibrary
   constexpr std::uint32_t kStubLibraryError = 34;
   const auto either = library.path + ":" + library.real_path;
   if (contains(either, "/stubs/") ||
-      function_constant(survey, library.real_path, "cuInit") == kStubLibraryError) {
+      function_constant(survey, library.real_path, "cuInit") == kStubLibraryError)
     return DriverLibrary::Kind::stub;
-  }
   const auto folder = parent_path(library.real_path);
   if (folder.ends_with("compat") || contains(folder, "/compat/"))
     return DriverLibrary::Kind::compat;

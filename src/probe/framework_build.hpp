@@ -1,7 +1,6 @@
 #pragma once
 
 #include "probe/probes.hpp"
-#include "probe/survey_state.hpp"
 
 namespace cudamedic::probe {
 

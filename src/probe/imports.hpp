@@ -3,7 +3,6 @@
 // What importing a framework or an extension loads.
 
 #include "probe/probes.hpp"
-#include "probe/survey_state.hpp"
 
 namespace cudamedic::probe {
 

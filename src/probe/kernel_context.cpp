@@ -1,5 +1,4 @@
 
-#include "formats/fields.hpp"
 #include "formats/kernelspec.hpp"
 #include "probe/contexts.hpp"
 #include "util/path.hpp"

@@ -79,10 +79,9 @@ std::vector<Library> libraries_in(SurveyState& survey, const Component& componen
     auto* library = first_where(found, [&](const Library& other) {
       return other.path == real || !other.library_version.differs(version, 3);
     });
-    if (library == nullptr) {
+    if (library == nullptr)
       library = &found.emplace_back(Library{
           .name = component.name, .path = real, .soname = soname, .library_version = version});
-    }
     if (path == linked) library->is_linkable = true;
     if (!reader.tree().permits(real, os::Access::read)) add_once(library->unreadable, real);
   }

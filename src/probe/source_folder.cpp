@@ -18,10 +18,9 @@ void read_cmake_project(std::string_view code, Goal& goal) {
   goal.system = BuildSystem::cmake_language;
   const bool enables_cuda = contains(before(after(code, "project("), ")"), "cuda") ||
                             contains(code, "enable_language(cuda");
-  if (!enables_cuda && contains(code, "find_package(cuda")) {
+  if (!enables_cuda && contains(code, "find_package(cuda"))
     goal.system = contains(code, "find_package(cudatoolkit") ? BuildSystem::cmake_toolkit
                                                              : BuildSystem::cmake_find_cuda;
-  }
   if (contains(code, "find_package(torch")) goal.system = BuildSystem::torch_cmake;
   goal.tools.emplace_back("cmake");
   const Version cmake(after(code, "cmake_minimum_required(version"));

@@ -6,7 +6,6 @@
 #include "formats/package_records.hpp"
 #include "loader/process.hpp"
 #include "model/machine.hpp"
-#include "os/environment.hpp"
 
 namespace cudamedic::probe {
 

@@ -187,10 +187,9 @@ void find_folders(SurveyState& survey, Toolkit& toolkit) {
   if (toolkit.layout == "debian") bases.emplace_back("/usr/lib/cuda");
   if (toolkit.layout == "wheel")
     append(bases, reader.glob_all({toolkit.path}, {"cuda_[cr]*", "cu[bfrs]*"}));
-  if (toolkit.layout == "hpc-sdk") {
+  if (toolkit.layout == "hpc-sdk")
     bases.push_back(parent_path(parent_path(toolkit.path)) + "/math_libs/" +
                     file_name(toolkit.path));
-  }
   const auto add = [&](Strings& folders, const std::string& path) {
     if (reader.is_folder(path)) add_once(folders, reader.real_path(path));
   };
@@ -292,9 +291,8 @@ std::string toolkit_root(SurveyState& survey, const std::string& home) {
   auto& reader = survey.reader;
   auto real = merge_debian_folders(reader.real_path(home));
   if (real == "/usr/lib/cuda" && reader.is_file("/usr/bin/nvcc") &&
-      toolkit_root_of_nvcc(survey, "/usr/bin/nvcc") == "/usr") {
+      toolkit_root_of_nvcc(survey, "/usr/bin/nvcc") == "/usr")
     return "/usr";
-  }
   // A stack without nvcc has only this link to tell which part is its toolkit.
   if (const auto* part = survey.machine.store.part_at(reader.real_path(real + "/version.json")))
     return survey.machine.store.folder_of(*part);

@@ -4,7 +4,6 @@
 #include "probe/framework_build.hpp"
 #include "probe/imports.hpp"
 #include "probe/owners.hpp"
-#include "probe/probes.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

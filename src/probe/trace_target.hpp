@@ -1,7 +1,6 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "model/load_trace.hpp"
 #include "os/environment.hpp"
 #include "os/reader.hpp"
 

@@ -20,10 +20,9 @@ void apply_container_grant(Machine& machine) {
   };
   // Sandboxes renumber the nodes; then only their presence counts.
   const bool nodes_match = knows_minors && any(machine.gpus, has_own_node);
-  for (auto& gpu : machine.gpus) {
+  for (auto& gpu : machine.gpus)
     gpu.is_granted = kernel.node("/dev/nvidiactl") != nullptr && has_gpu_node &&
                      (!nodes_match || has_own_node(gpu));
-  }
 }
 
 // The GPUs that one entry may select: one, none, or several when the survey cannot tell.

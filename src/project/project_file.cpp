@@ -1,7 +1,6 @@
 #include "project/project_file.hpp"
 
 #include "catalog/toml_row.hpp"
-#include "os/environment.hpp"
 #include "os/identity.hpp"
 #include "os/reader.hpp"
 #include "records/store_json.hpp"

@@ -4,7 +4,6 @@
 
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
-#include "model/store.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic::project {

@@ -66,10 +66,9 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
                                 .is_for_system = options.is_for_system,
                                 .extends_default = !options.saves_project}};
   auto& request = full.stack;
-  if (const auto& jetson = machine.platform.jetson) {
+  if (const auto& jetson = machine.platform.jetson)
     request.jetpack = first_where(catalog.drivers().jetpacks,
                                   [&](const auto& row) { return row.version == jetson->jetpack; });
-  }
   auto specs = options.specs;
   if (!goal.empty()) specs.push_back(goal);
   TRY(add_specs(request, specs, "", machine, catalog));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/repair.hpp"
-#include "os/reader.hpp"
 #include "os/writer.hpp"
 #include "probe/file_owners.hpp"
 

@@ -1,10 +1,10 @@
 #include "repair/installers.hpp"
 
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/reader.hpp"
-#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

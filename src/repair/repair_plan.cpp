@@ -1,7 +1,7 @@
 #include "repair/repair_plan.hpp"
 
 #include "os/identity.hpp"
-#include "packaging/installer_lines.hpp"
+#include "packaging/python_packages.hpp"
 #include "repair/context_variables.hpp"
 #include "repair/startup_block.hpp"
 #include "util/escape.hpp"

@@ -1,8 +1,7 @@
-#include "resolve/compiler_choice.hpp"
-
 #include <ranges>
 
 #include "catalog/compatibility.hpp"
+#include "resolve/toolkit_choice.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::resolve {
@@ -138,14 +137,12 @@ std::optional<ResolvedComponent> resolve_compiler(const Version& cuda, const Ver
   });
   for (const int major : majors) {
     const auto version = Version::of({major});
-    const bool is_wanted = versions.starts_with("==") ? find_version(versions, 1)[0] == major
-                                                      : satisfies(version, versions);
     const bool is_lacking =
         version < catalog.sources().oldest_conda_gcc ||
         any(
             request.excluded,
             [&](const Exclusion& item) { return item.name == "gcc" && item.version[0] == major; });
-    if (is_wanted && !is_lacking)
+    if (allows_major(versions, major) && !is_lacking)
       return ResolvedComponent{.name = "gcc", .version = version, .versions = versions, .why = why};
   }
   if (asked == nullptr) {

@@ -130,9 +130,7 @@ std::optional<ResolvedComponent> resolve_driver(const Request& request, const Ma
   std::string passed_over;
   for (const int branch : std::views::reverse(packaged_for(catalog, machine.platform)->branches)) {
     const auto version = Version::of({branch});
-    if (wanted.versions.starts_with("==") ? find_version(wanted.versions, 1)[0] != branch
-                                          : !satisfies(version, wanted.versions))
-      continue;
+    if (!allows_major(wanted.versions, branch)) continue;
     if (const auto conflict = branch_conflict(branch, machine, catalog); !conflict.empty()) {
       passed_over = conflict.text();
       continue;

@@ -2,8 +2,6 @@
 
 // The driver branch and the kernel module that suit a machine.
 
-#include "model/machine.hpp"
-#include "model/resolution.hpp"
 #include "resolve/request.hpp"
 
 namespace cudamedic::resolve {
@@ -35,5 +33,17 @@ DriverChoice choose_driver(const Machine& machine, const Catalog& catalog, const
 // The branch for a request that names the driver. None, with the reasons in `plan`, when none fits.
 std::optional<ResolvedComponent> resolve_driver(const Request& request, const Machine& machine,
                                                 const Catalog& catalog, Resolution& plan);
+
+// The names of the packages that hold files of this driver branch; of any branch for zero.
+Strings driver_packages(const Machine& machine, int branch = 0);
+
+// Whether packages hold both the libraries and a kernel module of this driver version.
+bool is_driver_packaged(const Machine& machine, const Version& version);
+
+// Whether the package is part of a CUDA toolkit.
+bool is_toolkit_package(const Machine& machine, const std::string& name);
+
+// All that a .run file overwrites: the packages of its libraries, module, tools and graphics.
+Strings whole_driver_packages(const Machine& machine, const Version& version);
 
 }  // namespace cudamedic::resolve

@@ -1,4 +1,4 @@
-#include "resolve/driver_packages.hpp"
+#include "resolve/driver_choice.hpp"
 
 namespace cudamedic::resolve {
 

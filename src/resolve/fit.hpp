@@ -2,7 +2,6 @@
 
 // What rules a candidate out.
 
-#include "model/machine.hpp"
 #include "resolve/candidates.hpp"
 
 namespace cudamedic::resolve {

@@ -2,8 +2,6 @@
 
 #include <memory>
 
-#include "model/remedy.hpp"
-#include "model/resolution.hpp"
 #include "resolve/driver_choice.hpp"
 #include "resolve/situation.hpp"
 

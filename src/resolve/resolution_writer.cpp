@@ -1,7 +1,7 @@
 #include "resolve/resolution_writer.hpp"
 
 #include "catalog/compatibility.hpp"
-#include "resolve/compiler_choice.hpp"
+#include "resolve/toolkit_choice.hpp"
 
 namespace cudamedic::resolve {
 namespace {

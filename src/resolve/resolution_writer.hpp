@@ -2,8 +2,6 @@
 
 // Turning the result of a search into a Resolution, with its reasons.
 
-#include "model/machine.hpp"
-#include "resolve/request.hpp"
 #include "resolve/search.hpp"
 
 namespace cudamedic::resolve {

@@ -288,9 +288,8 @@ Resolution resolve_stack(const Request& request, const Machine& machine, const C
   const auto* driver = request.requirement("driver");
   const auto present = machine.driver.effective_version();
   const bool is_asked_for =
-      driver != nullptr &&
-      (driver->versions.starts_with("==") ? find_version(driver->versions, 1)[0] == present[0]
-                                          : satisfies(present, driver->versions));
+      driver != nullptr && present.known() &&
+      (allows_major(driver->versions, present[0]) || satisfies(present, driver->versions));
   if (is_asked_for &&
       (request.requirements.size() > 1 ? machine.driver.is_loaded : machine.driver.works())) {
     auto without = request;

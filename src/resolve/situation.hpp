@@ -1,7 +1,6 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
-#include "model/goal.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::resolve {

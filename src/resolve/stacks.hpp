@@ -2,7 +2,6 @@
 
 // The store's stacks, as goals and projects see them.
 
-#include "model/goal.hpp"
 #include "model/machine.hpp"
 
 namespace cudamedic::resolve {

@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "resolve/compiler_choice.hpp"
 #include "resolve/search.hpp"
 
 namespace cudamedic::resolve {

@@ -1,6 +1,6 @@
 #include "store/links.hpp"
 
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "formats/elf.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"

@@ -1,6 +1,6 @@
 #include "store/package_source.hpp"
 
-#include "catalog/publishers.hpp"
+#include "catalog/library_names.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
 #include "os/reader.hpp"

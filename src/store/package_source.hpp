@@ -6,8 +6,6 @@
 #include "catalog/catalog.hpp"
 #include "formats/package_indexes.hpp"
 #include "model/platform.hpp"
-#include "model/store.hpp"
-#include "os/environment.hpp"
 #include "store/download.hpp"
 
 namespace cudamedic::store {

@@ -1,7 +1,6 @@
 
 #include "diagnose/package_fit.hpp"
 #include "diagnose/rules.hpp"
-#include "resolve/driver_choice.hpp"
 
 namespace cudamedic::diagnose {
 namespace {

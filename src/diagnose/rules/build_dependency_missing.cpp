@@ -1,6 +1,5 @@
 
 #include "diagnose/rules.hpp"
-#include "resolve/compiler_choice.hpp"
 
 namespace cudamedic::diagnose {
 namespace {

@@ -1,5 +1,4 @@
 #include "diagnose/rules.hpp"
-#include "resolve/compiler_choice.hpp"
 
 namespace cudamedic::diagnose {
 

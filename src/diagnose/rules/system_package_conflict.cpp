@@ -1,5 +1,4 @@
 #include "diagnose/rules.hpp"
-#include "resolve/driver_packages.hpp"
 
 namespace cudamedic::diagnose {
 namespace {
