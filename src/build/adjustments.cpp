@@ -1,5 +1,4 @@
-#include "build/adjustments.hpp"
-
+#include "build/preparation.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"

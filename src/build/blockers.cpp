@@ -1,5 +1,4 @@
-#include "build/blockers.hpp"
-
+#include "build/preparation.hpp"
 #include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/remedies.hpp"

@@ -2,7 +2,6 @@
 #include "formats/package_records.hpp"
 #include "formats/pins.hpp"
 #include "os/files.hpp"
-#include "version/markers.hpp"
 
 namespace cudamedic::build {
 

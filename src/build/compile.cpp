@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "explain/scanner.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/reader.hpp"

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "build/source_tree.hpp"
-#include "explain/ranking.hpp"
-#include "model/machine.hpp"
+#include "explain/explain.hpp"
 #include "os/environment.hpp"
 
 namespace cudamedic::build {

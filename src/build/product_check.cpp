@@ -4,7 +4,7 @@
 #include "catalog/library_names.hpp"
 #include "diagnose/report.hpp"
 #include "os/files.hpp"
-#include "probe/trace_target.hpp"
+#include "probe/survey.hpp"
 #include "store/unpacker.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"

@@ -51,7 +51,7 @@ bool is_surely_a_package(const std::string& text, const Catalog& catalog) {
 }
 
 Result<BuildTarget> read_local_target(const std::string& text, const Catalog& catalog) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   const auto path = reader.real_path(text);
   const bool is_path = contains(text, "/") || text.starts_with('.') ||
                        matches_any(text, {"*.tar*", "*.tgz", "*.zip"});

@@ -1,6 +1,5 @@
 
-#include "build/adjustments.hpp"
-#include "build/blockers.hpp"
+#include "build/preparation.hpp"
 #include "commands/build.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/case.hpp"

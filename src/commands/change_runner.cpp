@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "journal/transaction.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"

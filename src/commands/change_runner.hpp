@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/sources.hpp"
+#include "commands/host.hpp"
 #include "journal/journal.hpp"
 
 namespace cudamedic::commands {

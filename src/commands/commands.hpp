@@ -4,7 +4,6 @@
 // Reporter. An Error from it means bad usage or unreadable input, unless its kind is `denied`,
 // `unavailable` or `refused`.
 
-#include "commands/sources.hpp"
 #include "commands/surveyor.hpp"
 #include "project/request.hpp"
 

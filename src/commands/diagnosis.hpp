@@ -1,7 +1,6 @@
 #pragma once
 
 #include "commands/surveyor.hpp"
-#include "model/comparison.hpp"
 
 namespace cudamedic::commands {
 

@@ -2,8 +2,7 @@
 
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
-#include "probe/trace_target.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 
 namespace cudamedic::commands {
 

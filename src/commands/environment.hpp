@@ -2,7 +2,6 @@
 
 // Choosing a toolkit's environment, for the workflows that take --cuda.
 
-#include "commands/reporter.hpp"
 #include "commands/surveyor.hpp"
 
 namespace cudamedic::commands {

@@ -1,10 +1,7 @@
 #include "commands/explain.hpp"
 
 #include "commands/commands.hpp"
-#include "explain/explain.hpp"
-#include "explain/origin.hpp"
-#include "explain/scanner.hpp"
-#include "os/input.hpp"
+#include "os/streams.hpp"
 
 namespace cudamedic::commands {
 

@@ -2,9 +2,8 @@
 
 // What other workflows use of `explain`.
 
-#include "commands/reporter.hpp"
 #include "commands/surveyor.hpp"
-#include "explain/ranking.hpp"
+#include "explain/explain.hpp"
 
 namespace cudamedic::commands {
 

@@ -9,8 +9,8 @@
 #include "diagnose/diagnose.hpp"
 #include "os/identity.hpp"
 #include "records/action_words.hpp"
+#include "repair/persisted_variables.hpp"
 #include "repair/repair_plan.hpp"
-#include "repair/startup_block.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::commands {

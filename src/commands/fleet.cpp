@@ -4,7 +4,6 @@
 
 #include "commands/commands.hpp"
 #include "fleet/collect.hpp"
-#include "fleet/grouping.hpp"
 #include "fleet/stack_facts.hpp"
 #include "os/identity.hpp"
 #include "records/snapshot.hpp"
@@ -22,7 +21,7 @@ class FleetGatherer {
     const auto goal = TRY(surveyor_.goal({}));
     if (goal.folder) return fail("--for: a source folder cannot be checked against a snapshot");
     TRY(surveyor_.replay({}));
-    os::Reader reader(os::live_tree(), os::current_folder());
+    auto reader = os::live_reader(os::current_folder());
     Strings paths;
     for (const auto& argument : options_.snapshots)
       append(paths,

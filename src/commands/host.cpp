@@ -1,7 +1,7 @@
 #include "commands/host.hpp"
 
 #include "os/reader.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
@@ -11,7 +11,7 @@ constexpr std::size_t kLongestDataFile = 2U << 20U;
 
 // A user's tables belong to this machine, whatever --root says.
 Result<std::map<std::string, DataFile>> read_user_data(const os::Environment& environment) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   auto folder = environment.get("CUDAMEDIC_DATA");
   if (!folder.empty() && !reader.is_folder(folder))
     return fail("CUDAMEDIC_DATA: " + folder + " is not a folder");

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "catalog/catalog.hpp"
-#include "os/environment.hpp"
-#include "util/result.hpp"
+// The process that cudamedic runs in, and the package sources that it reaches.
+
+#include "commands/reporter.hpp"
+#include "store/package_source.hpp"
 
 namespace cudamedic::commands {
 
@@ -16,5 +17,19 @@ Result<Host> load_host(os::Environment environment);
 
 // The store's folder: `prefix` if it is given, else CUDAMEDIC_PREFIX, else the user's own.
 std::string store_path(const std::string& prefix, const os::Environment& environment);
+
+// Where downloads come from.
+struct SourceOptions {
+  std::string mirror;
+  bool is_offline = false;
+};
+
+// Without `may_write`, the package sources leave the cache unchanged.
+Result<store::SourceContext> open_sources(const SourceOptions& options, const Host& host,
+                                          const Platform& platform, bool may_write);
+
+// Locks the cache, checks the free space, and then runs `acquire` and reports its progress.
+Result<void> acquire_parts(std::vector<Part>& parts, const Store* store,
+                           store::SourceContext& sources, Reporter& reporter);
 
 }  // namespace cudamedic::commands

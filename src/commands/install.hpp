@@ -4,7 +4,7 @@
 
 #include "commands/change_runner.hpp"
 #include "commands/commands.hpp"
-#include "store/part_finder.hpp"
+#include "store/acquire.hpp"
 #include "verify/verify.hpp"
 
 namespace cudamedic::commands {

@@ -5,7 +5,7 @@
 #include "commands/install.hpp"
 #include "os/files.hpp"
 #include "packaging/plan_commands.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {

@@ -4,7 +4,6 @@
 
 #include "commands/install.hpp"
 #include "os/files.hpp"
-#include "store/acquire.hpp"
 #include "store/links.hpp"
 #include "store/python_environment.hpp"
 #include "store/store_folder.hpp"

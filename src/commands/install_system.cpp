@@ -3,7 +3,7 @@
 #include "commands/install.hpp"
 #include "os/command.hpp"
 #include "packaging/plan_commands.hpp"
-#include "repair/package_removals.hpp"
+#include "repair/installers.hpp"
 #include "resolve/driver_choice.hpp"
 #include "util/escape.hpp"
 

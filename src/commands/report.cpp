@@ -1,7 +1,6 @@
 #include "commands/commands.hpp"
 #include "commands/diagnosis.hpp"
 #include "commands/explain.hpp"
-#include "explain/explain.hpp"
 #include "fleet/stack_facts.hpp"
 #include "records/privacy.hpp"
 

@@ -4,10 +4,9 @@
 #include "commands/environment.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/memory_use.hpp"
-#include "explain/scanner.hpp"
+#include "os/command.hpp"
 #include "os/interruption.hpp"
 #include "os/memory_sampler.hpp"
-#include "os/watched_command.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {

@@ -1,5 +1,4 @@
-#include "commands/sources.hpp"
-
+#include "commands/host.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
 #include "os/writer.hpp"

@@ -5,9 +5,9 @@
 #include "journal/journal.hpp"
 #include "os/identity.hpp"
 #include "os/image_tree.hpp"
-#include "os/input.hpp"
+#include "os/streams.hpp"
 #include "records/snapshot.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "store/store_folder.hpp"
 #include "util/path.hpp"
 

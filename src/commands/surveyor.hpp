@@ -3,7 +3,6 @@
 // How a workflow gets its Machine: by a survey or from a snapshot, with any assumed hardware.
 
 #include "commands/host.hpp"
-#include "model/environment_plan.hpp"
 #include "probe/contexts.hpp"
 #include "probe/survey.hpp"
 #include "project/project_file.hpp"

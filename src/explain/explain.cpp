@@ -4,7 +4,6 @@
 #include "diagnose/diagnose.hpp"
 #include "diagnose/missing_libraries.hpp"
 #include "diagnose/remedies.hpp"
-#include "explain/origin.hpp"
 #include "packaging/remedies.hpp"
 #include "packaging/shell_lines.hpp"
 #include "resolve/toolkit_choice.hpp"

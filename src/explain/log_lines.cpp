@@ -1,7 +1,6 @@
-#include "explain/log_lines.hpp"
-
 #include <cstring>
 
+#include "explain/log_text.hpp"
 #include "explain/pattern.hpp"
 
 namespace cudamedic::explain {

@@ -4,8 +4,6 @@
 #include <array>
 #include <cstring>
 
-#include "util/text.hpp"
-
 namespace cudamedic::explain {
 namespace {
 

@@ -1,6 +1,6 @@
 #include "explain/matcher.hpp"
 
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::explain {

@@ -1,5 +1,4 @@
-#include "explain/origin.hpp"
-
+#include "explain/explain.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::explain {

@@ -1,8 +1,8 @@
 // Which of a log's symptoms are causes, and which only follow from them.
 
-#include "explain/ranking.hpp"
-
 #include <limits>
+
+#include "explain/explain.hpp"
 
 namespace cudamedic::explain {
 namespace {

@@ -1,6 +1,4 @@
-#include "explain/scanner.hpp"
-
-#include "explain/log_lines.hpp"
+#include "explain/explain.hpp"
 #include "explain/log_text.hpp"
 #include "explain/matcher.hpp"
 

@@ -1,4 +1,3 @@
-#include "fleet/grouping.hpp"
 
 #include <set>
 

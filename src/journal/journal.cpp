@@ -6,8 +6,7 @@
 
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
-#include "records/journal_json.hpp"
+#include "records/stored_files.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::journal {

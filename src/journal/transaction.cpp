@@ -1,8 +1,7 @@
-#include "journal/transaction.hpp"
-
 #include <ranges>
 #include <set>
 
+#include "journal/journal.hpp"
 #include "os/command.hpp"
 #include "os/reader.hpp"
 #include "util/escape.hpp"

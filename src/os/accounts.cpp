@@ -1,8 +1,7 @@
-#include "os/accounts.hpp"
-
 #include <grp.h>
 #include <pwd.h>
 
+#include "os/identity.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::os {

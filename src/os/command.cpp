@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "os/files.hpp"
-#include "os/standard_streams.hpp"
-#include "redact/credentials.hpp"
+#include "os/streams.hpp"
+#include "redact/redaction.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// Running other tools, such as pip, conda, git and apt.
+// Running tools, and the user's own command.
 
 #include "os/process.hpp"
+#include "util/byte_source.hpp"
 
 namespace cudamedic::os {
 
@@ -19,5 +20,10 @@ Result<void> run_shell_line(const std::string& line);
 
 // The error for a tool that has failed, with all that it printed.
 tl::unexpected<Error> tool_failure(const std::string& name, std::string_view output);
+
+// Runs a user's command as if directly: it gets this process's input, its terminal and its signals.
+// Its output goes where ours does, and `watch` may read a copy while it runs.
+Result<ProcessResult> run_watched(const Strings& arguments, const Environment& environment,
+                                  const std::function<void(ByteSource)>& watch);
 
 }  // namespace cudamedic::os

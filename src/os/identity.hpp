@@ -1,10 +1,8 @@
 #pragma once
 
-// This processor, this machine and this process, whatever is being surveyed.
+// Users, groups, and the identity of this machine.
 
-#include <utility>
-
-#include "util/text.hpp"
+#include "os/reader.hpp"
 
 namespace cudamedic::os {
 
@@ -21,5 +19,18 @@ std::string own_program();
 std::string machine_identity();
 // The user and group that new files get.
 std::pair<unsigned, unsigned> own_ids();
+
+struct Account {
+  std::string name, home;
+  unsigned id = 0;
+  std::vector<unsigned> groups;
+};
+
+// By name or number: from /etc, and on the live machine from its directory service too.
+std::optional<Account> find_account(Reader& reader, const std::string& user);
+std::optional<unsigned> find_group(Reader& reader, const std::string& group);
+
+// The name in /etc/group, or else the number.
+std::string group_name(Reader& reader, unsigned id);
 
 }  // namespace cudamedic::os

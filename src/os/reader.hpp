@@ -79,7 +79,9 @@ class Reader {
 std::string find_in_file(const File& file, std::uint64_t offset, std::uint64_t size,
                          std::string_view marker, std::size_t length);
 
-// This machine's files, by their absolute paths.
-inline Reader live_reader() { return {live_tree(), "/"}; }
+// This machine's files.
+inline Reader live_reader(const std::string& working_folder = "/") {
+  return {live_tree(), working_folder};
+}
 
 }  // namespace cudamedic::os

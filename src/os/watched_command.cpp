@@ -1,5 +1,3 @@
-#include "os/watched_command.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -12,6 +10,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "os/command.hpp"
 #include "os/interruption.hpp"
 
 namespace cudamedic::os {

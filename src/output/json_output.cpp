@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "records/json_values.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 
 namespace cudamedic::output {
 namespace {

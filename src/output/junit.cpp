@@ -1,7 +1,7 @@
 
 
 #include "output/pages.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::output {

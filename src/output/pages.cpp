@@ -2,8 +2,7 @@
 
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
-#include "output/report_markdown.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::output {

@@ -1,8 +1,7 @@
-#include "output/report_markdown.hpp"
-
 #include "diagnose/load_failures.hpp"
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
+#include "output/pages.hpp"
 
 namespace cudamedic::output {
 namespace {

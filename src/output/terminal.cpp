@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/escape.hpp"
 
 namespace cudamedic::output {

@@ -2,8 +2,7 @@
 
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
-#include "probe/library_version.hpp"
-#include "probe/probes.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -2,7 +2,7 @@
 
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
-#include "os/accounts.hpp"
+#include "os/identity.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -1,8 +1,6 @@
 // The driver's version in the kernel, and the libcuda that programs get.
 
-#include "probe/library_version.hpp"
-#include "probe/owners.hpp"
-#include "probe/probes.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -1,9 +1,8 @@
-#include "probe/framework_build.hpp"
 
 #include "catalog/compatibility.hpp"
 #include "formats/fatbin.hpp"
 #include "formats/fields.hpp"
-#include "probe/owners.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

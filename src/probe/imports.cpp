@@ -2,7 +2,7 @@
 
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
-#include "probe/library_version.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -1,6 +1,6 @@
 // The kernel's side of the driver: modules, what blocks them, and device nodes.
 
-#include "os/accounts.hpp"
+#include "os/identity.hpp"
 #include "probe/probes.hpp"
 #include "util/path.hpp"
 

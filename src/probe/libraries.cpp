@@ -1,9 +1,8 @@
 // Every installation of cuDNN, TensorRT and NCCL, and links that `cp` turned into copies.
 
 #include "catalog/library_names.hpp"
+#include "probe/describe.hpp"
 #include "probe/imports.hpp"
-#include "probe/library_version.hpp"
-#include "probe/owners.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -1,10 +1,8 @@
-#include "probe/library_version.hpp"
-
 #include "catalog/library_names.hpp"
 #include "formats/bytes.hpp"
 #include "formats/constant_function.hpp"
 #include "formats/fields.hpp"
-#include "probe/owners.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

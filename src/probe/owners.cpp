@@ -1,6 +1,5 @@
-#include "probe/owners.hpp"
-
 #include "os/rpm_database.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

@@ -1,7 +1,7 @@
 // The frameworks and compiled extensions among the distributions, and Lua Torch's CUDA rocks.
 
 #include "catalog/library_names.hpp"
-#include "probe/framework_build.hpp"
+#include "probe/describe.hpp"
 #include "probe/imports.hpp"
 #include "util/path.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the probes offer: a survey, the goal of a source folder, and a trace.
+
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "os/environment.hpp"
@@ -43,5 +45,10 @@ struct PythonBuildSystem {
 
 // Reads a pyproject.toml. A broken one gives an empty result, and the build reports the mistake.
 PythonBuildSystem read_build_system(std::string_view text);
+
+// Traces a file, or else the Python module, program or library of that name.
+Result<TracedTarget> trace_target(os::Reader& reader, const os::Environment& environment,
+                                  const Catalog& catalog, const std::string& target,
+                                  const std::string& python);
 
 }  // namespace cudamedic::probe

@@ -2,8 +2,7 @@
 
 #include "formats/apt_sources.hpp"
 #include "formats/fields.hpp"
-#include "probe/owners.hpp"
-#include "probe/probes.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

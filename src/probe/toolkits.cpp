@@ -3,8 +3,7 @@
 #include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "formats/fields.hpp"
-#include "probe/owners.hpp"
-#include "probe/probes.hpp"
+#include "probe/describe.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

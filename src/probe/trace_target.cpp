@@ -1,9 +1,7 @@
-#include "probe/trace_target.hpp"
 
 #include "catalog/library_names.hpp"
-#include "probe/framework_build.hpp"
+#include "probe/describe.hpp"
 #include "probe/imports.hpp"
-#include "probe/owners.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {

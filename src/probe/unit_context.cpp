@@ -1,7 +1,7 @@
 
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
-#include "os/accounts.hpp"
+#include "os/identity.hpp"
 #include "probe/contexts.hpp"
 #include "util/path.hpp"
 

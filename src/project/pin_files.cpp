@@ -135,7 +135,7 @@ Strings files_naming_the_stack(os::Reader& reader, const std::string& folder) {
 
 Result<void> add_folder_pins(resolve::Request& request, const std::string& folder,
                              const Machine& machine, const Catalog& catalog) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   const auto first = pin_file_in(reader, folder);
   const auto read =
       TRY(first.empty() ? PinFiles() : add_gathered_pins(request, reader, first, machine, catalog));
@@ -149,7 +149,7 @@ Result<void> add_folder_pins(resolve::Request& request, const std::string& folde
 
 Result<void> add_pin_file(resolve::Request& request, const std::string& path,
                           const Machine& machine, const Catalog& catalog) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   if (!reader.is_folder(path))
     return add_gathered_pins(request, reader, path, machine, catalog).map([](const auto&) {});
   if (!pin_file_in(reader, path).empty()) return add_folder_pins(request, path, machine, catalog);

@@ -2,8 +2,7 @@
 
 #include "catalog/toml_row.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 #include "resolve/request.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"

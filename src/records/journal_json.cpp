@@ -1,6 +1,5 @@
-#include "records/journal_json.hpp"
-
 #include "records/codec.hpp"
+#include "records/stored_files.hpp"
 
 namespace cudamedic::records {
 

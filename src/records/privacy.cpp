@@ -1,8 +1,7 @@
 #include "records/privacy.hpp"
 
 #include "records/snapshot.hpp"
-#include "redact/addresses.hpp"
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::records {

@@ -1,7 +1,6 @@
-#include "records/store_json.hpp"
-
 #include "formats/package_indexes.hpp"
 #include "records/codec.hpp"
+#include "records/stored_files.hpp"
 
 namespace cudamedic::records {
 

@@ -1,10 +1,9 @@
-#include "redact/addresses.hpp"
-
 #include <re2/re2.h>
 
 #include <array>
 #include <memory>
 
+#include "redact/redaction.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::redact {

@@ -1,7 +1,7 @@
 
 #include <array>
 
-#include "redact/credentials.hpp"
+#include "redact/redaction.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::redact {

@@ -1,11 +1,10 @@
-#include "redact/credentials.hpp"
-
 #include <re2/re2.h>
 
 #include <array>
 #include <memory>
 #include <mutex>
 
+#include "redact/redaction.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::redact {

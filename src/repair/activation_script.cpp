@@ -1,7 +1,6 @@
-#include "repair/activation_script.hpp"
-
 #include "environment/shell_script.hpp"
 #include "repair/block_text.hpp"
+#include "repair/persisted_variables.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::repair {

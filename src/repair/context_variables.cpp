@@ -1,8 +1,7 @@
-#include "repair/context_variables.hpp"
-
 #include "formats/kernelspec.hpp"
 #include "formats/unit_file.hpp"
 #include "model/environment_plan.hpp"
+#include "repair/persisted_variables.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

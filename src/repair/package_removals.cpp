@@ -1,7 +1,5 @@
-#include "repair/package_removals.hpp"
-
 #include "os/command.hpp"
-#include "util/ranges.hpp"
+#include "repair/installers.hpp"
 
 namespace cudamedic::repair {
 namespace {

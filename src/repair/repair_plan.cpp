@@ -2,8 +2,7 @@
 
 #include "os/identity.hpp"
 #include "packaging/python_packages.hpp"
-#include "repair/context_variables.hpp"
-#include "repair/startup_block.hpp"
+#include "repair/persisted_variables.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 

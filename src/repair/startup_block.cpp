@@ -1,8 +1,6 @@
-#include "repair/startup_block.hpp"
-
 #include "environment/shell_script.hpp"
-#include "repair/activation_script.hpp"
 #include "repair/block_text.hpp"
+#include "repair/persisted_variables.hpp"
 #include "repair/startup_walk.hpp"
 #include "util/path.hpp"
 

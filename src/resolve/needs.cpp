@@ -16,78 +16,74 @@ ResolvedComponent resolved_package(const Candidate& candidate) {
 
 // Finds the CUDA build of a framework that runs here and changes the least. Each preference holds
 // only if a build remains, so they are listed in order of importance.
-class BuildChooser {
- public:
-  // With `is_incomplete`, the installed build is fine but lacks its libraries.
-  BuildChooser(const Situation& c, std::string name, bool is_incomplete)
-      : c_(c),
-        is_incomplete_(is_incomplete),
-        name_(std::move(name)),
-        installed_(c.machine.framework(name_)),
-        search_(c.catalog) {}
+struct BuildChooser {
+  const Situation& c;
+  std::string name;
+  bool is_incomplete = false;  // The installed build is fine, but lacks its libraries.
+  const Package* installed = c.machine.framework(name);
+  Search search{c.catalog};
+  Constraints constraints;
 
   std::optional<ResolvedComponent> run() {
-    constraints_ = {.requirements = {{name_}},
-                    .target = target_of(c_.machine, c_.driver, c_.catalog)};
+    constraints = {.requirements = {{name}}, .target = target_of(c.machine, c.driver, c.catalog)};
     Request goal;
-    if (name_ == "torch" && c_.builds_with_torch()) add_goal(goal, c_.goal, c_.catalog);
-    if (!search_.solve(constraints_)) return std::nullopt;
+    if (name == "torch" && c.builds_with_torch()) add_goal(goal, c.goal, c.catalog);
+    if (!search.solve(constraints)) return std::nullopt;
     // It is replaced for lack of code, so more PTX would change nothing.
-    constraints_.target.needs_machine_code =
-        installed_ != nullptr && installed_->uses_cuda() && !is_incomplete_;
-    if (!search_.solve(constraints_)) constraints_.target.needs_machine_code = false;
+    constraints.target.needs_machine_code =
+        installed != nullptr && installed->uses_cuda() && !is_incomplete;
+    if (!search.solve(constraints)) constraints.target.needs_machine_code = false;
     for (const auto& required : goal.requirements) {
-      if (required.name == name_ || required.name == "cuda") prefer(required);
+      if (required.name == name || required.name == "cuda") prefer(required);
     }
     if (!fit_torch() || (!keep_version() && !fit_python())) return std::nullopt;
     keep_neighbours();
     for (const auto& preferred : goal.preferences) {
-      if (preferred.name == "cuda" || installed_ == nullptr) prefer(preferred);
+      if (preferred.name == "cuda" || installed == nullptr) prefer(preferred);
     }
     const bool follows_toolkit =
-        c_.toolkit != nullptr &&
-        (name_ == "torch" ? c_.builds_with_torch() : !chosen().release->brings_cudnn);
-    if (follows_toolkit) prefer({name_, "", "", c_.toolkit->version.first(1)});
+        c.toolkit != nullptr &&
+        (name == "torch" ? c.builds_with_torch() : !chosen().release->brings_cudnn);
+    if (follows_toolkit) prefer({name, "", "", c.toolkit->version.first(1)});
     stay_near();
-    prefer({name_, "==" + chosen().version.text()});
-    if (follows_toolkit) prefer({name_, "", "", c_.toolkit->version});
+    prefer({name, "==" + chosen().version.text()});
+    if (follows_toolkit) prefer({name, "", "", c.toolkit->version});
     prefer_default_build();
-    return is_incomplete_ || is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
+    return is_incomplete || is_change() ? std::optional(resolved_package(chosen())) : std::nullopt;
   }
 
- private:
   bool prefer(const Requirement& requirement) {
-    return search_.narrow(constraints_, {requirement}).has_value();
+    return search.narrow(constraints, {requirement}).has_value();
   }
 
   // The constraints always leave one.
   Candidate chosen() {
-    const auto stack = search_.solve(constraints_).value_or(Candidates());
-    return *find_candidate(stack, name_);
+    const auto stack = search.solve(constraints).value_or(Candidates());
+    return *find_candidate(stack, name);
   }
 
   // False if every build would replace the cuDNN wheel that torch pins.
   bool fit_torch() {
-    if (name_ == "torch" || c_.torch == nullptr || !c_.torch->uses_cuda() ||
+    if (name == "torch" || c.torch == nullptr || !c.torch->uses_cuda() ||
         !chosen().release->brings_cudnn)
       return true;
-    const auto torch = search_.source().installed(*c_.torch);
-    if (!torch.release->pins_cudnn || find_conflict(torch, constraints_.target, c_.catalog))
+    const auto torch = search.source().installed(*c.torch);
+    if (!torch.release->pins_cudnn || find_conflict(torch, constraints.target, c.catalog))
       return true;
-    constraints_.installed = {torch};
-    return search_.solve(constraints_).has_value();
+    constraints.installed = {torch};
+    return search.solve(constraints).has_value();
   }
 
   // Its being installed proves that this version exists for this Python.
   bool keep_version() {
-    if (installed_ == nullptr) return false;
-    const Version version(installed_->version);
-    return find_release(c_.catalog, name_, version) != nullptr &&
-           prefer({name_, "==" + version.text()});
+    if (installed == nullptr) return false;
+    const Version version(installed->version);
+    return find_release(c.catalog, name, version) != nullptr &&
+           prefer({name, "==" + version.text()});
   }
 
   bool fit_python() {
-    const auto& python = c_.machine.python;
+    const auto& python = c.machine.python;
     return !python || !python->version.known() ||
            prefer({.name = "python",
                    .versions = series_range(python->version.first(2)),
@@ -96,59 +92,52 @@ class BuildChooser {
 
   // What other packages pin, the companions that are installed, and the other frameworks' CUDA.
   void keep_neighbours() {
-    for (const auto& package : c_.machine.packages) {
-      const auto* component = c_.catalog.planned_component(package.framework);
-      if (package.is_hidden || &package == installed_) continue;
-      if (component != nullptr && component->follows == name_) {
+    for (const auto& package : c.machine.packages) {
+      const auto* component = c.catalog.planned_component(package.framework);
+      if (package.is_hidden || &package == installed) continue;
+      if (component != nullptr && component->follows == name) {
         prefer({component->name});
         continue;
       }
       for (const auto& pin : package.dependencies) {
-        if (pin.name == name_) prefer({name_, pin.specifiers});
+        if (pin.name == name) prefer({name, pin.specifiers});
       }
-      const auto& cuda = package.framework == "torch" ? c_.torch->cuda : package.cuda;
+      const auto& cuda = package.framework == "torch" ? c.torch->cuda : package.cuda;
       if (cuda.known() && (component != nullptr || any(package.binaries, &Binary::uses_torch)))
-        prefer({name_, "", "", cuda.first(1)});
+        prefer({name, "", "", cuda.first(1)});
     }
   }
 
   // The last patch of the series that is nearest to the installed one.
   void stay_near() {
-    if (installed_ == nullptr) return;
-    const auto from = Version(installed_->version).first(2);
+    if (installed == nullptr) return;
+    const auto from = Version(installed->version).first(2);
     std::vector<Version> series;
-    for (const auto& candidate : search_.allowed(constraints_, name_))
+    for (const auto& candidate : search.allowed(constraints, name))
       add_once(series, candidate.version.first(2));
     std::ranges::stable_sort(series, {}, [&](const Version& version) {
       return std::abs((version[0] - from[0]) * 1000 + version[1] - from[1]);
     });
     for (const auto& version : series) {
-      if (prefer({name_, series_range(version)})) return;
+      if (prefer({name, series_range(version)})) return;
     }
   }
 
   // PyPI's own build needs no other index.
   void prefer_default_build() {
-    for (const auto& candidate : search_.allowed(constraints_, name_)) {
-      if (candidate.release->is_default) prefer({name_, "", "", candidate.built_with()});
+    for (const auto& candidate : search.allowed(constraints, name)) {
+      if (candidate.release->is_default) prefer({name, "", "", candidate.built_with()});
     }
   }
 
   // The official build of the installed version is a change only from a CPU build or a custom one.
   bool is_change() {
     const auto candidate = chosen();
-    return installed_ == nullptr || !installed_->uses_cuda() ||
-           constraints_.target.needs_machine_code ||
-           candidate.version != Version(installed_->version) ||
-           candidate.built_with().differs(installed_->cuda, 2);
+    return installed == nullptr || !installed->uses_cuda() ||
+           constraints.target.needs_machine_code ||
+           candidate.version != Version(installed->version) ||
+           candidate.built_with().differs(installed->cuda, 2);
   }
-
-  const Situation& c_;
-  bool is_incomplete_;
-  std::string name_;
-  const Package* installed_;
-  Search search_;
-  Constraints constraints_;
 };
 
 void add_companion(Answers& answers, const std::string& name, const ResolvedComponent& leader) {
@@ -172,7 +161,7 @@ bool replace_framework(Answers& answers, const std::string& name, bool is_incomp
   if (c.machine.platform.jetson || !is_framework(c.catalog, name) ||
       is_nvidias_image_build(c.machine, name))
     return false;
-  const auto choice = BuildChooser(c, name, is_incomplete).run();
+  const auto choice = BuildChooser{c, name, is_incomplete}.run();
   if (!choice) return false;
   answers.packages.push_back(*choice);
   for (const auto& component : c.catalog.components()) {

@@ -2,7 +2,6 @@
 #include <set>
 
 #include "resolve/request.hpp"
-#include "version/markers.hpp"
 
 namespace cudamedic::resolve {
 namespace {

@@ -153,12 +153,11 @@ class Planner {
            machine_.store.part_at(toolkit.path) == nullptr;
   }
 
-  bool try_constraints(Constraints constraints) {
-    auto chosen = search_.solve(constraints);
-    if (!chosen) return false;
-    constraints_ = std::move(constraints);
-    chosen_ = std::move(*chosen);
-    return true;
+  bool try_keeping(const Candidate& installed) {
+    constraints_.installed.push_back(installed);
+    const bool fits = try_requirements({});
+    if (!fits) constraints_.installed.pop_back();
+    return fits;
   }
 
   bool try_requirements(const std::vector<Requirement>& requirements) {
@@ -200,14 +199,12 @@ class Planner {
       if (!is_framework(catalog_, package.framework) || !package.uses_cuda() ||
           !package.cuda.known() || find_candidate(chosen_, package.framework) == nullptr)
         continue;
-      auto constraints = constraints_;
-      const auto candidate =
-          constraints.installed.emplace_back(search_.source().installed(package));
+      const auto candidate = search_.source().installed(package);
       const auto rules_it_out = [&](const Requirement& item) {
         return item.name == candidate.name &&
                (item.origin.empty() || item.is_real || !meets(candidate, item));
       };
-      if (!any(constraints_.requirements, rules_it_out)) try_constraints(std::move(constraints));
+      if (!any(constraints_.requirements, rules_it_out)) try_keeping(candidate);
     }
   }
 
@@ -218,10 +215,8 @@ class Planner {
           !package.uses_cuda() || !package.cuda.known() ||
           find_candidate(chosen_, package.framework) != nullptr)
         continue;
-      auto constraints = constraints_;
-      const auto candidate =
-          constraints.installed.emplace_back(search_.source().installed(package));
-      if (!try_constraints(std::move(constraints))) note_conflict(candidate);
+      const auto candidate = search_.source().installed(package);
+      if (!try_keeping(candidate)) note_conflict(candidate);
     }
     const auto& python = machine_.python;
     const bool needs_python = any(chosen_, [&](const Candidate& candidate) {

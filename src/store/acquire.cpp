@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "os/files.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 #include "store/links.hpp"
 #include "store/unpacker.hpp"
 #include "util/path.hpp"

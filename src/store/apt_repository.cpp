@@ -1,9 +1,9 @@
 #include "formats/apt_sources.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "os/input.hpp"
 #include "os/reader.hpp"
 #include "os/sha256.hpp"
+#include "os/streams.hpp"
 #include "store/packages.hpp"
 #include "util/path.hpp"
 

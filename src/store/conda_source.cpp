@@ -5,7 +5,7 @@
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "os/standard_streams.hpp"
+#include "os/streams.hpp"
 #include "store/package_source.hpp"
 #include "util/path.hpp"
 

@@ -3,8 +3,7 @@
 #include "catalog/library_names.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 #include "store/given_files.hpp"
 #include "util/path.hpp"
 

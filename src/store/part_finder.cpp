@@ -1,9 +1,8 @@
-#include "store/part_finder.hpp"
-
 #include <set>
 
 #include "catalog/compatibility.hpp"
 #include "packaging/plan_commands.hpp"
+#include "store/acquire.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::store {

@@ -3,9 +3,8 @@
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
 #include "os/writer.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::store {
@@ -46,7 +45,7 @@ Result<void> add_record(Store& store, const std::string& path, std::string_view 
 }  // namespace
 
 Store read_store(const std::string& path, std::vector<Unchecked>& problems) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   Store store{.path = reader.future_real_path(reader.absolute(path))};
   if (!os::path_exists(store.path + kStoreLock)) return store;
   for (const auto* pattern : {"parts/*.json", "stacks/*.json"}) {

@@ -1,11 +1,9 @@
-#include "verify/causes.hpp"
-
 #include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/report.hpp"
 #include "explain/explain.hpp"
-#include "explain/scanner.hpp"
 #include "util/path.hpp"
+#include "verify/outcome.hpp"
 
 namespace cudamedic::verify {
 namespace {

@@ -1,11 +1,10 @@
-#include "verify/program_report.hpp"
-
 #include <cstdlib>
 #include <cstring>
 #include <set>
 
 #include "catalog/library_names.hpp"
 #include "util/path.hpp"
+#include "verify/outcome.hpp"
 
 namespace cudamedic::verify {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "os/files.hpp"
 #include "os/identity.hpp"
-#include "os/reader.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 #include "verify/built_in.hpp"
@@ -32,7 +31,7 @@ int tensorrt_program(int /*count*/, char** /*arguments*/) {
 }  // namespace
 
 Result<void> write_programs(const std::string& named) {
-  os::Reader reader(os::live_tree(), os::current_folder());
+  auto reader = os::live_reader(os::current_folder());
   const auto folder = reader.absolute(named);
   for (const auto& [name, text] : embedded_programs()) {
     const auto path = join_path(folder, name);

@@ -5,8 +5,7 @@
 #include "os/interruption.hpp"
 #include "os/job_pool.hpp"
 #include "util/path.hpp"
-#include "verify/causes.hpp"
-#include "verify/program_report.hpp"
+#include "verify/outcome.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic::verify {

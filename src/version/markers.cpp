@@ -1,4 +1,3 @@
-#include "version/markers.hpp"
 
 #include <re2/re2.h>
 

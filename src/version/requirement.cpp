@@ -1,7 +1,5 @@
 #include "version/requirement.hpp"
 
-#include "version/markers.hpp"
-
 namespace cudamedic::inline version {
 namespace {
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "util/text.hpp"
+#include "version/version.hpp"
 
 namespace cudamedic::inline version {
 
@@ -23,5 +26,16 @@ struct PackageRequirement {
 
 // PEP 503's form of a distribution's name.
 std::string normal_distribution_name(std::string_view name);
+
+using MarkerValues = std::map<std::string_view, std::string>;
+
+// Nothing when the marker is malformed. A comparison holds if `values` lacks its variable.
+std::optional<bool> evaluate_marker(std::string_view marker, const MarkerValues& values);
+
+// For CPython on Linux. An empty or malformed marker holds.
+bool marker_holds(std::string_view marker, const Version& python, std::string_view architecture);
+
+// Whether the marker reads this variable.
+bool marker_tests(std::string_view marker, std::string_view variable);
 
 }  // namespace cudamedic::inline version

@@ -29,7 +29,9 @@ NOT_FOUND = "error[library-not-found]"
 COMMANDS = {
     "cudamedic": Run(scenes.old_copies, 1, "error[library-shadowed]"),
     "cudamedic doctor --for build": Run(scenes.wrong_cuda_home, 1, "toolkit-framework-mismatch"),
-    "cudamedic fix toolkit-framework-mismatch --for build": Run(scenes.wrong_cuda_home, 0, "CUDA_HOME"),
+    "cudamedic fix toolkit-framework-mismatch --for build": Run(
+        scenes.wrong_cuda_home, 0, "CUDA_HOME"
+    ),
     "cudamedic list": Run(scenes.healthy, 0, "RTX 3090 ... 12.1 ... torch"),
     "cudamedic list --json": Run(scenes.healthy, 0, '"schema": 1 ... "toolkits"'),
     "cudamedic trace torch": Run(scenes.healthy, 0, "libtorch_cuda.so ... libcudart.so.12"),

@@ -139,6 +139,8 @@ def test_an_nvidia_image_keeps_its_own_torch(m):
     python = m.python()
     python.torch("2.4.0", "12.5")
     m.remove(f"{python.site}/torch-2.4.0.dist-info")
-    m.write(f"{python.site}/torch/version.py", "__version__ = '2.4.0a0+f70b.nv24.06'\ncuda = '12.5'\n")
+    m.write(
+        f"{python.site}/torch/version.py", "__version__ = '2.4.0a0+f70b.nv24.06'\ncuda = '12.5'\n"
+    )
     [finding] = m.ask("doctor")["findings"]
     assert (finding["commands"], "NVIDIA image" in finding["fix"]) == ([], True)

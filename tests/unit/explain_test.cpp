@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "explain/key_index.hpp"
-#include "explain/log_lines.hpp"
 #include "explain/log_text.hpp"
 #include "explain/pattern.hpp"
 

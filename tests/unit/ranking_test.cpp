@@ -1,7 +1,6 @@
-#include "explain/ranking.hpp"
-
 #include <gmock/gmock.h>
 
+#include "explain/explain.hpp"
 #include "machines.hpp"
 
 namespace cudamedic {

@@ -1,8 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "records/journal_json.hpp"
 #include "records/snapshot.hpp"
-#include "records/store_json.hpp"
+#include "records/stored_files.hpp"
 
 namespace cudamedic {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "version/markers.hpp"
 #include "version/package_version.hpp"
 #include "version/requirement.hpp"
 

@@ -3,7 +3,6 @@
 
 #include <iostream>
 
-#include "version/markers.hpp"
 #include "version/package_version.hpp"
 #include "version/requirement.hpp"
 

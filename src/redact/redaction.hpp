@@ -1,7 +1,6 @@
 #pragma once
 
-// Finds credentials by their context and by their shape. Everything that cudamedic prints goes
-// through here, except the variables that `env` hands to a shell.
+// Text without its credentials, and without the addresses of other hosts.
 
 #include <map>
 
@@ -26,5 +25,13 @@ void remember_credentials(const std::map<std::string, std::string>& variables);
 
 // The parts of `text` that look like keys by themselves. Hashes, symbols and versions do not.
 Pieces find_credential_shapes(std::string_view text, WhenInDoubt doubt);
+
+// `text` with placeholders for its e-mail addresses, and for the hosts of its URLs except
+// well-known public ones.
+std::string without_addresses(std::string_view text);
+
+// The IP addresses and host names in a line of a log. Loopback addresses, public package hosts and
+// four-part versions are left out.
+Strings hosts_named_in(std::string_view line);
 
 }  // namespace cudamedic::redact

@@ -1,4 +1,4 @@
-#include "os/input.hpp"
+#include "os/streams.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,10 +6,12 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <memory>
 #include <system_error>
 
 #include "util/decoding.hpp"
+#include "util/text.hpp"
 
 namespace cudamedic::os {
 namespace {
@@ -115,6 +117,20 @@ Result<std::string> read_input(const std::string& path, std::size_t limit) {
     text.append(buffer.data(), count);
   }
   return text;
+}
+
+bool input_is_terminal() { return isatty(STDIN_FILENO) == 1; }
+
+bool output_is_terminal() { return isatty(STDOUT_FILENO) == 1; }
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) == 1; }
+
+bool user_agrees(const std::string& question) {
+  std::fputs((question + " [y/N] ").c_str(), stderr);
+  std::array<char, 64> answer{};
+  if (std::fgets(answer.data(), answer.size(), stdin) == nullptr) return false;
+  const auto word = lower_case(trim(answer.data()));
+  return word == "y" || word == "yes";
 }
 
 }  // namespace cudamedic::os

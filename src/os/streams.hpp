@@ -1,8 +1,17 @@
 #pragma once
 
+// The standard streams, and input that may be compressed.
+
 #include "util/byte_source.hpp"
 
 namespace cudamedic::os {
+
+bool input_is_terminal();
+bool output_is_terminal();
+bool errors_go_to_terminal();
+
+// Asks the user at the terminal. Only "y" and "yes" count as agreement.
+bool user_agrees(const std::string& question);
 
 // A file or pipe of this machine, or standard input for "-". gzip is unpacked. Truncated gzip data
 // is an error, unless `is_cut` is given: then that is set, and the data is read as far as it goes.

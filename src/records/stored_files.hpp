@@ -1,11 +1,16 @@
 #pragma once
 
-// The formats of the store and of cudamedic.lock. Every later release has to read them.
+// The journal's entries, the store's records, and the lock.
 
+#include "model/repair.hpp"
 #include "model/store.hpp"
 #include "util/result.hpp"
 
 namespace cudamedic::records {
+
+// An entry's number and state are stored in its file name, not in this text.
+std::string write_journal_entry(const JournalEntry& entry);
+Result<JournalEntry> read_journal_entry(std::string_view text);
 
 std::string write_part(const Part& part);
 Result<Part> read_part(std::string_view text);
