@@ -1,5 +1,6 @@
 #include "build/fetch.hpp"
 
+#include "catalog/compatibility.hpp"
 #include "catalog/library_names.hpp"
 #include "formats/package_indexes.hpp"
 #include "os/command.hpp"

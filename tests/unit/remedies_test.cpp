@@ -78,8 +78,10 @@ TEST(Remedies, ChangeAUvProjectThroughItsProjectFile) {
                     .uv_project = "/app"};
   add_framework(machine, "torch", "2.5.1+cpu", "");
   EXPECT_THAT(commands_on(machine, diagnose::cuda_build_of("torch")),
-              ElementsAre("uv add --project /app torch==2.5.1+cu124 --index "
-                          "pytorch-cu124=https://download.pytorch.org/whl/cu124"));
+              ElementsAre(testing::EndsWith("'explicit = true' >> /app/pyproject.toml"),
+                          "uv add --project /app --frozen torch==2.5.1+cu124 --index "
+                          "pytorch-cu124=https://download.pytorch.org/whl/cu124",
+                          "uv sync --project /app --inexact"));
   EXPECT_TRUE(remedy_on(machine, diagnose::cuda_build_of("torch")).actions().empty());
 }
 
