@@ -130,8 +130,8 @@ def bench_run(work: Path) -> None:
 
 
 def bench_plan(_: Path) -> None:
-    python = REAL / "conda-torch-2.10"
-    for specs in ([], ["torch", "tensorrt"]):
+    python = REAL / "pypi-torch"
+    for specs in ([], ["torch", "tensorrt"], ["jax@0.6", "torch@1.10"]):
         ours = measure([BINARY, "plan", *specs, "--python", python, *FITTING_GPU], 51)
         compare(f"`{' '.join(['plan', *specs])}`", ours, "`true`", measure(["true"], 51))
 

@@ -175,6 +175,8 @@ const OtherCopy* better_copy(const LoadedLibrary& library) {
   for (const auto& other : library.others) {
     const bool is_own = is_in_wheel(other.path) || other.via == via::kRunpath;
     const bool is_worse = other.version < library.version || other.version == library.version;
+    // A package's own wheel is cured by restoring it, since the system's may be for another CUDA.
+    if (is_in_wheel(library.path) && !is_own && library.via != via::kLibraryPath) continue;
     if (!other.defect.empty() || (is_worse && library.version.size() > 1)) continue;
     if (best == nullptr || (is_own && !is_in_wheel(best->path)) || other.version > best->version)
       best = &other;

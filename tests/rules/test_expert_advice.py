@@ -3,6 +3,7 @@
 import pytest
 
 from support.command import told
+from support.machine import LIB
 from support.tables import torch_code
 
 
@@ -144,3 +145,21 @@ def test_an_nvidia_image_keeps_its_own_torch(m):
     )
     [finding] = m.ask("doctor")["findings"]
     assert (finding["commands"], "NVIDIA image" in finding["fix"]) == ([], True)
+
+
+def test_a_downgraded_wheel_is_restored_although_the_system_has_a_newer_copy(m):
+    m.workstation()
+    python = m.python()
+    python.torch(needs=["libnccl.so.2"])
+    python.record("torch", "2.4.0", "torch", requires=["nvidia-nccl-cu12==2.20.5"])
+    m.library(
+        f"{python.site}/torch/lib/libtorch_cuda.so",
+        needs=["libnccl.so.2"],
+        imports=["ncclMemFree"],
+        runpath="$ORIGIN/../../nvidia/nccl/lib",
+    )
+    python.wheel_library("nccl", "libnccl.so.2", "12.1")
+    m.library(f"{LIB}/libnccl.so.2.28.9", "libnccl.so.2", defines=["ncclMemFree"])
+    m.ldconfig()
+    [command] = commands(m.ask("doctor"))
+    assert command.endswith("--no-deps nvidia-nccl-cu12==2.20.5")
