@@ -76,6 +76,7 @@ bench: needs-real all
 
 lint: needs-lint
 	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build build --target built_in_data.cpp
 	scripts/lint.sh
 
 docs: all
