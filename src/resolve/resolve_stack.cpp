@@ -282,10 +282,13 @@ Resolution resolve_stack(const Request& request, const Machine& machine, const C
   // A working driver is left alone unless the specs name another, or need a newer one.
   const auto* driver = request.requirement("driver");
   const auto present = machine.driver.effective_version();
+  const auto is_undriven = [&](const Gpu& gpu) {
+    return !driver_conflict(gpu, present, machine.driver.flavour, catalog).empty();
+  };
   const bool is_asked_for =
       driver != nullptr && present.known() &&
       (allows_major(driver->versions, present[0]) || satisfies(present, driver->versions));
-  if (is_asked_for &&
+  if (is_asked_for && !any(machine.gpus, is_undriven) &&
       (request.requirements.size() > 1 ? machine.driver.is_loaded : machine.driver.works())) {
     auto without = request;
     std::erase_if(without.requirements,
