@@ -66,7 +66,12 @@ def test_an_archive_answers_as_its_unpacked_root(m, image, form):
     file = image(form)
     for node, found in [(NODE, []), (("--gpu", "sm_86", "--driver", "470.82"), ["driver-too-old"])]:
         report = answer("doctor", "--image", file, *node, env={"CUDA_HOME": "/not/mine"})
-        assert (ids(report), report["findings"]) == (found, m.ask("doctor", *node)["findings"])
+        unpacked = m.ask("doctor", *node)["findings"]
+        for finding in unpacked:  # `fix` cannot change an archive, so it is not offered there.
+            offer = finding["shortcut"] + "\n# or, by hand:\n"
+            assert offer.startswith("cudamedic fix ")
+            finding.update(fix=finding["fix"].replace(offer, ""), shortcut=None)
+        assert (ids(report), report["findings"]) == (found, unpacked)
     assert answer("trace", "torch", "--image", file) == m.ask("trace", "torch")
 
 
