@@ -36,7 +36,14 @@ install_component() {
     conda-nvcc-12.0) from_conda "$prefix" 12.0 cuda-nvcc=12.0 cuda-cudart-dev cuda-version=12.0 ;;
     conda-nvcc-13.0)
       from_conda "$prefix" 13.0 cuda-nvcc cuda-cudart-dev cuda-cuobjdump libcurand cuda-version=13.0 ;;
+    conda-cuda-12.8 | conda-cuda-13.0)
+      from_conda "$prefix" "${1##*-}" cuda-nvcc cuda-cudart-dev cuda-nvtx-dev libcublas-dev \
+        libcusparse-dev libcusolver-dev libcurand-dev libcufft-dev libcudnn-dev cuda-driver-dev \
+        "cuda-version=${1##*-}" ;;
     conda-gcc-14) from_conda "$prefix" '' gxx=14 ;;
+    conda-cmake-4) from_conda "$prefix" '' cmake=4 ;;
+    conda-python-3.13) from_conda "$prefix" '' python=3.13 pip setuptools ;;
+    conda-numpy-1) from_conda "$prefix" '' python=3.12 numpy=1.26 pip setuptools ;;
     conda-nvjitlink-12.0) from_conda "$prefix" 12.0 --no-deps libnvjitlink=12.0.76 ;;
     conda-cudnn-8) from_conda "$prefix" 11.0 --no-deps cudnn=8.0.5 ;;
     conda-cudnn-9) from_conda "$prefix" 12.9 --no-deps cudnn=9.10 libcudnn=9.10 libcudnn-dev=9.10 ;;
@@ -48,6 +55,10 @@ install_component() {
       "$prefix/bin/pip" install --quiet --no-cache-dir tensorrt==8.5.3.1 'nvidia-cudnn-cu11<9' \
         cupy-cuda11x onnxruntime-gpu==1.18.0 'numpy<2' ;;
     pypi-torch) from_pypi "$prefix" torch==2.8.0 torchvision==0.23.0 torchaudio==2.8.0 ;;
+    pypi-torch-1.13)
+      # It has no wheel for a current Python.
+      from_conda "$prefix" '' python=3.9 pip
+      "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.13.1 'numpy<2' ;;
     pypi-torch-cuda13) from_pypi "$prefix" torch torchvision ;;
     pypi-tensorflow) from_pypi "$prefix" 'tensorflow[and-cuda]' ;;
     pypi-jax) from_pypi "$prefix" 'jax[cuda12]' ;;
@@ -62,7 +73,7 @@ install_component() {
 [ $# -gt 0 ] || set -- conda-torch-2.10 pypi-torch pypi-tensorflow pypi-jax pypi-nvcc \
   conda-torch-1.6 conda-nvcc-12.0 conda-nvcc-13.0 conda-gcc-14 conda-nvjitlink-12.0 \
   conda-cudnn-8 conda-torch-2.8-cpu pypi-torch-cuda13 conda-cudnn-9 conda-cublas-11 conda-compat \
-  pypi-inference
+  pypi-inference conda-cuda-13.0 conda-cmake-4 conda-python-3.13 conda-numpy-1 pypi-torch-1.13
 
 mkdir -p "$cache"
 for name in "$@"; do

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(sample CUDA)
+set(CMAKE_CUDA_STANDARD 14)
+add_library(sample SHARED sample.cu)
+target_compile_options(sample PRIVATE -std=c++14)

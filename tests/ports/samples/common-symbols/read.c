@@ -1,0 +1,3 @@
+#include "state.h"
+
+int read_state(void) { return state; }

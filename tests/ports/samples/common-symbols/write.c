@@ -1,0 +1,3 @@
+#include "state.h"
+
+void write_state(int value) { state = value; }

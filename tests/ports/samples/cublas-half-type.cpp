@@ -1,0 +1,3 @@
+#include <cublas_v2.h>
+
+const cudaDataType type = CUBLAS_DATA_HALF;

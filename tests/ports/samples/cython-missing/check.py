@@ -1,0 +1,3 @@
+import sample
+
+assert sample.twice(4) == 8

@@ -1,0 +1,3 @@
+#include <vector>
+
+void check(const std::vector<int>& all) { assert(!all.empty()); }

@@ -1,0 +1,3 @@
+#include <algorithm>
+
+int at_most(long n) { return std::min<long>(n, INT_MAX); }

@@ -1,0 +1,3 @@
+#include <vector>
+
+void show(const std::vector<int>& all) { printf("%zu", all.size()); }

@@ -1,0 +1,1 @@
+__global__ void reset(float* nearest) { *nearest = FLT_MAX; }

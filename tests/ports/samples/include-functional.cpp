@@ -1,0 +1,4 @@
+#include <algorithm>
+#include <memory>
+
+std::function<void()> callback;

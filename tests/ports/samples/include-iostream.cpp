@@ -1,0 +1,3 @@
+#include <string>
+
+void show(const std::string& text) { std::cout << text; }

@@ -1,0 +1,3 @@
+#include <vector>
+
+std::vector<std::unique_ptr<int>> all;

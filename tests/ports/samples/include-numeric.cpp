@@ -1,0 +1,3 @@
+#include <algorithm>
+
+int total(const int* v) { return std::accumulate(v, v + 2, 0); }

@@ -1,0 +1,6 @@
+#include <iostream>
+
+void show() {
+  std::stringstream text;
+  std::cout << text.str();
+}

@@ -1,0 +1,3 @@
+#include <array>
+
+void refuse() { throw std::runtime_error("no"); }

@@ -1,0 +1,3 @@
+#include <array>
+
+std::string name(int n) { return std::to_string(n); }

@@ -1,0 +1,3 @@
+#include <nvToolsExt.h>
+
+void mark() { nvtxMarkA("here"); }

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(sample C)
+add_library(sample SHARED sample.c)
+target_include_directories(sample PRIVATE $ENV{CUDA_HOME}/include)
+target_link_libraries(sample PRIVATE nvToolsExt -lnvToolsExt)

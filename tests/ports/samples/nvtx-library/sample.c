@@ -1,0 +1,3 @@
+#include <nvtx3/nvToolsExt.h>
+
+void mark(void) { nvtxMarkA("here"); }

@@ -1,0 +1,3 @@
+#include <thrust/copy.h>
+
+int square(const int* v) { return thrust::inner_product(v, v + 2, v, 0); }

@@ -1,0 +1,3 @@
+#include <thrust/functional.h>
+
+int size() { return thrust::device_vector<int>().size(); }

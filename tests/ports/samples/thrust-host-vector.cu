@@ -1,0 +1,3 @@
+#include <thrust/copy.h>
+
+void work(int* v) { thrust::host_vector<int> copy(v, v + 2); }

@@ -1,0 +1,3 @@
+#include <thrust/copy.h>
+
+void work(int* v) { thrust::remove(v, v + 2, 0); }

@@ -1,0 +1,3 @@
+#include <thrust/copy.h>
+
+void work(int* v) { thrust::sequence(v, v + 2); }

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(sample C)
+set(toolkit "/usr/local/cuda-9.0")
+execute_process(COMMAND ${toolkit}/bin/nvcc --version COMMAND_ERROR_IS_FATAL ANY)
+include_directories(/usr/local/cuda-9.0/include)
+add_library(sample SHARED sample.c)

@@ -1,0 +1,6 @@
+#include <Python.h>
+#include <cuda_runtime_api.h>
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "sample"};
+
+PyMODINIT_FUNC PyInit_sample(void) { return PyModule_Create(&module); }
