@@ -1,0 +1,3 @@
+#include <ATen/Context.h>
+
+int processors() { return at::cuda::getCurrentDeviceProperties()->multiProcessorCount; }

@@ -1,0 +1,4 @@
+import torch  # noqa: F401, I001
+import sample
+
+assert sample.answer == 6

@@ -1,0 +1,11 @@
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CppExtension
+
+setup(
+    name="sample",
+    version="1",
+    ext_modules=[
+        CppExtension("sample", ["sample.cpp"], extra_compile_args=["-D_GLIBCXX_USE_CXX11_ABI=0"])
+    ],
+    cmdclass={"build_ext": BuildExtension},
+)
