@@ -1,7 +1,6 @@
 #include "build/preparation.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "os/reader.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
@@ -35,48 +34,55 @@ std::string filled_in(const std::string& text, const Machine& machine,
   return replace_all(filled, "{cuda}", environment.get("CUDA_HOME"));
 }
 
-Result<void> adjust_environment(const Adjustments& adjustments, const std::string& guards,
-                                const Machine& machine, os::Environment& environment) {
-  const auto filled = [&](const std::string& value) {
-    return filled_in(value, machine, environment);
-  };
-  for (const auto* adjustment : adjustments) {
-    for (const auto& [name, value] : adjustment->set) {
-      if (environment.get(name).empty()) environment.assign(name, filled(value));
-    }
-    for (const auto& [name, value] : adjustment->add)
-      environment.assign(name, std::string(trim(environment.get(name) + " " + filled(value))));
+void adjust_environment(const Recipe::Adjustment& adjustment, const Machine& machine,
+                        os::Environment& environment) {
+  for (const auto& [name, value] : adjustment.set) {
+    if (environment.get(name).empty())
+      environment.assign(name, filled_in(value, machine, environment));
   }
-  // Some setup.py files uninstall the installed package as they start, MinkowskiEngine's for one.
-  for (const auto* name : {"pip", "pip3"}) {
-    const auto real = os::find_program(name, environment);
-    const auto script = fmt::format("#!/bin/sh\n[ \"$1\" = uninstall ] || exec {} \"$@\"\n",
-                                    real.empty() ? "false" : shell_word(real));
-    TRY(os::make_folders(guards));
-    const auto file = TRY(os::create_file(join_path(guards, name), 0755));
-    if (!os::write_all(file.get(), script)) return os::last_error(guards);
-  }
-  environment.assign("PATH", guards + ":" + environment.get("PATH"));
-  return {};
+  for (const auto& [name, value] : adjustment.add)
+    environment.assign(name, std::string(trim(environment.get(name) + " " +
+                                              filled_in(value, machine, environment))));
 }
 
-Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::string& copy) {
+Strings edit_sources(const Recipe::Adjustment& adjustment, const std::string& top,
+                     const std::string& within, porting::Sources& sources) {
+  auto reader = os::live_reader();
   Strings made;
   for (const auto& edit : adjustment.edits) {
-    auto reader = os::live_reader();
-    for (const auto& path : reader.glob(copy, edit.file)) {
-      // A linked folder may be the user's own.
-      if (!is_within(reader.real_path(parent_path(path)), reader.real_path(copy))) continue;
-      const auto text = reader.bytes(path).value_or("");
+    for (const auto& named : reader.glob(top + within, edit.file)) {
+      // A link may lead to the user's own files.
+      const auto path = reader.real_path(named);
+      if (!is_within(path, top) || !reader.is_file(path)) continue;
+      auto& file = sources
+                       .try_emplace(path.substr(top.size() + 1), path,
+                                    reader.bytes(path).value_or(""), false)
+                       .first->second;
       const bool only_adds = contains(edit.new_text, edit.old_text);
-      if (!contains(text, edit.old_text) || (only_adds && contains(text, edit.new_text))) continue;
-      TRY(os::save_file(path, replace_all(text, edit.old_text, edit.new_text)));
+      if (!contains(file.text(), edit.old_text) ||
+          (only_adds && contains(file.text(), edit.new_text)))
+        continue;
+      file.change(replace_all(file.text(), edit.old_text, edit.new_text));
       made.push_back(fmt::format(
-          "{}: `{}` {}", path.substr(copy.size() + 1), single_spaced(edit.old_text),
+          "{}: `{}` {}", named.substr(top.size() + within.size() + 1), single_spaced(edit.old_text),
           edit.new_text.empty() ? "goes" : "becomes `" + single_spaced(edit.new_text) + "`"));
     }
   }
   return made;
+}
+
+// Some setup.py files uninstall the installed package as they start, MinkowskiEngine's for one.
+Result<void> guard_packages(const std::string& folder, os::Environment& environment) {
+  for (const auto* name : {"pip", "pip3"}) {
+    const auto real = os::find_program(name, environment);
+    const auto script = fmt::format("#!/bin/sh\n[ \"$1\" = uninstall ] || exec {} \"$@\"\n",
+                                    real.empty() ? "false" : shell_word(real));
+    TRY(os::make_folders(folder));
+    const auto file = TRY(os::create_file(join_path(folder, name), 0755));
+    if (!os::write_all(file.get(), script)) return os::last_error(folder);
+  }
+  environment.assign("PATH", folder + ":" + environment.get("PATH"));
+  return {};
 }
 
 }  // namespace cudamedic::build

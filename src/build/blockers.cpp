@@ -34,11 +34,11 @@ std::vector<Finding> blocking_findings(const Machine& machine, Goal goal, const 
     add_once(goal.tools, "python-headers");
   }
   const diagnose::Case c(machine, goal, catalog);
-  const bool patches_torch_paths = recipe != nullptr && goal.system == BuildSystem::torch_cmake;
+  const bool patches_torch_paths = goal.system == BuildSystem::torch_cmake;
   auto findings = diagnose::diagnose(machine, goal, catalog);
   std::erase_if(findings, [&](const Finding& finding) {
     const auto& traits = catalog.traits(finding.id);
-    // `build` sets the job count itself, and a recipe may correct torch's CMake files.
+    // `build` sets the job count itself, and a port corrects torch's CMake files.
     const bool is_handled =
         (finding.id == "build-out-of-memory" && finding.subject.kind == Subject::Kind::variable) ||
         (finding.id == "cuda-path-hardcoded" && patches_torch_paths);

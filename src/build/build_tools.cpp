@@ -5,10 +5,8 @@
 
 namespace cudamedic::build {
 
-Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const Goal& goal,
-                            const Machine& machine, const Pip& pip) {
-  auto wanted = kind.requirements;
-  if (recipe != nullptr) append(wanted, recipe->tools);
+Strings missing_build_tools(Strings wanted, const Goal& goal, const Machine& machine,
+                            const Pip& pip) {
   // Without ninja, torch compiles one file at a time, and all of them again after a failure.
   if (goal.system == BuildSystem::torch_extension || has(goal.tools, "ninja"))
     wanted.emplace_back("ninja");

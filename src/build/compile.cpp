@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "build/launchers.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/reader.hpp"
@@ -13,13 +14,6 @@ namespace {
 
 using Tool = ProjectKind::Tool;
 
-// pip would run the backend twice, in a copy of its own, and hold its output back.
-constexpr const char* kBackendCall =
-    "import functools, importlib, sys; sys.path[:1] = sys.argv[3:]; module, _, inner = "
-    "sys.argv[1].partition(':'); "
-    "functools.reduce(getattr, filter(None, inner.split('.')), "
-    "importlib.import_module(module)).build_wheel(sys.argv[2])";
-
 std::vector<Strings> build_commands(const Compilation& compilation, const Machine& machine) {
   const auto& kind = compilation.kind;
   Strings command = {"cmake", "-S", ".", "-B", compilation.output, "-DCMAKE_BUILD_TYPE=Release"};
@@ -30,11 +24,11 @@ std::vector<Strings> build_commands(const Compilation& compilation, const Machin
   if (kind.tool == Tool::luarocks)
     command = {"luarocks", "make", tree, "--deps-mode=all", kind.backend};
   if (kind.tool == Tool::setup_script)
-    command = {machine.python->path, "-u",         "setup.py",
+    command = {machine.python->path, "-u",         compilation.driver, "setup.py",
                "bdist_wheel",        "--dist-dir", compilation.output};
   append(command, compilation.options);
   if (kind.tool == Tool::python_backend) {
-    command = {machine.python->path, "-u", "-c", kBackendCall, kind.backend, compilation.output};
+    command = {machine.python->path, "-u", compilation.driver, kind.backend, compilation.output};
     append(command, kind.backend_path);
   }
   if (kind.tool == Tool::cmake) return {command, {"cmake", "--build", compilation.output}};
@@ -88,17 +82,21 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
   return 0;
 }
 
-Strings last_lines(const std::string& log) {
-  constexpr std::int64_t kTail = 2000;
+// The end of what the log has gained from `start` on.
+std::string output_since(const std::string& log, std::int64_t start) {
+  constexpr std::int64_t kLongest = 8 << 20;
+  const auto size = os::file_size(log);
+  start = std::max(start, size - kLongest);
   const auto file = os::live_reader().open(log);
-  std::string text(kTail, '\0');
-  text.resize(file ? (*file)->read(static_cast<std::uint64_t>(
-                                       std::max<std::int64_t>(os::file_size(log) - kTail, 0)),
-                                   text)
-                   : 0);
-  auto found = to_strings(words(text, "\r\n"));
+  std::string text(static_cast<std::size_t>(std::max<std::int64_t>(size - start, 0)), '\0');
+  text.resize(file ? (*file)->read(static_cast<std::uint64_t>(start), text) : 0);
+  return text;
+}
+
+Strings last_lines(std::string_view output) {
+  auto found = words(output, "\r\n");
   if (found.size() > 4) found.erase(found.begin(), found.end() - 4);
-  return found;
+  return to_strings(found);
 }
 
 Result<std::string> find_product(const Compilation& compilation) {
@@ -114,12 +112,6 @@ Result<std::string> find_product(const Compilation& compilation) {
 }
 
 }  // namespace
-
-void set_jobs(os::Environment& environment, std::int64_t jobs) {
-  for (const auto* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"})
-    environment.assign(name, std::to_string(jobs));
-  environment.assign("MAKEFLAGS", fmt::format("-j{}", jobs));
-}
 
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog) {
   TRY(os::make_folders(compilation.output));
@@ -146,9 +138,11 @@ Result<Compiled> compile(Compilation compilation, const Machine& machine, const 
         was_killed || any(verdict.symptoms, [](const explain::Symptom& symptom) {
           return symptom.causes.at(0) == "build-out-of-memory";
         });
+    const auto output = output_since(compilation.log, start);
+    if (!lacked_memory && TRY(compilation.recover(output, compilation.environment))) continue;
     if (!lacked_memory || jobs <= 1)
-      return Compiled(tl::make_unexpected(
-          BuildFailure{std::move(verdict), was_killed, last_lines(compilation.log)}));
+      return Compiled(
+          tl::make_unexpected(BuildFailure{std::move(verdict), was_killed, last_lines(output)}));
     set_jobs(compilation.environment, jobs / 2);
     compilation.say(fmt::format("memory ran out with {} jobs; continuing with {}", jobs, jobs / 2));
   }

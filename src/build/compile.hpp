@@ -11,10 +11,13 @@ struct Compilation {
   std::string folder;  // In the private copy.
   std::string output;
   std::string log;
+  std::string driver;  // The script that runs a Python project's backend.
   Strings options;
   os::Environment environment;
   std::function<void(const BuildProgress&)> show;
   std::function<void(const std::string&)> say;
+  // Gets the output of a failed try, changes what that calls for, and says whether to try again.
+  std::function<Result<bool>(std::string_view, os::Environment&)> recover;
 };
 
 struct BuildFailure {
@@ -26,10 +29,8 @@ struct BuildFailure {
 // The wheel, the rock or the build folder.
 using Compiled = tl::expected<std::string, BuildFailure>;
 
-// When memory runs out, halves the job count and continues with the objects compiled so far.
+// After a failure it continues with the objects compiled so far: with half the jobs if memory ran
+// out, and else if `recover` has found something to change.
 Result<Compiled> compile(Compilation compilation, const Machine& machine, const Catalog& catalog);
-
-// Sets the variables by which the build tools take a number of jobs.
-void set_jobs(os::Environment& environment, std::int64_t jobs);
 
 }  // namespace cudamedic::build

@@ -34,8 +34,8 @@ Result<std::string> fetch_published(const Strings& request, const Downloads& dow
 
 // The build requirements that the user's Python lacks. torch is never among them: the build
 // has to see the user's own.
-Strings missing_build_tools(const ProjectKind& kind, const Recipe* recipe, const Goal& goal,
-                            const Machine& machine, const Pip& pip);
+Strings missing_build_tools(Strings wanted, const Goal& goal, const Machine& machine,
+                            const Pip& pip);
 
 // Installs them into `folder`, separate from the user's packages, and puts that into `environment`.
 Result<void> supply_build_tools(const Strings& requirements, const std::string& folder,

@@ -5,7 +5,7 @@
 #include "catalog/catalog.hpp"
 #include "model/machine.hpp"
 #include "os/environment.hpp"
-#include "util/result.hpp"
+#include "porting/sources.hpp"
 
 namespace cudamedic::build {
 
@@ -28,11 +28,16 @@ Adjustments needed_adjustments(const Recipe* recipe,
 std::string filled_in(const std::string& text, const Machine& machine,
                       const os::Environment& environment);
 
-// Sets the adjustments' variables. `guards` is a folder for a pip that uninstalls nothing.
-Result<void> adjust_environment(const Adjustments& adjustments, const std::string& guards,
-                                const Machine& machine, os::Environment& environment);
+// Sets the adjustment's variables.
+void adjust_environment(const Recipe::Adjustment& adjustment, const Machine& machine,
+                        os::Environment& environment);
 
-// Makes the edits that the copy still needs, and says what each one changed.
-Result<Strings> edit_copy(const Recipe::Adjustment& adjustment, const std::string& copy);
+// Makes the edits that the sources still need, and says what each one changed. `within` is the
+// package's place below `top`.
+Strings edit_sources(const Recipe::Adjustment& adjustment, const std::string& top,
+                     const std::string& within, porting::Sources& sources);
+
+// Puts a pip that uninstalls nothing into `folder`, and that first on PATH.
+Result<void> guard_packages(const std::string& folder, os::Environment& environment);
 
 }  // namespace cudamedic::build

@@ -98,18 +98,20 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
   replacement.undo_commands = {shell_words(pip.command("uninstall", replacement.names))};
   append(replacement.undo_commands, restoring);
 
-  replacement.check_command = {pip.python().path, "-c", kImportCall};
+  replacement.check_command = {pip.python().path, "-Bc", kImportCall};
   if (check.uses_torch) replacement.check_command.emplace_back("torch");
   append(replacement.check_command,
          recipe == nullptr || recipe->module.empty() ? check.modules : Strings{recipe->module});
   return replacement;
 }
 
-void note_origin(const std::string& name, const BuildTarget& target, const Pip& pip) {
+void note_origin(const std::string& name, const BuildTarget& target, bool is_in_place,
+                 const Pip& pip) {
   using Kind = BuildTarget::Kind;
   records::Json origin = {
       {"url", "file://" + percent_encoded(target.location)},
       {target.kind == Kind::folder ? "dir_info" : "archive_info", records::Json::object()}};
+  if (is_in_place) origin["dir_info"]["editable"] = true;
   if (target.kind == Kind::git)
     origin = {{"url", percent_encoded(public_url(target.location))},
               {"vcs_info",

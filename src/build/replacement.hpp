@@ -19,7 +19,8 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
                                   const Downloads& downloads, const std::string& keep);
 // pip notes the wheel in the cache as its origin. This notes the source, for `pip freeze` and
 // `doctor`.
-void note_origin(const std::string& name, const BuildTarget& target, const Pip& pip);
+void note_origin(const std::string& name, const BuildTarget& target, bool is_in_place,
+                 const Pip& pip);
 
 Result<Replacement> prepare_rock(const std::string& rock, const os::Environment& environment,
                                  const std::string& keep);

@@ -23,7 +23,7 @@ Catalog::Catalog(std::map<std::string, DataFile> replacements)
   // A mistake in a user's file should show at once, not on the one machine that needs the table.
   if (!replacements_.empty()) {
     std::ignore = std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(),
-                           sources(), direct_archives(), systems(), recipes());
+                           sources(), direct_archives(), systems(), recipes(), ports());
     for (const auto& component : components()) std::ignore = releases(component.name);
   }
 }
@@ -50,6 +50,19 @@ const SystemTable& Catalog::systems() const { return load(systems_, "systems", r
 
 const std::vector<Recipe>& Catalog::recipes() const {
   return load(recipes_, "recipes", read_recipes);
+}
+
+const std::vector<Port>& Catalog::ports() const {
+  if (!ports_.empty()) return ports_;
+  Strings names;
+  for (const auto& [name, text] : built_in_data()) names.emplace_back(name);
+  for (const auto& [name, added] : replacements_) add_once(names, name);
+  std::ranges::sort(names);
+  for (const auto& name : names) {
+    const auto [origin, text] = file(name);
+    if (name.starts_with(kPortFolder)) append(ports_, read_toml(origin, text, read_ports));
+  }
+  return ports_;
 }
 
 const std::vector<Component>& Catalog::components() const {

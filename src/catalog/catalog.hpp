@@ -6,6 +6,7 @@
 namespace cudamedic::inline catalog {
 
 inline constexpr std::string_view kComponentFolder = "components/";
+inline constexpr std::string_view kPortFolder = "ports/";
 
 // A data file that is not what it should be.
 class DataError : public std::runtime_error {
@@ -35,6 +36,8 @@ class Catalog {
   [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
   [[nodiscard]] const SystemTable& systems() const;
   [[nodiscard]] const std::vector<Recipe>& recipes() const;
+  // In the order of their files' names, and then as written.
+  [[nodiscard]] const std::vector<Port>& ports() const;
 
   // From the driver up.
   [[nodiscard]] const std::vector<Component>& components() const;
@@ -71,6 +74,7 @@ class Catalog {
   mutable std::optional<std::vector<SourceTable::Direct>> direct_archives_;
   mutable std::optional<SystemTable> systems_;
   mutable std::optional<std::vector<Recipe>> recipes_;
+  mutable std::vector<Port> ports_;
   mutable std::map<std::string, std::vector<Release>> releases_;
 };
 

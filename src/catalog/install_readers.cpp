@@ -68,6 +68,35 @@ std::vector<Recipe> read_recipes(const Row& file) {
   return recipes;
 }
 
+std::vector<Port> read_ports(const Row& file) {
+  file.allow_only("source port");
+  return file.each("port", [](const Row& row) {
+    row.allow_only(
+        "name why files has lacks uses unless error at_error edits include define add recompile "
+        "tools optional");
+    const auto read_edit = [](const Row& edit) {
+      return Port::Edit{edit.required("old"), edit.text("new")};
+    };
+    const bool needs_uses = !row.has("edits") && !row.flag("at_error");
+    return Port{.name = row.required("name"),
+                .why = row.required("why"),
+                .file_kinds = row.has("files") ? row.strings("files") : Strings{"c++"},
+                .has = row.strings("has"),
+                .lacks = row.strings("lacks"),
+                .uses = needs_uses ? row.required("uses") : row.text("uses"),
+                .unless = row.text("unless"),
+                .error = row.flag("at_error") ? row.required("error") : row.text("error"),
+                .is_at_error = row.flag("at_error"),
+                .edits = row.each("edits", read_edit),
+                .includes = row.strings("include"),
+                .definitions = row.text("define"),
+                .variables = row.row("add").texts(),
+                .recompiles = row.flag("recompile"),
+                .tools = row.strings("tools"),
+                .is_optional = row.flag("optional")};
+  });
+}
+
 SourceTable read_sources(const Row& file) {
   file.allow_only("source base oldest_conda_gcc toolkit repository key");
   SourceTable table{.base = file.required("base"),

@@ -21,6 +21,7 @@ SourceTable read_sources(const Row& file);
 std::vector<SourceTable::Direct> read_direct_archives(const Row& file);
 SystemTable read_systems(const Row& file);
 std::vector<Recipe> read_recipes(const Row& file);
+std::vector<Port> read_ports(const Row& file);
 std::vector<Requirement> read_requirements_table(const Row& row);
 
 }  // namespace cudamedic::inline catalog

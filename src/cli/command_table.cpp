@@ -216,17 +216,22 @@ void clean_options(CLI::App& app, commands::StoreOptions& options, SharedOptions
 }
 
 void build_options(CLI::App& app, commands::BuildOptions& options, SharedOptions& /*shared*/) {
-  app.add_option("package", options.package,
+  app.add_option("package", options.packages,
                  "A name on PyPI, an sdist, a git address\nwith @COMMIT, or a folder")
       ->type_name("PACKAGE")
       ->required();
   add_consent(app, options.consent);
   add_cuda(app, options.cuda);
   add_text(app, "--wheel-dir", options.wheel_folder, "DIR", "Only save the wheel, here");
+  app.add_flag("-e,--editable", options.is_in_place,
+               "Put the compiled files into the folder,\nand import the package from there")
+      ->excludes("--wheel-dir");
+  add_text(app, "--patch", options.patch_file, "FILE", "Save the ports as a diff");
   add_number(app, "-j,--jobs", options.jobs, 4096, "N", "Start with this many at once");
   add_repeated(app, "--option", options.tool_options, "TEXT",
                "For its setup.py, cmake or luarocks");
   app.add_flag("--from-source", options.is_from_source, "Do not use a published wheel");
+  app.add_flag("--no-cache", options.skips_cache, "Compile everything again");
   app.add_flag("--force", options.is_forced, "Build even if the initial checks fail");
   app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
   app.add_flag("--offline", options.is_offline, "Use only the cache")->excludes("--download-only");

@@ -3,6 +3,7 @@
 
 #include <sstream>
 
+#include "build/launchers.hpp"
 #include "cli/command_table.hpp"
 #include "cli/option_rules.hpp"
 #include "os/descriptor.hpp"
@@ -205,6 +206,8 @@ int main(int count, char** arguments) {
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
   if (count > 1 && arguments[1] == cudamedic::verify::kProbeCommand)
     return cudamedic::verify::run_built_in({arguments + 2, arguments + count});
+  if (count > 1 && arguments[1] == cudamedic::build::kLaunchCommand)
+    return cudamedic::build::launch_compiler({arguments + 2, arguments + count});
   return static_cast<int>(
       cudamedic::cli::run_command_line({arguments + std::min(count, 1), arguments + count}));
 }

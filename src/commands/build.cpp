@@ -1,38 +1,14 @@
 #include "commands/build.hpp"
 
-#include <ctime>
-
 #include "build/replacement.hpp"
-#include "commands/change_runner.hpp"
 #include "commands/environment.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
-#include "repair/installers.hpp"
+#include "porting/porter.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
 namespace {
-
-struct BuildResult {
-  Exit exit = Exit::done;
-  BuildOutcome outcome;
-};
-
-// A product that has passed its check, with everything needed to install it.
-struct Deliverable {
-  BuildOutcome outcome;
-  build::ProductCheck check;
-  build::BuildTarget target;    // With the recipe that its source turned out to have.
-  os::Environment environment;  // The one that it was built in.
-  Strings more_requirements;    // To install with it.
-  std::string restore_line;     // Puts back what compiling has overwritten.
-};
-
-// A new folder for the files that this build replaces.
-std::string backup_folder(const os::Environment& environment) {
-  return fmt::format("{}/replaced/{}-{}", parent_path(os::journal_home(environment)),
-                     std::time(nullptr), getpid());
-}
 
 // Returns nothing when no published wheel fits, and the source has to be compiled.
 Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
@@ -75,89 +51,6 @@ Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
   return found;
 }
 
-// Tries the user's own environment first, since that is where the package will be used.
-Result<void> check_import(const BuildRequest& request, const Deliverable& product,
-                          const Strings& command, Reporter& reporter) {
-  if (command.empty() || (product.check.needs_driver && !request.machine.driver.cuda)) {
-    reporter.note(command.empty() ? "it was not loaded, as no interpreter was found"
-                                  : "it was not imported, as that needs the driver");
-    return {};
-  }
-  const auto end = TRY(os::run_captured(command, request.environment));
-  if (end.status == 0) return {};
-  if (const auto planned = os::run_captured(command, product.environment);
-      planned && planned->status == 0) {
-    reporter.note(
-        "it imports only with the toolkit's libraries, so start it with `cudamedic run --`");
-    return {};
-  }
-  // Some packages look for their GPU as they are imported, and a login node has none.
-  if (!request.machine.sees_gpu() &&
-      matches_any(lower_case(end.errors),
-                  {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
-                   "*libcuda.so.1*", "*no cuda-capable*"})) {
-    reporter.note("it could not be imported here, as that needs a GPU");
-    return {};
-  }
-  const auto errors = lines(trim(end.errors));
-  return fail({.kind = Error::Kind::refused,
-               .message = "it does not import: " +
-                          (errors.empty() ? fmt::format("the interpreter ended with {}", end.status)
-                                          : std::string(errors.back())),
-               .output = std::string(trim(end.errors))});
-}
-
-// Returns false when an interrupted change must be undone first, and the user declines.
-Result<bool> install_product(const BuildRequest& request, const Deliverable& product,
-                             const Host& host, Reporter& reporter) {
-  ChangeRunner changes("", request.options.consent, host, reporter,
-                       {.is_offline = request.options.is_offline});
-  if (!TRY(changes.begin())) return false;
-  const auto& path = product.outcome.product;
-  const bool is_wheel = path.ends_with(".whl");
-  const auto backup = backup_folder(request.environment);
-  const auto replacement =
-      TRY(is_wheel ? build::prepare_wheel(path, product.more_requirements, product.target.recipe,
-                                          product.check, request.downloads, backup)
-                   : build::prepare_rock(path, request.environment, backup));
-
-  JournalEntry entry{.title = "build " + file_name(path),
-                     .undo_commands = replacement.undo_commands};
-  if (!product.restore_line.empty()) entry.undo_commands.push_back(product.restore_line);
-  if (is_wheel) entry.packages = repair::record_packages(*request.machine.python);
-  const auto install = [&]() -> Result<void> {
-    for (const auto& command : replacement.commands)
-      TRY(os::run_shown(command, request.environment));
-    return check_import(request, product, replacement.check_command, reporter);
-  };
-  TRY(changes.delegate(entry, replacement.names, [&] {
-    return install().map_error(
-        with_suffix("; what was installed before is back, and the new one is " + path));
-  }));
-  if (is_wheel) build::note_origin(replacement.names[0], product.target, *request.downloads.pip);
-  reporter.status("Installed", file_name(path) + "; `cudamedic undo` takes it back");
-  return true;
-}
-
-// Installs the product, or saves it, or says where it is.
-Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverable& product,
-                                    const Host& host, Reporter& reporter) {
-  auto outcome = product.outcome;
-  outcome.gpu_code = product.check.gpu_code;
-  if (!outcome.gpu_code.empty()) reporter.status("GPU code", join(outcome.gpu_code.names(), " "));
-  if (!matches_any(outcome.product, {"*.whl", "*.rock"})) {
-    reporter.status("Built", outcome.product + ", from which `cmake --install` installs it");
-  } else if (const auto& folder = request.options.wheel_folder; !folder.empty()) {
-    outcome.product = os::absolute_path(join_path(folder, file_name(outcome.product)));
-    TRY(os::copy_file_to(product.outcome.product, outcome.product));
-    reporter.status("Saved", outcome.product);
-  } else {
-    outcome.is_installed = TRY(install_product(request, product, host, reporter));
-    if (!outcome.is_installed) return BuildResult{Exit::unfinished, outcome};
-  }
-  return BuildResult{Exit::done, outcome};
-}
-
 // For --download-only: caches `requirements`, and those that the package's `metadata` names.
 Result<BuildResult> cache_requirements(const BuildRequest& request, const Strings& requirements,
                                        const std::string& metadata, const BuildOutcome& outcome,
@@ -168,14 +61,14 @@ Result<BuildResult> cache_requirements(const BuildRequest& request, const String
   return BuildResult{Exit::done, outcome};
 }
 
-// The blocking findings that the recipe or a local folder shows. This needs no download, so a build
-// that cannot succeed is refused before any.
-Result<std::vector<Finding>> early_blockers(const BuildRequest& request, Surveyor& surveyor,
-                                            Reporter& reporter) {
+// The plan that the recipe or a local folder allows. This needs no download, so a build that cannot
+// succeed is refused before any.
+Result<BuildPlan> early_plan(const BuildRequest& request, Surveyor& surveyor, Reporter& reporter) {
   const bool is_folder = request.target.kind == build::BuildTarget::Kind::folder;
-  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr)) return {};
-  const auto source = TRY(read_source(request, is_folder ? request.target.location : ""));
-  return TRY(plan_build(request, source, surveyor, reporter)).blockers;
+  if (request.options.only_downloads || (!is_folder && request.target.recipe == nullptr))
+    return BuildPlan();
+  return plan_build(request, TRY(read_source(request, is_folder ? request.target.location : "")),
+                    surveyor, reporter);
 }
 
 Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
@@ -183,23 +76,26 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
   const auto folder =
       TRY(build::fetch_source(request.target, request.machine, request.catalog, request.downloads));
   const auto source = TRY(read_source(request, folder));
-  if (request.options.only_downloads)
-    return cache_requirements(request, missing_tools(request, source, request.machine),
-                              os::live_reader().text(source.folder + "/PKG-INFO"), {}, reporter);
+  if (request.options.only_downloads) {
+    auto reader = os::live_reader();
+    const auto ports = porting::foresee_ports(reader, source.folder, request.machine, source.goal,
+                                              request.catalog);
+    return cache_requirements(request, missing_tools(request, source, request.machine, ports),
+                              reader.text(source.folder + "/PKG-INFO"), {}, reporter);
+  }
   const auto plan = TRY(plan_build(request, source, surveyor, reporter));
   if (!plan.blockers.empty()) return BuildResult{Exit::found_error, {.findings = plan.blockers}};
-  const auto prepared = TRY(prepare_build(request, plan, reporter));
 
   // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
   const auto restore_line =
       TRY(source.kind.tool == build::ProjectKind::Tool::luarocks
-              ? build::keep_torch_libraries(request.environment,
-                                            backup_folder(request.environment) + "-torch")
+              ? build::keep_torch_libraries(request.environment, backup_folder(request) + "-torch")
               : std::string());
   const auto compile_and_deliver = [&]() -> Result<BuildResult> {
-    const auto made = TRY(compile_source(request, plan, prepared, surveyor, reporter));
+    const auto made = TRY(compile_source(request, plan, surveyor, reporter));
     if (!made.check) return BuildResult{Exit::found_error, made.outcome};
     Deliverable product{made.outcome, *made.check, request.target, plan.environment};
+    product.checkout = source.inner(source.folder);
     product.restore_line = restore_line;
     product.target.recipe = source.recipe;
     return deliver_product(request, product, surveyor.host(), reporter);
@@ -255,36 +151,87 @@ void propose_build(const BuildRequest& request, const Strings& pip_request, Repo
     reporter.status("Replaces", join_as_prose(replaced));
 }
 
-Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyor,
-                                  Reporter& reporter) {
+// One of the packages that were asked for.
+struct BuildJob {
+  BuildRequest request;
+  Strings pip_request;
+  BuildResult result;
+};
+
+// Shows what would be done, or why it cannot be.
+Result<BuildJob> propose_job(BuildRequest request, Surveyor& surveyor, Reporter& reporter) {
   const auto& options = request.options;
+  const bool is_folder = request.target.kind == build::BuildTarget::Kind::folder;
+  if (options.is_in_place && !is_folder)
+    return fail("-e: {} is not a folder; clone it, and name the clone", request.target.name);
   const auto pip_request =
       TRY(options.is_from_source
               ? Strings()
               : build::published_request(request.target, request.machine, request.catalog));
   // Findings that block compiling do not matter if a published wheel turns out to fit.
-  const bool tries_wheel = !pip_request.empty();
-  auto blockers =
-      TRY(tries_wheel ? std::vector<Finding>() : early_blockers(request, surveyor, reporter));
-  if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
-  TRY(check_destination(request));
-  propose_build(request, pip_request, reporter);
-  const auto agreed =
-      TRY(options.wheel_folder.empty() || options.consent.is_dry_run ? options.consent.ask(reporter)
-                                                                     : true);
-  if (!agreed) return BuildResult();
+  const auto plan =
+      TRY(pip_request.empty() ? early_plan(request, surveyor, reporter) : BuildPlan());
+  BuildResult result{plan.blockers.empty() ? Exit::done : Exit::found_error,
+                     {.findings = plan.blockers}};
+  if (result.exit == Exit::done) {
+    TRY(check_destination(request));
+    propose_build(request, pip_request, reporter);
+    if (options.consent.is_dry_run && !plan.source.folder.empty())
+      result.outcome = TRY(foresee_changes(request, plan, reporter));
+  }
+  return BuildJob{std::move(request), pip_request, std::move(result)};
+}
 
-  reporter.on_interrupt("the same command resumes from here");
-  if (tries_wheel) {
-    if (const auto wheel = TRY(fetch_wheel(request, pip_request, reporter)))
+Result<BuildResult> run_job(const BuildJob& job, Surveyor& surveyor, Reporter& reporter) {
+  const auto& request = job.request;
+  const auto& options = request.options;
+  if (!job.pip_request.empty()) {
+    if (const auto wheel = TRY(fetch_wheel(request, job.pip_request, reporter)))
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
                  : deliver_product(request, *wheel, surveyor.host(), reporter);
-    blockers = TRY(early_blockers(request, surveyor, reporter));
+    const auto blockers = TRY(early_plan(request, surveyor, reporter)).blockers;
     if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
   return build_from_source(request, surveyor, reporter);
+}
+
+// In order, and no further than the first failure, since a later package may need an earlier one.
+Result<void> run_jobs(std::vector<BuildJob>& jobs, Surveyor& surveyor, Reporter& reporter) {
+  reporter.on_interrupt("the same command resumes from here");
+  for (auto& job : jobs) {
+    if (jobs.size() > 1) reporter.headline(Level::info, "Building", job.request.target.name);
+    job.result = TRY(run_job(job, surveyor, reporter));
+    if (job.result.exit != Exit::done) break;
+  }
+  return {};
+}
+
+Result<Exit> report_jobs(const std::vector<BuildJob>& jobs, const BuildOptions& options,
+                         Reporter& reporter) {
+  std::vector<BuildOutcome> outcomes;
+  std::string patch;
+  for (const auto& job : jobs) {
+    outcomes.push_back(job.result.outcome);
+    outcomes.back().target = public_url(options.packages.at(outcomes.size() - 1));
+    patch += job.result.outcome.patch;
+  }
+  if (!options.patch_file.empty()) {
+    if (!patch.empty()) TRY(os::write_named_file(options.patch_file, patch));
+    reporter.status("Patch", patch.empty() ? "no source was changed, so none is saved"
+                                           : options.patch_file + ", for `patch -p1`");
+  }
+  const auto* failed =
+      first_where(jobs, [](const BuildJob& job) { return job.result.exit != Exit::done; });
+  if (failed != nullptr && failed->result.exit == Exit::found_error) {
+    const auto& findings = failed->result.outcome.findings;
+    reporter.failure_reason(
+        (jobs.size() == 1 ? "nothing was" : failed->request.target.name + " was not") +
+        " installed" + (findings.empty() ? "" : ": " + findings[0].message.text()));
+  }
+  reporter.built(outcomes);
+  return failed == nullptr ? Exit::done : failed->result.exit;
 }
 
 }  // namespace
@@ -297,20 +244,25 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
     if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
   }
   TRY(read_cuda_option(options.cuda));
-  const auto target = TRY(build::read_build_target(options.package, host.catalog));
+  std::vector<build::BuildTarget> targets;
+  for (const auto& package : options.packages)
+    targets.push_back(TRY(build::read_build_target(package, host.catalog)));
   const auto machine = TRY(surveyor.survey_with(environment));
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
   const auto cache = os::live_reader().future_real_path(os::cache_home(environment) + "/builds");
   const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline};
-  const BuildRequest request{options, host.catalog, environment, target, machine, downloads};
-  const auto result = TRY(build_package(request, surveyor, reporter));
-  const auto& findings = result.outcome.findings;
-  if (result.exit == Exit::found_error)
-    reporter.failure_reason("nothing was installed" +
-                            (findings.empty() ? "" : ": " + findings[0].message.text()));
-  reporter.built(result.outcome);
-  return result.exit;
+
+  std::vector<BuildJob> jobs;
+  for (const auto& target : targets)
+    jobs.push_back(TRY(propose_job({options, host.catalog, environment, target, machine, downloads},
+                                   surveyor, reporter)));
+  const bool is_possible =
+      !any(jobs, [](const BuildJob& job) { return job.result.exit != Exit::done; });
+  const bool needs_consent = options.wheel_folder.empty() || options.consent.is_dry_run;
+  if (is_possible && TRY(needs_consent ? options.consent.ask(reporter) : true))
+    TRY(run_jobs(jobs, surveyor, reporter));
+  return report_jobs(jobs, options, reporter);
 }
 
 }  // namespace cudamedic::commands

@@ -1,6 +1,7 @@
 #pragma once
 
-// The stages of `build`: reading the source, planning its environment, and compiling it.
+// The stages of `build`: reading the source, planning its environment, compiling it, and
+// installing the product.
 
 #include "build/compile.hpp"
 #include "build/fetch.hpp"
@@ -49,27 +50,44 @@ Result<BuildPlan> plan_build(const BuildRequest& request, BuildSource source, Su
 
 // The requirements that building the source needs and the Python environment lacks.
 Strings missing_tools(const BuildRequest& request, const BuildSource& source,
-                      const Machine& machine);
+                      const Machine& machine, const std::vector<AppliedPort>& ports);
 
-// A private copy of the source, adjusted and ready to compile.
-struct PreparedBuild {
-  std::string folder;  // Holds the copy, its objects, its log and its product.
-  os::Descriptor lock;
-  build::Compilation compilation;
-  Strings adjustments;  // The reason for each.
-};
-
-Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan& plan,
-                                    Reporter& reporter);
+// Reports the adjustments and the ports that compiling would start with. It writes nothing.
+Result<BuildOutcome> foresee_changes(const BuildRequest& request, const BuildPlan& plan,
+                                     Reporter& reporter);
 
 struct BuildProduct {
   BuildOutcome outcome;
   std::optional<build::ProductCheck> check;  // Set when the product is fit to use.
+  std::shared_ptr<os::Descriptor> lock;      // Keeps another build from replacing it.
 };
 
-// Compiles, and checks the product. A failure of either is reported, and leaves `check` empty.
+// Takes the product from the cache, or compiles a ported copy, and checks it. A failure of either
+// is reported, and leaves `check` empty.
 Result<BuildProduct> compile_source(const BuildRequest& request, const BuildPlan& plan,
-                                    const PreparedBuild& prepared, Surveyor& surveyor,
-                                    Reporter& reporter);
+                                    Surveyor& surveyor, Reporter& reporter);
+
+// A product that has passed its check, with everything needed to install it.
+struct Deliverable {
+  BuildOutcome outcome;
+  build::ProductCheck check;
+  build::BuildTarget target;    // With the recipe that its source turned out to have.
+  os::Environment environment;  // The one that it was built in.
+  Strings more_requirements;    // To install with it.
+  std::string checkout;         // The folder of its build files.
+  std::string restore_line;     // Puts back what compiling has overwritten.
+};
+
+struct BuildResult {
+  Exit exit = Exit::done;
+  BuildOutcome outcome;
+};
+
+// Installs the product, or saves it, or says where it is.
+Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverable& product,
+                                    const Host& host, Reporter& reporter);
+
+// A new folder for the files that a build replaces.
+std::string backup_folder(const BuildRequest& request);
 
 }  // namespace cudamedic::commands

@@ -109,12 +109,15 @@ Result<Exit> run_clean(const StoreOptions& options, const Host& host, Reporter& 
 
 struct BuildOptions : CommonOptions {
   Consent consent;
-  std::string package;
+  Strings packages;
   std::string cuda;
   std::string wheel_folder;
+  std::string patch_file;
   Strings tool_options;  // For setup.py, cmake or luarocks.
   int jobs = 0;
+  bool is_in_place = false;
   bool is_from_source = false;
+  bool skips_cache = false;
   bool is_forced = false;
   bool only_downloads = false;
   bool is_offline = false;

@@ -228,7 +228,9 @@ class Console final : public Reporter {
   void installed(const Resolution& plan, const Installation& installation) override {
     keep_json(stack_plan_json, plan, &installation);
   }
-  void built(const BuildOutcome& outcome) override { keep_json(build_outcome_json, outcome); }
+  void built(const std::vector<BuildOutcome>& outcomes) override {
+    keep_json(build_outcomes_json, outcomes);
+  }
   void repaired(const RepairPlan& plan, const RepairOutcome& outcome) override {
     if (!keep_json(repair_json, plan, outcome)) show(render_repair_outcome, plan, outcome);
   }

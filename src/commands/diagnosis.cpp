@@ -5,12 +5,20 @@
 #include "environment/environment.hpp"
 #include "fleet/stack_facts.hpp"
 #include "packaging/shell_lines.hpp"
+#include "porting/porter.hpp"
 #include "resolve/stacks.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
 namespace {
+
+void foresee_ports(Surveyor& surveyor, Diagnosis& diagnosis) {
+  auto& folder = diagnosis.goal.folder;
+  if (!folder) return;
+  folder->ports = porting::foresee_ports(surveyor.reader(), folder->path, diagnosis.machine,
+                                         diagnosis.goal, surveyor.catalog());
+}
 
 Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const Stack& stack) {
   const auto& goal = diagnosis.goal;
@@ -28,6 +36,7 @@ Result<void> diagnose_again_in(Surveyor& surveyor, Diagnosis& diagnosis, const S
     diagnosis.shell = stack_environment(surveyor.host(), diagnosis.machine, goal, stack.name);
   diagnosis.machine = TRY(snapshot ? surveyor.replay(snapshot->under_stack.at(goal.name))
                                    : surveyor.survey_with(diagnosis.shell));
+  foresee_ports(surveyor, diagnosis);
   diagnosis.findings = diagnose::diagnose(diagnosis.machine, goal, surveyor.catalog());
   diagnosis.findings.push_back(aside);
   return {};
@@ -183,6 +192,7 @@ Result<Diagnosis> diagnose_context(Surveyor& surveyor, const probe::SurveyOption
   auto machine = TRY(surveyor.survey(questions));
   auto goal = TRY(surveyor.goal(machine.platform));
   Diagnosis diagnosis{std::move(machine), std::move(goal), {}, surveyor.host().environment};
+  foresee_ports(surveyor, diagnosis);
   diagnosis.findings = diagnose::diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());
   if (surveyor.options().names_context()) compare_with_shell(surveyor, diagnosis);
   return diagnosis;

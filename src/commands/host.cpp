@@ -21,7 +21,8 @@ Result<std::map<std::string, DataFile>> read_user_data(const os::Environment& en
         (settings.empty() ? environment.get("HOME") + "/.config" : settings) + "/cudamedic/data";
   }
   std::map<std::string, DataFile> files;
-  for (const auto subfolder : {std::string_view(), kSignatureFolder, kComponentFolder}) {
+  for (const auto subfolder :
+       {std::string_view(), kSignatureFolder, kComponentFolder, kPortFolder}) {
     for (const auto& path : reader.glob(folder, std::string(subfolder) + "[!.]*.toml")) {
       const auto text = reader.whole_text(path, kLongestDataFile);
       if (!text) return fail(path + ": " + text.error().message);

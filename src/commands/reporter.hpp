@@ -74,7 +74,7 @@ class Reporter {
   virtual void comparison(const Comparison& /*comparison*/) {}
   virtual void plan(const Resolution& /*plan*/, const Strings& /*flags*/) {}
   virtual void installed(const Resolution& /*plan*/, const Installation& /*installation*/) {}
-  virtual void built(const BuildOutcome& /*outcome*/) {}
+  virtual void built(const std::vector<BuildOutcome>& /*outcomes*/) {}
   virtual void repaired(const RepairPlan& /*plan*/, const RepairOutcome& /*outcome*/) {}
   virtual void history(const std::vector<JournalEntry>& /*entries*/) {}
   virtual void undone(const std::vector<JournalEntry>& /*history*/) {}

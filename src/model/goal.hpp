@@ -2,6 +2,7 @@
 
 #include "model/build_prediction.hpp"
 #include "model/finding.hpp"
+#include "model/port.hpp"
 #include "model/requirement.hpp"
 
 namespace cudamedic::inline model {
@@ -23,7 +24,8 @@ struct SourceFolder {
   std::int64_t objects_written = 0;
   std::string objects_torch;  // The folder of the torch that they were compiled against.
   std::string cmake_cache;
-  std::string cached_nvcc;  // With its links followed; as written when it is gone.
+  std::string cached_nvcc;         // With its links followed; as written when it is gone.
+  std::vector<AppliedPort> ports;  // Those that `build` would start with.
 };
 
 // What the user wants to do with the machine. A default Goal only runs what is installed.

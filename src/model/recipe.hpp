@@ -31,11 +31,14 @@ struct Recipe {
 
 // The answer to `cudamedic build`.
 struct BuildOutcome {
-  std::string route;    // published or source; empty when it got to neither.
+  std::string target;
+  std::string route;    // published, cache or source; empty when it got to none.
   std::string product;  // The wheel, the rock, or CMake's build folder.
   std::string log;
   bool is_installed = false;
   Strings adjustments;
+  std::vector<AppliedPort> ports;
+  std::string patch;  // Only when it is asked for.
   GpuCode gpu_code;
   std::vector<Finding> findings;
 };

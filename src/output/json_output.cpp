@@ -225,14 +225,23 @@ std::string store_change_json(const Store& store, bool is_applied, std::int64_t 
       {{"applied", is_applied}, {"freed", freed}, {"store", records::store_json(store)}});
 }
 
-std::string build_outcome_json(const BuildOutcome& outcome) {
-  return document({{"route", or_null(outcome.route)},
-                   {"product", or_null(outcome.product)},
-                   {"log", or_null(outcome.log)},
-                   {"installed", outcome.is_installed},
-                   {"adjustments", outcome.adjustments},
-                   {"gpu_code", records::gpu_code_json(outcome.gpu_code)},
-                   {"findings", array_of(outcome.findings, finding_json)}});
+std::string build_outcomes_json(const std::vector<BuildOutcome>& outcomes) {
+  const auto port_json = [](const AppliedPort& port) {
+    return Json{{"name", port.name}, {"why", port.why}, {"files", port.files}};
+  };
+  const auto outcome_json = [&](const BuildOutcome& outcome) {
+    return Json{{"target", outcome.target},
+                {"route", or_null(outcome.route)},
+                {"product", or_null(outcome.product)},
+                {"log", or_null(outcome.log)},
+                {"installed", outcome.is_installed},
+                {"adjustments", outcome.adjustments},
+                {"ports", array_of(outcome.ports, port_json)},
+                {"gpu_code", records::gpu_code_json(outcome.gpu_code)},
+                {"findings", array_of(outcome.findings, finding_json)}};
+  };
+  return document(outcomes.size() == 1 ? outcome_json(outcomes[0])
+                                       : Json{{"builds", array_of(outcomes, outcome_json)}});
 }
 
 std::string verification_json(const Verification& verification) {

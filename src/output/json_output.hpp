@@ -23,7 +23,7 @@ std::string history_json(const std::vector<JournalEntry>& entries);
 std::string stack_plan_json(const Resolution& plan, const Installation* installation);
 // For `use`, `remove` and `clean`.
 std::string store_change_json(const Store& store, bool is_applied, std::int64_t freed);
-std::string build_outcome_json(const BuildOutcome& outcome);
+std::string build_outcomes_json(const std::vector<BuildOutcome>& outcomes);
 std::string verification_json(const Verification& verification);
 std::string comparison_json(const Comparison& comparison);
 std::string fleet_json(const Fleet& fleet);

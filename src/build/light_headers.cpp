@@ -1,0 +1,122 @@
+#include "build/light_headers.hpp"
+
+#include "build/compiler_flags.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "porting/expression.hpp"
+#include "porting/source_text.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic::build {
+namespace {
+
+// Python.h brings C's headers, which decide what abs() means; #if needs the version's macros.
+constexpr std::string_view kTensorsOnly = R"(#pragma once
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <iostream>
+#include <torch/types.h>
+#if __has_include(<torch/version.h>)
+#include <torch/version.h>
+#endif
+)";
+
+// Without torch's converters, bindings would compile, and fail when they are called.
+constexpr std::string_view kNoBindings = "#error pybind11 needs all of <torch/extension.h>\n";
+
+// Each line is a level, a space and a file.
+std::string list_path(const std::string& folder) { return folder + "/light/files"; }
+
+// A newer file would have ninja compile everything again.
+Result<void> write_once(const std::string& path, const std::string& text) {
+  TRY(os::make_folders(parent_path(path)));
+  return os::path_exists(path) ? Result<void>() : os::save_file(path, text);
+}
+
+Result<void> write_headers(const std::string& folder) {
+  const std::string tensors(kTensorsOnly);
+  for (const auto* name : {"extension.h", "torch.h", "all.h"}) {
+    TRY(write_once(folder + "/light/tensors/torch/" + name, tensors));
+    TRY(write_once(folder + "/light/bindings/torch/" + name,
+                   "#include <torch/python.h>\n" + tensors));
+  }
+  return write_once(folder + "/light/tensors/pybind11/pybind11.h", std::string(kNoBindings));
+}
+
+// The file's code, with that of the project's headers that it may reach.
+std::string reachable_code(const porting::Sources& sources, const std::string& path,
+                           const std::multimap<std::string, std::string>& paths_by_name) {
+  std::string code;
+  for (Strings seen = {path}, open = seen; !open.empty();) {
+    const auto& text = sources.at(open.back()).code("c++");
+    open.pop_back();
+    code += text + "\n";
+    for (const auto& name : porting::included_names(text)) {
+      const auto tail = normal_path("/" + name);
+      for (auto [at, end] = paths_by_name.equal_range(file_name(name)); at != end; ++at) {
+        if (!("/" + at->second).ends_with(tail) || has(seen, at->second)) continue;
+        seen.push_back(at->second);
+        open.push_back(at->second);
+      }
+    }
+  }
+  return code;
+}
+
+}  // namespace
+
+Result<void> plan_light_headers(const porting::Sources& sources, const std::string& copy,
+                                const std::string& folder) {
+  const porting::Expression heavy_include(R"(#\s*include\s*[<"]torch/(extension|torch|all)\.h)");
+  const porting::Expression front_end(
+      R"(\btorch::(nn|optim|data|jit|autograd::[A-Za-z_]*(Function|Context|list|grad|backward)|autograd\s*;|fft|linalg|special|sparse|nested|cuda|serialize|save|load|manual_seed|\w*Grad(Guard|Mode)|OrderedDict|RegisterOperators|CustomClassHolder)\b|torch/(nn|script)\b)");
+  const porting::Expression bindings(R"((?i:pybind|python\.h)|\bpy::|\bPy[A-Z_]|\bPY_)");
+  std::multimap<std::string, std::string> paths_by_name;
+  for (const auto& [path, file] : sources) {
+    if (has(file.kinds(), "c++")) paths_by_name.emplace(file_name(path), path);
+  }
+  std::string list;
+  for (const auto& [path, file] : sources) {
+    if (file.is_aside() || compiled_file({"./" + path}).empty()) continue;
+    const auto code = reachable_code(sources, path, paths_by_name);
+    if (heavy_include.occurs_in(code) && !front_end.occurs_in(code))
+      list += fmt::format("{} {}\n", bindings.occurs_in(code) ? "bindings" : "tensors",
+                          join_path(copy, path));
+  }
+  TRY(write_headers(folder));
+  return os::save_file(list_path(folder), list);
+}
+
+std::string light_headers_for(const std::string& file, const std::string& folder) {
+  const auto list = os::live_reader().text(list_path(folder));
+  const auto path = os::absolute_path(file);
+  for (const auto line : lines(list)) {
+    if (after(line, " ") == path) return fmt::format("{}/light/{}", folder, before(line, " "));
+  }
+  return "";
+}
+
+Result<Strings> give_full_headers(std::string_view output, const std::string& folder) {
+  // ninja repeats a failed command on the next line.
+  std::string failed;
+  for (auto rest = after(output, "\nFAILED: "); !rest.empty(); rest = after(rest, "\nFAILED: "))
+    failed += before(after(rest, "\n"), "\n");
+  const auto list = os::live_reader().text(list_path(folder));
+  std::string kept;
+  Strings taken;
+  for (const auto line : lines(list)) {
+    if (contains(failed.empty() ? output : failed, file_name(line))) {
+      taken.push_back(file_name(line));
+    } else {
+      kept += fmt::format("{}\n", line);
+    }
+  }
+  if (!taken.empty()) TRY(os::save_file(list_path(folder), kept));
+  return taken;
+}
+
+}  // namespace cudamedic::build

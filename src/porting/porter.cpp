@@ -1,0 +1,199 @@
+#include "porting/porter.hpp"
+
+#include "porting/expression.hpp"
+#include "porting/source_text.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic::porting {
+namespace {
+
+// The first of the port's kinds that the file is of, or null.
+const std::string* shared_kind(const Port& port, const SourceFile& file) {
+  return first_where(port.file_kinds,
+                     [&](const std::string& kind) { return has(file.kinds(), kind); });
+}
+
+Expression use_of(const Port& port) {
+  Strings patterns;
+  for (const auto& edit : port.edits) patterns.push_back("(?:" + edit.pattern + ")");
+  return Expression(port.uses.empty() ? join(patterns, "|") : port.uses);
+}
+
+std::size_t line_number(std::string_view text, std::size_t offset) {
+  return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
+}
+
+void make_edit(const Port::Edit& edit, const std::set<std::size_t>& only_lines,
+               const std::string& kind, SourceFile& file) {
+  const std::string_view text = file.text();
+  const auto replacement = with_line_ends_of(text, edit.replacement);
+  std::string edited;
+  std::size_t done = 0;
+  for (const auto& match : Expression(edit.pattern).find_all(file.code(kind))) {
+    const auto [start, size] = match[0];
+    if (!only_lines.empty() && only_lines.lower_bound(line_number(text, start)) ==
+                                   only_lines.upper_bound(line_number(text, start + size)))
+      continue;
+    edited += text.substr(done, start - done);
+    edited += expanded(replacement, match, text);
+    done = start + size;
+  }
+  file.change(edited.append(text.substr(done)));
+}
+
+std::string guard_of(const Port& port) {
+  std::string guard = "PORTED_" + port.name;
+  for (char& c : guard) c = is_word_character(c) ? static_cast<char>(std::toupper(c)) : '_';
+  return guard;
+}
+
+// Whether the build files name this file, or take all files of its kind.
+bool is_compiled(const std::string& path, std::string_view build_code) {
+  const auto ending = path.substr(path.rfind('.'));
+  return matches_any(ending, {".c", ".cc", ".cpp", ".cxx", ".cu"}) &&
+         (contains(build_code, file_name(path)) ||
+          (contains(build_code, "*" + ending) &&
+           contains(build_code, file_name(parent_path(path)))));
+}
+
+void record(const AppliedPort& port, std::vector<AppliedPort>& ports) {
+  auto* known = find_named(ports, port.name);
+  if (known == nullptr) {
+    ports.push_back(port);
+    return;
+  }
+  for (const auto& file : port.files) add_once(known->files, file);
+}
+
+}  // namespace
+
+Porter::Porter(Sources sources, os::Reader& reader, const Machine& machine, const Goal& goal,
+               const Catalog& catalog)
+    : sources_(std::move(sources)),
+      build_code_(build_files_code(sources_)),
+      installed_(reader, machine, goal, uses_torch(sources_)),
+      ports_(catalog.ports()) {}
+
+Porter::Places Porter::files_in_scan(const Port& port) const {
+  Places places;
+  for (const auto& [path, file] : sources_) {
+    if (!file.is_aside() && shared_kind(port, file) != nullptr) places[path];
+  }
+  return places;
+}
+
+// gcc writes FILE:LINE, nvcc FILE(LINE), and Python `"FILE", line LINE`.
+Porter::Places Porter::places_named(const Pieces& lines) const {
+  static const Expression place(R"re(([^\s"'():]+\.\w+)(?:[:(]|", line )(\d+))re");
+  Places places;
+  for (const auto text : lines) {
+    for (const auto& match : place.find_all(text)) {
+      const auto written = expanded("\\1", match, text);
+      if (written.starts_with('/')) continue;
+      // A relative path starts at a folder that the log does not name.
+      const auto tail = normal_path("/" + written);
+      for (const auto& [path, file] : sources_) {
+        if (("/" + path).ends_with(tail))
+          places[path].insert(
+              static_cast<std::size_t>(to_integer(expanded("\\2", match, text)).value_or(0)));
+      }
+    }
+  }
+  return places;
+}
+
+Porter::Places Porter::places_for(const Port& port, const Pieces& output,
+                                  const Places& named) const {
+  if (port.error.empty()) return named;
+  const Expression error(port.error);
+  Places places;
+  bool has_occurred = false;
+  // An error inside a header is followed by the line of the source that led to it.
+  bool lacks_place = false;
+  for (const auto line : output) {
+    const bool is_match = error.occurs_in(line);
+    has_occurred = has_occurred || is_match;
+    lacks_place = is_match || (lacks_place && !contains(line, "error"));
+    if (!lacks_place || !port.is_at_error) continue;
+    for (auto& [path, numbers] : places_named({line})) {
+      places[path].merge(numbers);
+      lacks_place = false;
+    }
+  }
+  if (port.is_at_error || !has_occurred) return places;
+  places = files_in_scan(port);
+  places.insert(named.begin(), named.end());
+  return places;
+}
+
+void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPort>& report) {
+  if (places.empty()) return;
+  const auto use = use_of(port);
+  const auto exception =
+      port.unless.empty() ? std::nullopt : std::optional(Expression(port.unless));
+  AppliedPort applied{.name = port.name, .why = port.why, .is_optional = port.is_optional};
+  const bool changes_build = !port.variables.empty() || !port.tools.empty();
+  for (const auto& [path, numbers] : places) {
+    auto& file = sources_.at(path);
+    const auto* kind = shared_kind(port, file);
+    if (kind == nullptr || !use.occurs_in(file.code(*kind)) ||
+        (exception && exception->occurs_in(file.code(*kind))))
+      continue;
+    if (!installed_.call_for(port)) return;
+    const bool is_certain =
+        *kind == "c++" && !port.is_optional && is_compiled(path, build_code_) &&
+        !is_conditional(file.code(*kind), use.find_all(file.code(*kind))[0][0].start);
+    const auto earlier = file.text();
+    for (const auto& edit : port.edits)
+      make_edit(edit, port.is_at_error ? numbers : std::set<std::size_t>(), *kind, file);
+    // Its includes serve its edits, if it has any.
+    if (port.edits.empty() || file.text() != earlier)
+      file.change(
+          with_preamble(file.text(), *kind, port.includes, port.definitions, guard_of(port)));
+    if (file.text() == earlier && (!changes_build || has_named(applied_, port.name))) continue;
+    applied.files.push_back(path);
+    applied.is_certain = applied.is_certain || is_certain;
+  }
+  if (applied.files.empty()) return;
+  record(applied, applied_);
+  record(applied, report);
+}
+
+std::vector<AppliedPort> Porter::scan() {
+  std::vector<AppliedPort> report;
+  for (const auto& port : ports_) {
+    if (!port.error.empty()) continue;
+    const auto places = files_in_scan(port);
+    const auto has_exception = [&] {
+      const Expression exception(port.unless);
+      return any(places, [&](const auto& place) {
+        const auto& file = sources_.at(place.first);
+        return exception.occurs_in(file.code(*shared_kind(port, file)));
+      });
+    };
+    if (port.unless.empty() || !has_exception()) apply(port, places, report);
+  }
+  return report;
+}
+
+std::vector<AppliedPort> Porter::answer_errors(std::string_view output) {
+  auto said = lines(output);
+  std::erase_if(said, [](std::string_view line) { return contains(line, ": warning"); });
+  const auto named = places_named(said);
+  std::vector<AppliedPort> report;
+  // Those that go by line numbers come first, since the others add lines.
+  for (const bool is_at_error : {true, false}) {
+    for (const auto& port : ports_) {
+      if (port.is_at_error == is_at_error) apply(port, places_for(port, said, named), report);
+    }
+  }
+  return report;
+}
+
+std::vector<AppliedPort> foresee_ports(os::Reader& reader, const std::string& folder,
+                                       const Machine& machine, const Goal& goal,
+                                       const Catalog& catalog) {
+  return Porter(read_sources(reader, folder, ""), reader, machine, goal, catalog).scan();
+}
+
+}  // namespace cudamedic::porting
