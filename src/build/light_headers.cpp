@@ -20,9 +20,18 @@ constexpr std::string_view kTensorsOnly = R"(#pragma once
 #include <string.h>
 #include <iostream>
 #include <torch/types.h>
+#if __has_include(<torch/library.h>)
+#include <torch/library.h>
+#endif
 #if __has_include(<torch/version.h>)
 #include <torch/version.h>
 #endif
+)";
+
+// These hold every converter between Python and C++ that the full header has.
+constexpr std::string_view kBindings = R"(#include <torch/csrc/python_headers.h>
+#include <torch/csrc/Exceptions.h>
+#include <torch/csrc/utils/pybind.h>
 )";
 
 // Without torch's converters, bindings would compile, and fail when they are called.
@@ -39,10 +48,9 @@ Result<void> write_once(const std::string& path, const std::string& text) {
 
 Result<void> write_headers(const std::string& folder) {
   const std::string tensors(kTensorsOnly);
-  for (const auto* name : {"extension.h", "torch.h", "all.h"}) {
+  for (const auto* name : {"extension.h", "torch.h", "all.h", "script.h", "serialize/tensor.h"}) {
     TRY(write_once(folder + "/light/tensors/torch/" + name, tensors));
-    TRY(write_once(folder + "/light/bindings/torch/" + name,
-                   "#include <torch/python.h>\n" + tensors));
+    TRY(write_once(folder + "/light/bindings/torch/" + name, tensors + std::string(kBindings)));
   }
   return write_once(folder + "/light/tensors/pybind11/pybind11.h", std::string(kNoBindings));
 }
@@ -71,9 +79,13 @@ std::string reachable_code(const porting::Sources& sources, const std::string& p
 
 Result<void> plan_light_headers(const porting::Sources& sources, const std::string& copy,
                                 const std::string& folder) {
-  const porting::Expression heavy_include(R"(#\s*include\s*[<"]torch/(extension|torch|all)\.h)");
+  const porting::Expression heavy_include(
+      R"(#\s*include\s*[<"]torch/(extension|torch|all|script|serialize/tensor)\.h)");
   const porting::Expression front_end(
-      R"(\btorch::(nn|optim|data|jit|autograd::[A-Za-z_]*(Function|Context|list|grad|backward)|autograd\s*;|fft|linalg|special|sparse|nested|cuda|serialize|save|load|manual_seed|\w*Grad(Guard|Mode)|OrderedDict|RegisterOperators|CustomClassHolder)\b|torch/(nn|script)\b)");
+      R"(\btorch::(nn|optim|data|jit|fft|linalg|special|sparse|nested|cuda|serialize|python|save|load)"
+      R"(|manual_seed|\w*Grad(Guard|Mode)|OrderedDict|RegisterOperators|CustomClassHolder|class_)"
+      R"(|autograd::\w*(Function|Context|list|grad|backward))\b|namespace torch::autograd)"
+      R"(|#\s*include\s*[<"]torch/(nn|python|csrc/jit|serialize/\w*archive)\b)");
   const porting::Expression bindings(R"((?i:pybind|python\.h)|\bpy::|\bPy[A-Z_]|\bPY_)");
   std::multimap<std::string, std::string> paths_by_name;
   for (const auto& [path, file] : sources) {
