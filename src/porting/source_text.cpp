@@ -108,6 +108,21 @@ std::size_t next_code_line(std::string_view code, std::size_t from) {
   return at == std::string_view::npos ? code.size() : std::max(line_start(code, at), from);
 }
 
+// How a line changes the depth of #if.
+int nesting_of(std::string_view line) {
+  const auto directive = directive_of(line);
+  if (directive.empty()) return 0;
+  return directive[0].starts_with("if") ? 1 : -static_cast<int>(directive[0] == "endif");
+}
+
+// Whether the #if on the first line ends only with the code.
+bool encloses_all(std::string_view code) {
+  auto inner = lines(trim(code));
+  inner.pop_back();
+  int depth = 0;
+  return std::ranges::all_of(inner, [&](std::string_view line) { return (depth += nesting_of(line)) > 0; });
+}
+
 // Past the leading comments, `#pragma once` and the include guard.
 std::size_t cpp_body_start(std::string_view code) {
   auto at = next_code_line(code, code.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
@@ -121,8 +136,7 @@ std::size_t cpp_body_start(std::string_view code) {
       at = following;
     } else if (first.size() == 2 && first[0] == "ifndef" &&
                directive_at(following) == Pieces{"define", first[1]} &&
-               trim(code).ends_with("endif") &&
-               !has(directive_at(next_code_line(code, next_line(code, following))), "endif")) {
+               encloses_all(code.substr(at))) {
       return next_line(code, following);
     } else {
       return at;
@@ -182,12 +196,7 @@ std::string code_of(std::string_view text, std::string_view kind) {
 bool is_conditional(std::string_view code, std::size_t offset) {
   const auto start = std::min(cpp_body_start(code), offset);
   int depth = 0;
-  for (const auto line : lines(code.substr(start, offset - start))) {
-    const auto directive = directive_of(line);
-    if (directive.empty()) continue;
-    if (directive[0].starts_with("if")) ++depth;
-    if (directive[0] == "endif") --depth;
-  }
+  for (const auto line : lines(code.substr(start, offset - start))) depth += nesting_of(line);
   return depth > 0;
 }
 

@@ -39,6 +39,7 @@
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"
 #include "util/ranges.hpp"
+#include "porting/source_text.hpp"
 
 namespace cudamedic {
 namespace {
@@ -225,6 +226,17 @@ void fuzz_snapshots(std::string_view bytes) {
   std::ignore = output::report_markdown(report, tables());
 }
 
+void fuzz_sources(std::string_view bytes) {
+  const std::string text(bytes);
+  for (const auto* kind : {"c++", "python", "setup", "cmake"}) {
+    const auto code = porting::code_of(text, kind);
+    require(code.size() == text.size(), "code keeps its offsets");
+    std::ignore = porting::is_conditional(code, code.size() / 2);
+    require(porting::with_preamble(text, kind, {}, "", "GUARD") == text, "an empty preamble changes nothing");
+    require(porting::with_preamble(text, kind, {"<a>"}, "", "GUARD").size() >= text.size(), "a preamble only adds");
+  }
+}
+
 }  // namespace
 
 const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
@@ -235,6 +247,7 @@ const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
       {"package-records", fuzz_package_records},
       {"startup-files", fuzz_startup_files},
       {"logs", fuzz_logs},
+      {"sources", fuzz_sources},
       {"manifests", fuzz_manifests},
       {"snapshots", fuzz_snapshots}};
   return targets;

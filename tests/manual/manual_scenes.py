@@ -359,8 +359,7 @@ def minkowski_index(stage):
     # It takes its own options off the command line, as the real one does.
     own = "import sys; sys.argv = [a for a in sys.argv if not a.startswith(('--force', '--blas'))]"
     publish_source(shop, "minkowskiengine", "0.5.4", files | {"setup.py": own + files["setup.py"]})
-    thrust = [f"thrust/{name}.h" for name in ("execution_policy", "remove", "unique", "sort")]
-    headers = write_files(shop.user.home / "include", dict.fromkeys(["cblas.h", *thrust], ""))
+    headers = write_files(shop.user.home / "include", {"cblas.h": ""})
     stage.env["CPATH"] = str(headers)
 
 

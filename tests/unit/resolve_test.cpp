@@ -51,13 +51,15 @@ TEST(Solver, DoesNotTakeATensorRtThatIsOlderThanTheGpu) {
 }
 
 TEST(Solver, PlansAProfileOnTheStackThatItHasBuiltWith) {
-  const auto plan = plan_for(workstation(86, "580.95.05"), {"minkowskiengine"});
-  EXPECT_EQ(version_in(plan, "torch"), "2.10.0");
-  EXPECT_EQ(Version(version_in(plan, "cuda"))[0], 12);
+  for (const auto& [driver, torch, cuda] : {std::tuple("580.95.05", "2.16.0", 13), {"535.104.05", "2.8.0", 12}, {"520.61.05", "1.13.1", 11}}) {
+    const auto plan = plan_for(workstation(86, driver), {"minkowskiengine"});
+    EXPECT_EQ(version_in(plan, "torch"), torch);
+    EXPECT_EQ(Version(version_in(plan, "cuda"))[0], cuda);
+  }
   // A preference gives way to what is asked for.
   EXPECT_EQ(
-      version_in(plan_for(workstation(86, "580.95.05"), {"minkowskiengine", "cuda@13.0"}), "cuda"),
-      "13.0");
+      version_in(plan_for(workstation(86, "580.95.05"), {"minkowskiengine", "cuda@12.8"}), "cuda"),
+      "12.8");
 }
 
 TEST(Solver, GivesAReleaseWithoutARowNoFactsOfItsNeighbours) {

@@ -26,7 +26,8 @@ void check_source_incompatible(const Case& c, Report& report) {
     const auto& name = breakage.when.name;
     const auto version = c.component_version(name);
     if (!version.known() || !satisfies(version, breakage.when.versions)) continue;
-    // A checkout may already be patched.
+    // A checkout may already be patched, and its ports say whether it is.
+    if (c.goal.folder && breakage.is_mended) continue;
     const bool is_certain = breakage.is_certain && !c.goal.folder;
     report.add(about_project(c.goal.name), error_if(is_certain),
                {"{goal} as published {} not compile with {name} {version}", c.goal.title,
