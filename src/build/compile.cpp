@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "build/self_downloads.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 #include "os/reader.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
@@ -76,13 +76,13 @@ Result<int> try_once(const Compilation& compilation, const Machine& machine,
   };
   for (const auto& command : build_commands(compilation, machine)) {
     os::write_all(log.get(), "$ " + shell_words(command) + "\n");
-    const auto end =
-        TRY(os::run_process(command, compilation.environment,
-                            {.folder = compilation.folder,
-                             .streams = {os::kNullStream, os::kOutputPipe, os::kOutputPipe},
-                             .isolation = os::Isolation::session,
-                             .on_output = take_output,
-                             .on_tick = show_memory}));
+    const auto run = compilation.is_offline ? run_without_network : os::run_process;
+    const auto end = TRY(run(command, compilation.environment,
+                             {.folder = compilation.folder,
+                              .streams = {os::kNullStream, os::kOutputPipe, os::kOutputPipe},
+                              .isolation = os::Isolation::session,
+                              .on_output = take_output,
+                              .on_tick = show_memory}));
     if (end.status != 0) return end.status;
   }
   return 0;

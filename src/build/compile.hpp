@@ -15,6 +15,7 @@ struct Compilation {
   os::Environment environment;
   std::function<void(const BuildProgress&)> show;
   std::function<void(const std::string&)> say;
+  bool is_offline = false;  // Its processes get no network.
 };
 
 struct BuildFailure {

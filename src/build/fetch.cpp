@@ -1,12 +1,10 @@
 #include "build/fetch.hpp"
 
-#include "catalog/compatibility.hpp"
-#include "catalog/library_names.hpp"
 #include "formats/package_indexes.hpp"
+#include "formats/wheel_links.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "packaging/plan_commands.hpp"
 #include "resolve/needs.hpp"
 #include "store/download.hpp"
 #include "store/unpacker.hpp"
@@ -16,25 +14,6 @@ namespace cudamedic::build {
 namespace {
 
 constexpr std::int64_t kLargestClone = std::int64_t{8} << 30;
-
-// For a companion such as torchvision, the release that matches the installed torch. For any other
-// target, its own version range.
-std::string required_versions(const BuildTarget& target, const Machine& machine,
-                              const Catalog& catalog) {
-  const auto* leader = target.recipe == nullptr || target.recipe->follows.empty()
-                           ? nullptr
-                           : machine.framework(target.recipe->follows);
-  if (leader == nullptr || !target.versions.empty()) return target.versions;
-  const auto version = resolve::companion_version(catalog, target.recipe->name,
-                                                  {leader->framework, Version(leader->version)});
-  return version.known() ? "==" + version.text() : "";
-}
-
-std::string absolute_link(const std::string& page, const std::string& link) {
-  if (contains(link, "://")) return link;
-  const auto host_end = page.find('/', page.find("://") + 3);
-  return page.substr(0, host_end) + normal_path(join_path(page.substr(host_end), link));
-}
 
 Result<std::string> fetch_archive_of(const std::string& name, const std::string& versions,
                                      const Downloads& downloads) {
@@ -79,8 +58,8 @@ Result<std::string> fetch_archive_of(const std::string& name, const std::string&
   std::atomic<std::int64_t> received = 0;
   const std::atomic<bool> is_cancelled = false;
   TRY(os::make_folders(folder));
-  TRY(store::download_artifact(absolute_link(page, best->path), chosen, path, downloads.environment,
-                               {received, is_cancelled}));
+  TRY(store::download_artifact(formats::absolute_link(page, best->path), chosen, path,
+                               downloads.environment, {received, is_cancelled}));
   return path;
 }
 
@@ -129,36 +108,26 @@ Result<std::string> checked_out(const std::string& url, const std::string& commi
   return os::rename_path(fresh, folder).map([&] { return folder; });
 }
 
-// For a package that publishes a differently named wheel for each CUDA release.
-Result<Strings> planned_request(const BuildTarget& target, const Machine& machine,
-                                const Catalog& catalog) {
-  const auto& name = target.recipe->wheel_component;
-  resolve::Request request{.requirements = {{name, target.versions}}, .is_runtime_only = true};
-  const auto* torch = machine.framework("torch");
-  if (torch != nullptr && torch->cuda.known())
-    request.requirements.push_back({.name = "cuda",
-                                    .versions = series_range(torch->cuda.first(2)),
-                                    .origin = "the installed torch is for",
-                                    .is_fixed = true});
-  request.requirements.push_back(
-      {.name = "python",
-       .versions = fmt::format("=={}.*", machine.python->version.first(2)),
-       .origin = machine.python->path + " is",
-       .is_real = true,
-       .is_fixed = true});
-  const auto plan = packaging::plan_stack(request, machine, catalog);
-  if (!plan.pip_calls.empty()) return plan.pip_calls.back();
-  return fail(Error::Kind::refused,
-              "no wheel of {} fits: {}; `cudamedic plan {} torch` shows a stack that has one", name,
-              join(plan.components.empty() ? plan.reasons : plan.notes, ", and "), name);
-}
-
 }  // namespace
 
 Strings Downloads::pip_options() const {
   Strings options = {"--find-links", wheels()};
+  for (const auto& link : find_links) {
+    if (!contains(link, "://")) append(options, {"--find-links", os::absolute_path(link)});
+  }
   if (is_offline) options.emplace_back("--no-index");
   return options;
+}
+
+std::string required_versions(const BuildTarget& target, const Machine& machine,
+                              const Catalog& catalog) {
+  const auto* leader = target.recipe == nullptr || target.recipe->follows.empty()
+                           ? nullptr
+                           : machine.framework(target.recipe->follows);
+  if (leader == nullptr || !target.versions.empty()) return target.versions;
+  const auto version = resolve::companion_version(catalog, target.recipe->name,
+                                                  {leader->framework, Version(leader->version)});
+  return version.known() ? "==" + version.text() : "";
 }
 
 Result<std::string> fetch_source(const BuildTarget& target, const Machine& machine,
@@ -186,43 +155,6 @@ Result<std::string> fetch_source(const BuildTarget& target, const Machine& machi
   const auto path =
       TRY(fetch_archive_of(recipe == nullptr ? target.name : recipe->pypi, versions, downloads));
   return unpacked_source(path, downloads);
-}
-
-Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
-                                  const Catalog& catalog) {
-  const auto* recipe = target.recipe;
-  if (target.kind != BuildTarget::Kind::index || !machine.python ||
-      (recipe != nullptr && !recipe->has_wheels))
-    return Strings();
-  if (recipe != nullptr && !recipe->wheel_component.empty())
-    return planned_request(target, machine, catalog);
-  // Generic wheels do not use a Jetson's GPU.
-  if (machine.platform.jetson) return Strings();
-  Strings request = {(recipe == nullptr ? target.name : recipe->name) +
-                     required_versions(target, machine, catalog)};
-  const auto* torch =
-      recipe != nullptr && recipe->follows == "torch" ? machine.framework("torch") : nullptr;
-  const auto* build = torch == nullptr || !torch->cuda.known()
-                          ? nullptr
-                          : find_release(catalog, "torch", Version(torch->version), torch->cuda);
-  if (build != nullptr && !build->is_default && torch->installer != "conda")
-    append(request, {"--index-url", torch_index(cuda_tag(torch->cuda))});
-  return request;
-}
-
-Result<std::string> fetch_published(const Strings& request, const Downloads& downloads) {
-  TRY(os::make_folders(downloads.wheels()));
-  const os::TemporaryFolder work(downloads.folder);
-  const auto folder = TRY(work.path());
-  Strings arguments = {"--no-deps", "--only-binary", ":all:", "--dest", folder, request.at(0)};
-  if (request.size() == 3 && request[1] == "--index-url")
-    append(arguments, {request[1], request[2]});
-  append(arguments, downloads.pip_options());
-  TRY(downloads.pip->run("download", arguments));
-  const auto names = os::names_in(folder);
-  if (names.empty()) return fail(Error::Kind::absent, "pip saved no wheel");
-  auto path = join_path(downloads.wheels(), names[0]);
-  return os::rename_path(join_path(folder, names[0]), path).map([&] { return path; });
 }
 
 }  // namespace cudamedic::build

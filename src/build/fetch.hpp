@@ -13,24 +13,22 @@ struct Downloads {
   os::Environment environment;
   std::string folder;
   bool is_offline = false;
+  Strings find_links;  // As --find-links gives them.
 
   [[nodiscard]] std::string wheels() const { return folder + "/wheels"; }
-  // The options that make pip look in the cache, and only there when offline.
+  // The options that make pip look in the cache and the given folders, and only there when offline.
   [[nodiscard]] Strings pip_options() const;
 };
+
+// For a companion such as torchvision, the release that matches the installed torch. For any other
+// target, its own version range.
+std::string required_versions(const BuildTarget& target, const Machine& machine,
+                              const Catalog& catalog);
 
 // The folder that holds the target's source. Nothing of the package is run to get it, as pip would
 // run its setup.py.
 Result<std::string> fetch_source(const BuildTarget& target, const Machine& machine,
                                  const Catalog& catalog, const Downloads& downloads);
-
-// What to ask pip for, in order to get a published wheel; nothing when none is to be tried. Fails
-// when the package comes only as wheels, and none fits.
-Result<Strings> published_request(const BuildTarget& target, const Machine& machine,
-                                  const Catalog& catalog);
-// Downloads that wheel, and returns its path. Fails as `absent` when the index has none for this
-// Python.
-Result<std::string> fetch_published(const Strings& request, const Downloads& downloads);
 
 // The build requirements that the user's Python lacks. torch is never among them: the build
 // has to see the user's own.

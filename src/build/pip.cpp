@@ -3,10 +3,58 @@
 #include "formats/package_records.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
+#include "os/reader.hpp"
+#include "project/uv_settings.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::build {
+namespace {
+
+bool is_switched_on(std::string_view setting) {
+  return matches_any(lower_case(setting), {"1", "y", "yes", "t", "true", "on"});
+}
+
+// uv takes an index as NAME=ADDRESS too.
+std::string without_index_name(const std::string& index) {
+  const bool is_named = contains(index, "=") && is_plain_text(before(index, "="), ".-");
+  return is_named ? std::string(after(index, "=")) : index;
+}
+
+PackagePlaces places_in_pip_files(const Python& python, const os::Environment& environment) {
+  const auto settings = os::run_captured({python.path, "-m", "pip", "config", "list"}, environment)
+                            .value_or(os::ProcessResult())
+                            .output;
+  // It prints each value as a Python literal, and those of its variables first.
+  const auto setting = [&](const std::string& name) {
+    return replace_all(before(after(settings, "." + name + "='"), "'"), "\\n", " ");
+  };
+  return {.uses_index = !is_switched_on(setting("no-index")),
+          .index = setting("index-url"),
+          .extra_indexes = to_strings(words(setting("extra-index-url"))),
+          .find_links = to_strings(words(setting("find-links")))};
+}
+
+PackagePlaces places_in_uv_files(const os::Environment& environment) {
+  if (is_switched_on(environment.get("UV_NO_CONFIG"))) return {};
+  const auto settings = environment.get("XDG_CONFIG_HOME");
+  Strings files = {
+      (settings.empty() ? environment.get("HOME") + "/.config" : settings) + "/uv/uv.toml",
+      "/etc/uv/uv.toml"};
+  if (const auto named = environment.get("UV_CONFIG_FILE"); !named.empty())
+    files = {os::absolute_path(named)};
+  PackagePlaces places;
+  for (const auto& file : files) {
+    const auto more = project::read_uv_settings(os::live_reader().text(file));
+    places.uses_index = places.uses_index && more.uses_index;
+    if (places.index.empty()) places.index = more.index;
+    append(places.extra_indexes, more.extra_indexes);
+    append(places.find_links, more.find_links);
+  }
+  return places;
+}
+
+}  // namespace
 
 Pip::Pip(Python python, os::Environment environment)
     : python_(std::move(python)),
@@ -53,25 +101,29 @@ Result<void> Pip::run(const std::string& verb, const Strings& arguments) const {
   return failure;
 }
 
-std::optional<std::string> Pip::index() const {
-  const auto settings =
-      uses_uv_ ? ""
-               : os::run_captured({python_.path, "-m", "pip", "config", "list"}, environment_)
-                     .value_or(os::ProcessResult())
-                     .output;
-  const auto setting = [&](const std::string& name) {
-    return std::string(before(after(settings, "." + name + "='"), "'"));
-  };
-  const auto no_index = environment_.get("PIP_NO_INDEX");
-  if (matches_any(lower_case(no_index.empty() ? setting("no-index") : no_index),
-                  {"1", "y", "yes", "t", "true", "on"}))
-    return std::nullopt;
-  auto url = setting("index-url");
+const PackagePlaces& Pip::places() const {
+  if (places_) return *places_;
+  auto places =
+      uses_uv_ ? places_in_uv_files(environment_) : places_in_pip_files(python_, environment_);
+  const auto variable = [&](const char* name) { return environment_.get(name); };
+  if (!variable("PIP_NO_INDEX").empty())
+    places.uses_index = !is_switched_on(variable("PIP_NO_INDEX"));
   for (const auto* name : {"UV_INDEX_URL", "UV_DEFAULT_INDEX", "PIP_INDEX_URL"}) {
-    if (!environment_.get(name).empty()) url = environment_.get(name);
+    if (!variable(name).empty()) places.index = without_index_name(variable(name));
   }
-  while (url.ends_with('/')) url.pop_back();
-  return url.empty() ? "https://pypi.org/simple" : url;
+  while (places.index.ends_with('/')) places.index.pop_back();
+  if (places.index.empty()) places.index = "https://pypi.org/simple";
+  for (const auto* name : {"PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
+    for (const auto& index : to_strings(words(variable(name))))
+      add_once(places.extra_indexes, without_index_name(index));
+  }
+  append(places.find_links, to_strings(words(variable("PIP_FIND_LINKS"))));
+  append(places.find_links, to_strings(words(variable("UV_FIND_LINKS"), ",")));
+  return places_.emplace(std::move(places));
+}
+
+std::optional<std::string> Pip::index() const {
+  return places().uses_index ? std::optional(places().index) : std::nullopt;
 }
 
 }  // namespace cudamedic::build

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/package.hpp"
+#include "model/package_places.hpp"
 #include "os/environment.hpp"
 #include "util/result.hpp"
 
@@ -27,6 +28,8 @@ class Pip {
   [[nodiscard]] Strings command(const std::string& verb, const Strings& arguments) const;
   // Runs that command quietly. A failure carries its error output.
   [[nodiscard]] Result<void> run(const std::string& verb, const Strings& arguments) const;
+  // What its settings and the variables of both installers name. They are read once.
+  [[nodiscard]] const PackagePlaces& places() const;
   // The address of the index that it uses, without a final slash; none if it is told to use none.
   [[nodiscard]] std::optional<std::string> index() const;
 
@@ -34,6 +37,7 @@ class Pip {
   Python python_;
   os::Environment environment_;
   bool uses_uv_;
+  mutable std::optional<PackagePlaces> places_;
 };
 
 }  // namespace cudamedic::build

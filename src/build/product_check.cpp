@@ -30,7 +30,11 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
     if (!library.fails()) continue;
     lacks_something = true;
     const auto* family = library_of_file(catalog, library.name);
-    if (family != nullptr && family->is_driver()) check.needs_driver = true;
+    if (family != nullptr && family->is_driver()) {
+      check.needs_driver = true;
+    } else {
+      check.missing_libraries.emplace(library.name, name);
+    }
     // Its dependencies are not installed yet, and may bring anything but torch.
     if (is_torch_library(library.name))
       return product_fault(
@@ -57,6 +61,26 @@ std::optional<Finding> load_fault(const TracedTarget& traced, const std::string&
                                          : "its build leaves out a source file or a library");
 }
 
+// Adds what one compiled file holds, and what it lacks.
+void add_traced(const TracedTarget& traced, const std::string& name, const Catalog& catalog,
+                ProductCheck& check) {
+  append(check.gpu_code.cubin, traced.gpu_code.cubin);
+  append(check.gpu_code.ptx, traced.gpu_code.ptx);
+  // Any other library is loaded by a module, with what it needs.
+  if (traced.interpreter.empty()) return;
+  if (auto fault = load_fault(traced, name, catalog, check); !check.fault)
+    check.fault = std::move(fault);
+}
+
+// A wheel's NAME.data/platlib and purelib are installed into site-packages, and the rest elsewhere.
+std::string place_in_site(const std::string& path_in_wheel) {
+  if (!before(path_in_wheel, "/").ends_with(".data")) return path_in_wheel;
+  const auto inner = after(path_in_wheel, "/");
+  return matches_any(inner, {"platlib/*", "purelib/*"}) ? std::string(after(inner, "/")) : "";
+}
+
+}  // namespace
+
 std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
                                   const Catalog& catalog) {
   const auto ptx = driver_ptx(catalog, machine.driver.effective_version());
@@ -71,8 +95,6 @@ std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 Result<ProductCheck> check_product(const std::string& path, const std::string& work,
                                    bool needs_gpu_code, const Machine& machine,
@@ -101,16 +123,14 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
     const auto traced = probe::trace_target(reader, with_product, catalog, file,
                                             is_wheel ? machine.python->path : "");
     if (!traced) continue;
-    append(check.gpu_code.cubin, traced->gpu_code.cubin);
-    append(check.gpu_code.ptx, traced->gpu_code.ptx);
-    // Any other library is loaded by one of these, with what it needs.
-    if (traced->interpreter.empty()) continue;
     const auto relative = file.substr(site.size() + 1);
-    if (contains(os::live_reader().text(file, 1U << 22U),
+    add_traced(*traced, relative, catalog, check);
+    if (is_wheel && !place_in_site(relative).empty())
+      check.files.push_back(place_in_site(relative));
+    if (!traced->interpreter.empty() &&
+        contains(os::live_reader().text(file, 1U << 22U),
                  "PyInit_" + std::string(before(file_name(file), "."))))
       check.modules.push_back(replace_all(before(relative, "."), "/", "."));
-    if (auto fault = load_fault(*traced, relative, catalog, check); !check.fault)
-      check.fault = std::move(fault);
   }
   if (!check.fault && !check.gpu_code.empty())
     check.fault = code_fault(check.gpu_code, machine, catalog);
@@ -122,6 +142,31 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
   }
   if (!is_folder) std::ignore = os::remove_tree(site);
   return check;
+}
+
+ProductCheck check_files(const Strings& files, const Machine& machine,
+                         const os::Environment& environment, const Catalog& catalog) {
+  ProductCheck check;
+  auto reader = os::live_reader();
+  for (const auto& file : files) {
+    const auto traced =
+        probe::trace_target(reader, environment, catalog, file, machine.python->path);
+    if (traced) {
+      add_traced(*traced, file_name(file), catalog, check);
+    } else if (!check.fault) {
+      check.fault = product_fault("library-not-found",
+                                  {"{module} is {state}", file_name(file),
+                                   std::string(os::path_exists(file) ? "damaged" : "gone")},
+                                  {{"{reason}", traced.error().message}}, "build it again");
+    }
+  }
+  return check;
+}
+
+bool shows_missing_gpu(std::string_view output) {
+  return matches_any(lower_case(output),
+                     {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
+                      "*libcuda.so.1*", "*no cuda-capable*"});
 }
 
 }  // namespace cudamedic::build

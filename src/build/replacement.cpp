@@ -98,10 +98,11 @@ Result<Replacement> prepare_wheel(const std::string& wheel, const Strings& more,
   replacement.undo_commands = {shell_words(pip.command("uninstall", replacement.names))};
   append(replacement.undo_commands, restoring);
 
-  replacement.check_command = {pip.python().path, "-c", kImportCall};
-  if (check.uses_torch) replacement.check_command.emplace_back("torch");
-  append(replacement.check_command,
+  if (check.uses_torch) replacement.modules = {"torch"};
+  append(replacement.modules,
          recipe == nullptr || recipe->module.empty() ? check.modules : Strings{recipe->module});
+  replacement.check_command = {pip.python().path, "-c", kImportCall};
+  append(replacement.check_command, replacement.modules);
   return replacement;
 }
 

@@ -10,6 +10,7 @@ struct Replacement {
   std::vector<Strings> commands;
   Strings undo_commands;  // Shell lines. They work however far the commands got.
   Strings names;          // The distributions that those lines cover.
+  Strings modules;        // What to import from a wheel, in order.
   Strings check_command;  // The command that loads it; empty when there is none.
 };
 

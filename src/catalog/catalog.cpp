@@ -24,6 +24,7 @@ Catalog::Catalog(std::map<std::string, DataFile> replacements)
   if (!replacements_.empty()) {
     std::ignore = std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(),
                            sources(), direct_archives(), systems(), recipes());
+    std::ignore = wheel_places();
     for (const auto& component : components()) std::ignore = releases(component.name);
   }
 }
@@ -45,6 +46,9 @@ const StatusTable& Catalog::statuses() const { return load(statuses_, "statuses"
 const SourceTable& Catalog::sources() const { return load(sources_, "sources", read_sources); }
 const std::vector<SourceTable::Direct>& Catalog::direct_archives() const {
   return load(direct_archives_, "archives", read_direct_archives);
+}
+const std::vector<ListedWheelPlace>& Catalog::wheel_places() const {
+  return load(wheel_places_, "wheels", read_wheel_places);
 }
 const SystemTable& Catalog::systems() const { return load(systems_, "systems", read_systems); }
 

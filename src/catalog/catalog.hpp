@@ -33,6 +33,7 @@ class Catalog {
   [[nodiscard]] const StatusTable& statuses() const;
   [[nodiscard]] const SourceTable& sources() const;
   [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
+  [[nodiscard]] const std::vector<ListedWheelPlace>& wheel_places() const;
   [[nodiscard]] const SystemTable& systems() const;
   [[nodiscard]] const std::vector<Recipe>& recipes() const;
 
@@ -69,6 +70,7 @@ class Catalog {
   mutable std::optional<StatusTable> statuses_;
   mutable std::optional<SourceTable> sources_;
   mutable std::optional<std::vector<SourceTable::Direct>> direct_archives_;
+  mutable std::optional<std::vector<ListedWheelPlace>> wheel_places_;
   mutable std::optional<SystemTable> systems_;
   mutable std::optional<std::vector<Recipe>> recipes_;
   mutable std::map<std::string, std::vector<Release>> releases_;

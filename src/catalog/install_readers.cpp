@@ -2,6 +2,7 @@
 
 #include "catalog/table_readers.hpp"
 #include "catalog/toml_row.hpp"
+#include "version/requirement.hpp"
 
 namespace cudamedic::inline catalog {
 namespace {
@@ -91,6 +92,28 @@ std::vector<SourceTable::Direct> read_direct_archives(const Row& file) {
     return SourceTable::Direct{
         row.required("name"), row.version("version"), row.version("cuda"), row.required("platform"),
         row.required("path"), row.required("sha256"), row.size("size"),    row.version("glibc")};
+  });
+}
+
+std::vector<ListedWheelPlace> read_wheel_places(const Row& file) {
+  file.allow_only("source place");
+  const auto fields =
+      words("name version torch torch_minor torch_digits cuda cuda_major abi python processor");
+  return file.each("place", [&](const Row& row) {
+    row.allow_only("source packages addresses versions torch third_party");
+    ListedWheelPlace place{.addresses = row.strings("addresses"),
+                           .versions = row.text("versions"),
+                           .torch = row.text("torch"),
+                           .third_party = row.text("third_party")};
+    for (const auto& name : row.strings("packages"))
+      place.packages.push_back(normal_distribution_name(name));
+    for (const auto& address : place.addresses) {
+      for (auto rest = after(address, "{"); !rest.empty(); rest = after(rest, "{")) {
+        if (!has(fields, before(rest, "}")))
+          throw DataError(fmt::format("an address cannot hold {{{}}}", before(rest, "}")));
+      }
+    }
+    return place;
   });
 }
 

@@ -19,6 +19,7 @@ Component read_component(const Row& file);
 std::vector<Release> read_releases(const Row& file);
 SourceTable read_sources(const Row& file);
 std::vector<SourceTable::Direct> read_direct_archives(const Row& file);
+std::vector<ListedWheelPlace> read_wheel_places(const Row& file);
 SystemTable read_systems(const Row& file);
 std::vector<Recipe> read_recipes(const Row& file);
 std::vector<Requirement> read_requirements_table(const Row& row);

@@ -143,6 +143,13 @@ struct SourceTable {
   std::vector<Key> keys;
 };
 
+// Where some packages' wheels are published, besides their index.
+struct ListedWheelPlace {
+  Strings packages, addresses;
+  std::string versions, torch;  // Ranges: of the package, and of the installed torch.
+  std::string third_party;      // Who publishes there, unless it is the package's makers.
+};
+
 struct SystemTable {
   struct Distribution {
     std::string matches, repository, cuda, signing_key;

@@ -227,6 +227,9 @@ void build_options(CLI::App& app, commands::BuildOptions& options, SharedOptions
   add_repeated(app, "--option", options.tool_options, "TEXT",
                "For its setup.py, cmake or luarocks");
   app.add_flag("--from-source", options.is_from_source, "Do not use a published wheel");
+  add_repeated(app, "--find-links", options.find_links, "PLACE",
+               "A page or folder with wheels to try first")
+      ->excludes("--from-source");
   app.add_flag("--force", options.is_forced, "Build even if the initial checks fail");
   app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
   app.add_flag("--offline", options.is_offline, "Use only the cache")->excludes("--download-only");

@@ -2,7 +2,9 @@
 
 #include <ctime>
 
+#include "build/extension_record.hpp"
 #include "build/replacement.hpp"
+#include "commands/build_published.hpp"
 #include "commands/change_runner.hpp"
 #include "commands/environment.hpp"
 #include "os/command.hpp"
@@ -34,47 +36,6 @@ std::string backup_folder(const os::Environment& environment) {
                      std::time(nullptr), getpid());
 }
 
-// Returns nothing when no published wheel fits, and the source has to be compiled.
-Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
-                                               const Strings& pip_request, Reporter& reporter) {
-  const auto wheel = build::fetch_published(pip_request, request.downloads);
-  const bool is_only_way =
-      request.target.recipe != nullptr && !request.target.recipe->wheel_component.empty();
-  if (!wheel && is_only_way) {
-    auto error = wheel.error();
-    if (is_absent(wheel)) error.kind = Error::Kind::refused;
-    return fail(error);
-  }
-  if (!wheel) {
-    reporter.status("Wheel",
-                    is_absent(wheel) ? "none is published for this Python" : wheel.error().message);
-    for (const auto line : is_absent(wheel) ? Pieces() : lines(wheel.error().output))
-      reporter.status("", std::string(line));
-    return std::nullopt;
-  }
-  const os::TemporaryFolder work(request.downloads.folder);
-  // A pure Python wheel compiles its kernels at run time, or has none.
-  const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
-  const auto folder = TRY(work.path());
-  const auto check = TRY(build::check_product(*wheel, folder, needs_gpu_code, request.machine,
-                                              request.environment, request.catalog));
-  if (const auto& fault = check.fault) {
-    const auto why =
-        fmt::format("{} does not fit: {}{}", file_name(*wheel),
-                    fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message.text(),
-                    fault->evidence.empty() ? "" : "; " + fault->evidence[0].text());
-    if (is_only_way) return fail(Error::Kind::refused, why);
-    reporter.status("Wheel", why);
-    return std::nullopt;
-  }
-  reporter.status("Wheel", file_name(*wheel) + " is published, and fits");
-  Deliverable found{
-      {.route = "published", .product = *wheel}, check, request.target, request.environment};
-  if (!has(pip_request, "--index-url"))
-    found.more_requirements.assign(pip_request.begin() + 1, pip_request.end());
-  return found;
-}
-
 // Tries the user's own environment first, since that is where the package will be used.
 Result<void> check_import(const BuildRequest& request, const Deliverable& product,
                           const Strings& command, Reporter& reporter) {
@@ -92,10 +53,7 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
     return {};
   }
   // Some packages look for their GPU as they are imported, and a login node has none.
-  if (!request.machine.sees_gpu() &&
-      matches_any(lower_case(end.errors),
-                  {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
-                   "*libcuda.so.1*", "*no cuda-capable*"})) {
+  if (!request.machine.sees_gpu() && build::shows_missing_gpu(end.errors)) {
     reporter.note("it could not be imported here, as that needs a GPU");
     return {};
   }
@@ -128,6 +86,9 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
   const auto install = [&]() -> Result<void> {
     for (const auto& command : replacement.commands)
       TRY(os::run_shown(command, request.environment));
+    if (is_wheel)
+      TRY(build::record_extension(replacement.names[0], replacement.modules, product.check.files,
+                                  !product.check.gpu_code.empty(), *request.downloads.pip));
     return check_import(request, product, replacement.check_command, reporter);
   };
   TRY(changes.delegate(entry, replacement.names, [&] {
@@ -242,14 +203,14 @@ Strings packages_to_replace(const BuildRequest& request) {
   return names;
 }
 
-void propose_build(const BuildRequest& request, const Strings& pip_request, Reporter& reporter) {
+void propose_build(const BuildRequest& request, const build::WheelSearch& search,
+                   Reporter& reporter) {
   const auto& target = request.target;
   reporter.status("Package", target.location.empty()
                                  ? target.name + target.versions
                                  : public_url(target.location) +
                                        (target.commit.empty() ? "" : " at " + target.commit));
-  if (!pip_request.empty())
-    reporter.status("Wheel", pip_request.front() + ", if one is published that fits");
+  propose_wheels(search, reporter);
   if (request.machine.python) reporter.status("Python", request.machine.python->path);
   if (const auto replaced = packages_to_replace(request); !replaced.empty())
     reporter.status("Replaces", join_as_prose(replaced));
@@ -258,17 +219,14 @@ void propose_build(const BuildRequest& request, const Strings& pip_request, Repo
 Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyor,
                                   Reporter& reporter) {
   const auto& options = request.options;
-  const auto pip_request =
-      TRY(options.is_from_source
-              ? Strings()
-              : build::published_request(request.target, request.machine, request.catalog));
+  const auto search = TRY(plan_wheels(request, reporter));
   // Findings that block compiling do not matter if a published wheel turns out to fit.
-  const bool tries_wheel = !pip_request.empty();
+  const bool tries_wheel = !search.places.empty();
   auto blockers =
       TRY(tries_wheel ? std::vector<Finding>() : early_blockers(request, surveyor, reporter));
   if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   TRY(check_destination(request));
-  propose_build(request, pip_request, reporter);
+  propose_build(request, search, reporter);
   const auto agreed =
       TRY(options.wheel_folder.empty() || options.consent.is_dry_run ? options.consent.ask(reporter)
                                                                      : true);
@@ -276,11 +234,14 @@ Result<BuildResult> build_package(const BuildRequest& request, Surveyor& surveyo
 
   reporter.on_interrupt("the same command resumes from here");
   if (tries_wheel) {
-    if (const auto wheel = TRY(fetch_wheel(request, pip_request, reporter)))
+    if (const auto wheel = TRY(fetch_wheel(request, search, reporter)))
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
-                 : deliver_product(request, *wheel, surveyor.host(), reporter);
+                 : deliver_product(request,
+                                   {wheel->outcome, wheel->check, request.target,
+                                    request.environment, wheel->more_requirements},
+                                   surveyor.host(), reporter);
     blockers = TRY(early_blockers(request, surveyor, reporter));
     if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
@@ -302,7 +263,8 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
   const auto cache = os::live_reader().future_real_path(os::cache_home(environment) + "/builds");
-  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline};
+  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline,
+                                   options.find_links};
   const BuildRequest request{options, host.catalog, environment, target, machine, downloads};
   const auto result = TRY(build_package(request, surveyor, reporter));
   const auto& findings = result.outcome.findings;

@@ -1,5 +1,6 @@
 
 #include "build/preparation.hpp"
+#include "build/self_downloads.hpp"
 #include "commands/build.hpp"
 #include "commands/explain.hpp"
 #include "diagnose/case.hpp"
@@ -247,6 +248,8 @@ Result<PreparedBuild> prepare_build(const BuildRequest& request, const BuildPlan
       TRY(prepare_copy(source, home, compilation.output, build_stamp(request, plan, compilation),
                        adjustments, reporter));
   compilation.folder = source.inner(home + "/source" + source.within);
+  for (const auto& text : build::restrain_downloads(compilation, request.downloads))
+    reporter.status("Network", text);
   return PreparedBuild{home, std::move(lock), std::move(compilation), reasons};
 }
 

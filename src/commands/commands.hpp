@@ -113,6 +113,7 @@ struct BuildOptions : CommonOptions {
   std::string cuda;
   std::string wheel_folder;
   Strings tool_options;  // For setup.py, cmake or luarocks.
+  Strings find_links;
   int jobs = 0;
   bool is_from_source = false;
   bool is_forced = false;

@@ -2,6 +2,7 @@
 #include "commands/install.hpp"
 #include "environment/environment.hpp"
 #include "resolve/stacks.hpp"
+#include "verify/extensions.hpp"
 #include "verify/programs.hpp"
 
 namespace cudamedic::commands {
@@ -70,8 +71,9 @@ Result<Verification> run_checks(const Machine& machine, const Goal& goal,
 
 Result<Exit> run_verify(const VerificationOptions& options, const Host& host, Reporter& reporter) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
-  TRY(verify::check_suite_names(options.only, host.catalog));
   auto machine = TRY(surveyor.survey());
+  TRY(verify::check_suite_names(options.only, verify::extension_check_names(machine),
+                                host.catalog));
   const auto goal = TRY(surveyor.goal(machine.platform));
   if (!options.keep_folder.empty()) TRY(verify::write_programs(options.keep_folder));
   const auto plan = TRY(environment_to_check(machine, goal, options.cuda, surveyor, reporter));

@@ -1,7 +1,8 @@
 #pragma once
 
-// The journal's entries, the store's records, and the lock.
+// The journal's entries, the store's records, the lock, and the record of a built extension.
 
+#include "model/extension_record.hpp"
 #include "model/repair.hpp"
 #include "model/store.hpp"
 #include "util/result.hpp"
@@ -22,5 +23,8 @@ std::string write_lock(const Lock& lock);
 // A lock comes with other people's code, so a name that could act as a path or an option is
 // refused.
 Result<Lock> read_lock(std::string_view text);
+
+std::string write_extension_record(const ExtensionRecord& record);
+Result<ExtensionRecord> read_extension_record(std::string_view text);
 
 }  // namespace cudamedic::records

@@ -102,12 +102,15 @@ std::vector<Suite> find_suites(const Case& c, const os::Environment& environment
   return suites;
 }
 
-Result<void> check_suite_names(const Strings& only, const Catalog& catalog) {
+Result<void> check_suite_names(const Strings& only, const Strings& others, const Catalog& catalog) {
   Strings suites;
-  Strings names;
+  Strings names = others;
   for (const auto& suite : known_suites(catalog)) {
     suites.push_back(suite.name);
     for (const auto& step : suite.steps) names.push_back(suite.name + "." + step);
+  }
+  for (const auto& name : others) {
+    if (!contains(name, ".")) add_once(suites, name);
   }
   append(names, suites);
   for (const auto& name : only) {

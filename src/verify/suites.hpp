@@ -42,8 +42,8 @@ std::vector<Suite> known_suites(const Catalog& catalog);
 std::vector<Suite> find_suites(const Case& c, const os::Environment& environment,
                                os::Reader& reader, const std::string& folder);
 
-// Fails for a name in `only` that is neither a suite nor a check.
-Result<void> check_suite_names(const Strings& only, const Catalog& catalog);
+// Fails for a name in `only` that is neither a suite nor a check, nor among `others`.
+Result<void> check_suite_names(const Strings& only, const Strings& others, const Catalog& catalog);
 
 struct CompileCommand {
   Strings arguments;

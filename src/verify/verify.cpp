@@ -5,6 +5,7 @@
 #include "os/interruption.hpp"
 #include "os/job_pool.hpp"
 #include "util/path.hpp"
+#include "verify/extensions.hpp"
 #include "verify/outcome.hpp"
 #include "verify/programs.hpp"
 
@@ -38,6 +39,7 @@ class Verifier {
         options_(options),
         folder_(std::move(folder)),
         suites_(find_suites(c, environment, reader, folder_)),
+        extensions_(c, without_working_folder(environment), options.only),
         diagnosed_(diagnose::diagnose(c.machine, c.goal, c.catalog)),
         pool_(without_working_folder(environment),
               static_cast<std::size_t>(
@@ -56,6 +58,9 @@ class Verifier {
       if (suite.kind == Suite::Kind::toolkit) build_toolkit(suite);
       if (suite.kind == Suite::Kind::framework && prepare(suite)) load(suite);
     }
+    for (const auto& [check, command] : extensions_.imports(folder_))
+      enqueue(*check, command, 180,
+              [this, import = check](const auto& end) { extensions_.record(*import, end); });
     for (auto& suite : suites_) {
       if (const int signal = pool_.finish()) return signal;
       if (suite.kind != Suite::Kind::driver && is_wanted(at(suite, "run"))) run_on_gpu(suite);
@@ -69,6 +74,7 @@ class Verifier {
     std::erase_if(result_.checks, [&](const Check& check) {
       return !is_wanted(check) && !(check.has_failed() && !check.is_absent);
     });
+    append(result_.checks, extensions_.finish(result_.gpus));
     check_requirements();
     return std::move(result_);
   }
@@ -305,6 +311,7 @@ class Verifier {
   const VerifyOptions& options_;
   std::string folder_;
   std::vector<Suite> suites_;
+  ExtensionChecks extensions_;
   std::vector<Finding> diagnosed_;
   os::JobPool pool_;
   Verification result_;

@@ -22,6 +22,7 @@
 #include "formats/pins.hpp"
 #include "formats/startup_file.hpp"
 #include "formats/unit_file.hpp"
+#include "formats/wheel_links.hpp"
 #include "output/findings_text.hpp"
 #include "output/json_output.hpp"
 #include "output/machine_text.hpp"
@@ -184,6 +185,10 @@ void fuzz_manifests(std::string_view bytes) {
   std::ignore = formats::read_rpm_index(bytes);
   std::ignore = formats::read_rpm_packages(bytes, "x86_64");
   std::ignore = formats::read_source_links(bytes);
+  for (const auto& link : formats::read_package_links(bytes)) {
+    std::ignore = formats::read_wheel_name(link.file);
+    std::ignore = formats::absolute_link("https://host/page.html", link.address);
+  }
   std::ignore = formats::read_conda_records(bytes);
   // An image's files, each a line with its name and a line with its text.
   std::map<std::string, std::string> documents;

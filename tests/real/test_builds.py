@@ -72,7 +72,7 @@ def test_spconv_2(tmp_path):
 def test_torch_scatter_from_its_source_archive(layer):
     # Its libraries for the CPU alone would double the time.
     layer.env["FORCE_ONLY_CUDA"] = "1"
-    assert layer.build("torch-scatter")["gpu_code"]["cubin"] == ["sm_75"]
+    assert layer.build("torch-scatter", "--from-source")["gpu_code"]["cubin"] == ["sm_75"]
     code = "import torch, torch_scatter as s\n"
     code += "print(s.scatter_max(torch.arange(4), torch.tensor([0, 0, 1, 1]))[0].tolist())"
     assert layer.evaluate(code) == "[1, 3]"

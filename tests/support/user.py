@@ -23,8 +23,8 @@ class User:
         self.env["CUDAMEDIC_HOME"] = str(self.home / "medic")
 
     def replace_data(self, name, edit):
-        folder = self.home / "data"
-        folder.mkdir(exist_ok=True)
+        folder = self.home / ".config/cudamedic/data"
+        folder.mkdir(parents=True, exist_ok=True)
         self.env["CUDAMEDIC_DATA"] = str(folder)
         file = folder / f"{name}.toml"
         file.write_text(

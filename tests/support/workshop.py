@@ -59,6 +59,8 @@ class Workshop:
         subprocess.run([*venv, user.home / "venv"], check=True)
         self.env["PATH"] = f"{self.python.parent}:{self.env['PATH']}"
         self.env |= {"PIP_INDEX_URL": f"{user.mirror.url}/simple", "PIP_CONFIG_FILE": "/dev/null"}
+        # Each maker's host is a folder of the mirror.
+        user.replace_data("wheels", lambda text: text.replace("https://", f"{user.mirror.url}/"))
         self.toolkit("12.4")
 
     def toolkit(self, version):
@@ -71,6 +73,10 @@ class Workshop:
                 f'__asm__(".section .nv_fatbin, \\"a\\"; .byte {code}; .text");\n'
             )
         self.env["CUDA_HOME"] = str(write_files(self.user.home / f"cuda-{version}", files))
+
+    @property
+    def site(self):
+        return next(self.python.parent.parent.glob("lib/*/site-packages"))
 
     def source(self, files=None, name="source"):
         return write_files(self.work / name, files or project())
