@@ -18,6 +18,7 @@ struct Compilation {
   std::function<void(const std::string&)> say;
   // Gets the output of a failed try, changes what that calls for, and says whether to try again.
   std::function<Result<bool>(std::string_view, os::Environment&)> recover;
+  bool is_offline = false;  // Its processes get no network.
 };
 
 struct BuildFailure {

@@ -131,6 +131,13 @@ Result<InPlaceInstall> prepare_in_place(const std::string& wheel, const std::str
   return install;
 }
 
+Strings InPlaceInstall::locations_of(Strings files) const {
+  for (auto& file : files) {
+    if (destinations.contains(file)) file = destinations.at(file);
+  }
+  return files;
+}
+
 Result<void> place_files(const InPlaceInstall& install) {
   for (const auto& [file, path] : install.destinations) {
     // A running program may have the old file mapped, so it is replaced and not written over.

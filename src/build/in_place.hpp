@@ -13,6 +13,9 @@ struct InPlaceInstall {
   // Where each built file goes, by its path in the wheel.
   std::map<std::string, std::string> destinations;
   Strings undo_commands;  // Shell lines. They work however far the files got.
+
+  // Where these files of the wheel end up. One without a destination keeps its path.
+  [[nodiscard]] Strings locations_of(Strings files) const;
 };
 
 // `work` is a new folder that has to outlive the installation. What is about to be overwritten is

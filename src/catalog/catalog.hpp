@@ -34,6 +34,7 @@ class Catalog {
   [[nodiscard]] const StatusTable& statuses() const;
   [[nodiscard]] const SourceTable& sources() const;
   [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
+  [[nodiscard]] const std::vector<ListedWheelPlace>& wheel_places() const;
   [[nodiscard]] const SystemTable& systems() const;
   [[nodiscard]] const std::vector<Recipe>& recipes() const;
   // In the order of their files' names, and then as written.
@@ -72,6 +73,7 @@ class Catalog {
   mutable std::optional<StatusTable> statuses_;
   mutable std::optional<SourceTable> sources_;
   mutable std::optional<std::vector<SourceTable::Direct>> direct_archives_;
+  mutable std::optional<std::vector<ListedWheelPlace>> wheel_places_;
   mutable std::optional<SystemTable> systems_;
   mutable std::optional<std::vector<Recipe>> recipes_;
   mutable std::vector<Port> ports_;

@@ -6,50 +6,11 @@
 #include "os/files.hpp"
 #include "porting/porter.hpp"
 #include "util/path.hpp"
+#include "commands/build_published.hpp"
 
 namespace cudamedic::commands {
 namespace {
 
-// Returns nothing when no published wheel fits, and the source has to be compiled.
-Result<std::optional<Deliverable>> fetch_wheel(const BuildRequest& request,
-                                               const Strings& pip_request, Reporter& reporter) {
-  const auto wheel = build::fetch_published(pip_request, request.downloads);
-  const bool is_only_way =
-      request.target.recipe != nullptr && !request.target.recipe->wheel_component.empty();
-  if (!wheel && is_only_way) {
-    auto error = wheel.error();
-    if (is_absent(wheel)) error.kind = Error::Kind::refused;
-    return fail(error);
-  }
-  if (!wheel) {
-    reporter.status("Wheel",
-                    is_absent(wheel) ? "none is published for this Python" : wheel.error().message);
-    for (const auto line : is_absent(wheel) ? Pieces() : lines(wheel.error().output))
-      reporter.status("", std::string(line));
-    return std::nullopt;
-  }
-  const os::TemporaryFolder work(request.downloads.folder);
-  // A pure Python wheel compiles its kernels at run time, or has none.
-  const bool needs_gpu_code = request.target.recipe != nullptr || !wheel->ends_with("-any.whl");
-  const auto folder = TRY(work.path());
-  const auto check = TRY(build::check_product(*wheel, folder, needs_gpu_code, request.machine,
-                                              request.environment, request.catalog));
-  if (const auto& fault = check.fault) {
-    const auto why =
-        fmt::format("{} does not fit: {}{}", file_name(*wheel),
-                    fault->id == "framework-cpu-only" ? "it is for the CPU" : fault->message.text(),
-                    fault->evidence.empty() ? "" : "; " + fault->evidence[0].text());
-    if (is_only_way) return fail(Error::Kind::refused, why);
-    reporter.status("Wheel", why);
-    return std::nullopt;
-  }
-  reporter.status("Wheel", file_name(*wheel) + " is published, and fits");
-  Deliverable found{
-      {.route = "published", .product = *wheel}, check, request.target, request.environment};
-  if (!has(pip_request, "--index-url"))
-    found.more_requirements.assign(pip_request.begin() + 1, pip_request.end());
-  return found;
-}
 
 // For --download-only: caches `requirements`, and those that the package's `metadata` names.
 Result<BuildResult> cache_requirements(const BuildRequest& request, const Strings& requirements,
@@ -138,14 +99,13 @@ Strings packages_to_replace(const BuildRequest& request) {
   return names;
 }
 
-void propose_build(const BuildRequest& request, const Strings& pip_request, Reporter& reporter) {
+void propose_build(const BuildRequest& request, const build::WheelSearch& search, Reporter& reporter) {
   const auto& target = request.target;
   reporter.status("Package", target.location.empty()
                                  ? target.name + target.versions
                                  : public_url(target.location) +
                                        (target.commit.empty() ? "" : " at " + target.commit));
-  if (!pip_request.empty())
-    reporter.status("Wheel", pip_request.front() + ", if one is published that fits");
+  propose_wheels(search, reporter);
   if (request.machine.python) reporter.status("Python", request.machine.python->path);
   if (const auto replaced = packages_to_replace(request); !replaced.empty())
     reporter.status("Replaces", join_as_prose(replaced));
@@ -154,7 +114,7 @@ void propose_build(const BuildRequest& request, const Strings& pip_request, Repo
 // One of the packages that were asked for.
 struct BuildJob {
   BuildRequest request;
-  Strings pip_request;
+  build::WheelSearch search;
   BuildResult result;
 };
 
@@ -164,33 +124,30 @@ Result<BuildJob> propose_job(BuildRequest request, Surveyor& surveyor, Reporter&
   const bool is_folder = request.target.kind == build::BuildTarget::Kind::folder;
   if (options.is_in_place && !is_folder)
     return fail("-e: {} is not a folder; clone it, and name the clone", request.target.name);
-  const auto pip_request =
-      TRY(options.is_from_source
-              ? Strings()
-              : build::published_request(request.target, request.machine, request.catalog));
+  const auto search = TRY(plan_wheels(request, reporter));
   // Findings that block compiling do not matter if a published wheel turns out to fit.
   const auto plan =
-      TRY(pip_request.empty() ? early_plan(request, surveyor, reporter) : BuildPlan());
+      TRY(search.places.empty() ? early_plan(request, surveyor, reporter) : BuildPlan());
   BuildResult result{plan.blockers.empty() ? Exit::done : Exit::found_error,
                      {.findings = plan.blockers}};
   if (result.exit == Exit::done) {
     TRY(check_destination(request));
-    propose_build(request, pip_request, reporter);
+    propose_build(request, search, reporter);
     if (options.consent.is_dry_run && !plan.source.folder.empty())
       result.outcome = TRY(foresee_changes(request, plan, reporter));
   }
-  return BuildJob{std::move(request), pip_request, std::move(result)};
+  return BuildJob{std::move(request), search, std::move(result)};
 }
 
 Result<BuildResult> run_job(const BuildJob& job, Surveyor& surveyor, Reporter& reporter) {
   const auto& request = job.request;
   const auto& options = request.options;
-  if (!job.pip_request.empty()) {
-    if (const auto wheel = TRY(fetch_wheel(request, job.pip_request, reporter)))
+  if (!job.search.places.empty()) {
+    if (const auto wheel = TRY(fetch_wheel(request, job.search, reporter)))
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
-                 : deliver_product(request, *wheel, surveyor.host(), reporter);
+                 : deliver_product(request, {wheel->outcome, wheel->check, request.target, request.environment, wheel->more_requirements}, surveyor.host(), reporter);
     const auto blockers = TRY(early_plan(request, surveyor, reporter)).blockers;
     if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
@@ -251,7 +208,7 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
   const auto cache = os::live_reader().future_real_path(os::cache_home(environment) + "/builds");
-  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline};
+  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline, options.find_links};
 
   std::vector<BuildJob> jobs;
   for (const auto& target : targets)

@@ -15,6 +15,7 @@
 #include "porting/porter.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
+#include "build/self_downloads.hpp"
 
 namespace cudamedic::commands {
 namespace {
@@ -248,6 +249,7 @@ Result<build::Compilation> SourceBuild::prepare(const std::string& settings) {
                                  .environment = environment_};
   TRY(supply_tools(compilation.environment));
   TRY(set_up_compilers(compilation.environment));
+  for (const auto& text : build::restrain_downloads(compilation, request_.downloads)) reporter_.status("Network", text);
   compilation.show = [this](const BuildProgress& progress) { reporter_.build_progress(progress); };
   compilation.say = [this](const std::string& text) {
     reporter_.progress_ended();

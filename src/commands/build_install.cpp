@@ -11,6 +11,7 @@
 #include "repair/installers.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
+#include "build/extension_record.hpp"
 
 namespace cudamedic::commands {
 namespace {
@@ -33,9 +34,7 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
   }
   // Some packages look for their GPU as they are imported, and a login node has none.
   if (!request.machine.sees_gpu() &&
-      matches_any(lower_case(end.errors),
-                  {"*no nvidia driver*", "*no cuda gpus*", "*unknown compute capability*",
-                   "*libcuda.so.1*", "*no cuda-capable*"})) {
+      build::shows_missing_gpu(end.errors)) {
     reporter.note("it could not be imported here, as that needs a GPU");
     return {};
   }
@@ -101,6 +100,9 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
     TRY(build::place_files(in_place));
     for (const auto& command : replacement.commands)
       TRY(os::run_shown(command, request.environment));
+    if (is_wheel)
+      TRY(build::record_extension(replacement.names[0], replacement.modules, in_place.locations_of(product.check.files),
+                                  !product.check.gpu_code.empty(), *request.downloads.pip));
     advise_on_checkout(request, product, reporter);
     return check_import(request, product, replacement.check_command, reporter);
   };

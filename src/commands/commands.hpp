@@ -114,6 +114,7 @@ struct BuildOptions : CommonOptions {
   std::string wheel_folder;
   std::string patch_file;
   Strings tool_options;  // For setup.py, cmake or luarocks.
+  Strings find_links;
   int jobs = 0;
   bool is_in_place = false;
   bool is_from_source = false;

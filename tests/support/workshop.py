@@ -8,11 +8,18 @@ from support import releases
 from support.elf import fatbin
 from support.mirror import Link
 
-# It compiles a .cu file as C, with a fatbin for the architecture that the environment names.
+# It compiles a .cu file as C, with a fatbin for the first architecture that it is asked for, and
+# notes each call.
 NVCC = """#!/bin/sh
 # Cuda compilation tools, release {0}, V{0}.89
-exec cc -x c -fPIC -include "$CUDA_HOME/include/sm_${{ONLY_ARCH:-$CUDAARCHS}}.h" \\
-  $NVCC_APPEND_FLAGS "$@"
+echo "$*" >> ~/nvcc-calls
+sm=$ONLY_ARCH
+for word; do
+  shift
+  case $word in -gencode=*) sm=${{sm:-${{word##*_}}}} ;; --threads=*) ;; *) set -- "$@" "$word" ;; esac
+done
+sm=${{sm:-$CUDAARCHS}}
+exec cc -x c -fPIC -DSM="$sm" -include "$CUDA_HOME/include/sm_$sm.h" $NVCC_APPEND_FLAGS "$@"
 """
 SETUP = """
 import os, subprocess
@@ -52,13 +59,15 @@ def write_files(folder, files):
 
 
 class Workshop:
-    def __init__(self, user):
+    def __init__(self, user, venv="venv"):
         self.user, self.env, self.work = user, user.env, user.work
-        self.python = user.home / "venv/bin/python"
-        venv = [sys.executable, "-m", "venv", "--system-site-packages", "--without-pip"]
-        subprocess.run([*venv, user.home / "venv"], check=True)
+        self.python = user.home / venv / "bin/python"
+        create = [sys.executable, "-m", "venv", "--system-site-packages", "--without-pip"]
+        subprocess.run([*create, user.home / venv], check=True)
         self.env["PATH"] = f"{self.python.parent}:{self.env['PATH']}"
         self.env |= {"PIP_INDEX_URL": f"{user.mirror.url}/simple", "PIP_CONFIG_FILE": "/dev/null"}
+        # Each maker's host is a folder of the mirror.
+        user.replace_data("wheels", lambda text: text.replace("https://", f"{user.mirror.url}/"))
         self.toolkit("12.4")
 
     def toolkit(self, version):
@@ -72,6 +81,10 @@ class Workshop:
             )
         self.env["CUDA_HOME"] = str(write_files(self.user.home / f"cuda-{version}", files))
 
+    @property
+    def site(self):
+        return next(self.python.parent.parent.glob("lib/*/site-packages"))
+
     def source(self, files=None, name="source"):
         return write_files(self.work / name, files or project())
 
@@ -81,6 +94,9 @@ class Workshop:
 
     def ask(self, *arguments, status=0):
         return json.loads(self.build("--json", *arguments, status=status).stdout)
+
+    def nvcc_calls(self):
+        return (self.user.home / "nvcc-calls").read_text().splitlines()
 
     def imported(self, module="fused._C"):
         """What importing it prints; None when that fails."""
