@@ -47,11 +47,14 @@ def new_python(prefix: Path) -> Path:
 
 def bench_build(name: str, work: Path) -> None:
     os.environ.update(CUDAMEDIC_HOME=str(work / "home"), ARCHITECTURES=ARCHITECTURES[name])
+    os.environ["CCACHE_DIR"] = str(work / "ccache")
     source = shutil.copytree(ROOT / "bench/extension", work / "source")
     build: Command = [BINARY, "build", source, "--yes", *FITTING_GPU, "--python"]
     ours = timed([*build, new_python(work / "first")])
     cached = timed([*build, new_python(work / "second")])
-    theirs = timed([new_python(work / "pip"), "-m", "pip", "install", "--no-build-isolation", source])
+    theirs = timed(
+        [new_python(work / "pip"), "-m", "pip", "install", "--no-build-isolation", source]
+    )
     ratios = f"{theirs.wall / ours.wall:.1f}, {theirs.processor / ours.processor:.1f}"
     print(f"| {name} | {ours} | {theirs} | {ratios} | {cached} |", flush=True)
 
@@ -63,7 +66,9 @@ if __name__ == "__main__":
         PATH=f"{TOOLKIT}/bin:{TORCH}/bin:{os.environ['PATH']}",
         TORCH_CUDA_ARCH_LIST="8.6",
     )
-    print("| Architectures | `build` | pip | pip's over ours | From the cache |\n|---|---|---|---|---|")
+    print(
+        "| Architectures | `build` | pip | pip's over ours | From the cache |\n|---|---|---|---|---|"
+    )
     for chosen in sys.argv[1:] or ARCHITECTURES:
         with tempfile.TemporaryDirectory() as folder:
             bench_build(chosen, Path(folder))

@@ -10,7 +10,7 @@ build=(g++ cmake ninja-build libcli11-dev libfmt-dev libexpected-dev nlohmann-js
 compgen -G '/usr/include/*/curl/curl.h' > /dev/null || build+=(libcurl4-openssl-dev)
 test=("${build[@]}" libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-venv python3-pip rpm
   python3-jsonschema python3-dev python3-setuptools python3-wheel git luarocks lua5.1 liblua5.1-0-dev zip make procps
-  fish tcsh zsh groff-base apt-utils libcurl3-gnutls openssl gpg gpg-agent gpgv xz-utils zstd
+  ccache fish tcsh zsh groff-base apt-utils libcurl3-gnutls openssl gpg gpg-agent gpgv xz-utils zstd
   binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu)
 
 case ${1:-} in

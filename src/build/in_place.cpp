@@ -83,6 +83,8 @@ Result<void> pack_pointer_wheel(const std::string& folder, const Strings& paths,
 
 // The lines that take one new file out of the checkout, with the folders that were made for it.
 Result<Strings> undo_of(const std::string& path, const std::string& kept) {
+  if (const auto target = os::live_reader().link_target(path); !target.empty())
+    return Strings{shell_words({"ln", "-sfn", "--", target, path})};
   if (os::path_exists(path)) {
     TRY(os::copy_file_to(path, kept));
     return Strings{shell_words({"cp", "--remove-destination", "--", kept, path})};
@@ -122,6 +124,7 @@ Result<InPlaceInstall> prepare_in_place(const std::string& wheel, const std::str
     add_once(paths, root);
     const auto path = join_path(root, file);
     if (os::path_exists(path) && !is_compiled_file(file)) continue;
+    if (os::folder_exists(path)) return fail(Error::Kind::refused, "-e: {} is a folder", path);
     if (!is_within(reader.future_real_path(parent_path(path)), checkout))
       return fail(Error::Kind::refused, "-e: {} lies outside the checkout, through a link", path);
     install.destinations[file] = path;

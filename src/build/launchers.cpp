@@ -91,13 +91,12 @@ Result<void> route_host_compiler(const std::string& folder, os::Environment& env
   return write_launcher(folder + "/c++", compiler);
 }
 
-// Waits until fewer than `jobs` compilers run, however many the build files start. The compiler
-// inherits the lock.
+// Waits until fewer than `jobs` compilers run, however many the build files start.
 os::Descriptor take_job_slot(const std::string& folder, std::int64_t jobs) {
   while (true) {
     for (std::int64_t number = 0; number < jobs; ++number) {
       const auto path = fmt::format("{}/slot-{}", folder, number);
-      os::Descriptor slot(open(path.c_str(), O_RDWR | O_CREAT, 0644));
+      os::Descriptor slot(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
       if (!slot || flock(slot.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return slot;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -136,6 +135,15 @@ Strings command_of(const std::string& program, Strings arguments) {
   return arguments;
 }
 
+// In a child, so that the job slot stays with this process and no compiler's server can keep it.
+int run_compiler(const Strings& command, const os::Environment& environment) {
+  const auto end = os::run_process(
+      command, environment,
+      {.folder = "",
+       .streams = {os::kInheritedStream, os::kInheritedStream, os::kInheritedStream}});
+  return end ? end->status : 126;
+}
+
 int launch_nvcc(const std::string& nvcc, const Strings& arguments, const TargetPolicy& policy,
                 const os::Environment& environment) {
   const auto wanted = command_of(nvcc, for_targets(arguments, policy, false));
@@ -149,7 +157,7 @@ int launch_nvcc(const std::string& nvcc, const Strings& arguments, const TargetP
       return 0;
     }
   }
-  return os::become_command(cautious, environment);
+  return run_compiler(cautious, environment);
 }
 
 }  // namespace
@@ -209,7 +217,7 @@ int launch_compiler(const Strings& command) {
   if (!wants_debug_information(arguments, environment)) host.emplace_back("-g0");
   const auto ccache = environment.get(kCcacheVariable);
   const bool is_cached = !ccache.empty() && !file_name(command[0]).ends_with("ccache");
-  return os::become_command(is_cached ? command_of(ccache, host) : host, environment);
+  return run_compiler(is_cached ? command_of(ccache, host) : host, environment);
 }
 
 }  // namespace cudamedic::build

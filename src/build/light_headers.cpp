@@ -113,10 +113,13 @@ std::string light_headers_for(const std::string& file, const std::string& folder
 }
 
 Result<Strings> give_full_headers(std::string_view output, const std::string& folder) {
-  // ninja repeats a failed command on the next line.
+  // ninja repeats a failed command on the next line, and make names its object.
   std::string failed;
-  for (auto rest = after(output, "\nFAILED: "); !rest.empty(); rest = after(rest, "\nFAILED: "))
-    failed += before(after(rest, "\n"), "\n");
+  bool is_command = false;
+  for (const auto line : lines(output)) {
+    if (is_command || contains(line, ": *** [")) failed += line;
+    is_command = line.starts_with("FAILED: ");
+  }
   const auto list = os::live_reader().text(list_path(folder));
   std::string kept;
   Strings taken;

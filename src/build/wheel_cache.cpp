@@ -108,8 +108,11 @@ std::optional<CachedWheel> find_cached_wheel(const std::string& entry) {
 }
 
 Result<std::string> cache_wheel(const CachedWheel& wheel, const std::string& entry) {
-  TRY(os::remove_tree(entry));
   TRY(os::make_folders(entry));
+  // Another build may be installing the wheel of this name.
+  for (const auto& name : os::names_in(entry)) {
+    if (name != file_name(wheel.path)) TRY(os::remove_tree(join_path(entry, name)));
+  }
   for (std::size_t number = 0; number < wheel.failures.size(); ++number)
     TRY(os::save_file(fmt::format("{}/{:03}.log", entry, number), wheel.failures[number]));
   // The wheel comes last, so an entry that has one is whole.

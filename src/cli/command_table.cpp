@@ -358,9 +358,10 @@ const std::vector<CommandEntry>& command_entries() {
       entry_of<commands::run_clean, clean_options>("clean", "Empty the cache of downloads",
                                                    {{"cudamedic clean"}}),
       entry_of<commands::run_build, build_options>(
-          "build", "Build and install a CUDA extension",
+          "build", "Port, build and install CUDA extensions",
           {{"cudamedic build minkowskiengine"},
            {"cudamedic build ."},
+           {"cudamedic build -e . --patch up.diff"},
            {"cudamedic build torch-scatter@2.1 --python ~/venv"}}),
       entry_of<commands::run_verify, verify_options>(
           "verify", "Check each layer with real work",

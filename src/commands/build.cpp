@@ -1,16 +1,15 @@
 #include "commands/build.hpp"
 
 #include "build/replacement.hpp"
+#include "commands/build_published.hpp"
 #include "commands/environment.hpp"
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "porting/porter.hpp"
 #include "util/path.hpp"
-#include "commands/build_published.hpp"
 
 namespace cudamedic::commands {
 namespace {
-
 
 // For --download-only: caches `requirements`, and those that the package's `metadata` names.
 Result<BuildResult> cache_requirements(const BuildRequest& request, const Strings& requirements,
@@ -99,7 +98,8 @@ Strings packages_to_replace(const BuildRequest& request) {
   return names;
 }
 
-void propose_build(const BuildRequest& request, const build::WheelSearch& search, Reporter& reporter) {
+void propose_build(const BuildRequest& request, const build::WheelSearch& search,
+                   Reporter& reporter) {
   const auto& target = request.target;
   reporter.status("Package", target.location.empty()
                                  ? target.name + target.versions
@@ -135,6 +135,8 @@ Result<BuildJob> propose_job(BuildRequest request, Surveyor& surveyor, Reporter&
     propose_build(request, search, reporter);
     if (options.consent.is_dry_run && !plan.source.folder.empty())
       result.outcome = TRY(foresee_changes(request, plan, reporter));
+    if (options.consent.is_dry_run && plan.source.folder.empty() && !options.patch_file.empty())
+      reporter.note("a dry run fetches nothing, so it foresees ports only for a folder");
   }
   return BuildJob{std::move(request), search, std::move(result)};
 }
@@ -147,7 +149,10 @@ Result<BuildResult> run_job(const BuildJob& job, Surveyor& surveyor, Reporter& r
       return options.only_downloads
                  ? cache_requirements(request, wheel->more_requirements, wheel->check.metadata,
                                       wheel->outcome, reporter)
-                 : deliver_product(request, {wheel->outcome, wheel->check, request.target, request.environment, wheel->more_requirements}, surveyor.host(), reporter);
+                 : deliver_product(request,
+                                   {wheel->outcome, wheel->check, request.target,
+                                    request.environment, wheel->more_requirements},
+                                   surveyor.host(), reporter);
     const auto blockers = TRY(early_plan(request, surveyor, reporter)).blockers;
     if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
@@ -176,7 +181,7 @@ Result<Exit> report_jobs(const std::vector<BuildJob>& jobs, const BuildOptions& 
   }
   if (!options.patch_file.empty()) {
     if (!patch.empty()) TRY(os::write_named_file(options.patch_file, patch));
-    reporter.status("Patch", patch.empty() ? "no source was changed, so none is saved"
+    reporter.status("Patch", patch.empty() ? "there is no change to save"
                                            : options.patch_file + ", for `patch -p1`");
   }
   const auto* failed =
@@ -208,7 +213,8 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const auto pip =
       machine.python ? std::optional(build::Pip(*machine.python, environment)) : std::nullopt;
   const auto cache = os::live_reader().future_real_path(os::cache_home(environment) + "/builds");
-  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline, options.find_links};
+  const build::Downloads downloads{pip ? &*pip : nullptr, environment, cache, options.is_offline,
+                                   options.find_links};
 
   std::vector<BuildJob> jobs;
   for (const auto& target : targets)

@@ -25,6 +25,7 @@ struct SourceFolder {
   std::string objects_torch;  // The folder of the torch that they were compiled against.
   std::string cmake_cache;
   std::string cached_nvcc;         // With its links followed; as written when it is gone.
+  std::vector<int> architectures;  // Those that its setup.py names whatever the toolkit.
   std::vector<AppliedPort> ports;  // Those that `build` would start with.
 };
 

@@ -31,6 +31,23 @@ void read_cmake_project(std::string_view code, Goal& goal) {
   }
 }
 
+std::vector<int> fixed_architectures(std::string_view setup) {
+  // One that looks at the toolkit's version may choose among them.
+  if (matches_any(setup,
+                  {"*cuda_ver*", "*nvcc_ver*", "*version.cuda*", "*bare_metal*", "*cuda_major*"}))
+    return {};
+  std::vector<int> numbers;
+  auto names = words(before(after(setup, "torch_cuda_arch_list\"]=\""), "\""), ";");
+  append(names, words(before(after(setup, "torch_cuda_arch_list']='"), "'"), ";"));
+  for (const auto word : words(setup, "=,[]'\"")) {
+    if (word.starts_with("sm_") || word.starts_with("compute_")) names.push_back(word);
+  }
+  for (const auto name : names) {
+    if (const auto target = parse_gpu_target(before(name, "+"))) add_once(numbers, target->sm);
+  }
+  return numbers;
+}
+
 void read_cmake_cache(os::Reader& reader, SourceFolder& source) {
   for (const auto& path :
        reader.glob_all({source.path},
@@ -89,6 +106,7 @@ Result<Goal> goal_of_folder(os::Reader& reader, const Catalog& catalog, const st
   source.hides_torch =
       imports_torch && !any(read_build_system(project).requirements,
                             [](const std::string& item) { return contains(item, "torch"); });
+  source.architectures = fixed_architectures(setup);
   read_cmake_cache(reader, source);
   read_old_objects(reader, source);
   goal.folder = std::move(source);

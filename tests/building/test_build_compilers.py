@@ -1,7 +1,10 @@
 """What reaches the compilers, and what is never compiled twice."""
 
 import shutil
+import subprocess
+from pathlib import Path
 
+from support.command import ids
 from support.workshop import Workshop, project, write_files
 
 
@@ -13,7 +16,9 @@ def with_flags(*flags, **changes):
 
 def test_hard_coded_architectures_give_way(shop):
     flags = ["-gencode", "arch=compute_35,code=sm_35", "-arch=sm_90", "--threads", "8"]
-    shop.build(shop.source(with_flags(*flags)), "--gpu", "sm_61,sm_75", "-j", "4", "--wheel-dir", "w")
+    shop.build(
+        shop.source(with_flags(*flags)), "--gpu", "sm_61,sm_75", "-j", "4", "--wheel-dir", "w"
+    )
     assert shop.nvcc_calls() == [
         "-c kernel.cu -o kernel.o -gencode=arch=compute_61,code=sm_61 "
         "-gencode=arch=compute_75,code=sm_75 --threads=2"
@@ -67,3 +72,49 @@ def test_a_second_environment_and_clone_take_the_cached_wheel(shop):
     assert route() == "source"
     write_files(clone, {"kernel.cu": "int changed;\n"})
     assert route() == "source"
+
+
+HOST_COMPILE = """
+import os, subprocess
+subprocess.run([os.environ["CXX"], "-g", "-Werror", "-c", "host.cpp"], check=True)
+with open("host.o", "rb") as file:
+    print("debugging:", b".debug_info" in file.read())
+"""
+
+
+def test_host_code_goes_through_ccache_without_debugging_information(shop):
+    files = project(**{"host.cpp": "#warning old\nint host() { return 1; }\n"})
+    files["setup.py"] = HOST_COMPILE + files["setup.py"]
+
+    def log(*arguments):
+        return Path(shop.ask(shop.source(files), "--wheel-dir", "w", *arguments)["log"]).read_text()
+
+    assert "debugging: False" in log()
+    log("--gpu", "sm_90")
+    counts = subprocess.check_output(["ccache", "--print-stats"], env=shop.env, text=True)
+    assert "cache_miss\t1\n" in counts
+    assert "_cache_hit\t1\n" in counts
+    shop.env["CXXFLAGS"] = "-g"
+    assert "debugging: True" in log()
+
+
+def test_doctor_names_an_architecture_that_nvcc_rejects(shop):
+    def found(line):
+        source = shop.source(project(**{"setup.py": line}))
+        return "arch-unsupported-by-toolkit" in ids(shop.user.ask("doctor", "--for", source))
+
+    assert found('flags = ["-gencode", "arch=compute_35,code=sm_35"]')
+    assert found('os.environ["TORCH_CUDA_ARCH_LIST"] = "3.7+PTX;7.5"')
+    assert not found('flags = ["-arch=sm_75"]  # sm_35')
+    assert not found('if cuda_version < 12: flags = ["-arch=sm_35"]')
+
+
+def test_a_file_that_needs_all_of_torchs_headers_gets_them(shop):
+    headers = {"torch/extension.h": "#define ALL 1\n", "torch/types.h": "", "iostream": ""}
+    include = write_files(shop.user.home / "include", headers)
+    for needs_all, tries in [(False, 1), (True, 3)]:
+        kernel = f"#include <torch/extension.h>\n#if {'!' * needs_all}ALL\n#error\n#endif\n"
+        shop.build(
+            shop.source(with_flags(f"-I{include}", **{"kernel.cu": kernel})), "--wheel-dir", "w"
+        )
+        assert len(shop.nvcc_calls()) == tries

@@ -54,7 +54,8 @@ def test_nothing_lands_outside_the_checkout(shop):
 
 
 @pytest.mark.parametrize(
-    ("files", "words"), [(None, "not a folder"), ({"CMakeLists.txt": "project(a)"}, "only a Python")]
+    ("files", "words"),
+    [(None, "not a folder"), ({"CMakeLists.txt": "project(a)"}, "only a Python")],
 )
 def test_what_cannot_be_built_in_place(shop, files, words):
     assert words in shop.build("-e", shop.source(files) if files else "fused", status=2).stderr

@@ -25,7 +25,12 @@ add_library(cutorch MODULE lib/THC/THCGeneral.c kernel.o)
 install(TARGETS cutorch DESTINATION lib)
 install(FILES init.lua DESTINATION lua/cutorch)
 """
-KERNEL = "#ifndef __CUDA_NO_HALF_OPERATORS__\n#error more than one operator matches\n#endif\n"
+KERNEL = """
+#ifndef __CUDA_NO_HALF_OPERATORS__
+#error ambiguous: function "operator==(half, half)"
+bool operator==(half a, half b);
+#endif
+"""
 
 
 def cutorch(version):
@@ -55,6 +60,8 @@ def test_a_rock(shop):
     for version in (1, 2):
         done = shop.ask(shop.source(cutorch(version)), "--gpu", "sm_61", "--jobs", "7")
         assert done["gpu_code"]["cubin"] == ["sm_61"]
+        ports = {port["name"] for port in done["ports"]}
+        assert ports == {"job-count-script", "own-half-operators"}
         assert required() == f"{version}\n"
     assert (shop.user.home / "jobs").read_text() == "7\n"
     for earlier in ("1\n", ""):

@@ -57,7 +57,9 @@ def ported(done):
 
 def source_of(shop, kernel, **more):
     files = project(**{"kernel.cu": kernel}, **more)
-    files["setup.py"] = files["setup.py"].replace('"-c",', '"-I" + os.environ["CUDA_HOME"] + "/include", "-c",')
+    files["setup.py"] = files["setup.py"].replace(
+        '"-c",', '"-I" + os.environ["CUDA_HOME"] + "/include", "-c",'
+    )
     return shop.source(files)
 
 
@@ -73,7 +75,9 @@ def test_the_patch_makes_the_source_build_as_it_is(shop, line_end):
     patch = shop.work / "up.diff"
     assert patch.read_bytes().startswith(b"# OLD is now NEW\n# nothing brings FLT_RADIX\n")
     subprocess.run(["git", "apply", patch], cwd=source, check=True, capture_output=True)
-    wanted = text.replace("OLD((3))", "NEW((3))").replace("#include", "#include <float.h>\n#include")
+    wanted = text.replace("OLD((3))", "NEW((3))").replace(
+        "#include", "#include <float.h>\n#include"
+    )
     assert (source / "kernel.cu").read_bytes() == wanted.replace("\n", line_end).encode("latin-1")
     assert ported(shop.ask(source, "--dry-run")) == {}
 
@@ -93,7 +97,9 @@ def test_an_error_reaches_what_the_scan_leaves_alone(shop):
         "third_party/lib/used.h": "int used = OLD(1);\n",
         "third_party/lib/unused.h": "int unused = OLD(1);\n",
     }
-    kernel = '#include <api.h>\n#include "third_party/lib/used.h"\nint a = GONE;\nint f(int GONE);\n'
+    kernel = (
+        '#include <api.h>\n#include "third_party/lib/used.h"\nint a = GONE;\nint f(int GONE);\n'
+    )
     done = shop.ask(source_of(shop, kernel, **other), "--wheel-dir", "wheels", "--patch", "p")
     assert ported(done) == {"renamed": ["third_party/lib/used.h"], "one-line": ["kernel.cu"]}
     assert " int f(int GONE);" in (shop.work / "p").read_text()

@@ -73,6 +73,7 @@ COMMANDS = {
     "cudamedic remove cuda@12.4": Run(scenes.installed, 0, "12.4.1"),
     "cudamedic clean": Run(scenes.installed, 0, "KiB"),
     "cudamedic build .": Run(scenes.source_folder, 0, "Installed fused-1.0"),
+    "cudamedic build -e . --patch up.diff": Run(scenes.source_folder, 0, "In place ... Installed"),
     "cudamedic build minkowskiengine": Run(
         scenes.minkowski_index, 0, "Installed minkowskiengine-0.5.4"
     ),

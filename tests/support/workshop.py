@@ -8,18 +8,24 @@ from support import releases
 from support.elf import fatbin
 from support.mirror import Link
 
-# It compiles a .cu file as C, with a fatbin for the first architecture that it is asked for, and
+# It compiles a .cu file as C, with a fatbin for each architecture that it is asked for, and
 # notes each call.
 NVCC = """#!/bin/sh
 # Cuda compilation tools, release {0}, V{0}.89
 echo "$*" >> ~/nvcc-calls
-sm=$ONLY_ARCH
+named=
 for word; do
   shift
-  case $word in -gencode=*) sm=${{sm:-${{word##*_}}}} ;; --threads=*) ;; *) set -- "$@" "$word" ;; esac
+  case $word in
+    -gencode=*) named="$named ${{word##*_}}" ;;
+    --threads=*) ;;
+    *) set -- "$@" "$word" ;;
+  esac
 done
-sm=${{sm:-$CUDAARCHS}}
-exec cc -x c -fPIC -DSM="$sm" -include "$CUDA_HOME/include/sm_$sm.h" $NVCC_APPEND_FLAGS "$@"
+for sm in ${{ONLY_ARCH:-${{named:-$CUDAARCHS}}}}; do
+  set -- -include "$CUDA_HOME/include/sm_$sm.h" "$@"
+done
+exec cc -x c -fPIC -DSM="$sm" $NVCC_APPEND_FLAGS "$@"
 """
 SETUP = """
 import os, subprocess

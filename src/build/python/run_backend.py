@@ -10,6 +10,7 @@ This has to work on Python 3.6.
 import functools
 import importlib
 import importlib.util
+import inspect
 import os
 import runpy
 import shlex
@@ -82,6 +83,8 @@ def steer_extensions(module: Any) -> None:
     nvcc = os.path.join(LAUNCHERS, "nvcc")
     initialize, build = module.BuildExtension.__init__, module.BuildExtension.build_extensions
     arch_flags = getattr(module, "_get_cuda_arch_flags", None)
+    os.environ.pop("TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES", None)
+    tracks_headers = "--generate-dependencies-with-compile" in inspect.getsource(module)
 
     def join_home_or_launcher(*parts: str) -> Any:
         # ninja gets this path as it is, and the shell would split one with a space.
@@ -94,7 +97,8 @@ def steer_extensions(module: Any) -> None:
 
     def build_outside(self: Any) -> None:
         # There the objects outlive a new copy, and a setup.py that deletes its build folder.
-        self.build_temp = os.path.join(os.path.dirname(LAUNCHERS), "objects", "temp", "build")
+        if tracks_headers:
+            self.build_temp = os.path.join(os.path.dirname(LAUNCHERS), "objects", "temp", "build")
         restore("MAX_JOBS")
         build(self)
 

@@ -1,5 +1,6 @@
 
 #include "diagnose/rules.hpp"
+#include "util/escape.hpp"
 
 namespace cudamedic::diagnose {
 namespace {
@@ -47,6 +48,21 @@ bool check_named_targets(const Case& c, Report& report) {
   return !value.empty() && value != "native";
 }
 
+// A warning, since setup.py is not run, and may not reach the lines that name them.
+void check_fixed_targets(const Case& c, const SourceFolder& folder, Report& report) {
+  Sentences conflicts;
+  for (const int sm : folder.architectures) {
+    if (auto conflict = target_conflict(c, sm); !conflict.empty()) conflicts.push_back(conflict);
+  }
+  if (conflicts.empty()) return;
+  report.add(about_project(c.goal.name), Severity::warning,
+             {"the setup.py of {goal} names an architecture that nvcc rejects", c.goal.title},
+             conflicts,
+             {"let cudamedic build it, for your GPUs alone",
+              {"cudamedic build " + shell_word(folder.path)}},
+             "setup.py");
+}
+
 // torch never asks for more than the newest architecture that it was built for itself.
 int requested_target(const Case& c, const Gpu& gpu) {
   int newest = 0;
@@ -67,9 +83,9 @@ Remedy toolkit_for_gpu(const Case& c, const Gpu& gpu) {
 }  // namespace
 
 void check_arch_unsupported_by_toolkit(const Case& c, Report& report) {
-  if (c.toolkit == nullptr ||
-      (c.goal.builds && (!c.keeps_toolkit() || check_named_targets(c, report))))
-    return;
+  if (c.toolkit == nullptr || (c.goal.builds && !c.keeps_toolkit())) return;
+  if (c.goal.folder) check_fixed_targets(c, *c.goal.folder, report);
+  if (c.goal.builds && check_named_targets(c, report)) return;
   for (const auto* gpu : c.gpus) {
     const int sm = requested_target(c, *gpu);
     const auto conflict = target_conflict(c, sm);
