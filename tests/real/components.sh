@@ -55,8 +55,11 @@ install_component() {
       "$prefix/bin/pip" install --quiet --no-cache-dir tensorrt==8.5.3.1 'nvidia-cudnn-cu11<9' \
         cupy-cuda11x onnxruntime-gpu==1.18.0 'numpy<2' ;;
     pypi-torch) from_pypi "$prefix" torch==2.8.0 torchvision==0.23.0 torchaudio==2.8.0 ;;
+    # These two have no wheel for a current Python.
+    pypi-torch-1.4)
+      from_conda "$prefix" '' python=3.8 pip
+      "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.4.0 ;;
     pypi-torch-1.13)
-      # It has no wheel for a current Python.
       from_conda "$prefix" '' python=3.9 pip
       "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.13.1 'numpy<2' ;;
     pypi-torch-cuda13) from_pypi "$prefix" torch torchvision ;;
@@ -73,7 +76,8 @@ install_component() {
 [ $# -gt 0 ] || set -- conda-torch-2.10 pypi-torch pypi-tensorflow pypi-jax pypi-nvcc \
   conda-torch-1.6 conda-nvcc-12.0 conda-nvcc-13.0 conda-gcc-14 conda-nvjitlink-12.0 \
   conda-cudnn-8 conda-torch-2.8-cpu pypi-torch-cuda13 conda-cudnn-9 conda-cublas-11 conda-compat \
-  pypi-inference conda-cuda-13.0 conda-cmake-4 conda-python-3.13 conda-numpy-1 pypi-torch-1.13
+  pypi-inference conda-cuda-13.0 conda-cmake-4 conda-python-3.13 conda-numpy-1 pypi-torch-1.13 \
+  pypi-torch-1.4
 
 mkdir -p "$cache"
 for name in "$@"; do

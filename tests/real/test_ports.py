@@ -31,6 +31,7 @@ NEEDS = {
     "gcc-14": ("tools", "conda-gcc-14"),
     "numpy-1": ("python", "conda-numpy-1"),
     "python-3.13": ("python", "conda-python-3.13"),
+    "torch-1.4": ("python", "pypi-torch-1.4"),
     "torch-1.13": ("python", "pypi-torch-1.13"),
     "torch-2.8": ("python", "pypi-torch"),
 }

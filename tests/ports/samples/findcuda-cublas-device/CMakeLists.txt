@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(sample C)
+include(cmake/old_find_cuda.txt)
+add_library(sample SHARED sample.c)
+target_include_directories(sample PRIVATE ${CUDA_INCLUDE_DIRS})
+target_link_options(sample PRIVATE -Wl,--no-undefined)
+cuda_add_cublas_to_target(sample)

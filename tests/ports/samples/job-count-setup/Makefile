@@ -1,0 +1,3 @@
+sample.py:
+	test -z "$(filter -j997,$(MAKEFLAGS))"
+	touch $@
