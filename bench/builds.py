@@ -66,9 +66,8 @@ if __name__ == "__main__":
         PATH=f"{TOOLKIT}/bin:{TORCH}/bin:{os.environ['PATH']}",
         TORCH_CUDA_ARCH_LIST="8.6",
     )
-    print(
-        "| Architectures | `build` | pip | pip's over ours | From the cache |\n|---|---|---|---|---|"
-    )
+    print("| Architectures | `build` | pip | pip's over ours | From the cache |")
+    print("|---|---|---|---|---|")
     for chosen in sys.argv[1:] or ARCHITECTURES:
         with tempfile.TemporaryDirectory() as folder:
             bench_build(chosen, Path(folder))

@@ -7,7 +7,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # These are pure functions of a Machine, so that a snapshot can be replayed anywhere.
 NEVER_READS = {"diagnose", "environment", "explain", "output", "packaging", "resolve"}
-READERS = set("build fleet journal loader os porting probe repair store verify".split())
+READERS = {
+    "build",
+    "fleet",
+    "journal",
+    "loader",
+    "os",
+    "porting",
+    "probe",
+    "repair",
+    "store",
+    "verify",
+}
 HEAVY_HEADERS = ("CLI/", "nlohmann/", "toml++/", "re2/")
 # Our headers that include those.
 HEAVY_WRAPPERS = {

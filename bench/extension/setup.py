@@ -1,4 +1,4 @@
-"""A torch extension of the usual shape, for timing builds. ARCHITECTURES stands for a fixed list."""
+"""A torch extension of the usual shape, for timing builds. ARCHITECTURES is its fixed list."""
 
 import os
 

@@ -48,12 +48,31 @@ GpuTarget architecture_for(const GpuTarget& target, const std::vector<GpuTarget>
           first_where(named, [&](const auto& item) { return is_variant_for(item, target.sm); }))
     return *variant;
   if (named.empty()) return target;
+  const GpuTarget* nearest = nullptr;
+  for (const auto& item : named) {
+    if (item.sm <= target.sm && item.sm / 10 == target.sm / 10) nearest = &item;
+  }
+  if (nearest != nullptr && has(policy.singled_out, nearest->sm) &&
+      !has(policy.singled_out, target.sm))
+    return *nearest;
   const auto& oldest = named.front();
   const bool has_only_variants = !has_with(named, &GpuTarget::suffix, '\0');
   const bool differs =
       any(policy.thresholds, [&](int sm) { return target.sm < sm && sm <= oldest.sm; });
   return has_only_variants || (target.sm < oldest.sm && (keeps_minimum || differs)) ? oldest
                                                                                     : target;
+}
+
+// arch=compute_60,code=sm_70 is how a source asks for warps that run in lockstep, as before Volta.
+std::string lockstep_architecture(const Strings& values) {
+  constexpr int kVolta = 70;
+  for (const auto& value : values) {
+    const auto pair = named_architectures({value});
+    if (value.starts_with("arch=") && !pair.empty() && pair.front().sm < kVolta &&
+        pair.back().sm >= kVolta)
+      return std::to_string(pair.front().sm);
+  }
+  return "";
 }
 
 std::string number_of(const GpuTarget& target) {
@@ -78,11 +97,13 @@ Strings for_targets(const Strings& arguments, const TargetPolicy& policy, bool k
   const auto named = named_architectures(values);
   const auto* form =
       any(values, [](const std::string& value) { return contains(value, "lto_"); }) ? "lto" : "sm";
+  const auto lockstep = lockstep_architecture(values);
   Strings codes;
   const auto add_code = [&](const GpuTarget& target, std::string_view kind) {
-    add_once(codes,
-             fmt::format("-gencode=arch=compute_{0},code={1}_{0}",
-                         number_of(architecture_for(target, named, policy, keeps_minimum)), kind));
+    const auto number = number_of(architecture_for(target, named, policy, keeps_minimum));
+    const auto& source = lockstep.empty() ? number : lockstep;
+    add_once(codes, fmt::format("-gencode=arch=compute_{},code={}_{}", source, kind,
+                                kind == "compute" ? source : number));
   };
   if (has_any({"-ptx", "--ptx", "-optix-ir", "--optix-ir", "-E", "--preprocess", "-M", "-MM"})) {
     add_code(policy.targets.cubin.front(), "compute");

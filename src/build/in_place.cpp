@@ -4,6 +4,8 @@
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
+#include "os/sha256.hpp"
+#include "porting/source_text.hpp"
 #include "store/unpacker.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
@@ -123,7 +125,12 @@ Result<InPlaceInstall> prepare_in_place(const std::string& wheel, const std::str
     const auto root = normal_path(join_path(checkout, roots.at(std::string(before(file, "/")))));
     add_once(paths, root);
     const auto path = join_path(root, file);
-    if (os::path_exists(path) && !is_compiled_file(file)) continue;
+    // What differs from the wheel's copy, and is no source that a port may have changed, was built.
+    const bool is_built = is_compiled_file(file) ||
+                          (porting::kinds_by_name(file).empty() &&
+                           os::sha256_of_file(path).value_or("") !=
+                               os::sha256_of_file(join_path(install.unpacked, file)).value_or(""));
+    if (os::path_exists(path) && !is_built) continue;
     if (os::folder_exists(path)) return fail(Error::Kind::refused, "-e: {} is a folder", path);
     if (!is_within(reader.future_real_path(parent_path(path)), checkout))
       return fail(Error::Kind::refused, "-e: {} lies outside the checkout, through a link", path);

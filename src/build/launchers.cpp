@@ -49,15 +49,18 @@ GpuCode targets_of(const os::Environment& environment, bool is_python) {
   return targets;
 }
 
-// The compute capabilities from which on the source compiles differently.
+// The compute capabilities from which on the source compiles differently. A = follows one that it
+// tests for equality.
 Strings thresholds_of(const porting::Sources& sources) {
   const porting::Expression test(R"(__CUDA_ARCH__\)?\s*(>=|<=|==|<|>)\s*(\d+)0\b)");
   Strings thresholds;
   for (const auto& [path, file] : sources) {
     for (const auto& match : test.find_all(file.text())) {
-      const bool is_above = matches_any(porting::expanded("\\1", match, file.text()), {">", "<="});
+      const auto comparison = porting::expanded("\\1", match, file.text());
+      const bool is_above = comparison == ">" || comparison == "<=";
       const auto sm = to_integer(porting::expanded("\\2", match, file.text())).value_or(0);
-      add_once(thresholds, std::to_string(is_above ? sm + 1 : sm));
+      add_once(thresholds,
+               std::to_string(is_above ? sm + 1 : sm) + (comparison == "==" ? "=" : ""));
     }
   }
   return thresholds;
@@ -123,8 +126,10 @@ bool wants_debug_information(const Strings& arguments, const os::Environment& en
 
 TargetPolicy policy_of(const os::Environment& environment, std::int64_t jobs) {
   TargetPolicy policy{.targets = parse_gpu_code(words(environment.get(kTargetsVariable)))};
-  for (const auto& sm : to_strings(words(environment.get(kThresholdsVariable))))
-    policy.thresholds.push_back(static_cast<int>(to_integer(sm).value_or(0)));
+  for (const auto& entry : to_strings(words(environment.get(kThresholdsVariable)))) {
+    policy.thresholds.push_back(static_cast<int>(to_integer(before(entry, "=")).value_or(0)));
+    if (entry.ends_with('=')) policy.singled_out.push_back(policy.thresholds.back());
+  }
   if (const auto sharers = to_integer(environment.get(kSharersVariable)))
     policy.threads = jobs / std::max<std::int64_t>(*sharers, 1);
   return policy;

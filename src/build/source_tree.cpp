@@ -56,7 +56,6 @@ std::string source_top(const std::string& folder) {
 Result<SourceListing> list_source(const std::string& folder, const std::string& within,
                                   const std::string& own) {
   SourceListing listing;
-  std::string stamps;
   for (Strings open = {""}; !open.empty();) {
     const auto parent = open.back();
     open.pop_back();
@@ -75,15 +74,10 @@ Result<SourceListing> list_source(const std::string& folder, const std::string& 
                                                          "*/samples/*", "*/test/*", "*/tests/*"});
       listing.has_cuda_sources =
           listing.has_cuda_sources || (name.ends_with(".cu") && (!is_aside || !within.empty()));
-      if (S_ISLNK(status.st_mode)) stat(path.c_str(), &status);
-      if (!S_ISDIR(status.st_mode) && !relative.starts_with(".git/"))
-        stamps += fmt::format("{} {} {} {}\n", relative, status.st_size, status.st_mtim.tv_sec,
-                              status.st_mtim.tv_nsec);
     }
     if (listing.files.size() > kMostSourceFiles)
       return fail("{} holds over {} files, too many to copy", folder, kMostSourceFiles);
   }
-  listing.fingerprint = stable_hash(stamps);
   return listing;
 }
 

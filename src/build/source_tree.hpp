@@ -9,7 +9,6 @@ namespace cudamedic::build {
 
 struct SourceListing {
   Strings files;  // Relative paths, less what earlier builds have left.
-  std::uint64_t fingerprint = 0;
   bool has_cuda_sources = false;
 };
 

@@ -1,5 +1,6 @@
 #include "build/wheel_cache.hpp"
 
+#include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/identity.hpp"
 #include "os/reader.hpp"
@@ -14,13 +15,15 @@ namespace {
 constexpr std::int64_t kLargestHashed = 64 << 20;
 
 bool is_build_variable(const std::string& name, std::string_view build_code) {
-  // These say where things are, or how many jobs to run, and the versions stand for them.
-  if (matches_any(name, {"*PATH", "HOME", "*PWD", "*_HOME", "*_ROOT", "*_ROOT_DIR", "*PREFIX",
-                         "VIRTUAL_ENV", "CUDAMEDIC_*", "*JOBS", "*THREADS", "*_LEVEL", "MAKEFLAGS",
-                         "*_VISIBLE_DEVICES", "_"}))
-    return false;
-  return matches_any(name, {"CUDA*", "TORCH*", "NVCC*", "CC", "CXX*", "*[CPD]FLAGS", "*_CUDA*",
-                            "CMAKE_*", "SKBUILD_*", "SETUPTOOLS_SCM_*"}) ||
+  // These say where Python and the toolkit are, for which their versions stand, or how to run.
+  static const Pieces neutral = words(
+      "PATH LD_LIBRARY_PATH PYTHONPATH HOME PWD USER TMPDIR _ CONDA_PREFIX VIRTUAL_ENV CUDA_HOME "
+      "CUDA_PATH CUDA_ROOT CUDA_BIN_PATH CUDACXX CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_ROOT MAX_JOBS "
+      "NVCC_THREADS CMAKE_BUILD_PARALLEL_LEVEL MAKEFLAGS CUDA_VISIBLE_DEVICES");
+  if (has(neutral, name) || name.starts_with("CUDAMEDIC_")) return false;
+  return matches_any(
+             name, {"CUDA*", "TORCH*", "NVCC*", "CC", "CXX*", "*[CPD]FLAGS", "*_CUDA*", "CMAKE_*",
+                    "SKBUILD_*", "SETUPTOOLS_SCM_*", "CPATH", "*_INCLUDE_PATH", "LIBRARY_PATH"}) ||
          (is_plain_text(name, "") &&
           porting::Expression(R"(["'{($])" + name + R"(\b)").occurs_in(build_code));
 }
@@ -52,7 +55,6 @@ std::string toolchain_text(const Machine& machine, const BuildPrediction& build,
     text += fmt::format("CUDA {} {}\n", toolkit->nvcc_version, toolkit->runtime_version);
   if (contains(lower_case(build_code), "cudnn") || build.needs_cudnn)
     text += fmt::format("cuDNN {}\n", build.cudnn_header.version);
-  if (contains(build_code, "=native")) text += os::machine_identity() + "\n";
   if (const auto* torch = machine.framework("torch")) {
     // Two builds of one version can differ in their C++ ABI.
     text += fmt::format("torch {} {} {}\n", torch->version, torch->cuda,
@@ -76,14 +78,22 @@ std::string toolchain_text(const Machine& machine, const BuildPrediction& build,
   for (const auto& [name, value] : environment.variables) {
     if (is_build_variable(name, build_code)) text += fmt::format("{}={}\n", name, value);
   }
-  return text;
+  const bool is_for_this_processor = contains(build_code, "=native") || contains(text, "=native");
+  return is_for_this_processor ? text + os::machine_identity() : text;
 }
 
 Result<std::string> cache_key(const std::string& settings, const std::string& top,
                               const SourceListing& listing, const porting::Sources& sources,
-                              const Catalog& catalog) {
+                              const Catalog& catalog, const os::Environment& environment) {
   auto reader = os::live_reader();
   auto text = settings;
+  // The wheel's version may come from a tag.
+  if (matches_any(porting::build_files_code(sources) + reader.text(top + "/pyproject.toml"),
+                  {"*setuptools?scm*", "*describe*", "*versioneer*", "*-vcs*"}) &&
+      os::path_exists(top + "/.git"))
+    text += os::run_captured({"git", "-C", top, "describe", "--tags", "--always"}, environment)
+                .value_or(os::ProcessResult())
+                .output;
   for (const auto& name : listing.files) {
     if (!name.ends_with('/') && !has(split(name, "/"), ".git"))
       text += fmt::format("{} {}\n", name, TRY(content_digest(reader, top, name)));
@@ -91,7 +101,7 @@ Result<std::string> cache_key(const std::string& settings, const std::string& to
   for (const auto& [path, file] : sources) text += file.is_changed() ? file.text() : "";
   for (const auto& port : catalog.ports()) {
     for (const auto& edit : port.edits) text += edit.pattern + edit.replacement;
-    text += port.definitions;
+    text += port.uses + port.unless + port.error + join(port.includes, "") + port.definitions;
   }
   return os::sha256_of(text).substr(0, 32);
 }

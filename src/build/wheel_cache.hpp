@@ -19,7 +19,7 @@ std::string toolchain_text(const Machine& machine, const BuildPrediction& build,
 // them. It is equal for two clones.
 Result<std::string> cache_key(const std::string& settings, const std::string& top,
                               const SourceListing& listing, const porting::Sources& sources,
-                              const Catalog& catalog);
+                              const Catalog& catalog, const os::Environment& environment);
 
 struct CachedWheel {
   std::string path;

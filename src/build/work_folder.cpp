@@ -8,10 +8,6 @@
 namespace cudamedic::build {
 namespace {
 
-std::string source_stamp(const SourceListing& listing) {
-  return fmt::format("{:x}", listing.fingerprint);
-}
-
 // ninja goes by the time of a file, so one that has not changed gets its old time back.
 void carry_times(const porting::Sources& sources, const std::string& earlier,
                  const std::string& copy) {
@@ -26,30 +22,29 @@ void carry_times(const porting::Sources& sources, const std::string& earlier,
 
 }  // namespace
 
-bool WorkFolder::is_current(const SourceListing& listing, const std::string& settings) const {
+bool WorkFolder::is_current(const Stamp& stamp) const {
   auto reader = os::live_reader();
-  return reader.text(path_ + "/settings") == settings &&
-         reader.text(path_ + "/stamp") == source_stamp(listing);
+  return reader.text(path_ + "/settings") == stamp.settings &&
+         reader.text(path_ + "/stamp") == stamp.source;
 }
 
 Result<bool> WorkFolder::refresh(const std::string& top, const SourceListing& listing,
-                                 const porting::Sources& sources,
-                                 const std::string& settings) const {
-  if (is_current(listing, settings)) return save(sources).map([] { return true; });
+                                 const porting::Sources& sources, const Stamp& stamp) const {
+  if (is_current(stamp)) return save(sources).map([] { return true; });
   const auto earlier = path_ + "/earlier";
   for (const auto& stale : {path_ + "/stamp", path_ + "/failures", output(), earlier})
     TRY(os::remove_tree(stale));
-  if (os::live_reader().text(path_ + "/settings") != settings) {
+  if (os::live_reader().text(path_ + "/settings") != stamp.settings) {
     TRY(os::remove_tree(objects()));
     TRY(os::remove_tree(launchers() + "/light"));
-    TRY(os::save_file(path_ + "/settings", settings));
+    TRY(os::save_file(path_ + "/settings", stamp.settings));
   }
   if (os::path_exists(copy())) TRY(os::rename_path(copy(), earlier));
   TRY(copy_source(top, listing, copy()));
   TRY(save(sources));
   carry_times(sources, earlier, copy());
   TRY(os::remove_tree(earlier));
-  return os::save_file(path_ + "/stamp", source_stamp(listing)).map([] { return false; });
+  return os::save_file(path_ + "/stamp", stamp.source).map([] { return false; });
 }
 
 Result<void> WorkFolder::save(const porting::Sources& sources) const {
@@ -63,9 +58,9 @@ Result<void> WorkFolder::save(const porting::Sources& sources) const {
   return {};
 }
 
-Strings WorkFolder::failures(const SourceListing& listing, const std::string& settings) const {
+Strings WorkFolder::failures(const Stamp& stamp) const {
   Strings outputs;
-  if (!is_current(listing, settings)) return outputs;
+  if (!is_current(stamp)) return outputs;
   for (const auto& name : os::names_in(path_ + "/failures"))
     outputs.push_back(os::live_reader().bytes(path_ + "/failures/" + name).value_or(""));
   return outputs;

@@ -5,6 +5,12 @@
 
 namespace cudamedic::build {
 
+// What a work folder's contents were made from.
+struct Stamp {
+  std::string source;    // A hash of the source and its ports.
+  std::string settings;  // All else that the objects depend on.
+};
+
 // The folder in which one package is built for one Python. It outlives the build, so that the next
 // one compiles only what has changed.
 class WorkFolder {
@@ -19,16 +25,15 @@ class WorkFolder {
   [[nodiscard]] std::string output() const { return path_ + "/output"; }
 
   // Brings the copy up to date with the source at `top` and its changes in memory. Objects are kept
-  // while `settings`, all else that they depend on, stays the same. Returns whether the copy is
+  // while the settings stay the same. Returns whether the copy is
   // that of an earlier run, whose failures are then still known.
   [[nodiscard]] Result<bool> refresh(const std::string& top, const SourceListing& listing,
-                                     const porting::Sources& sources,
-                                     const std::string& settings) const;
+                                     const porting::Sources& sources, const Stamp& stamp) const;
   // Writes the changed files that the copy does not hold yet.
   [[nodiscard]] Result<void> save(const porting::Sources& sources) const;
 
   // The output of each failed try that a port has answered, oldest first.
-  [[nodiscard]] Strings failures(const SourceListing& listing, const std::string& settings) const;
+  [[nodiscard]] Strings failures(const Stamp& stamp) const;
   [[nodiscard]] Result<void> remember_failure(std::string_view output) const;
 
   [[nodiscard]] Result<void> discard_objects() const;
@@ -36,7 +41,7 @@ class WorkFolder {
   void distrust() const;
 
  private:
-  [[nodiscard]] bool is_current(const SourceListing& listing, const std::string& settings) const;
+  [[nodiscard]] bool is_current(const Stamp& stamp) const;
 
   std::string path_;
 };

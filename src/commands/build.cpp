@@ -31,8 +31,9 @@ Result<BuildPlan> early_plan(const BuildRequest& request, Surveyor& surveyor, Re
                     surveyor, reporter);
 }
 
-Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& surveyor,
-                                      Reporter& reporter) {
+// `patch` gets the changes to the source, even if installing then fails.
+Result<BuildResult> build_from_source(const BuildRequest& request, std::string& patch,
+                                      Surveyor& surveyor, Reporter& reporter) {
   const auto folder =
       TRY(build::fetch_source(request.target, request.machine, request.catalog, request.downloads));
   const auto source = TRY(read_source(request, folder));
@@ -53,6 +54,7 @@ Result<BuildResult> build_from_source(const BuildRequest& request, Surveyor& sur
               : std::string());
   const auto compile_and_deliver = [&]() -> Result<BuildResult> {
     const auto made = TRY(compile_source(request, plan, surveyor, reporter));
+    patch = made.outcome.patch;
     if (!made.check) return BuildResult{Exit::found_error, made.outcome};
     Deliverable product{made.outcome, *made.check, request.target, plan.environment};
     product.checkout = source.inner(source.folder);
@@ -141,7 +143,7 @@ Result<BuildJob> propose_job(BuildRequest request, Surveyor& surveyor, Reporter&
   return BuildJob{std::move(request), search, std::move(result)};
 }
 
-Result<BuildResult> run_job(const BuildJob& job, Surveyor& surveyor, Reporter& reporter) {
+Result<BuildResult> run_job(BuildJob& job, Surveyor& surveyor, Reporter& reporter) {
   const auto& request = job.request;
   const auto& options = request.options;
   if (!job.search.places.empty()) {
@@ -156,7 +158,7 @@ Result<BuildResult> run_job(const BuildJob& job, Surveyor& surveyor, Reporter& r
     const auto blockers = TRY(early_plan(request, surveyor, reporter)).blockers;
     if (!blockers.empty()) return BuildResult{Exit::found_error, {.findings = blockers}};
   }
-  return build_from_source(request, surveyor, reporter);
+  return build_from_source(request, job.result.outcome.patch, surveyor, reporter);
 }
 
 // In order, and no further than the first failure, since a later package may need an earlier one.
@@ -170,19 +172,28 @@ Result<void> run_jobs(std::vector<BuildJob>& jobs, Surveyor& surveyor, Reporter&
   return {};
 }
 
-Result<Exit> report_jobs(const std::vector<BuildJob>& jobs, const BuildOptions& options,
-                         Reporter& reporter) {
-  std::vector<BuildOutcome> outcomes;
+Result<void> check_patch_file(const std::string& path) {
+  const auto place = os::path_exists(path) ? path : parent_path(os::absolute_path(path));
+  if (path.empty() || (!os::folder_exists(path) && access(place.c_str(), W_OK) == 0)) return {};
+  return fail("--patch {}: no file can be written there", path);
+}
+
+Result<void> save_patch(const std::vector<BuildJob>& jobs, const std::string& path,
+                        Reporter& reporter) {
   std::string patch;
+  for (const auto& job : jobs) patch += job.result.outcome.patch;
+  if (!patch.empty()) TRY(os::write_named_file(path, patch));
+  reporter.status("Patch",
+                  patch.empty() ? "there is no change to save" : path + ", for `patch -p1`");
+  return {};
+}
+
+Exit report_jobs(const std::vector<BuildJob>& jobs, const BuildOptions& options,
+                 Reporter& reporter) {
+  std::vector<BuildOutcome> outcomes;
   for (const auto& job : jobs) {
     outcomes.push_back(job.result.outcome);
     outcomes.back().target = public_url(options.packages.at(outcomes.size() - 1));
-    patch += job.result.outcome.patch;
-  }
-  if (!options.patch_file.empty()) {
-    if (!patch.empty()) TRY(os::write_named_file(options.patch_file, patch));
-    reporter.status("Patch", patch.empty() ? "there is no change to save"
-                                           : options.patch_file + ", for `patch -p1`");
   }
   const auto* failed =
       first_where(jobs, [](const BuildJob& job) { return job.result.exit != Exit::done; });
@@ -206,6 +217,7 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
     if (!options.machine.assume.gpu.empty()) environment.assign(name, std::nullopt);
   }
   TRY(read_cuda_option(options.cuda));
+  TRY(check_patch_file(options.patch_file));
   std::vector<build::BuildTarget> targets;
   for (const auto& package : options.packages)
     targets.push_back(TRY(build::read_build_target(package, host.catalog)));
@@ -223,8 +235,10 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
   const bool is_possible =
       !any(jobs, [](const BuildJob& job) { return job.result.exit != Exit::done; });
   const bool needs_consent = options.wheel_folder.empty() || options.consent.is_dry_run;
-  if (is_possible && TRY(needs_consent ? options.consent.ask(reporter) : true))
-    TRY(run_jobs(jobs, surveyor, reporter));
+  const bool goes_on = is_possible && TRY(needs_consent ? options.consent.ask(reporter) : true);
+  const auto ran = goes_on ? run_jobs(jobs, surveyor, reporter) : Result<void>();
+  if (!options.patch_file.empty()) TRY(save_patch(jobs, options.patch_file, reporter));
+  TRY(ran);
   return report_jobs(jobs, options, reporter);
 }
 

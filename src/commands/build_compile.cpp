@@ -4,6 +4,7 @@
 #include "build/light_headers.hpp"
 #include "build/patch.hpp"
 #include "build/preparation.hpp"
+#include "build/self_downloads.hpp"
 #include "build/wheel_cache.hpp"
 #include "build/work_folder.hpp"
 #include "commands/build.hpp"
@@ -15,7 +16,6 @@
 #include "porting/porter.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "build/self_downloads.hpp"
 
 namespace cudamedic::commands {
 namespace {
@@ -88,7 +88,7 @@ class SourceBuild {
 
   [[nodiscard]] Result<void> supply_tools(os::Environment& environment) const;
   Result<void> set_up_compilers(os::Environment& environment) const;
-  Result<build::Compilation> prepare(const std::string& settings);
+  Result<build::Compilation> prepare(build::Stamp stamp);
   Result<bool> recover(std::string_view output, os::Environment& environment);
 
   const BuildRequest& request_;
@@ -165,8 +165,10 @@ Strings SourceBuild::options() const {
 std::string SourceBuild::settings() const {
   return fmt::format(
       "{} {}\n{}", source_.within, shell_words(options()),
-      build::toolchain_text(plan_.machine, case_.build, request_.downloads.pip, environment_,
-                            porting::build_files_code(porter_.sources())));
+      build::toolchain_text(
+          plan_.machine, case_.build, request_.downloads.pip, environment_,
+          porting::build_files_code(porter_.sources()) +
+              os::live_reader().text(source_.inner(source_.folder) + "/pyproject.toml")));
 }
 
 Result<build::ProductCheck> SourceBuild::check(const std::string& product) const {
@@ -224,14 +226,14 @@ Result<void> SourceBuild::set_up_compilers(os::Environment& environment) const {
                                   porter_.sources(), environment);
 }
 
-Result<build::Compilation> SourceBuild::prepare(const std::string& settings) {
+Result<build::Compilation> SourceBuild::prepare(build::Stamp stamp) {
   // Objects name the headers that they were compiled with by their paths.
   const auto* torch = case_.torch;
-  const auto stamp =
-      fmt::format("{}{} {}\n", settings, environment_.get("CUDA_HOME"),
+  stamp.settings +=
+      fmt::format("\n{} {}\n", environment_.get("CUDA_HOME"),
                   torch == nullptr ? "" : fmt::format("{} {}", torch->path, torch->installed));
   if (request_.options.skips_cache) work_.distrust();
-  failures_ = work_.failures(source_.listing, stamp);
+  failures_ = work_.failures(stamp);
   for (const auto& output : failures_) take_ports(porter_.answer_errors(output), environment_);
   if (TRY(work_.refresh(source_.top, source_.listing, porter_.sources(), stamp))) {
     reporter_.note("continuing with the objects that an earlier run compiled");
@@ -249,7 +251,8 @@ Result<build::Compilation> SourceBuild::prepare(const std::string& settings) {
                                  .environment = environment_};
   TRY(supply_tools(compilation.environment));
   TRY(set_up_compilers(compilation.environment));
-  for (const auto& text : build::restrain_downloads(compilation, request_.downloads)) reporter_.status("Network", text);
+  for (const auto& text : build::restrain_downloads(compilation, request_.downloads))
+    reporter_.status("Network", text);
   compilation.show = [this](const BuildProgress& progress) { reporter_.build_progress(progress); };
   compilation.say = [this](const std::string& text) {
     reporter_.progress_ended();
@@ -293,12 +296,12 @@ Result<BuildProduct> SourceBuild::make_product(Surveyor& surveyor) {
   const auto lock =
       std::make_shared<os::Descriptor>(TRY(os::Writer("").lock(work_.path() + "/lock")));
   const auto used = settings();
-  const auto entry = request_.downloads.folder + "/compiled/" +
-                     TRY(build::cache_key(used, source_.top, source_.listing, porter_.sources(),
-                                          request_.catalog));
+  const auto key = TRY(build::cache_key(used, source_.top, source_.listing, porter_.sources(),
+                                        request_.catalog, request_.environment));
+  const auto entry = request_.downloads.folder + "/compiled/" + key;
   if (auto cached = TRY(from_cache(entry))) return *std::move(cached);
 
-  const auto compilation = TRY(prepare(used));
+  const auto compilation = TRY(prepare({key, used}));
   reporter_.status("Log", compilation.log);
   const auto attempt = build::compile(compilation, plan_.machine, request_.catalog);
   reporter_.progress_ended();

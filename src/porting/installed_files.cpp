@@ -6,9 +6,11 @@
 namespace cudamedic::porting {
 
 InstalledFiles::InstalledFiles(os::Reader& reader, const Machine& machine, const Goal& goal,
-                               bool uses_torch)
-    : reader_(reader), roots_{{"cuda", {}}, {"cudnn", {}},  {"libstdc++", {}},
-                              {"site", {}}, {"python", {}}, {"python-include", {}}} {
+                               bool compiles_with_torch)
+    : reader_(reader),
+      compiles_with_torch_(compiles_with_torch),
+      roots_{{"cuda", {}}, {"cudnn", {}},  {"libstdc++", {}},
+             {"site", {}}, {"python", {}}, {"python-include", {}}} {
   const auto* build = machine.build(goal.system.value_or(BuildSystem::torch_extension));
   const auto* toolkit =
       build == nullptr ? machine.active_toolkit() : machine.toolkit(build->toolkit);
@@ -27,7 +29,6 @@ InstalledFiles::InstalledFiles(os::Reader& reader, const Machine& machine, const
         {prefix}, {"include/c++/" + major + "*", "*-linux-gnu/include/c++/" + major + "*",
                    "lib/gcc/*/" + major + "*/include/c++"});
   }
-  if (!uses_torch) roots_["torch"] = {};
   if (const auto& python = machine.python) {
     const auto name = "python" + python->version.first(2).text();
     const Strings prefixes = {python->base_prefix.empty() ? python->prefix : python->base_prefix};
@@ -60,9 +61,11 @@ std::optional<bool> InstalledFiles::is_present(std::string_view evidence) {
 
 bool InstalledFiles::call_for(const Port& port) {
   const auto [answer, is_new] = answers_.try_emplace(&port);
+  const bool sees_torch = compiles_with_torch_ || port.file_kinds == Strings{"python"};
   const auto all_are = [&](const Strings& evidence, bool wanted) {
-    return std::ranges::all_of(evidence,
-                               [&](const std::string& item) { return is_present(item) == wanted; });
+    return std::ranges::all_of(evidence, [&](const std::string& item) {
+      return (sees_torch || !item.starts_with("torch/")) && is_present(item) == wanted;
+    });
   };
   if (is_new) answer->second = all_are(port.has, true) && all_are(port.lacks, false);
   return answer->second;

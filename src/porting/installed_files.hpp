@@ -10,8 +10,9 @@ namespace cudamedic::porting {
 // The headers and modules that a build would use, which decide whether a port is needed.
 class InstalledFiles {
  public:
-  // Without `uses_torch`, the installed torch is no part of the build.
-  InstalledFiles(os::Reader& reader, const Machine& machine, const Goal& goal, bool uses_torch);
+  // Without `compiles_with_torch`, the installed torch concerns only Python files.
+  InstalledFiles(os::Reader& reader, const Machine& machine, const Goal& goal,
+                 bool compiles_with_torch);
 
   // Whether all that the port says of the installed files is true.
   bool call_for(const Port& port);
@@ -22,6 +23,7 @@ class InstalledFiles {
   std::optional<bool> is_present(std::string_view evidence);
 
   os::Reader& reader_;
+  bool compiles_with_torch_;
   std::map<std::string, Strings> roots_;
   std::map<const Port*, bool> answers_;
 };

@@ -23,26 +23,22 @@ std::size_t line_number(std::string_view text, std::size_t offset) {
   return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
 }
 
-void make_edit(const Port::Edit& edit, const std::set<std::size_t>& only_lines,
-               const std::string& kind, SourceFile& file) {
-  const std::string_view text = file.text();
-  const auto replacement = with_line_ends_of(text, edit.replacement);
-  std::string edited;
-  std::size_t done = 0;
-  for (const auto& match : Expression(edit.pattern).find_all(file.code(kind))) {
-    const auto [start, size] = match[0];
-    if (!only_lines.empty() && only_lines.lower_bound(line_number(text, start)) ==
-                                   only_lines.upper_bound(line_number(text, start + size)))
-      continue;
-    edited += text.substr(done, start - done);
-    edited += expanded(replacement, match, text);
-    done = start + size;
-  }
-  file.change(edited.append(text.substr(done)));
+bool is_on(const Expression::Span& span, std::string_view text,
+           const std::set<std::size_t>& numbers) {
+  return numbers.lower_bound(line_number(text, span.start)) !=
+         numbers.upper_bound(line_number(text, span.start + span.size));
+}
+
+// Whether the compiler is sure to meet one of the uses.
+bool has_plain_use(const Expression& use, std::string_view code) {
+  const auto found = use.find_all(code);
+  return any(found, [&](const Expression::Match& match) {
+    return !is_conditional(code, match[0].start) && !is_in_macro(code, match[0].start);
+  });
 }
 
 std::string guard_of(const Port& port) {
-  std::string guard = "PORTED_" + port.name;
+  auto guard = std::string(kGuardPrefix) + port.name;
   for (char& c : guard) c = is_word_character(c) ? static_cast<char>(std::toupper(c)) : '_';
   return guard;
 }
@@ -71,8 +67,13 @@ Porter::Porter(Sources sources, os::Reader& reader, const Machine& machine, cons
                const Catalog& catalog)
     : sources_(std::move(sources)),
       build_code_(build_files_code(sources_)),
-      installed_(reader, machine, goal, uses_torch(sources_)),
-      ports_(catalog.ports()) {}
+      installed_(reader, machine, goal, compiles_with_torch(sources_)),
+      ports_(catalog.ports()) {
+  for (const auto& [path, file] : sources_) {
+    if (file.is_aside() || !has(file.kinds(), "c++")) continue;
+    for (const auto& name : included_names(file.code("c++"))) included_.insert(file_name(name));
+  }
+}
 
 Porter::Places Porter::files_in_scan(const Port& port) const {
   Places places;
@@ -90,21 +91,45 @@ Porter::Places Porter::places_named(const Pieces& lines) const {
     for (const auto& match : place.find_all(text)) {
       const auto written = expanded("\\1", match, text);
       if (written.starts_with('/')) continue;
-      // A relative path starts at a folder that the log does not name.
-      const auto tail = normal_path("/" + written);
-      for (const auto& [path, file] : sources_) {
-        if (("/" + path).ends_with(tail))
-          places[path].insert(
-              static_cast<std::size_t>(to_integer(expanded("\\2", match, text)).value_or(0)));
-      }
+      const auto number =
+          static_cast<std::size_t>(to_integer(expanded("\\2", match, text)).value_or(0));
+      for (const auto& path : paths_ending_in(sources_, written)) places[path].insert(number);
     }
   }
   return places;
 }
 
-Porter::Places Porter::places_for(const Port& port, const Pieces& output,
-                                  const Places& named) const {
-  if (port.error.empty()) return named;
+bool Porter::is_held_back(const Port& port) const {
+  if (port.unless.empty()) return false;
+  const Expression exception(port.unless);
+  const auto is_exception = [&](const auto& entry) {
+    const auto& [path, file] = entry;
+    const auto* kind = shared_kind(port, file);
+    return kind != nullptr && (!file.is_aside() || included_.contains(file_name(path))) &&
+           exception.occurs_in(file.code(*kind));
+  };
+  return any(sources_, is_exception);
+}
+
+// For a port of the scan: the named files whose use of the old thing is what has failed.
+Porter::Places Porter::places_at_fault(const Port& port, const Pieces& output, Places named) const {
+  const auto use = use_of(port);
+  if (any(output,
+          [&](std::string_view line) { return contains(line, "error") && use.occurs_in(line); }))
+    return named;
+  std::erase_if(named, [&](const auto& place) {
+    const auto& file = sources_.at(place.first);
+    const auto* kind = shared_kind(port, file);
+    const auto found = use.find_all(kind == nullptr ? std::string_view() : file.code(*kind));
+    return !any(found, [&](const Expression::Match& match) {
+      return is_on(match[0], file.text(), place.second);
+    });
+  });
+  return named;
+}
+
+Porter::Places Porter::places_of_error(const Port& port, const Pieces& output,
+                                       const Places& named) const {
   const Expression error(port.error);
   Places places;
   bool has_occurred = false;
@@ -121,9 +146,28 @@ Porter::Places Porter::places_for(const Port& port, const Pieces& output,
     }
   }
   if (port.is_at_error || !has_occurred) return places;
-  places = files_in_scan(port);
+  if (!is_held_back(port)) places = files_in_scan(port);
   places.insert(named.begin(), named.end());
   return places;
+}
+
+void Porter::make_edit(const Port::Edit& edit, const std::set<std::size_t>& only_lines,
+                       const std::string& kind, SourceFile& file) const {
+  const std::string_view text = file.text();
+  const auto replacement = with_line_ends_of(text, edit.replacement);
+  std::string edited;
+  std::size_t done = 0;
+  for (const auto& match : Expression(edit.pattern).find_all(file.code(kind))) {
+    const auto [start, size] = match[0];
+    const auto headers = included_names(line_at(file.code(kind), start));
+    const bool is_own_header =
+        kind == "c++" && !headers.empty() && !paths_ending_in(sources_, headers[0]).empty();
+    if (is_own_header || (!only_lines.empty() && !is_on(match[0], text, only_lines))) continue;
+    edited += text.substr(done, start - done);
+    edited += expanded(replacement, match, text);
+    done = start + size;
+  }
+  file.change(edited.append(text.substr(done)));
 }
 
 void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPort>& report) {
@@ -133,6 +177,8 @@ void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPo
       port.unless.empty() ? std::nullopt : std::optional(Expression(port.unless));
   AppliedPort applied{.name = port.name, .why = port.why, .is_optional = port.is_optional};
   const bool changes_build = !port.variables.empty() || !port.tools.empty();
+  const bool is_precaution =
+      port.is_optional && port.edits.empty() && !changes_build && port.error.empty();
   for (const auto& [path, numbers] : places) {
     auto& file = sources_.at(path);
     const auto* kind = shared_kind(port, file);
@@ -140,9 +186,12 @@ void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPo
         (exception && exception->occurs_in(file.code(*kind))))
       continue;
     if (!installed_.call_for(port)) return;
-    const bool is_certain =
-        *kind == "c++" && !port.is_optional && is_compiled(path, build_code_) &&
-        !is_conditional(file.code(*kind), use.find_all(file.code(*kind))[0][0].start);
+    const bool is_cpp = *kind == "c++";
+    const bool is_plain = is_cpp && has_plain_use(use, file.code(*kind));
+    // Other compilers and scopes may read such a file, so it waits until an error names it.
+    if (is_cpp && is_precaution && numbers.empty() &&
+        !(is_plain && first_plain_include(file.code(*kind))))
+      continue;
     const auto earlier = file.text();
     for (const auto& edit : port.edits)
       make_edit(edit, port.is_at_error ? numbers : std::set<std::size_t>(), *kind, file);
@@ -152,7 +201,8 @@ void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPo
           with_preamble(file.text(), *kind, port.includes, port.definitions, guard_of(port)));
     if (file.text() == earlier && (!changes_build || has_named(applied_, port.name))) continue;
     applied.files.push_back(path);
-    applied.is_certain = applied.is_certain || is_certain;
+    applied.is_certain =
+        applied.is_certain || (is_plain && !port.is_optional && is_compiled(path, build_code_));
   }
   if (applied.files.empty()) return;
   record(applied, applied_);
@@ -162,16 +212,7 @@ void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPo
 std::vector<AppliedPort> Porter::scan() {
   std::vector<AppliedPort> report;
   for (const auto& port : ports_) {
-    if (!port.error.empty()) continue;
-    const auto places = files_in_scan(port);
-    const auto has_exception = [&] {
-      const Expression exception(port.unless);
-      return any(places, [&](const auto& place) {
-        const auto& file = sources_.at(place.first);
-        return exception.occurs_in(file.code(*shared_kind(port, file)));
-      });
-    };
-    if (port.unless.empty() || !has_exception()) apply(port, places, report);
+    if (port.error.empty() && !is_held_back(port)) apply(port, files_in_scan(port), report);
   }
   return report;
 }
@@ -180,12 +221,26 @@ std::vector<AppliedPort> Porter::answer_errors(std::string_view output) {
   auto said = lines(output);
   std::erase_if(said, [](std::string_view line) { return contains(line, ": warning"); });
   const auto named = places_named(said);
+  const auto line_count = [&](const std::string& path) {
+    return line_number(sources_.at(path).text(), std::string::npos);
+  };
+  // The output's line numbers hold only until the first port adds its includes.
+  std::vector<Places> places;
+  places.reserve(ports_.size());
+  for (const auto& port : ports_)
+    places.push_back(port.error.empty() ? places_at_fault(port, said, named)
+                                        : places_of_error(port, said, named));
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [path, numbers] : named) counts[path] = line_count(path);
+
   std::vector<AppliedPort> report;
-  // Those that go by line numbers come first, since the others add lines.
-  for (const bool is_at_error : {true, false}) {
-    for (const auto& port : ports_) {
-      if (port.is_at_error == is_at_error) apply(port, places_for(port, said, named), report);
+  for (std::size_t index = 0; index < ports_.size(); ++index) {
+    for (auto& [path, numbers] : places[index]) {
+      std::set<std::size_t> moved;
+      for (const auto number : numbers) moved.insert(number + line_count(path) - counts.at(path));
+      numbers = moved;
     }
+    apply(ports_[index], places[index], report);
   }
   return report;
 }

@@ -26,17 +26,23 @@ class Porter {
   [[nodiscard]] const std::vector<AppliedPort>& applied() const { return applied_; }
 
  private:
-  // The lines to edit in each file; none stands for all.
+  // The files to port, each with the lines that errors have named.
   using Places = std::map<std::string, std::set<std::size_t>>;
 
   [[nodiscard]] Places files_in_scan(const Port& port) const;
+  // Whether the project has its own answer, in a file of the scan or a header that one includes.
+  [[nodiscard]] bool is_held_back(const Port& port) const;
   [[nodiscard]] Places places_named(const Pieces& lines) const;
-  [[nodiscard]] Places places_for(const Port& port, const Pieces& output,
-                                  const Places& named) const;
+  [[nodiscard]] Places places_at_fault(const Port& port, const Pieces& output, Places named) const;
+  [[nodiscard]] Places places_of_error(const Port& port, const Pieces& output,
+                                       const Places& named) const;
+  void make_edit(const Port::Edit& edit, const std::set<std::size_t>& only_lines,
+                 const std::string& kind, SourceFile& file) const;
   void apply(const Port& port, const Places& places, std::vector<AppliedPort>& report);
 
   Sources sources_;
   std::string build_code_;
+  std::set<std::string> included_;  // The names of the headers that the scanned files include.
   InstalledFiles installed_;
   const std::vector<Port>& ports_;
   std::vector<AppliedPort> applied_;

@@ -120,7 +120,8 @@ bool encloses_all(std::string_view code) {
   auto inner = lines(trim(code));
   inner.pop_back();
   int depth = 0;
-  return std::ranges::all_of(inner, [&](std::string_view line) { return (depth += nesting_of(line)) > 0; });
+  return std::ranges::all_of(
+      inner, [&](std::string_view line) { return (depth += nesting_of(line)) > 0; });
 }
 
 // Past the leading comments, `#pragma once` and the include guard.
@@ -200,6 +201,33 @@ bool is_conditional(std::string_view code, std::size_t offset) {
   return depth > 0;
 }
 
+std::string_view line_at(std::string_view text, std::size_t offset) {
+  return before(text.substr(line_start(text, offset)), "\n");
+}
+
+bool is_in_macro(std::string_view code, std::size_t offset) {
+  auto start = line_start(code, offset);
+  while (start > 0 && trim(line_at(code, start - 1)).ends_with('\\'))
+    start = line_start(code, start - 1);
+  const auto directive = directive_of(line_at(code, start));
+  return !directive.empty() && directive[0] == "define";
+}
+
+std::optional<std::size_t> first_plain_include(std::string_view code) {
+  int depth = 0;
+  bool is_ported = false;  // Among an earlier port's definitions.
+  for (auto at = cpp_body_start(code); at < code.size(); at = next_line(code, at)) {
+    const auto line = before(code.substr(at), "\n");
+    const auto directive = directive_of(line);
+    if (depth == 0 && !directive.empty() && directive[0] == "include") return at;
+    if (depth == 0) is_ported = directive.size() == 2 && directive[1].starts_with(kGuardPrefix);
+    // Code, or a header that may use what is added, comes first.
+    if (!is_ported && (directive.empty() ? !trim(line).empty() : directive[0] == "include")) break;
+    depth += nesting_of(line);
+  }
+  return std::nullopt;
+}
+
 Strings included_names(std::string_view code) {
   Strings names;
   for (const auto line : lines(code)) {
@@ -221,7 +249,8 @@ std::string with_preamble(const std::string& text, std::string_view kind, const 
   }
   if (!definitions.empty() && !contains(text, guard))
     preamble += fmt::format("#ifndef {0}\n#define {0}\n{1}\n#endif\n", guard, trim(definitions));
-  auto at = is_cpp ? cpp_body_start(code) : python_body_start(code);
+  auto at =
+      is_cpp ? first_plain_include(code).value_or(cpp_body_start(code)) : python_body_start(code);
   // Code may follow the end of a block comment on the same line.
   const auto first_code = std::min(code.find_first_not_of(' ', at), code.size());
   if (is_cpp && contains(text.substr(at, first_code - at), "*/")) at = first_code;

@@ -75,21 +75,35 @@ Sources read_sources(os::Reader& reader, const std::string& top, const std::stri
 }
 
 std::string build_files_code(const Sources& sources) {
+  const Expression helps_setup(R"(\b(cpp_extension|setuptools|extra_compile_args|nvcc)\b)");
   std::string code;
   for (const auto& [path, file] : sources) {
-    for (const auto* kind : {"setup", "cmake", "make"}) {
-      if (!file.is_aside() && has(file.kinds(), kind)) code += file.code(kind) + "\n";
+    if (file.is_aside()) continue;
+    const bool is_helper = path.ends_with(".py") && helps_setup.occurs_in(file.text());
+    for (const std::string kind : {"setup", "cmake", "make"}) {
+      if (has(file.kinds(), kind) || (is_helper && kind == "setup")) code += file.code(kind) + "\n";
     }
   }
   return code;
 }
 
-bool uses_torch(const Sources& sources) {
+bool compiles_with_torch(const Sources& sources) {
   const Expression use(
-      R"(^\s*(import|from) torch\b|#\s*include\s*[<"](torch|ATen|c10)/|find_package\(Torch REQUIRED)");
+      R"(#\s*include\s*[<"](torch|ATen|c10|THC?)/|find_package\(Torch\b|\bcpp_extension\b)");
   // Lua Torch has a CMake package of the same name, and its own TH and THC.
   return !any(sources, [](const auto& entry) { return entry.first.ends_with(".rockspec"); }) &&
-         any(sources, [&](const auto& entry) { return use.occurs_in(entry.second.text()); });
+         any(sources, [&](const auto& entry) {
+           return !entry.second.is_aside() && use.occurs_in(entry.second.text());
+         });
+}
+
+Strings paths_ending_in(const Sources& sources, std::string_view name) {
+  const auto tail = normal_path(fmt::format("/{}", name));
+  Strings paths;
+  for (const auto& [path, file] : sources) {
+    if (path.ends_with(tail) || path == std::string_view(tail).substr(1)) paths.push_back(path);
+  }
+  return paths;
 }
 
 }  // namespace cudamedic::porting

@@ -36,9 +36,12 @@ using Sources = std::map<std::string, SourceFile>;
 // place there, such as "/python", or empty.
 Sources read_sources(os::Reader& reader, const std::string& top, const std::string& within);
 
-// The build files that are not set aside, as one text without comments.
+// The build files and their helpers, less those set aside, as one text without comments.
 std::string build_files_code(const Sources& sources);
 
-bool uses_torch(const Sources& sources);
+bool compiles_with_torch(const Sources& sources);
+
+// The files that a relative path may name, when the folder that it starts at is not known.
+Strings paths_ending_in(const Sources& sources, std::string_view name);
 
 }  // namespace cudamedic::porting

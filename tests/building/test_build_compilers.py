@@ -51,7 +51,7 @@ def test_no_more_compilers_run_than_jobs(shop):
 
 def test_a_second_environment_and_clone_take_the_cached_wheel(shop):
     files = project()
-    files["setup.py"] += 'os.environ.get("FAST_MATH")\n'
+    files["setup.py"] += 'os.environ.get("OPT_LEVEL")\n'
     source = shop.source(files)
     assert shop.ask(source, "--wheel-dir", "w")["route"] == "source"
     clone = shutil.copytree(source, shop.work / "clone", copy_function=shutil.copy)
@@ -66,7 +66,7 @@ def test_a_second_environment_and_clone_take_the_cached_wheel(shop):
 
     assert route("--no-cache") == "source"
     assert route("--gpu", "sm_90") == "source"
-    shop.env["FAST_MATH"] = "1"
+    shop.env["OPT_LEVEL"] = "1"
     assert route() == "source"
     other.toolkit("12.6")
     assert route() == "source"

@@ -31,6 +31,18 @@ at_error = true
 edits = [{ old = '\bGONE\b', new = '0' }]
 
 [[port]]
+name = "precaution"
+why = "nothing may bring CHAR_BIT"
+uses = 'CHAR_BIT'
+include = ["<limits.h>"]
+optional = true
+
+[[port]]
+name = "header"
+why = "gone.h is now api.h"
+edits = [{ old = 'gone\.h', new = 'api.h' }]
+
+[[port]]
 name = "of-torch"
 why = "it is not a torch extension"
 lacks = ['torch/include/none.h']
@@ -97,11 +109,13 @@ def test_an_error_reaches_what_the_scan_leaves_alone(shop):
         "third_party/lib/used.h": "int used = OLD(1);\n",
         "third_party/lib/unused.h": "int unused = OLD(1);\n",
     }
-    kernel = (
-        '#include <api.h>\n#include "third_party/lib/used.h"\nint a = GONE;\nint f(int GONE);\n'
-    )
+    kernel = '#include <api.h>\n#include "third_party/lib/used.h"\nint a = GONE + FLT_RADIX;\nint f(int GONE);\n'
     done = shop.ask(source_of(shop, kernel, **other), "--wheel-dir", "wheels", "--patch", "p")
-    assert ported(done) == {"renamed": ["third_party/lib/used.h"], "one-line": ["kernel.cu"]}
+    assert ported(done) == {
+        "renamed": ["third_party/lib/used.h"],
+        "limits": ["kernel.cu"],
+        "one-line": ["kernel.cu"],
+    }
     assert " int f(int GONE);" in (shop.work / "p").read_text()
 
 
@@ -115,7 +129,12 @@ def test_a_failure_that_no_port_answers_keeps_the_ports_so_far(shop):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "severity"), [(OLD, "error"), (f"#ifdef LEGACY\n{OLD}#endif\n", "warning")]
+    ("kernel", "severity"),
+    [
+        (OLD, "error"),
+        (f"#ifdef LEGACY\n{OLD}#endif\n", "warning"),
+        ("#define UNUSED \\\n OLD(1)\n", "warning"),
+    ],
 )
 def test_doctor_foresees_the_same(shop, kernel, severity):
     source = source_of(shop, kernel)
@@ -133,3 +152,30 @@ def test_doctor_foresees_the_same(shop, kernel, severity):
 def test_a_mistake_in_a_port_is_named(shop, port, words):
     write_files(shop.user.home, {"data/ports/bad.toml": f'[[port]]\nname="a"\nwhy="b"\n{port}'})
     assert words in shop.build(shop.source(), "--dry-run", status=2).stderr
+
+
+def test_what_the_project_has_itself_is_left_alone(shop):
+    own = {"gone.h": "", "extern/log/LICENSE": "", "extern/log/log.h": "#define OLD(x) x\n"}
+    kernel = '#include "gone.h"\n#include "extern/log/log.h"\nint a = OLD(1);\nint b = FLT_RADIX;\n'
+    done = shop.ask(source_of(shop, kernel, **own), "--wheel-dir", "wheels")
+    assert ported(done) == {"limits": ["kernel.cu"]}
+
+
+def test_a_precaution_waits_for_an_error_where_it_could_do_harm(shop):
+    source = source_of(shop, "#include <api.h>\n#ifndef OTHER\nint bits = CHAR_BIT;\n#endif\n")
+    assert ported(shop.ask(source, "--dry-run")) == {}
+    assert ported(shop.ask(source, "--wheel-dir", "wheels")) == {"precaution": ["kernel.cu"]}
+
+
+def test_a_withdrawn_port_leaves_the_copy(shop):
+    source = source_of(shop, OLD)
+    shop.build(source, "--wheel-dir", "wheels")
+    write_files(shop.user.home, {"data/ports/own.toml": ""})
+    shop.build(source, "--wheel-dir", "wheels", status=1)
+
+
+def test_the_patch_outlives_a_failed_import(shop):
+    source = source_of(shop, OLD, **{"fused/__init__.py": "raise OSError"})
+    assert "no file can be written" in shop.build(source, "--patch", "gone/p", status=2).stderr
+    shop.build(source, "--patch", "p", status=1)
+    assert "+int kernel = NEW" in (shop.work / "p").read_text()

@@ -17,7 +17,7 @@ import shlex
 import subprocess
 import sys
 import types
-from typing import Any, Callable
+from typing import Any, Callable  # noqa: UP035
 
 LAUNCHERS = os.environ["CUDAMEDIC_LAUNCHERS"]
 SOURCE = os.path.join(os.path.dirname(LAUNCHERS), "source")
@@ -84,16 +84,19 @@ def steer_extensions(module: Any) -> None:
     initialize, build = module.BuildExtension.__init__, module.BuildExtension.build_extensions
     arch_flags = getattr(module, "_get_cuda_arch_flags", None)
     os.environ.pop("TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES", None)
-    tracks_headers = "--generate-dependencies-with-compile" in inspect.getsource(module)
+    tracks_headers = "nvcc_gendeps" in inspect.getsource(module)
 
     def join_home_or_launcher(*parts: str) -> Any:
         # ninja gets this path as it is, and the shell would split one with a space.
         is_routed = parts == ("bin", "nvcc") and os.path.exists(nvcc) and shlex.quote(nvcc) == nvcc
         return nvcc if is_routed else join_home(*parts)
 
-    def initialize_with_ninja(self: Any, *arguments: Any, **options: Any) -> None:
-        options.pop("use_ninja", None)
-        initialize(self, *arguments, **options)
+    def initialize_with_ninja(self: Any, dist: Any, *arguments: Any, **options: Any) -> None:
+        sources = [str(path) for extension in dist.ext_modules or [] for path in extension.sources]
+        # With ninja, torch compiles C as C++.
+        if not any(path.endswith(".c") for path in sources):
+            options.pop("use_ninja", None)
+        initialize(self, dist, *arguments, **options)
 
     def build_outside(self: Any) -> None:
         # There the objects outlive a new copy, and a setup.py that deletes its build folder.
