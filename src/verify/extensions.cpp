@@ -31,12 +31,12 @@ void fail_for(Check& check, Finding finding, const build::BuiltExtension& extens
 }
 
 // A package may open a library before the module that needs it, or do without an optional module.
-std::optional<Finding> missing_library(const build::ProductCheck& traced, const Check& import,
+std::optional<Finding> missing_library(const build::ProductCheck& traced, const Check& imported,
                                        const Strings& mapped, const Catalog& catalog) {
   for (const auto& [library, module] : traced.missing_libraries) {
     if (any(mapped,
             [&, &name = library](const std::string& file) { return file.starts_with(name); }) ||
-        (!import.has_failed() && is_unrelated_library(catalog, library)))
+        (!imported.has_failed() && is_unrelated_library(catalog, library)))
       continue;
     return Finding{
         .id = "library-not-found",
@@ -102,29 +102,30 @@ std::vector<std::pair<Check*, Strings>> ExtensionChecks::imports(const std::stri
     Strings command = {c_.machine.python->path, "-B", folder + "/python/check_extension.py",
                        "--no-gpu"};
     append(command, record->modules);
-    all.emplace_back(&entry.import, std::move(command));
+    all.emplace_back(&entry.imported, std::move(command));
   }
   return all;
 }
 
-void ExtensionChecks::record(Check& import, const os::ProcessResult& end) {
-  record_program(import, end);
-  auto* entry = first_where(entries_, [&](const Entry& item) { return &item.import == &import; });
+void ExtensionChecks::record(Check& imported, const os::ProcessResult& end) {
+  record_program(imported, end);
+  auto* entry =
+      first_where(entries_, [&](const Entry& item) { return &item.imported == &imported; });
   for (const auto path : values_in(end.output, "mapped")) entry->mapped.push_back(file_name(path));
 }
 
 std::vector<Check> ExtensionChecks::checks_of(const Entry& entry, const Machine& machine) const {
   const auto& extension = entry.extension;
-  auto import = entry.import;
+  auto imported = entry.imported;
   if (!extension.record) {
-    import.detail = extension.record.error().message;
-    return {import};
+    imported.detail = extension.record.error().message;
+    return {imported};
   }
   // Some packages look for their GPU as they are imported, and an image build has none.
-  if (import.has_failed() && !machine.sees_gpu() && build::shows_missing_gpu(import.output)) {
-    import = extension_check(extension, "import");
-    import.lacks_gpu = true;
-    import.detail = "there is no GPU";
+  if (imported.has_failed() && !machine.sees_gpu() && build::shows_missing_gpu(imported.output)) {
+    imported = extension_check(extension, "import");
+    imported.lacks_gpu = true;
+    imported.detail = "there is no GPU";
   }
   const auto& files = extension.record->files;
   const auto traced = build::check_files(files, machine, environment_, c_.catalog);
@@ -133,15 +134,15 @@ std::vector<Check> ExtensionChecks::checks_of(const Entry& entry, const Machine&
   trace.detail = fmt::format("the libraries and symbols of {} compiled file{} resolve",
                              files.size(), files.size() == 1 ? "" : "s");
   if (const auto fault =
-          traced.fault ? traced.fault : missing_library(traced, import, entry.mapped, c_.catalog))
+          traced.fault ? traced.fault : missing_library(traced, imported, entry.mapped, c_.catalog))
     fail_for(trace, *fault, extension);
-  if (import.has_failed())
-    import.findings =
+  if (imported.has_failed())
+    imported.findings =
         trace.has_failed()
             ? trace.findings
-            : causes_of(import, {.name = extension.name, .component = extension.name}, c_);
+            : causes_of(imported, {.name = extension.name, .component = extension.name}, c_);
 
-  std::vector<Check> checks = {import};
+  std::vector<Check> checks = {imported};
   if (!files.empty()) checks.push_back(trace);
   // Files that cannot be read say nothing of their code.
   if (extension.record->has_gpu_code && !(traced.fault && traced.gpu_code.empty()))

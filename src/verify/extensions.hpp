@@ -21,14 +21,14 @@ class ExtensionChecks {
   // Each check of an import, with its command. `folder` holds the programs.
   std::vector<std::pair<Check*, Strings>> imports(const std::string& folder);
   // Takes the end of one of those commands.
-  void record(Check& import, const os::ProcessResult& end);
+  void record(Check& imported, const os::ProcessResult& end);
   // Makes the other checks, and returns all. `started` are the GPUs that the driver described.
   std::vector<Check> finish(const std::vector<StartedGpu>& started);
 
  private:
   struct Entry {
     build::BuiltExtension extension;
-    Check import;
+    Check imported;
     Strings mapped;  // The file names of the libraries that importing it loaded.
   };
 

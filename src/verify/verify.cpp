@@ -60,7 +60,7 @@ class Verifier {
     }
     for (const auto& [check, command] : extensions_.imports(folder_))
       enqueue(*check, command, 180,
-              [this, import = check](const auto& end) { extensions_.record(*import, end); });
+              [this, imported = check](const auto& end) { extensions_.record(*imported, end); });
     for (auto& suite : suites_) {
       if (const int signal = pool_.finish()) return signal;
       if (suite.kind != Suite::Kind::driver && is_wanted(at(suite, "run"))) run_on_gpu(suite);
