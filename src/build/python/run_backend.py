@@ -17,7 +17,7 @@ import shlex
 import subprocess
 import sys
 import types
-from typing import Any, Callable  # noqa: UP035
+from typing import Any, Callable
 
 LAUNCHERS = os.environ["CUDAMEDIC_LAUNCHERS"]
 SOURCE = os.path.join(os.path.dirname(LAUNCHERS), "source")
