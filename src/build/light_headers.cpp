@@ -48,9 +48,16 @@ Result<void> write_once(const std::string& path, const std::string& text) {
 
 Result<void> write_headers(const std::string& folder) {
   const std::string tensors(kTensorsOnly);
-  for (const auto* name : {"extension.h", "torch.h", "all.h", "script.h", "serialize/tensor.h"}) {
-    TRY(write_once(folder + "/light/tensors/torch/" + name, tensors));
-    TRY(write_once(folder + "/light/bindings/torch/" + name, tensors + std::string(kBindings)));
+  // Python's headers come only where the real ones bring them, as a build may have no path to them.
+  const std::map<std::string, std::string> bindings = {
+      {"extension.h", std::string(kBindings)},
+      {"torch.h", fmt::format("#ifdef TORCH_API_INCLUDE_EXTENSION_H\n{}#endif\n", kBindings)},
+      {"all.h", ""},
+      {"script.h", ""},
+      {"serialize/tensor.h", ""}};
+  for (const auto& [name, more] : bindings) {
+    TRY(write_once(fmt::format("{}/light/tensors/torch/{}", folder, name), tensors));
+    TRY(write_once(fmt::format("{}/light/bindings/torch/{}", folder, name), tensors + more));
   }
   return write_once(folder + "/light/tensors/pybind11/pybind11.h", std::string(kNoBindings));
 }

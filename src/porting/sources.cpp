@@ -99,9 +99,10 @@ bool compiles_with_torch(const Sources& sources) {
 
 Strings paths_ending_in(const Sources& sources, std::string_view name) {
   const auto tail = normal_path(fmt::format("/{}", name));
+  if (sources.contains(tail.substr(1))) return {tail.substr(1)};
   Strings paths;
   for (const auto& [path, file] : sources) {
-    if (path.ends_with(tail) || path == std::string_view(tail).substr(1)) paths.push_back(path);
+    if (path.ends_with(tail)) paths.push_back(path);
   }
   return paths;
 }

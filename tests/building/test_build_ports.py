@@ -109,7 +109,8 @@ def test_an_error_reaches_what_the_scan_leaves_alone(shop):
         "third_party/lib/used.h": "int used = OLD(1);\n",
         "third_party/lib/unused.h": "int unused = OLD(1);\n",
     }
-    kernel = '#include <api.h>\n#include "third_party/lib/used.h"\nint a = GONE + FLT_RADIX;\nint f(int GONE);\n'
+    kernel = '#include <api.h>\n#include "third_party/lib/used.h"\n'
+    kernel += "int a = GONE + FLT_RADIX;\nint f(int GONE);\n"
     done = shop.ask(source_of(shop, kernel, **other), "--wheel-dir", "wheels", "--patch", "p")
     assert ported(done) == {
         "renamed": ["third_party/lib/used.h"],
