@@ -13,8 +13,12 @@ template __global__ void step(c10::Half*);
 
 int main() {
   using Float = THCNumerics<float>;
-  if (Float::min() != -FLT_MAX || THCNumerics<int>::min() != INT_MIN || THCNumerics<c10::Half>::max() != 65504) return 1;
-  if (!Float::isinf(Float::lower_bound()) || Float::isinf(FLT_MAX) || Float::isinf(NAN) || !Float::isnan(NAN)) return 2;
+  if (Float::min() != -FLT_MAX || THCNumerics<int>::min() != INT_MIN ||
+      THCNumerics<c10::Half>::max() != 65504)
+    return 1;
+  if (!Float::isinf(Float::lower_bound()) || Float::isinf(FLT_MAX) || Float::isinf(NAN) ||
+      !Float::isnan(NAN))
+    return 2;
   if (Float::exp(0.3f) != expf(0.3f) || THCNumerics<double>::sqrt(2) != sqrt(2.0)) return 3;
   return THCNumerics<int>::div(7, 2) != 3 || THCNumerics<c10::Half>::add(2048, 1) != 2048;
 }

@@ -5,8 +5,6 @@ from torch.utils.cpp_extension import BuildExtension, CppExtension
 setup(
     name="sample",
     version="1",
-    ext_modules=[
-        CppExtension("sample", ["sample.cpp"], extra_compile_args=["-std=c++14"])
-    ],
+    ext_modules=[CppExtension("sample", ["sample.cpp"], extra_compile_args=["-std=c++14"])],
     cmdclass={"build_ext": BuildExtension},
 )

@@ -4,8 +4,6 @@ from torch.utils.cpp_extension import BuildExtension, CppExtension
 setup(
     name="sample",
     version="1",
-    ext_modules=[
-        CppExtension("sample", ["sample.cpp"], extra_compile_args=["-std=c++17"])
-    ],
+    ext_modules=[CppExtension("sample", ["sample.cpp"], extra_compile_args=["-std=c++17"])],
     cmdclass={"build_ext": BuildExtension},
 )
