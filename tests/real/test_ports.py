@@ -86,7 +86,7 @@ class Stack:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not re.search("CUDA|NVCC|FLAGS|^CC$|^CXX$", name)
+            if not re.search("CUDA|NVCC|FLAGS|LIBRARY_PATH|^CC$|^CXX$", name)
         }
         self.env |= {
             "PATH": ":".join([*path, SYSTEM_PATH]),

@@ -5,6 +5,7 @@
 // Stand-ins for the runtime, which keep what they were asked. The port leaves alone a file that
 // knows of locations, so their type is taken from a field.
 using Location = decltype(cudaMemPoolProps::location);
+enum { kDevice = 1, kHost = 2 };
 Location asked;
 cudaStream_t asked_stream;
 
@@ -25,10 +26,10 @@ cudaError_t cudaMemAdvise(const void*, size_t, cudaMemoryAdvise advice, Location
 int main() {
   double memory;
   cudaMemPrefetchAsync(&memory, 8, 2, cudaStreamPerThread);
-  assert(asked.type == cudaMemLocationTypeDevice && asked.id == 2);
+  assert(int(asked.type) == kDevice && asked.id == 2);
   assert(asked_stream == cudaStreamPerThread);
   cudaMemPrefetchAsync(&memory, 8, cudaCpuDeviceId);
-  assert(asked.type == cudaMemLocationTypeHost && asked_stream == nullptr);
+  assert(int(asked.type) == kHost && asked_stream == nullptr);
   assert(cudaMemAdvise(&memory, 8, cudaMemAdviseSetAccessedBy, 1) == cudaErrorInvalidValue);
-  assert(asked.type == cudaMemLocationTypeDevice && asked.id == 1);
+  assert(int(asked.type) == kDevice && asked.id == 1);
 }
