@@ -32,6 +32,7 @@ constexpr std::string_view kTensorsOnly = R"(#pragma once
 constexpr std::string_view kBindings = R"(#include <torch/csrc/python_headers.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/utils/pybind.h>
+#include "util/ranges.hpp"
 )";
 
 // Without torch's converters, bindings would compile, and fail when they are called.

@@ -72,10 +72,10 @@ Result<void> WorkFolder::remember_failure(std::string_view output) const {
   return os::save_file(fmt::format("{}/{:03}", folder, os::names_in(folder).size()), output);
 }
 
-Result<void> WorkFolder::discard_objects() const {
+Result<void> WorkFolder::discard(std::string_view pattern) const {
   for (const auto& folder : {copy(), objects(), output()}) {
     for (const auto& file : os::files_below(folder)) {
-      if (file.ends_with(".o")) TRY(os::remove_tree(file));
+      if (matches(file_name(file), pattern)) TRY(os::remove_tree(file));
     }
   }
   return {};

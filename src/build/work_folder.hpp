@@ -36,7 +36,8 @@ class WorkFolder {
   [[nodiscard]] Strings failures(const Stamp& stamp) const;
   [[nodiscard]] Result<void> remember_failure(std::string_view output) const;
 
-  [[nodiscard]] Result<void> discard_objects() const;
+  // Deletes the files of such names that the build has made.
+  [[nodiscard]] Result<void> discard(std::string_view pattern) const;
   // Makes the next build start afresh.
   void distrust() const;
 

@@ -229,6 +229,7 @@ Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& 
                                    options.find_links};
 
   std::vector<BuildJob> jobs;
+  jobs.reserve(targets.size());
   for (const auto& target : targets)
     jobs.push_back(TRY(propose_job({options, host.catalog, environment, target, machine, downloads},
                                    surveyor, reporter)));

@@ -283,7 +283,9 @@ Result<bool> SourceBuild::recover(std::string_view output, os::Environment& envi
   TRY(work_.save(porter_.sources()));
   for (const auto& applied : ports) {
     const auto* port = find_named(request_.catalog.ports(), applied.name);
-    if (port->recompiles) TRY(work_.discard_objects());
+    if (port->recompiles) TRY(work_.discard("*.o"));
+    // CMake reads the variables for flags only once.
+    if (!port->variables.empty()) TRY(work_.discard("CMakeCache.txt"));
     if (!port->tools.empty()) TRY(supply_tools(environment));
   }
   return true;

@@ -13,7 +13,7 @@ constexpr int kDeepestBrackets = 6;
 std::string argument_pattern() {
   std::string inner = R"([^()\[\]{}]*)";
   for (int depth = 1; depth < kDeepestBrackets; ++depth)
-    inner = R"((?:[^()\[\]{}]|[(\[{])" + inner + R"([)\]}])*)";
+    inner.insert(0, R"((?:[^()\[\]{}]|[(\[{])").append(R"([)\]}])*)");
   return R"((?:(?:[^()\[\]{},;]|[(\[{])" + inner + R"([)\]}])+))";
 }
 

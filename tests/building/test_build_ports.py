@@ -43,6 +43,13 @@ why = "gone.h is now api.h"
 edits = [{ old = 'gone\.h', new = 'api.h' }]
 
 [[port]]
+name = "flag"
+why = "it needs a definition"
+error = 'LEVEL\W+ undeclared'
+uses = 'LEVEL'
+add = { CFLAGS = "-DLEVEL=1" }
+
+[[port]]
 name = "of-torch"
 why = "it is not a torch extension"
 lacks = ['torch/include/none.h']
@@ -180,3 +187,9 @@ def test_the_patch_outlives_a_failed_import(shop):
     assert "no file can be written" in shop.build(source, "--patch", "gone/p", status=2).stderr
     shop.build(source, "--patch", "p", status=1)
     assert "+int kernel = NEW" in (shop.work / "p").read_text()
+
+
+def test_a_flag_that_an_error_calls_for_reaches_cmake(shop):
+    cmake = "cmake_minimum_required(VERSION 3.18)\nproject(a C)\nadd_library(a SHARED a.c)\n"
+    done = shop.ask(shop.source({"CMakeLists.txt": cmake, "a.c": "int a = LEVEL;\n"}))
+    assert ported(done) == {"flag": ["a.c"]}
