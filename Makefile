@@ -58,8 +58,9 @@ test-lab: needs-lab all
 	tests/lab/roots.sh
 	$(PYTEST) tests/lab
 
-test-minkowski: needs-real all
-	tests/real/minkowski.sh
+# STACKS picks among cuda11, cuda12 and cuda13.
+test-minkowski: needs-real needs-lab all
+	tests/real/minkowski.sh $(STACKS)
 
 # It builds and installs nothing, so that it runs on a rented machine as that comes.
 test-gpu:
@@ -77,8 +78,10 @@ fuzz: needs-fuzz all
 	$(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS) $(TARGETS)
 
 bench: needs-real all
-	tests/real/components.sh conda-torch-2.10 pypi-torch pypi-torch-cuda13 pypi-env-doctor
+	tests/real/components.sh conda-torch-2.10 pypi-torch pypi-torch-cuda13 pypi-env-doctor \
+	  conda-cuda-13.0
 	$(PYTHON) bench/run.py
+	$(PYTHON) bench/builds.py
 
 lint: needs-lint
 	cmake --preset test $(CMAKE_FLAGS)
