@@ -128,11 +128,13 @@ Result<Strings> give_full_headers(std::string_view output, const std::string& fo
     if (is_command || contains(line, ": *** [")) failed += line;
     is_command = line.starts_with("FAILED: ");
   }
+  // Without ninja, setuptools prints each command and stops at the first that fails.
+  if (failed.empty() && !contains(output, "\n[1/")) failed = output;
   const auto list = os::live_reader().text(list_path(folder));
   std::string kept;
   Strings taken;
   for (const auto line : lines(list)) {
-    if (contains(failed.empty() ? output : failed, file_name(line))) {
+    if (contains(failed, file_name(line))) {
       taken.push_back(file_name(line));
     } else {
       kept += fmt::format("{}\n", line);

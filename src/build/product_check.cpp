@@ -79,6 +79,17 @@ std::string place_in_site(const std::string& path_in_wheel) {
   return matches_any(inner, {"platlib/*", "purelib/*"}) ? std::string(after(inner, "/")) : "";
 }
 
+// find_packages() also takes in folders that only work as parts of their project.
+bool is_for_importing(const std::string& package) {
+  auto reader = os::live_reader();
+  const auto files = reader.glob(package, "*.py");
+  return !matches_any(file_name(package),
+                      {"test*", "example*", "doc*", "bench*", "tools", "scripts"}) &&
+         !any(files, [&](const std::string& file) {
+           return contains("\n" + reader.text(file), "\nfrom ..");
+         });
+}
+
 }  // namespace
 
 std::optional<Finding> code_fault(const GpuCode& code, const Machine& machine,
@@ -111,8 +122,7 @@ Result<ProductCheck> check_product(const std::string& path, const std::string& w
   for (const auto& file : os::files_below(site)) {
     if (file.ends_with(".dist-info/METADATA")) check.metadata = os::live_reader().text(file);
     if (is_wheel && matches(file, "*/__init__.py") && parent_path(parent_path(file)) == site &&
-        !matches_any(file_name(parent_path(file)),
-                     {"test*", "example*", "doc*", "bench*", "tools", "scripts"}))
+        is_for_importing(parent_path(file)))
       check.modules.insert(check.modules.begin(), file_name(parent_path(file)));
     // CMake's own test programs hold GPU code too, and a static library cannot be traced.
     const bool is_product =

@@ -41,7 +41,10 @@ Result<BuildResult> build_from_source(const BuildRequest& request, std::string& 
     auto reader = os::live_reader();
     const auto ports = porting::foresee_ports(reader, source.folder, request.machine, source.goal,
                                               request.catalog);
-    return cache_requirements(request, missing_tools(request, source, request.machine, ports),
+    // The machine that builds may lack this one's ninja and cmake.
+    auto bare = request.machine;
+    bare.build_tools.clear();
+    return cache_requirements(request, missing_tools(request, source, bare, ports),
                               reader.text(source.folder + "/PKG-INFO"), {}, reporter);
   }
   const auto plan = TRY(plan_build(request, source, surveyor, reporter));

@@ -100,6 +100,20 @@ def test_a_subfolder_that_reaches_up_and_a_linked_build_folder(shop):
     assert shop.user.contents(top) == before
 
 
+@pytest.mark.parametrize("module", ["setuptools", "distutils.core"])
+def test_a_script_that_calls_setup_twice(shop, module):
+    files = project(**{"more.py": "print('more')"})
+    files["setup.py"] += f'from {module} import setup\nsetup(name="more", py_modules=["more"])\n'
+    shop.build(shop.source(files))
+    assert (shop.imported(), shop.imported("more")) == ("1.0", "more")
+
+
+def test_a_package_that_only_works_inside_its_project_is_not_imported(shop):
+    files = project(**{"layers/__init__.py": "from ..fused import _C\n"})
+    files["setup.py"] = files["setup.py"].replace('["fused"]', '["fused", "layers"]')
+    assert shop.ask(shop.source(files))["installed"]
+
+
 def test_a_failure_is_explained(shop):
     script = (
         "print(\"nvcc fatal   : Unsupported gpu architecture 'compute_120'\"); raise SystemExit(1)"

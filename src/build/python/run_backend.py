@@ -7,6 +7,7 @@ pip would run the backend twice, in a copy of its own, and hold its output back.
 This has to work on Python 3.6.
 """
 
+import ast
 import functools
 import importlib
 import importlib.util
@@ -142,6 +143,37 @@ class AfterImport:
         return spec
 
 
+def setup_calls(script: str) -> int:
+    """How many of the script's top-level statements call setup()."""
+    with open(script, "rb") as file:
+        values = [getattr(statement, "value", None) for statement in ast.parse(file.read()).body]
+    called = [value.func for value in values if isinstance(value, ast.Call)]
+    return sum(getattr(name, "id", getattr(name, "attr", "")) == "setup" for name in called)
+
+
+def join_setup_calls(setuptools: Any, count: int) -> None:
+    """Several calls make one wheel, under the first one's name. No installer takes more."""
+    setup, calls = setuptools.setup, []
+    joined: Any = {}
+
+    def collect(**options: Any) -> Any:
+        for key, value in options.items():
+            if key not in joined:
+                joined[key] = value
+            elif isinstance(value, dict):
+                joined[key] = {**value, **joined[key]}
+            elif isinstance(value, (list, tuple)):
+                joined[key] = [*joined[key], *(item for item in value if item not in joined[key])]
+        calls.append(options)
+        return setup(**joined) if len(calls) == count else None
+
+    core: Any = importlib.import_module("distutils.core")
+    plain_setup = core.setup
+    setuptools.setup = collect
+    # setuptools' own setup() ends in that of distutils.
+    core.setup = lambda **options: (plain_setup if len(calls) == count else collect)(**options)
+
+
 def main() -> None:
     route_nvcc()
     sys.meta_path.insert(0, AfterImport("torch", show_targets))
@@ -150,7 +182,9 @@ def main() -> None:
         sys.path[0] = os.getcwd()
         sys.argv = sys.argv[1:]
         # This supplies distutils, and gives its setup() the command bdist_wheel.
-        importlib.import_module("setuptools")
+        setuptools = importlib.import_module("setuptools")
+        if setup_calls("setup.py") > 1:
+            join_setup_calls(setuptools, setup_calls("setup.py"))
         runpy.run_path(os.path.abspath("setup.py"), run_name="__main__")
         return
     backend, output, *sys.path[:1] = sys.argv[1:]
