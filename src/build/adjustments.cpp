@@ -5,6 +5,22 @@
 #include "util/path.hpp"
 
 namespace cudamedic::build {
+namespace {
+
+// The name to link with, for the BLAS whose header this is.
+std::string blas_library(const std::string& header) {
+  if (file_name(header) == "mkl.h") return "mkl";
+  const std::string prefix(before(header, "/include/"));
+  auto reader = os::live_reader();
+  for (const auto* name : {"openblas", "blas"}) {
+    const auto file = fmt::format("lib{}.so", name);
+    if (!reader.glob_all({prefix}, {"lib*/" + file, "lib/*-linux-gnu/" + file}).empty())
+      return name;
+  }
+  return "openblas";
+}
+
+}  // namespace
 
 Adjustments needed_adjustments(const Recipe* recipe,
                                const std::function<Version(const std::string&)>& version_of) {
@@ -29,8 +45,10 @@ std::string filled_in(const std::string& text, const Machine& machine,
   const auto* blas = machine.build_tool("blas");
   auto filled =
       replace_all(replace_all(text, "{archs}", archs), "{generations}", join(generations, ";"));
-  filled =
-      replace_all(filled, "{blas}", blas == nullptr ? "/usr/include" : parent_path(blas->path));
+  const auto header = blas == nullptr ? "/usr/include/cblas.h" : blas->path;
+  filled = replace_all(filled, "{blas}", parent_path(header));
+  if (contains(filled, "{blas_library}"))
+    filled = replace_all(filled, "{blas_library}", blas_library(header));
   return replace_all(filled, "{cuda}", environment.get("CUDA_HOME"));
 }
 

@@ -24,7 +24,7 @@ using Adjustments = std::vector<const Recipe::Adjustment*>;
 Adjustments needed_adjustments(const Recipe* recipe,
                                const std::function<Version(const std::string&)>& version_of);
 
-// `text` with {archs}, {generations}, {cuda} and {blas} replaced.
+// `text` with {archs}, {generations}, {cuda}, {blas} and {blas_library} replaced.
 std::string filled_in(const std::string& text, const Machine& machine,
                       const os::Environment& environment);
 

@@ -261,3 +261,22 @@ def test_no_compiler_outlives_it(shop, number):
         time.sleep(0.02)
     os.kill(compiler, signal.SIGKILL)
     pytest.fail("the compiler is still running")
+
+
+BLAS_RECIPE = """
+[[recipe]]
+name = "fused"
+goal = "build"
+markers = ["kernel.cu"]
+adjust = [{ why = "it asks for a BLAS", set = { BLAS = "{blas_library}" } }]
+"""
+
+
+@pytest.mark.parametrize("name", ["blas", "openblas"])
+def test_a_recipe_gets_the_blas_that_is_installed(shop, name):
+    shop.user.replace_data("recipes", lambda text: text + BLAS_RECIPE)
+    files = {"include/cblas.h": "", "lib/libblas.so": "", f"lib/lib{name}.so": ""}
+    shop.env["CPATH"] = str(write_files(shop.user.home / "math", files) / "include")
+    script = "import os; raise SystemExit('BLAS=' + os.environ['BLAS'])"
+    done = shop.ask(shop.source(project(**{"setup.py": script})), status=1)
+    assert f"BLAS={name}\n" in Path(done["log"]).read_text()
