@@ -6,6 +6,7 @@
 #include "porting/expression.hpp"
 #include "porting/source_text.hpp"
 #include "util/path.hpp"
+#include "util/ranges.hpp"
 
 namespace cudamedic::build {
 namespace {
@@ -32,7 +33,6 @@ constexpr std::string_view kTensorsOnly = R"(#pragma once
 constexpr std::string_view kBindings = R"(#include <torch/csrc/python_headers.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/utils/pybind.h>
-#include "util/ranges.hpp"
 )";
 
 // Without torch's converters, bindings would compile, and fail when they are called.

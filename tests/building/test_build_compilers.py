@@ -118,3 +118,12 @@ def test_a_file_that_needs_all_of_torchs_headers_gets_them(shop):
             shop.source(with_flags(f"-I{include}", **{"kernel.cu": kernel})), "--wheel-dir", "w"
         )
         assert len(shop.nvcc_calls()) == tries
+
+
+def test_a_file_that_binds_to_python_keeps_torchs_converters(shop):
+    empty = ["torch/types.h", "iostream", "torch/csrc/python_headers.h", "torch/csrc/Exceptions.h"]
+    headers = dict.fromkeys(empty, "") | {"torch/csrc/utils/pybind.h": "int PyConverters;\n"}
+    include = write_files(shop.user.home / "include", headers | {"torch/extension.h": "#error\n"})
+    kernel = "#include <torch/extension.h>\nint *used = &PyConverters;\n"
+    shop.build(shop.source(with_flags(f"-I{include}", **{"kernel.cu": kernel})), "--wheel-dir", "w")
+    assert len(shop.nvcc_calls()) == 1
