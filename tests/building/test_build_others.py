@@ -89,11 +89,10 @@ def test_what_a_rock_writes_into_torchs_folder_is_put_back(shop):
     assert library.read_text() == "old"
 
 
-def test_cutorch_is_refused_from_cuda_11_on(shop):
-    for target in ("cutorch", "cunn", shop.source(cutorch(1))):
-        said = " ".join(shop.build(target, "--cuda", "12.4", status=1).stdout.split())
-        assert "isManaged" in said
-        assert "cudamedic install cuda@9.2" in said
+def test_cutorch_is_not_refused_for_what_ports_mend(shop):
+    done = shop.ask(shop.source(cutorch(1)), "--cuda", "12.4", "--dry-run")
+    assert done["findings"] == []
+    assert [port["name"] for port in done["ports"]] == ["job-count-script"]
 
 
 def test_a_cmake_project_is_only_built(shop):
