@@ -173,8 +173,7 @@ void Porter::make_edit(const Port::Edit& edit, const std::set<std::size_t>& only
 void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPort>& report) {
   if (places.empty()) return;
   const auto use = use_of(port);
-  const auto exception =
-      port.unless.empty() ? std::nullopt : std::optional(Expression(port.unless));
+  const Expression exception(port.unless);
   AppliedPort applied{.name = port.name, .why = port.why, .is_optional = port.is_optional};
   const bool changes_build = !port.variables.empty() || !port.tools.empty();
   const bool is_precaution =
@@ -183,7 +182,7 @@ void Porter::apply(const Port& port, const Places& places, std::vector<AppliedPo
     auto& file = sources_.at(path);
     const auto* kind = shared_kind(port, file);
     if (kind == nullptr || !use.occurs_in(file.code(*kind)) ||
-        (exception && exception->occurs_in(file.code(*kind))))
+        (!port.unless.empty() && exception.occurs_in(file.code(*kind))))
       continue;
     if (!installed_.call_for(port)) return;
     const bool is_cpp = *kind == "c++";
