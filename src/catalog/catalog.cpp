@@ -22,8 +22,9 @@ Catalog::Catalog(std::map<std::string, DataFile> replacements)
     : replacements_(std::move(replacements)) {
   // A mistake in a user's file should show at once, not on the one machine that needs the table.
   if (!replacements_.empty()) {
-    std::ignore = std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(),
-                           sources(), direct_archives(), systems(), recipes(), ports(), wheel_places());
+    std::ignore =
+        std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(), sources(),
+                 direct_archives(), systems(), recipes(), ports(), wheel_places());
     for (const auto& component : components()) std::ignore = releases(component.name);
   }
 }

@@ -37,7 +37,8 @@ Goal read_goal(const Row& row) {
             .force_cuda = row.text("force_cuda"),
             .heavy_sources = row.number("heavy_sources"),
             .fixed_jobs = row.number("fixed_jobs")};
-  for (const auto& tested : row.rows("tested_with")) append(goal.tested_with, read_requirements_table(tested));
+  for (const auto& tested : row.rows("tested_with"))
+    append(goal.tested_with, read_requirements_table(tested));
   for (auto& tested : goal.tested_with) tested.origin = "the tested build of " + goal.title;
   for (const auto system : kBuildSystems) {
     if (build_system_name(system) == row.text("system")) goal.system = system;

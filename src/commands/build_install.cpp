@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "build/extension_record.hpp"
 #include "build/in_place.hpp"
 #include "build/replacement.hpp"
 #include "commands/build.hpp"
@@ -11,7 +12,6 @@
 #include "repair/installers.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
-#include "build/extension_record.hpp"
 
 namespace cudamedic::commands {
 namespace {
@@ -33,8 +33,7 @@ Result<void> check_import(const BuildRequest& request, const Deliverable& produc
     return {};
   }
   // Some packages look for their GPU as they are imported, and a login node has none.
-  if (!request.machine.sees_gpu() &&
-      build::shows_missing_gpu(end.errors)) {
+  if (!request.machine.sees_gpu() && build::shows_missing_gpu(end.errors)) {
     reporter.note("it could not be imported here, as that needs a GPU");
     return {};
   }
@@ -101,7 +100,8 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
     for (const auto& command : replacement.commands)
       TRY(os::run_shown(command, request.environment));
     if (is_wheel)
-      TRY(build::record_extension(replacement.names[0], replacement.modules, in_place.locations_of(product.check.files),
+      TRY(build::record_extension(replacement.names[0], replacement.modules,
+                                  in_place.locations_of(product.check.files),
                                   !product.check.gpu_code.empty(), *request.downloads.pip));
     advise_on_checkout(request, product, reporter);
     return check_import(request, product, replacement.check_command, reporter);

@@ -28,6 +28,7 @@
 #include "output/machine_text.hpp"
 #include "output/pages.hpp"
 #include "packaging/plan_commands.hpp"
+#include "porting/source_text.hpp"
 #include "probe/survey.hpp"
 #include "project/project_file.hpp"
 #include "records/action_words.hpp"
@@ -40,7 +41,6 @@
 #include "util/escape.hpp"
 #include "util/host_ranges.hpp"
 #include "util/ranges.hpp"
-#include "porting/source_text.hpp"
 
 namespace cudamedic {
 namespace {
@@ -237,8 +237,10 @@ void fuzz_sources(std::string_view bytes) {
     const auto code = porting::code_of(text, kind);
     require(code.size() == text.size(), "code keeps its offsets");
     std::ignore = porting::is_conditional(code, code.size() / 2);
-    require(porting::with_preamble(text, kind, {}, "", "GUARD") == text, "an empty preamble changes nothing");
-    require(porting::with_preamble(text, kind, {"<a>"}, "", "GUARD").size() >= text.size(), "a preamble only adds");
+    require(porting::with_preamble(text, kind, {}, "", "GUARD") == text,
+            "an empty preamble changes nothing");
+    require(porting::with_preamble(text, kind, {"<a>"}, "", "GUARD").size() >= text.size(),
+            "a preamble only adds");
   }
 }
 

@@ -51,7 +51,9 @@ TEST(Solver, DoesNotTakeATensorRtThatIsOlderThanTheGpu) {
 }
 
 TEST(Solver, PlansAProfileOnTheStackThatItHasBuiltWith) {
-  for (const auto& [driver, torch, cuda] : {std::tuple("580.95.05", "2.16.0", 13), {"535.104.05", "2.8.0", 12}, {"520.61.05", "1.13.1", 11}}) {
+  for (const auto& [driver, torch, cuda] : {std::tuple("580.95.05", "2.16.0", 13),
+                                            {"535.104.05", "2.8.0", 12},
+                                            {"520.61.05", "1.13.1", 11}}) {
     const auto plan = plan_for(workstation(86, driver), {"minkowskiengine"});
     EXPECT_EQ(version_in(plan, "torch"), torch);
     EXPECT_EQ(Version(version_in(plan, "cuda"))[0], cuda);
