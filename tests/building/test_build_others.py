@@ -107,4 +107,4 @@ def test_a_cmake_project_is_only_built(shop):
     assert (Path(done["product"]) / "libcutorch.so").exists()
     assert (done["installed"], done["gpu_code"]["cubin"]) == (False, ["sm_75"])
     shop.env["ONLY_ARCH"] = "90"
-    assert "arch-not-in-binary" in shop.build(shop.source(files), status=1).stdout
+    assert "arch-not-in-binary" in shop.build(shop.source(files), "--no-cache", status=1).stdout
