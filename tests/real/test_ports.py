@@ -70,6 +70,8 @@ def folders_of(python):
 
 class Stack:
     def __init__(self, needs, home):
+        if "cuda-11.8" in needs:
+            pytest.skip("only the lab has nvcc 11.8; `make test-minkowski` meets this port there")
         parts = {
             part: Path(os.environ[variable]) if variable in os.environ else component(name)
             for part, variable, name in [
