@@ -43,10 +43,12 @@ folder_sources(core_sources changes src/journal src/repair src/store src/build s
 folder_sources(core_sources survey src/os src/loader src/probe src/porting)
 folder_sources(core_sources documents src/formats src/records src/output)
 folder_sources(core_sources commands src/commands src/fleet)
+folder_sources(core_sources setup src/setup)
 folder_sources(core_sources values src/util src/version src/redact src/model src/catalog src/project)
 embed_files(core_sources data catalog/built_in_data.hpp built_in_data)
 index_data(core_sources)
 embed_files(core_sources src/build/python build/launchers.hpp build::embedded_scripts)
+embed_files(core_sources src/setup/python setup/checks.hpp setup::embedded_scripts)
 embed_files(core_sources programs verify/programs.hpp verify::embedded_programs)
 
 # The checks that can do without a compiler are built in, against our own declarations.

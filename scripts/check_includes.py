@@ -16,6 +16,7 @@ READERS = {
     "porting",
     "probe",
     "repair",
+    "setup",
     "store",
     "verify",
 }

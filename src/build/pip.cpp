@@ -4,6 +4,7 @@
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/reader.hpp"
+#include "project/dependency_file.hpp"
 #include "project/uv_settings.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
@@ -54,7 +55,53 @@ PackagePlaces places_in_uv_files(const os::Environment& environment) {
   return places;
 }
 
+// `tool` is PIP or UV.
+PackagePlaces with_variables(PackagePlaces places, const std::string& tool,
+                             const os::Environment& environment) {
+  const auto variable = [&](const char* name) { return environment.get(tool + name); };
+  if (!variable("_NO_INDEX").empty()) places.uses_index = !is_switched_on(variable("_NO_INDEX"));
+  for (const auto* name : {"_INDEX_URL", "_DEFAULT_INDEX"}) {
+    if (!variable(name).empty()) places.index = without_index_name(variable(name));
+  }
+  while (places.index.ends_with('/')) places.index.pop_back();
+  for (const auto* name : {"_INDEX", "_EXTRA_INDEX_URL"}) {
+    for (const auto& index : to_strings(words(variable(name))))
+      add_once(places.extra_indexes, without_index_name(index));
+  }
+  append(places.find_links,
+         to_strings(words(variable("_FIND_LINKS"), tool == "UV" ? "," : " \t\n")));
+  return places;
+}
+
 }  // namespace
+
+PackagePlaces places_of_uv(const os::Environment& environment) {
+  return with_variables(places_in_uv_files(environment), "UV", environment);
+}
+
+PackagePlaces places_of_pip(const os::Environment& environment) {
+  const auto home = environment.get("HOME");
+  const auto settings =
+      environment.has("XDG_CONFIG_HOME") ? environment.get("XDG_CONFIG_HOME") : home + "/.config";
+  const auto named = environment.get("PIP_CONFIG_FILE");
+  Strings files = {"/etc/xdg/pip/pip.conf", "/etc/pip.conf", home + "/.pip/pip.conf",
+                   settings + "/pip/pip.conf"};
+  if (!named.empty()) files.push_back(os::absolute_path(named));
+  PackagePlaces places;
+  for (const auto& file : named == "/dev/null" ? Strings() : files) {
+    const auto text = os::live_reader().optional_text(file);
+    for (const auto* section : {"global", "install"}) {
+      const auto setting = [&](const char* key) {
+        return to_strings(words(join(project::ini_lines(text, section, key), " ")));
+      };
+      for (const auto& value : setting("no_index")) places.uses_index = !is_switched_on(value);
+      for (const auto& value : setting("index_url")) places.index = value;
+      append(places.extra_indexes, setting("extra_index_url"));
+      append(places.find_links, setting("find_links"));
+    }
+  }
+  return with_variables(places, "PIP", environment);
+}
 
 Pip::Pip(Python python, os::Environment environment)
     : python_(std::move(python)),
@@ -105,20 +152,8 @@ const PackagePlaces& Pip::places() const {
   if (places_) return *places_;
   auto places =
       uses_uv_ ? places_in_uv_files(environment_) : places_in_pip_files(python_, environment_);
-  const auto variable = [&](const char* name) { return environment_.get(name); };
-  if (!variable("PIP_NO_INDEX").empty())
-    places.uses_index = !is_switched_on(variable("PIP_NO_INDEX"));
-  for (const auto* name : {"UV_INDEX_URL", "UV_DEFAULT_INDEX", "PIP_INDEX_URL"}) {
-    if (!variable(name).empty()) places.index = without_index_name(variable(name));
-  }
-  while (places.index.ends_with('/')) places.index.pop_back();
-  if (places.index.empty()) places.index = "https://pypi.org/simple";
-  for (const auto* name : {"PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}) {
-    for (const auto& index : to_strings(words(variable(name))))
-      add_once(places.extra_indexes, without_index_name(index));
-  }
-  append(places.find_links, to_strings(words(variable("PIP_FIND_LINKS"))));
-  append(places.find_links, to_strings(words(variable("UV_FIND_LINKS"), ",")));
+  places = with_variables(with_variables(places, "UV", environment_), "PIP", environment_);
+  if (places.index.empty()) places.index = kPypiIndex;
   return places_.emplace(std::move(places));
 }
 

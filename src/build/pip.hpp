@@ -13,6 +13,10 @@ struct InstalledDistribution {
   std::string metadata;  // Its dist-info or egg-info.
 };
 
+// What uv's, or pip's, own files and variables name. These start no program.
+PackagePlaces places_of_uv(const os::Environment& environment);
+PackagePlaces places_of_pip(const os::Environment& environment);
+
 // The chosen Python's installer: its own pip, or uv where it has none.
 class Pip {
  public:

@@ -26,7 +26,7 @@ bool is_build_product(const std::string& path, bool is_folder) {
   const auto holds = [&](const Strings& patterns) {
     return any(inside, [&](const std::string& item) { return matches_any(item, patterns); });
   };
-  return matches_any(name, {"__pycache__", "CMakeFiles", "*.egg-info", ".eggs"}) ||
+  return matches_any(name, {"__pycache__", "CMakeFiles", "*.egg-info", ".eggs", ".*.cudamedic"}) ||
          holds({"pyvenv.cfg", "conda-meta"}) ||
          (holds({"CMakeCache.txt"}) && !holds({"CMakeLists.txt"})) ||
          (name == "build" &&

@@ -24,7 +24,7 @@ Catalog::Catalog(std::map<std::string, DataFile> replacements)
   if (!replacements_.empty()) {
     std::ignore =
         std::tie(cuda(), drivers(), gpus(), goals(), pages(), apis(), statuses(), sources(),
-                 direct_archives(), systems(), recipes(), ports(), wheel_places());
+                 direct_archives(), systems(), recipes(), ports(), wheel_places(), package_names());
     for (const auto& component : components()) std::ignore = releases(component.name);
   }
 }
@@ -51,6 +51,10 @@ const std::vector<ListedWheelPlace>& Catalog::wheel_places() const {
   return load(wheel_places_, "wheels", read_wheel_places);
 }
 const SystemTable& Catalog::systems() const { return load(systems_, "systems", read_systems); }
+
+const PackageNames& Catalog::package_names() const {
+  return load(package_names_, "packages", read_package_names);
+}
 
 const std::vector<Recipe>& Catalog::recipes() const {
   return load(recipes_, "recipes", read_recipes);

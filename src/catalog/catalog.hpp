@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/component.hpp"
+#include "catalog/package_names.hpp"
 #include "catalog/signature.hpp"
 
 namespace cudamedic::inline catalog {
@@ -36,6 +37,7 @@ class Catalog {
   [[nodiscard]] const std::vector<SourceTable::Direct>& direct_archives() const;
   [[nodiscard]] const std::vector<ListedWheelPlace>& wheel_places() const;
   [[nodiscard]] const SystemTable& systems() const;
+  [[nodiscard]] const PackageNames& package_names() const;
   [[nodiscard]] const std::vector<Recipe>& recipes() const;
   // In the order of their files' names, and then as written.
   [[nodiscard]] const std::vector<Port>& ports() const;
@@ -75,6 +77,7 @@ class Catalog {
   mutable std::optional<std::vector<SourceTable::Direct>> direct_archives_;
   mutable std::optional<std::vector<ListedWheelPlace>> wheel_places_;
   mutable std::optional<SystemTable> systems_;
+  mutable std::optional<PackageNames> package_names_;
   mutable std::optional<std::vector<Recipe>> recipes_;
   mutable std::vector<Port> ports_;
   mutable std::map<std::string, std::vector<Release>> releases_;

@@ -22,6 +22,7 @@ std::vector<SourceTable::Direct> read_direct_archives(const Row& file);
 std::vector<ListedWheelPlace> read_wheel_places(const Row& file);
 SystemTable read_systems(const Row& file);
 std::vector<Recipe> read_recipes(const Row& file);
+PackageNames read_package_names(const Row& file);
 std::vector<Port> read_ports(const Row& file);
 std::vector<Requirement> read_requirements_table(const Row& row);
 

@@ -19,6 +19,11 @@ class Row {
   [[nodiscard]] int number(std::string_view key) const { return value<int>(key); }
   [[nodiscard]] std::int64_t size(std::string_view key) const { return value<std::int64_t>(key); }
 
+  // The day of a date with a time, as 2024-01-31.
+  [[nodiscard]] std::string date(std::string_view key) const {
+    const auto day = value<toml::date_time>(key).date;
+    return has(key) ? fmt::format("{:04}-{:02}-{:02}", day.year, day.month, day.day) : "";
+  }
   [[nodiscard]] std::string required(std::string_view key) const {
     if (text(key).empty()) throw complaint(*table_, fmt::format("'{}' is missing", key));
     return text(key);
@@ -64,6 +69,22 @@ class Row {
   [[nodiscard]] Strings strings(std::string_view key) const { return list<std::string>(key); }
   [[nodiscard]] Row row(std::string_view key) const { return as_row(find(key)); }
 
+  // For formats in which a key may hold a text, a table, or a list of either: its texts,
+  [[nodiscard]] Strings texts_among(std::string_view key) const {
+    Strings found;
+    for (const auto* item : items(key)) {
+      if (item->is_string()) found.push_back(as<std::string>(*item));
+    }
+    return found;
+  }
+  // and its tables.
+  [[nodiscard]] std::vector<Row> rows_among(std::string_view key) const {
+    std::vector<Row> found;
+    for (const auto* item : items(key)) {
+      if (item->is_table()) found.push_back(as_row(item));
+    }
+    return found;
+  }
   [[nodiscard]] Strings keys() const {
     Strings names;
     if (table_ == nullptr) return names;
@@ -120,6 +141,13 @@ class Row {
     return node == nullptr ? empty : *node->as_array();
   }
 
+  [[nodiscard]] std::vector<const toml::node*> items(std::string_view key) const {
+    const auto* node = find(key);
+    if (node != nullptr && !node->is_array()) return {node};
+    std::vector<const toml::node*> all;
+    for (const auto& item : array(node)) all.push_back(&item);
+    return all;
+  }
   [[nodiscard]] const toml::node* find(std::string_view key) const {
     return table_ == nullptr ? nullptr : table_->get(key);
   }
@@ -132,13 +160,31 @@ class Row {
   const toml::table* table_;
 };
 
+// A marker in a uv.lock may hold thousands of dots. In a line that may go on from another one, or
+// that has escapes, strings cannot be told, and every dot counts.
+inline std::ptrdiff_t dots_outside_strings(std::string_view line) {
+  if (contains(line, "\\") || contains(line, "\"\"\"") || contains(line, "'''"))
+    return std::ranges::count(line, '.');
+  std::ptrdiff_t dots = 0;
+  char quote = 0;
+  for (const char letter : line) {
+    if (quote == 0 && letter == '.') ++dots;
+    if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    }
+  }
+  return dots;
+}
+
 // toml++ limits how deep values nest, but not keys, and then frees the tables by recursion.
 inline void refuse_deep_keys(std::string_view text) {
   constexpr std::ptrdiff_t kMostDots = 1000;
   int number = 0;
   for (const auto line : lines(text)) {
     ++number;
-    if (std::ssize(line) > kMostDots && std::ranges::count(line, '.') > kMostDots)
+    if (std::ssize(line) > kMostDots && dots_outside_strings(line) > kMostDots)
       throw DataError(fmt::format("line {}: it holds more than {} dots", number, kMostDots));
   }
 }

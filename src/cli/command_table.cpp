@@ -201,6 +201,28 @@ void install_options(CLI::App& app, commands::InstallOptions& options, SharedOpt
   app.get_option("--save")->excludes("--runtime-only");
 }
 
+void setup_options(CLI::App& app, commands::SetupOptions& options, SharedOptions& /*shared*/) {
+  add_text(app, "folder", options.folder, "DIR", "The project; by default the working folder");
+  add_text(app, "--env", options.environment, "DIR", "Its environment; DIR/.venv by default");
+  add_consent(app, options.consent);
+  add_repeated(app, "--source", options.sources, "SOURCE,...",
+               "Only these: nvidia, conda-forge, pypi")
+      ->delimiter(',')
+      ->check(check_source_name);
+  add_text(app, "--mirror", options.downloads.mirror, "URL", "In place of NVIDIA's compute folder");
+  add_repeated(app, "--extra", options.extras, "NAME,...", "Also these extras of the project")
+      ->delimiter(',');
+  add_repeated(app, "--without", options.without, "NAME,...", "Not these packages or folders")
+      ->delimiter(',');
+  app.add_flag("--save", options.saves_lock, "Write cudamedic.lock");
+  app.add_flag("--download-only", options.only_downloads, "Only fill the cache");
+  app.add_flag("--offline", options.downloads.is_offline, "Use only the cache")
+      ->excludes("--download-only");
+  app.add_flag("--dockerfile", options.prints_dockerfile, "Print the same set-up as an image");
+  for (const auto* other : {"--json", "--env", "--save", "--download-only", "--offline"})
+    app.get_option("--dockerfile")->excludes(other);
+}
+
 void use_options(CLI::App& app, commands::StoreOptions& options, SharedOptions& /*shared*/) {
   app.add_option("spec", options.specs, "Specs, a stack's name, or `system`")->type_name("STACK");
   add_consent(app, options.consent);
@@ -297,6 +319,7 @@ const CommandEntry& program_entry() {
       "Diagnose, repair and install a Linux machine's NVIDIA stack",
       declare<commands::run_doctor, doctor_options>,
       {{"cudamedic", "diagnose this machine"},
+       {"cudamedic setup", "make a cloned project run"},
        {"cudamedic doctor --for build", "also what compiling needs"},
        {"cudamedic trace torch", "what `import torch` loads, and why"},
        {"cudamedic explain build.log", "the cause of a failure"},
@@ -312,6 +335,11 @@ const CommandEntry& program_entry() {
 
 const std::vector<CommandEntry>& command_entries() {
   static const std::vector<CommandEntry> entries = {
+      entry_of<commands::run_setup, setup_options>(
+          "setup", "Make a cloned project's environment, and prove it",
+          {{"cudamedic setup"},
+           {"cudamedic setup --dry-run --gpu sm_120", "what it would choose"},
+           {"cudamedic setup --save", "and write a lock"}}),
       entry_of<commands::run_doctor, doctor_options>(
           "doctor", "Survey and diagnose (the default)",
           {{"cudamedic doctor --for build", "what compiling an extension needs"},

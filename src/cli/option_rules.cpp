@@ -12,20 +12,22 @@ struct SharedOption {
 
 constexpr std::array kSharedOptions = {
     SharedOption{"--json",
-                 "doctor list trace explain env fix undo plan install use remove clean build "
+                 "setup doctor list trace explain env fix undo plan install use remove clean build "
                  "verify snapshot diff report fleet apply"},
-    SharedOption{"--python",
-                 "doctor list trace explain env run fix plan install build verify snapshot diff "
-                 "report fleet"},
+    SharedOption{
+        "--python",
+        "setup doctor list trace explain env run fix plan install build verify snapshot diff "
+        "report fleet"},
     SharedOption{"--root",
                  "doctor list trace explain env fix undo plan install snapshot diff report apply"},
-    SharedOption{
-        "--gpu --driver --target",
-        "doctor list explain env run fix plan install build verify snapshot diff report fleet"},
+    SharedOption{"--gpu --driver --target",
+                 "setup doctor list explain env run fix plan install build verify snapshot diff "
+                 "report fleet"},
     SharedOption{"--prefix",
-                 "doctor list explain env run fix plan install use remove clean build verify "
+                 "setup doctor list explain env run fix plan install use remove clean build verify "
                  "snapshot diff report"},
-    SharedOption{"--strict", "doctor list trace explain fix plan install verify diff report fleet"},
+    SharedOption{"--strict",
+                 "setup doctor list trace explain fix plan install verify diff report fleet"},
     SharedOption{"--for", "doctor explain env run fix plan install verify diff report fleet"},
     SharedOption{"--from", "doctor list explain plan snapshot report"},
     SharedOption{"--image --pid", "doctor list trace explain plan snapshot diff report"},
@@ -36,7 +38,7 @@ std::string why_not_taken(const std::string& command, const std::string& option)
   if (option == "--from" && command != "diff")
     return ": a snapshot can be read, but nothing is done or traced from it";
   if (option == "--json" && command == "run") return ", since the output is its command's";
-  if (option == "--root" && matches_any(command, {"run", "build", "verify"}))
+  if (option == "--root" && matches_any(command, {"run", "build", "verify", "setup"}))
     return ": nothing is run under --root";
   return ": it would have no effect";
 }
@@ -91,7 +93,7 @@ std::vector<UnusedOptions> unused_options(const std::string& command, const Give
        "with --system, which goes through apt or dnf"},
       {with("--source") && !has_value(given, "--source", part_source::kNvidia), "--mirror",
        "with a --source other than nvidia"},
-      {with("--env"), "--python",
+      {with("--env") && command != "setup", "--python",
        "with --env, which makes a new environment; add a spec such as python@3.11"},
       {command == "build" && with("--download-only"), "--wheel-dir",
        "with --download-only, which builds nothing"},

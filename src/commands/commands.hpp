@@ -125,6 +125,21 @@ struct BuildOptions : CommonOptions {
 };
 Result<Exit> run_build(const BuildOptions& options, const Host& host, Reporter& reporter);
 
+struct SetupOptions : CommonOptions {
+  Consent consent;
+  std::string folder;
+  std::string environment;
+  Strings sources;
+  SourceOptions downloads;
+  Strings extras;
+  Strings without;
+  bool saves_lock = false;
+  bool only_downloads = false;
+  bool prints_dockerfile = false;
+};
+
+Result<Exit> run_setup(const SetupOptions& options, const Host& host, Reporter& reporter);
+
 struct VerificationOptions : CommonOptions {
   std::string cuda;
   bool skips_gpu = false;

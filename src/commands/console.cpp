@@ -149,9 +149,15 @@ class Console final : public Reporter {
   void costs(const std::vector<PartCost>& costs) override {
     show(render_costs, costs, host_.catalog);
   }
+  void setup_proposed(const SetupOutcome& outcome, const Strings& installed) override {
+    show(render_setup_plan, outcome, installed, host_.catalog);
+  }
   void left_out(const std::vector<LeftOut>& items) override {
     display().blank_line();
     show(render_left_out, items);
+  }
+  void project_checked(const std::vector<Check>& checks) override {
+    show(render_setup_checks, checks);
   }
   void stack_verified(const Verification& verification) override {
     display().blank_line();
@@ -231,6 +237,7 @@ class Console final : public Reporter {
   void built(const std::vector<BuildOutcome>& outcomes) override {
     keep_json(build_outcomes_json, outcomes);
   }
+  void set_up(const SetupOutcome& outcome) override { keep_json(setup_json, outcome); }
   void repaired(const RepairPlan& plan, const RepairOutcome& outcome) override {
     if (!keep_json(repair_json, plan, outcome)) show(render_repair_outcome, plan, outcome);
   }

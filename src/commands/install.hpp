@@ -50,6 +50,10 @@ struct InstallResult {
   Installation installation;
 };
 
+// Fetches the parts and links their stack, under the store's lock. It also deletes what this or an
+// earlier run has left over.
+Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& located,
+                                 SourceContext& sources, ChangeRunner& changes, Reporter& reporter);
 Result<InstallResult> install_into_store(const InstallInput& input, SourceContext sources,
                                          Surveyor& surveyor, ChangeRunner& changes,
                                          Reporter& reporter);

@@ -125,8 +125,10 @@ Result<void> write_project(const InstallInput& input, const LocatedStack& locate
   auto specs = exact_specs(located.plan, located.parts, input.catalog);
   if (const auto* python = request.stack.requirement("python")) specs.push_back(spec_text(*python));
   if (options.saves_project) TRY(os::save_file(written.path, project::write_project_file(written)));
-  return os::save_file(project::lock_path(written),
-                       records::write_lock({written.needs, specs, located.parts}));
+  const auto path = project::lock_path(written);
+  const auto of_setup = os::live_reader().whole_text(path).and_then(records::read_setup_lock);
+  return os::save_file(path, records::write_lock({written.needs, specs, located.parts},
+                                                 of_setup.value_or(std::nullopt)));
 }
 
 }  // namespace cudamedic::commands

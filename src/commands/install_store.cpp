@@ -91,24 +91,6 @@ Result<LocatedStack> fill_store(LocatedStack located, const std::string& path, b
   return located;
 }
 
-// Runs `fill_store` under the store's lock, and deletes leftovers of this or an earlier run.
-Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& located,
-                                 SourceContext& sources, ChangeRunner& changes,
-                                 Reporter& reporter) {
-  const auto& path = input.machine.store.path;
-  const bool has_prefix = !input.options.machine.prefix.empty();
-  const auto lock = TRY(store::open_store(path, has_prefix));
-  auto placed = store::sweep_store(path).and_then([&] {
-    return fill_store(located, path, has_prefix || !input.is_for_project(), sources, changes,
-                      reporter);
-  });
-  std::ignore = store::sweep_store(path);
-  if (input.options.skips_cache && placed) std::ignore = os::remove_tree(sources.cache);
-  if (!placed && placed.error().code != Error::Code::journaled)
-    placed.error().message += "; nothing was installed";
-  return placed;
-}
-
 Result<void> make_python(const InstallInput& input, const LocatedStack& located,
                          SourceContext& sources) {
   if (input.python_folder.empty()) return {};
@@ -168,6 +150,23 @@ Result<InstallResult> finish_install(const InstallInput& input, const LocatedSta
 }
 
 }  // namespace
+
+Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& located,
+                                 SourceContext& sources, ChangeRunner& changes,
+                                 Reporter& reporter) {
+  const auto& path = input.machine.store.path;
+  const bool has_prefix = !input.options.machine.prefix.empty();
+  const auto lock = TRY(store::open_store(path, has_prefix));
+  auto placed = store::sweep_store(path).and_then([&] {
+    return fill_store(located, path, has_prefix || !input.is_for_project(), sources, changes,
+                      reporter);
+  });
+  std::ignore = store::sweep_store(path);
+  if (input.options.skips_cache && placed) std::ignore = os::remove_tree(sources.cache);
+  if (!placed && placed.error().code != Error::Code::journaled)
+    placed.error().message += "; nothing was installed";
+  return placed;
+}
 
 Result<InstallResult> install_into_store(const InstallInput& input, SourceContext sources,
                                          Surveyor& surveyor, ChangeRunner& changes,

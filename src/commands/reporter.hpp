@@ -4,6 +4,7 @@
 #include "model/comparison.hpp"
 #include "model/memory_use.hpp"
 #include "output/changes_text.hpp"
+#include "output/setup_text.hpp"
 
 namespace cudamedic::commands {
 
@@ -56,7 +57,10 @@ class Reporter {
   virtual void stack_proposed(const Resolution& /*plan*/, const Strings& /*flags*/) {}
   virtual void system_install_proposed(const SystemPlan& /*plan*/) {}
   virtual void costs(const std::vector<output::PartCost>& /*costs*/) {}
+  // `installed` are the packages that the environment has already, in those versions.
+  virtual void setup_proposed(const SetupOutcome& /*outcome*/, const Strings& /*installed*/) {}
   virtual void left_out(const std::vector<LeftOut>& /*items*/) {}
+  virtual void project_checked(const std::vector<Check>& /*checks*/) {}
   virtual void stack_verified(const Verification& /*verification*/) {}
   virtual void build_failed(const Explanation& /*explanation*/) {}
   virtual void environment_chosen(const EnvironmentPlan& /*plan*/) {}
@@ -75,6 +79,7 @@ class Reporter {
   virtual void plan(const Resolution& /*plan*/, const Strings& /*flags*/) {}
   virtual void installed(const Resolution& /*plan*/, const Installation& /*installation*/) {}
   virtual void built(const std::vector<BuildOutcome>& /*outcomes*/) {}
+  virtual void set_up(const SetupOutcome& /*outcome*/) {}
   virtual void repaired(const RepairPlan& /*plan*/, const RepairOutcome& /*outcome*/) {}
   virtual void history(const std::vector<JournalEntry>& /*entries*/) {}
   virtual void undone(const std::vector<JournalEntry>& /*history*/) {}

@@ -166,7 +166,12 @@ Result<std::vector<ListedArtifact>> read_conda_records(std::string_view text) {
                            .version = text_at(node, "version"),
                            .path = text_at(node, "fn"),
                            .sha256 = text_at(node, "sha256"),
-                           .size = summable_size(to_integer(text_at(node, "size")).value_or(0))});
+                           .size = summable_size(to_integer(text_at(node, "size")).value_or(0)),
+                           .url = text_at(node, "url")});
+      for (const auto& need : node.value("depends", json())) {
+        if (need.is_string())
+          artifacts.back().needs.emplace_back(before(need.get<std::string>(), " "));
+      }
     } else if (node.is_structured()) {
       for (const auto& child : node) open.push_back(&child);
     }

@@ -22,6 +22,8 @@ struct ListedArtifact {
   std::string path;
   std::string sha256;
   std::int64_t size = 0;
+  std::string url;  // Of a conda package,
+  Strings needs;    // and the names of those that it depends on.
 };
 
 // The versions of the redistrib_*.json files that a folder's HTML page names.

@@ -23,10 +23,14 @@ struct PackageLink {
   std::string address;  // As written, less its fragment.
   std::string sha256;
   std::string requires_python;
+  std::string uploaded;  // As 2024-01-31; empty when the index does not say.
 };
 
-// Yanked files are left out.
-std::vector<PackageLink> read_package_links(std::string_view html);
+// From HTML, or from PEP 691's JSON. Yanked files are left out.
+std::vector<PackageLink> read_package_links(std::string_view page);
+
+// The version in the name of a wheel or a source archive of that package; else empty.
+std::string version_in_file_name(std::string_view file, std::string_view package);
 
 // The address that a link on `page` leads to. A page that is not an HTML file counts as a folder.
 std::string absolute_link(std::string_view page, std::string_view link);

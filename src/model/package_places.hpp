@@ -4,6 +4,8 @@
 
 namespace cudamedic::inline model {
 
+inline constexpr const char* kPypiIndex = "https://pypi.org/simple";
+
 // Where pip or uv is set to look for packages.
 struct PackagePlaces {
   bool uses_index = true;  // False under no-index, which also turns the extra indexes off.

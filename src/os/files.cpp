@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 
 #include <filesystem>
 
@@ -160,6 +161,33 @@ TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/c
 
 TemporaryFolder::~TemporaryFolder() {
   if (path_) std::ignore = remove_tree(*path_);
+}
+
+Result<void> exchange_paths(const std::string& path, const std::string& other) {
+  // glibc has no wrapper before 2.28.
+  constexpr unsigned kExchange = 2;
+  return checked(
+      syscall(SYS_renameat2, AT_FDCWD, path.c_str(), AT_FDCWD, other.c_str(), kExchange) == 0,
+      other);
+}
+
+Result<void> link_tree(const std::string& folder, const std::string& copy) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::create_directory(copy, folder, error);
+  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end;
+       at.increment(error)) {
+    const auto path = copy + at->path().string().substr(folder.size());
+    if (at->is_symlink()) {
+      fs::copy_symlink(at->path(), path, error);
+    } else if (at->is_directory()) {
+      fs::create_directory(path, at->path(), error);
+    } else if (link(at->path().c_str(), path.c_str()) != 0) {
+      fs::copy_file(at->path(), path, error);
+    }
+    if (error) break;
+  }
+  return outcome_of(error, copy);
 }
 
 Result<void> publish_links(const std::string& folder,

@@ -22,6 +22,10 @@ Result<void> copy_file_to(const std::string& path, const std::string& new_path);
 Result<void> make_link(const std::string& path, const std::string& target);
 Result<void> make_hard_link(const std::string& path, const std::string& existing);
 Result<void> rename_path(const std::string& path, const std::string& new_path);
+// Gives each the other's name, atomically. Not every file system can.
+Result<void> exchange_paths(const std::string& path, const std::string& other);
+// A copy of a folder whose files are hard links, where the file system has them.
+Result<void> link_tree(const std::string& folder, const std::string& copy);
 // Makes `folder` hold exactly these links, by relative path. They appear all at once.
 Result<void> publish_links(const std::string& folder,
                            const std::map<std::string, std::string>& links);

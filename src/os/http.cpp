@@ -37,21 +37,6 @@ struct Libcurl {
   bool is_ready = start != nullptr && start(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 };
 
-// The file of trusted CA certificates: the user's choice, else the distribution's, else empty.
-std::string certificate_bundle(const Environment& environment) {
-  for (const auto* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
-    if (auto path = environment.get(name); !path.empty()) return path;
-  }
-  for (const auto* path : {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu, Arch
-                           "/etc/pki/tls/certs/ca-bundle.crt",    // RHEL up to 9
-                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // RHEL, Fedora
-                           "/etc/ssl/ca-bundle.pem",                             // SUSE
-                           "/etc/ssl/cert.pem"}) {
-    if (file_size(path) > 0) return path;
-  }
-  return "";
-}
-
 long stall_seconds(const Environment& environment) {
   return std::max<long>(to_integer(environment.get("CUDAMEDIC_STALL_SECONDS")).value_or(20), 1);
 }
@@ -139,8 +124,22 @@ tl::unexpected<Error> transfer_error(CURLcode code, const Reception& reception,
 
 }  // namespace
 
+std::string certificate_bundle(const Environment& environment) {
+  for (const auto* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (auto path = environment.get(name); !path.empty()) return path;
+  }
+  for (const auto* path : {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu, Arch
+                           "/etc/pki/tls/certs/ca-bundle.crt",    // RHEL up to 9
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // RHEL, Fedora
+                           "/etc/ssl/ca-bundle.pem",                             // SUSE
+                           "/etc/ssl/cert.pem"}) {
+    if (file_size(path) > 0) return path;
+  }
+  return "";
+}
+
 Result<void> http_get(const std::string& url, std::int64_t offset, const Environment& environment,
-                      const BodySink& sink) {
+                      const BodySink& sink, const std::string& accepted_types) {
   static const Libcurl curl;
   if (!curl.is_ready)
     return fail(Error::Kind::denied,
@@ -168,6 +167,9 @@ Result<void> http_get(const std::string& url, std::int64_t offset, const Environ
   set(CURLOPT_CONNECTTIMEOUT, stall);
   set(CURLOPT_LOW_SPEED_TIME, stall);
   set(CURLOPT_LOW_SPEED_LIMIT, 100L);
+  auto accept = "Accept: " + accepted_types;
+  curl_slist headers{accept.data(), nullptr};
+  if (!accepted_types.empty()) set(CURLOPT_HTTPHEADER, &headers);
   if (offset > 0) set(CURLOPT_RANGE, fmt::format("{}-", offset).c_str());
   // libcurl reads every other proxy variable itself.
   if (url.starts_with("http:") && !environment.has("http_proxy") && environment.has("HTTP_PROXY"))

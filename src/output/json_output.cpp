@@ -4,6 +4,7 @@
 
 #include "records/json_values.hpp"
 #include "redact/redaction.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic::output {
 namespace {
@@ -185,28 +186,73 @@ std::string history_json(const std::vector<JournalEntry>& entries) {
                     })}});
 }
 
-std::string stack_plan_json(const Resolution& plan, const Installation* installation) {
+namespace {
+
+Json stack_json(const std::vector<ResolvedComponent>& components) {
   constexpr std::array kProviders = {"store", "machine", "python", "system"};
   Json stack;
-  for (const auto& item : plan.components) {
+  for (const auto& item : components) {
     stack[item.name] = {{"version", item.version.text()},
                         {"cuda", or_null(item.cuda)},
                         {"from", kProviders.at(static_cast<std::size_t>(item.provider))},
                         {"why", item.why}};
   }
+  return stack;
+}
+
+Json left_out_json(const LeftOut& item) { return {{"name", item.name}, {"reason", item.reason}}; }
+
+}  // namespace
+
+std::string setup_json(const SetupOutcome& outcome) {
+  const auto& plan = outcome.plan;
+  const auto absolute = [&](const std::string& path) {
+    return Json(normal_path(join_path(outcome.folder, path)));
+  };
+  auto extensions = plan.sources;
+  std::erase_if(extensions, [](const PlannedSource& source) { return !source.is_extension; });
+  Json packages = Json::object();
+  for (const auto& package : plan.conda_packages) packages[package.name] = package.version;
+  for (const auto& package : plan.packages) packages[package.name] = package.version;
+  for (const auto& source : plan.sources) packages[source.name] = source.version;
+  const auto extension_json = [&](const PlannedSource& source) {
+    return Json{
+        {"name", source.name},
+        {"path", source.is_local()
+                     ? absolute(source.location)
+                     : Json(source.location.empty() ? source.name : public_url(source.location))},
+        {"route", source.route.empty() ? "source" : source.route}};
+  };
+  const auto pin_json = [](const ChangedPin& pin) {
+    return Json{
+        {"name", pin.name}, {"wanted", pin.wanted}, {"chosen", pin.chosen}, {"reason", pin.reason}};
+  };
+  return document({{"ready", outcome.is_ready},
+                   {"applied", outcome.is_applied},
+                   {"solved", plan.is_solved},
+                   {"stack", stack_json(plan.stack)},
+                   {"environment", outcome.environment},
+                   {"files", array_of(plan.files, absolute)},
+                   {"packages", packages},
+                   {"extensions", array_of(extensions, extension_json)},
+                   {"changed_pins", array_of(plan.changed_pins, pin_json)},
+                   {"added", array_of(plan.added, left_out_json)},
+                   {"left_out", array_of(plan.left_out, left_out_json)},
+                   {"notes", plan.notes},
+                   {"checks", array_of(outcome.checks, check_json)}});
+}
+
+std::string stack_plan_json(const Resolution& plan, const Installation* installation) {
   auto reasons = plan.reasons;
   if (!plan.nearest_change.empty())
     reasons.push_back("the nearest change that works: " + plan.nearest_change);
-  Json fields = {{"stack", stack},
+  Json fields = {{"stack", stack_json(plan.components)},
                  {"reasons", reasons},
                  {"nearest", plan.nearest_specs},
                  {"jetpack", or_null(plan.jetpack)},
                  {"assumptions", plan.assumptions},
                  {"notes", plan.notes},
-                 {"left_out", array_of(plan.left_out,
-                                       [](const LeftOut& item) {
-                                         return Json{{"name", item.name}, {"reason", item.reason}};
-                                       })},
+                 {"left_out", array_of(plan.left_out, left_out_json)},
                  {"commands", plan.commands}};
   if (installation != nullptr) {
     fields.update({{"applied", installation->is_applied},

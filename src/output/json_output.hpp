@@ -7,6 +7,7 @@
 #include "model/recipe.hpp"
 #include "model/repair.hpp"
 #include "model/resolution.hpp"
+#include "model/setup.hpp"
 
 namespace cudamedic::output {
 
@@ -24,6 +25,7 @@ std::string stack_plan_json(const Resolution& plan, const Installation* installa
 // For `use`, `remove` and `clean`.
 std::string store_change_json(const Store& store, bool is_applied, std::int64_t freed);
 std::string build_outcomes_json(const std::vector<BuildOutcome>& outcomes);
+std::string setup_json(const SetupOutcome& outcome);
 std::string verification_json(const Verification& verification);
 std::string comparison_json(const Comparison& comparison);
 std::string fleet_json(const Fleet& fleet);

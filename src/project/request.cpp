@@ -6,8 +6,10 @@ namespace cudamedic::project {
 namespace {
 
 bool names_a_path(const std::string& spec) {
-  return contains(spec, "/") || spec == "." || matches_any(spec, {"*.txt", "*.y*ml", "*.in"}) ||
-         formats::is_other_project_file(spec);
+  return contains(spec, "/") || spec == "." ||
+         matches_any(lower_case(spec), {"*.txt", "*.y*ml", "*.in", "*.toml", "*.lock", "pipfile*",
+                                        "*.py", "*.cfg", "*dockerfile*", "containerfile*", "*.md",
+                                        "*.rst", "*.json", "*.sh", "*.ipynb", "makefile"});
 }
 
 Result<void> add_specs(resolve::Request& request, Strings specs, const std::string& origin,

@@ -2,6 +2,7 @@
 
 // The request of `plan` and `install`, from specs, pip and conda files, or the project file.
 
+#include "project/dependencies.hpp"
 #include "project/project_file.hpp"
 #include "resolve/request.hpp"
 #include "store/given_files.hpp"
@@ -32,14 +33,17 @@ Result<InstallRequest> read_request(const RequestOptions& options, const std::st
                                     const ProjectSearch& search, const Machine& machine,
                                     const Catalog& catalog);
 
-// Adds the pins of a file and of those that it includes, or of a folder's file. Refuses any other
-// kind of file.
+// Adds what the files say of the stack.
+void add_dependencies(resolve::Request& request, const Dependencies& found, const Machine& machine,
+                      const Catalog& catalog);
+// The same for a dependency file, or for those of a folder.
 Result<void> add_pin_file(resolve::Request& request, const std::string& path,
                           const Machine& machine, const Catalog& catalog);
-
-// Adds the pins of a folder's pin file, if it has one. Other files there that name a component
-// are listed as left out.
+// An empty `folder` is the working folder, which need have no such file.
 Result<void> add_folder_pins(resolve::Request& request, const std::string& folder,
                              const Machine& machine, const Catalog& catalog);
+
+// The folder's .venv, if it has one; else empty.
+std::string environment_in(os::Reader& reader, const std::string& folder);
 
 }  // namespace cudamedic::project

@@ -4,6 +4,7 @@
 
 #include "model/extension_record.hpp"
 #include "model/repair.hpp"
+#include "model/setup.hpp"
 #include "model/store.hpp"
 #include "util/result.hpp"
 
@@ -23,6 +24,13 @@ std::string write_lock(const Lock& lock);
 // A lock comes with other people's code, so a name that could act as a path or an option is
 // refused.
 Result<Lock> read_lock(std::string_view text);
+
+// `setup --save` adds its plan to the same file.
+std::string write_lock(const Lock& lock, std::optional<SetupPlan> setup);
+Result<std::optional<SetupPlan>> read_setup_lock(std::string_view text);
+
+std::string write_setup_record(const SetupOutcome& outcome);
+Result<SetupOutcome> read_setup_record(std::string_view text);
 
 std::string write_extension_record(const ExtensionRecord& record);
 Result<ExtensionRecord> read_extension_record(std::string_view text);

@@ -13,6 +13,7 @@ void add_requirement(Request& request, Requirement requirement) {
                              earlier->versions != requirement.versions)) {
     request.requirements.push_back(std::move(requirement));
   } else if (earlier->versions.empty()) {
+    requirement.cuda = requirement.cuda.or_else(earlier->cuda);
     *earlier = std::move(requirement);
   }
 }
@@ -159,8 +160,9 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
 }
 
 void add_pins(Request& request, const std::vector<formats::FileRequirement>& pins,
-              const std::string& origin, const Catalog& catalog) {
+              const Catalog& catalog) {
   for (const auto& pin : pins) {
+    const auto& origin = pin.origin;
     const auto* component = catalog.planned_component(pin.name);
     // PyPI's plain onnxruntime is for the CPU.
     if (component == nullptr || has(Pieces{"gcc", "driver"}, component->name) ||
@@ -187,12 +189,14 @@ void add_pins(Request& request, const std::vector<formats::FileRequirement>& pin
   }
   // Beside torch, conda's cudatoolkit names torch's build, and says nothing of the compiler.
   auto* torch = first_where(request.requirements, [&](const Requirement& requirement) {
-    return requirement.name == "torch" && requirement.origin == origin;
+    return requirement.name == "torch" &&
+           has_with(pins, &formats::FileRequirement::origin, requirement.origin);
   });
   const auto* cuda = request.requirement("cuda");
-  if (torch == nullptr || cuda == nullptr || cuda->origin != origin ||
+  if (torch == nullptr || cuda == nullptr || cuda->origin != torch->origin ||
       !cuda->versions.starts_with("=="))
     return;
+  const auto origin = torch->origin;
   auto narrowed = *torch;
   narrowed.cuda = find_version(cuda->versions, 1);
   CandidateSource source(catalog);

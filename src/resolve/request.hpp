@@ -44,7 +44,8 @@ Result<void> add_spec(Request& request, const std::string& spec, const std::stri
 // Adds what a file's pins say of the stack. A pin that bears on the stack and is not honoured is
 // listed as left out, as is every other package when an environment is to be made.
 void add_pins(Request& request, const std::vector<formats::FileRequirement>& pins,
-              const std::string& origin, const Catalog& catalog);
+              const Catalog& catalog);
+
 // Fails on a version that no release has, with the near ones.
 Result<void> check_versions(const Request& request, const Catalog& catalog);
 

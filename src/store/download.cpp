@@ -65,7 +65,8 @@ Result<void> resume_download(const std::string& url, const std::string& partial,
 
 }  // namespace
 
-Result<std::string> download_text(const std::string& url, const os::Environment& environment) {
+Result<std::string> download_text(const std::string& url, const os::Environment& environment,
+                                  const std::string& accepted_types) {
   std::string text;
   const auto keep = [&](std::int64_t position, std::string_view bytes) -> Result<void> {
     if (position + std::ssize(bytes) > kLongestIndex)
@@ -75,7 +76,7 @@ Result<std::string> download_text(const std::string& url, const os::Environment&
   };
   const auto attempt = [&] {
     text.clear();
-    return os::http_get(url, 0, environment, keep);
+    return os::http_get(url, 0, environment, keep, accepted_types);
   };
   return with_retries(url, attempt, [] { return 0; }).map([&] { return std::move(text); });
 }

@@ -14,7 +14,8 @@ struct Transfer {
   const std::atomic<bool>& is_cancelled;
 };
 
-Result<std::string> download_text(const std::string& url, const os::Environment& environment);
+Result<std::string> download_text(const std::string& url, const os::Environment& environment,
+                                  const std::string& accepted_types = "");
 
 // Checks that the server has the file, by closing the connection after the first byte.
 Result<void> check_served(const std::string& url, const os::Environment& environment);

@@ -9,6 +9,7 @@
 #include "fleet/stack_facts.hpp"
 #include "formats/apt_sources.hpp"
 #include "formats/bytes.hpp"
+#include "formats/conda_files.hpp"
 #include "formats/constant_function.hpp"
 #include "formats/elf_symbols.hpp"
 #include "formats/fatbin.hpp"
@@ -123,7 +124,7 @@ void fuzz_package_records(std::string_view bytes) {
   for (const auto& file : {formats::read_requirements_text(bytes), from_conda}) {
     resolve::Request request;
     resolve::add_pins(request, resolve::pins_that_apply(file.pins, Version("3.11"), "x86_64"),
-                      "pins", tables());
+                      tables());
     std::ignore = resolve::check_versions(request, tables());
   }
 }

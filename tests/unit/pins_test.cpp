@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/conda_files.hpp"
 #include "util/text.hpp"
 
 namespace cudamedic {

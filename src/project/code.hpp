@@ -1,0 +1,43 @@
+#pragma once
+
+// What a project's Python code imports, found by following its imports from its scripts.
+
+#include <set>
+
+#include "project/source_package.hpp"
+
+namespace cudamedic::project {
+
+// An import of something that is not the project's own source.
+struct OutsideImport {
+  std::string module;
+  Strings names;
+  std::string file;    // That has the statement.
+  std::string script;  // The first that leads to it.
+  // Whether that is a main script or a package of the project, which has to work for it to be
+  // ready.
+  bool is_needed = true;
+  bool is_own = false;  // It names a module of the project that has no file.
+
+  [[nodiscard]] std::string statement() const;
+};
+
+struct ProjectCode {
+  Strings files;     // Of list_code().
+  Strings packages;  // Top-level.
+  // The main ones: at the top, in scripts/, tools/ or bin/, named in the README, or installed as
+  // commands.
+  Strings scripts;
+  std::vector<OutsideImport> imports;  // Those that always run.
+  std::set<std::string>
+      imported_words;  // Each part of each name that any file imports, in any way.
+};
+
+// `readme` is the README's text.
+ProjectCode read_code(os::Reader& reader, const SourcePackage& project, std::string_view readme,
+                      const Catalog& catalog);
+
+// The packages that have this module, by data/packages.toml; empty when it is not there.
+Strings known_providers(std::string_view module, const Catalog& catalog);
+
+}  // namespace cudamedic::project

@@ -1,0 +1,115 @@
+#include "project/file_ranking.hpp"
+
+#include "formats/install_commands.hpp"
+#include "util/path.hpp"
+
+namespace cudamedic::project {
+namespace {
+
+bool is_for_something_else(const std::string& path) {
+  const auto name = lower_case(file_name(path));
+  const auto parts = words(name, "-_.");
+  return any(parts, [](std::string_view part) {
+    return matches_any(
+        part, {"dev", "devel*", "test*", "doc", "docs", "lint", "ci", "cpu", "mac*", "osx", "win*",
+               "rocm", "amd", "xpu", "npu", "mps", "opt*", "extra*", "constraints"});
+  });
+}
+
+// The files that match, pattern by pattern, and the plainest name first.
+Strings files_matching(os::Reader& reader, const std::string& folder, const Strings& patterns) {
+  Strings found;
+  for (const auto& pattern : patterns) {
+    auto paths = reader.glob(folder, pattern);
+    std::ranges::stable_sort(paths, {}, &std::string::size);
+    for (const auto& path : paths) {
+      if (reader.is_file(path) && !is_for_something_else(path)) add_once(found, path);
+    }
+  }
+  return found;
+}
+
+Strings conda_files(os::Reader& reader, const std::string& folder) {
+  auto found = files_matching(reader, folder,
+                              {"environment.y*ml", "*[Ee]nv*.y*ml", "*conda*.y*ml", "req*.y*ml"});
+  std::erase_if(found, [&](const std::string& path) {
+    return !matches(file_name(path), "environment.y*ml") &&
+           !contains("\n" + reader.optional_text(path), "\ndependencies:");
+  });
+  append(found, files_matching(reader, folder,
+                               {"*spec*list*.txt", "spec-file.txt", "*explicit*.txt", "conda*.txt",
+                                "conda-linux-*.lock"}));
+  return found;
+}
+
+// The files of the first commands in a README that install from any.
+void follow_readme(RankedFiles& ranked, os::Reader& reader, const std::string& folder) {
+  for (const auto& readme : ranked.readmes) {
+    for (const auto& [file, is_for_installing] :
+         formats::read_readme(reader.optional_text(readme))) {
+      if (!is_for_installing) continue;
+      for (const auto& included : file.included) {
+        auto path = trim(included.path, "./");
+        while (!path.empty() && !reader.is_file(join_path(folder, path))) path = after(path, "/");
+        if (path == "pyproject.toml") {
+          ranked.package_leads = true;
+        } else if (!path.empty() && !is_for_something_else(std::string(path)) &&
+                   !included.holds_constraints) {
+          add_once(ranked.main, join_path(folder, path));
+        }
+      }
+      for (const auto& pin : file.pins) {
+        if (!pin.location.empty() && ranked.extras.empty()) ranked.extras = pin.extras;
+      }
+      if (!ranked.main.empty() || ranked.package_leads) return;
+    }
+  }
+}
+
+}  // namespace
+
+RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
+  auto& reader = files.reader();
+  const auto& folder = root.folder;
+  const auto matching = [&](const Strings& patterns) {
+    return files_matching(reader, folder, patterns);
+  };
+  RankedFiles ranked{.locks = matching({"uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml"}),
+                     .readmes = matching({"[Rr][Ee][Aa][Dd][Mm][Ee].md", "README.rst", "README",
+                                          "[Ii][Nn][Ss][Tt][Aa][Ll][Ll]*.md",
+                                          "doc*/[Ii][Nn][Ss][Tt][Aa][Ll][Ll]*.md"})};
+  follow_readme(ranked, reader, folder);
+  const auto lists = matching({"requirements.txt", "requirement.txt", "requirements/base.txt",
+                               "requirements/requirements.txt", "requirements*.txt",
+                               "*requirements.txt", "requirements.in"});
+  auto usual = matching({"pixi.toml"});
+  append(usual, conda_files(reader, folder));
+  append(usual, lists);
+  append(usual, matching({"Pipfile"}));
+  const bool package_has_pins =
+      any(root.file.pins, [](const auto& pin) { return pin.name != "python"; });
+  if (ranked.main.empty() && package_has_pins && (!ranked.locks.empty() || root.uses_pixi))
+    ranked.package_leads = true;
+  if (!usual.empty() && !ranked.package_leads &&
+      !any(ranked.main, [&](const std::string& path) { return has(usual, path); }))
+    ranked.main.push_back(usual[0]);
+  // A list for GPUs adds to the general one.
+  for (const auto& path : lists) {
+    if (any(ranked.main, [&](const auto& other) { return has(lists, other); }) &&
+        matches_any(file_name(path), {"requirements?gpu.txt", "requirements?cuda.txt"}) &&
+        !has(ranked.main, path))
+      ranked.main.insert(ranked.main.begin(), path);
+  }
+  if (has(ranked.main, join_path(folder, "pixi.toml")) || root.uses_pixi)
+    ranked.locks = matching({"pixi.lock"});
+  ranked.locks.resize(std::min<std::size_t>(ranked.locks.size(), 1));
+  ranked.others = matching({".python-version"});
+  append(ranked.others, usual);
+  append(ranked.others, matching({"Dockerfile", "*Dockerfile*", "Containerfile",
+                                  "docker/Dockerfile", "install*.sh", "setup*.sh"}));
+  append(ranked.others, ranked.readmes);
+  std::erase_if(ranked.others, [&](const std::string& path) { return has(ranked.main, path); });
+  return ranked;
+}
+
+}  // namespace cudamedic::project

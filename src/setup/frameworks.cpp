@@ -1,0 +1,395 @@
+#include "setup/frameworks.hpp"
+
+#include <span>
+
+#include "catalog/compatibility.hpp"
+#include "catalog/library_names.hpp"
+#include "resolve/needs.hpp"
+
+namespace cudamedic::setup {
+namespace {
+
+bool is_nvidias(const std::string& package) {
+  return matches_any(
+      package, {"nvidia-*-cu1[0-9]", "nvidia-cu*", "nvidia-nv*", "cuda-toolkit", "cuda-bindings"});
+}
+
+void drop_pins(FileRequirements& pins, const std::function<bool(const std::string&)>& is_dropped) {
+  std::erase_if(pins, [&](const FileRequirement& pin) { return is_dropped(pin.name); });
+}
+
+bool has_exact_pin(const FileRequirements& pins, const std::string& name) {
+  return any(pins, [&](const FileRequirement& pin) {
+    return pin.name == name && names_one_version(pin.specifiers);
+  });
+}
+
+// A limit that the tables know of, such as numpy<2, gives way to the authors' own pin.
+void add_limit(PackageRequest& request, FileRequirement limit) {
+  limit.is_constraint = true;
+  const auto is_above = [&](const FileRequirement& pin) {
+    return pin.name == limit.name && matches_any(pin.specifiers, {"==*", ">=*", "~=*"}) &&
+           !satisfies(find_version(pin.specifiers, 1), limit.specifiers);
+  };
+  if (!any(request.requirements, is_above)) request.requirements.push_back(std::move(limit));
+}
+
+}  // namespace
+
+Frameworks::Frameworks(const project::Dependencies& project, const Version& python,
+                       PackageIndex& index, const Context& context)
+    : project_(project),
+      index_(index),
+      context_(context),
+      target_(resolve::target_of(context.machine, context.machine.driver.effective_version(),
+                                 context.catalog)),
+      python_(python) {
+  if (context.sources.is_confined()) torch_index_fault_ = "which --source leaves out";
+}
+
+// Null unless it is a framework's build for CUDA.
+const Component* Frameworks::component_of(const std::string& package) const {
+  const auto* component = context_.catalog.planned_component(package);
+  const bool is_leader =
+      component != nullptr && component->is_framework() && component->follows.empty();
+  return is_leader && !matches_any(package, {"onnxruntime", "tf", "pytorch*"}) ? component
+                                                                               : nullptr;
+}
+
+bool Frameworks::belongs_to(const std::string& package, const Framework& framework) const {
+  const auto* component = context_.catalog.planned_component(package);
+  if (component != nullptr && (component->follows == framework.name ||
+                               component_of(package) == context_.catalog.component(framework.name)))
+    return true;
+  if (framework.name == "jax") return matches_any(package, {"jaxlib", "jax-cuda*"});
+  if (framework.name == "spconv") return package.starts_with("cumm");
+  return framework.name == "torch" && (package == "triton" || is_nvidias(package));
+}
+
+bool Frameworks::needs_torch_index(const Release& release) const {
+  return !release.is_default || (target_.is_arm && release.preferred("cuda")[0] < 13);
+}
+
+std::string Frameworks::objection(const std::string& name, const Release& release,
+                                  bool compiles) const {
+  const bool uses_pypi = context_.sources.allows(part_source::kPypi);
+  if (name == "torch" && uses_pypi && needs_torch_index(release) && !torch_index_fault_.empty())
+    return "is only on PyTorch's own index, " + torch_index_fault_;
+  if (contains(release.pip, " -f ") && context_.sources.is_confined() && uses_pypi)
+    return "is only on its makers' own index, which --source leaves out";
+  const auto cuda = release.preferred("cuda");
+  const bool has_toolkit = any(context_.machine.toolkits, [&](const Toolkit& toolkit) {
+    return toolkit.can_build() && cuda_series(toolkit.version) == cuda_series(cuda);
+  });
+  const bool is_served = context_.sources.allows(part_source::kNvidia) ||
+                         cuda[0] >= (context_.sources.allows(part_source::kCondaForge) ? 12 : 13);
+  if (name == "torch" && compiles && !has_toolkit && !is_served)
+    return fmt::format("needs nvcc {} for the extensions, which --source does not have",
+                       cuda_series(cuda));
+  return "";
+}
+
+std::optional<resolve::FrameworkWish> Frameworks::wish_for(const Component& component,
+                                                           const FileRequirements& pins,
+                                                           const Packages& solved) const {
+  resolve::FrameworkWish wish{.name = component.name};
+  const auto is_it = [&](const auto& item) { return component_of(item.name) == &component; };
+  Strings clauses;
+  bool is_direct = false;
+  for (const auto& pin : pins) {
+    if (component.name == "jax" && pin.name == "jaxlib") wish.cuda = wish.cuda.or_else(pin.cuda);
+    if (!is_it(pin)) continue;
+    is_direct |= !pin.is_constraint;
+    add_once(clauses, pin.specifiers);
+    wish.cuda = wish.cuda.or_else(pin.cuda).or_else(cuda_in_tag(pin.name));
+    if (names_one_version(pin.specifiers) && !pin.specifiers.ends_with('*'))
+      wish.version = find_version(pin.specifiers, 1);
+  }
+  std::erase(clauses, "");
+  wish.specifiers = join(clauses, ",");
+  const auto* found = first_where(solved, is_it);
+  const auto* earlier = find_named(chosen_, component.name);
+  // Many packages bring JAX along only to run it on the CPU.
+  if (!is_direct && earlier == nullptr && (found == nullptr || component.name == "jax"))
+    return std::nullopt;
+  for (const auto& locked : project_.all.locked) {
+    if (!is_it(locked) || locked.is_without_cuda) continue;
+    wish.version = wish.version.or_else(find_version(locked.specifiers, 1));
+    wish.cuda = wish.cuda.or_else(locked.cuda);
+  }
+  if (found != nullptr) wish.cuda = wish.cuda.or_else(cuda_in_tag(found->name));
+  wish.version = wish.version.or_else(earlier == nullptr ? Version() : earlier->wanted)
+                     .or_else(Version(found == nullptr ? "" : found->version));
+  if (component.name == "torch") {
+    const auto* cuda = first_where(project_.all.pins, [&](const FileRequirement& pin) {
+      return pin.is_conda() &&
+             context_.catalog.planned_component(pin.name) == context_.catalog.component("cuda") &&
+             names_one_version(pin.specifiers);
+    });
+    wish.cuda =
+        wish.cuda.or_else(project_.all.torch_cuda)
+            .or_else(cuda == nullptr ? Version() : find_version(cuda->specifiers, 1).first(2));
+  } else if (const auto* torch = find_named(chosen_, "torch")) {
+    wish.cuda = wish.cuda.or_else(torch->cuda.first(1));
+  }
+  return wish;
+}
+
+Result<void> Frameworks::choose(const FileRequirements& pins, const Packages& solved,
+                                bool compiles) {
+  const resolve::FrameworkLimits limits{target_, python_,
+                                        [&](const std::string& name, const Release& release) {
+                                          return objection(name, release, compiles);
+                                        }};
+  for (const auto& component : context_.catalog.components()) {
+    const auto wish = component.is_framework() ? wish_for(component, pins, solved) : std::nullopt;
+    if (!wish) continue;
+    Framework framework;
+    const auto* installed = context_.machine.framework(component.name);
+    if (installed != nullptr && installed->uses_cuda() &&
+        satisfies(Version(installed->version), wish->specifiers) &&
+        (!is_from_index(*installed) || contains(installed->version, "+") ||
+         installed->installer == "conda")) {
+      const Version version(installed->version);
+      auto own = resolve::choose_framework(
+          {component.name, version, "", installed->cuda},
+          {target_, {}, [](const auto&, const auto&) { return ""; }}, context_.catalog);
+      if (context_.machine.platform.jetson ||
+          (own && own->version == version && !own->cuda.differs(installed->cuda, 2)))
+        framework = {{component.name, version, installed->cuda}, version, {}, true};
+    }
+    if (!framework.is_kept && context_.machine.platform.jetson)
+      return fail(Error::Kind::refused,
+                  "no index has a build of {} for a Jetson; install NVIDIA's into an environment, "
+                  "and name that with --env",
+                  component.title);
+    if (!framework.is_kept) {
+      auto choice = TRY(resolve::choose_framework(*wish, limits, context_.catalog));
+      const bool is_within = satisfies(choice.version, wish->specifiers);
+      // The solver has yet to say which release of a range the authors had.
+      if (!wish->version.known() && is_within && !names_one_version(wish->specifiers)) continue;
+      const auto wanted =
+          wish->version.or_else(is_within ? choice.version : find_version(wish->specifiers, 1));
+      framework = {std::move(choice), wanted, wish->cuda};
+    }
+    std::erase_if(chosen_, [&](const Framework& other) { return other.name == component.name; });
+    chosen_.push_back(std::move(framework));
+  }
+  return {};
+}
+
+const Framework* Frameworks::lacking(const Version& python) const {
+  return first_where(chosen_, [&](const Framework& framework) {
+    const auto& needs = framework.release.needs;
+    return !framework.is_unlisted && needs.contains("python") &&
+           !satisfies(python.first(2), needs.at("python"));
+  });
+}
+
+std::string Frameworks::moved_text() const {
+  Strings names;
+  for (const auto& framework : chosen_) {
+    if (framework.is_moved())
+      names.push_back(fmt::format("{} {}", framework.name, framework.version));
+  }
+  return join_as_prose(names);
+}
+
+void Frameworks::withhold(PackageRequest& request) const {
+  for (const auto& framework : chosen_) {
+    if (!framework.is_moved() && !framework.is_kept) continue;
+    add_once(request.provided, framework.name);
+    for (const auto& component : context_.catalog.components()) {
+      if (component.follows == framework.name &&
+          (!framework.is_kept || context_.machine.framework(component.name) != nullptr))
+        add_once(request.provided, component.name);
+    }
+    for (const auto& pin : request.requirements) {
+      if (belongs_to(pin.name, framework) &&
+          (!framework.is_kept || context_.catalog.planned_component(pin.name) == nullptr))
+        add_once(request.provided, pin.name);
+    }
+  }
+}
+
+Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& solver,
+                                       const Packages& solved) {
+  auto& request = solver.request;
+  const auto& catalog = context_.catalog;
+  const bool uses_index = needs_torch_index(torch.release);
+  FileRequirements family = {{"torch", "==" + torch.version.text()}};
+  for (const auto& component : catalog.components()) {
+    const auto* found = find_named(solved, component.name);
+    const auto version = component.follows != "torch" || torch.is_unlisted
+                             ? Version()
+                             : resolve::companion_version(
+                                   catalog, component.name, {"torch", torch.version, torch.cuda},
+                                   Version(found == nullptr ? "" : found->version));
+    if (version.known() && (torch.is_moved() || found != nullptr))
+      family.push_back({.name = component.name,
+                        .specifiers = "==" + version.text(),
+                        .is_constraint = !has_named(request.requirements, component.name)});
+  }
+  for (auto& pin : uses_index ? std::span(family) : std::span<FileRequirement>()) {
+    const auto wheel =
+        index_.wheel(pin.name, pin.specifiers, request.python, torch_index(cuda_tag(torch.cuda)));
+    if (!wheel && pin.is_constraint) continue;
+    if (!wheel) {
+      torch_index_fault_ = is_absent(wheel) ? "and that lacks it" : "which did not answer";
+      return false;
+    }
+    pin.location = wheel->address + (wheel->sha256.empty() ? "" : "#sha256=" + wheel->sha256);
+  }
+  if (torch.is_moved() || uses_index || torch.cuda.differs(torch.wanted_cuda, 2))
+    drop_pins(request.requirements, [&](const std::string& name) {
+      return belongs_to(name, torch) && !has_named(family, name) &&
+             catalog.planned_component(name) == nullptr;
+    });
+  drop_pins(request.requirements, [&](const std::string& name) { return has_named(family, name); });
+  drop_pins(request.overrides, [&](const std::string& name) { return has_named(family, name); });
+  for (auto& pin : family) {
+    solver.fixed.push_back(pin.name);
+    if (pin.location.empty() || !pin.is_constraint) request.requirements.push_back(pin);
+    pin.is_constraint = false;
+    if (!pin.location.empty()) request.overrides.push_back(pin);
+  }
+  if (!torch.release.numpy.empty() && !torch.is_unlisted)
+    add_limit(request, {"numpy", torch.release.numpy});
+  return true;
+}
+
+// Its libraries come from NVIDIA's wheels, which it then shares with any other framework.
+void Frameworks::require_libraries(const Framework& framework, PackageSolver& solver) {
+  const auto& needs = framework.release.needs;
+  const int major = framework.cuda[0];
+  const auto last_minor = Version::of({major, major == 11 ? 8 : 9});
+  if (major < 11 || (needs.contains("cuda") && !satisfies(last_minor, needs.at("cuda")))) {
+    runtime_ = framework.cuda;
+    return;
+  }
+  adds_libraries_ = true;
+  auto& pins = solver.request.requirements;
+  const Strings libraries = {"cudart",   "cublas",   "cufft", "curand",
+                             "cusolver", "cusparse", "nvrtc"};
+  if (major >= 13)
+    pins.push_back(
+        {.name = "cuda-toolkit", .specifiers = fmt::format("=={}.*", major), .extras = libraries});
+  for (const auto& library : major >= 13 ? Strings() : libraries)
+    pins.push_back({fmt::format("{}-cu{}", context_.catalog.component(library)->wheel, major)});
+  if (needs.contains("cudnn"))
+    pins.push_back({fmt::format("nvidia-cudnn-cu{}", major), needs.at("cudnn")});
+  // XLA compiles its kernels with ptxas.
+  if (framework.name == "tensorflow" && major < 13)
+    pins.push_back({fmt::format("nvidia-cuda-nvcc-cu{}", major)});
+}
+
+void Frameworks::require_other(const Framework& framework, PackageSolver& solver) {
+  auto& request = solver.request;
+  const auto line = replace_all(framework.release.pip, "{version}", framework.version.text());
+  auto pins = formats::read_requirements_text(replace_all(before(line, " -f "), " ", "\n")).pins;
+  if (pins.empty()) return;
+  // TensorFlow's extra pins each library, and so would never agree with another framework's.
+  const bool shares = framework.name == "tensorflow" && chosen_.size() > 1;
+  if (shares) pins[0].extras.clear();
+  drop_pins(request.requirements, [&](const std::string& name) {
+    return component_of(name) == context_.catalog.component(framework.name) ||
+           (framework.is_moved() && belongs_to(name, framework));
+  });
+  if (pins[0].name != framework.name) add_once(request.provided, framework.name);
+  solver.fixed.push_back(pins[0].name);
+  request.requirements.push_back(pins[0]);
+  for (const auto& limit : std::span(pins).subspan(1)) add_limit(request, limit);
+  if (const auto page = after(line, " -f "); !page.empty())
+    add_once(request.find_links, std::string(page));
+  if ((shares || !framework.release.brings_cudnn) && framework.name != "spconv")
+    require_libraries(framework, solver);
+}
+
+Result<bool> Frameworks::require(PackageSolver& solver, const Packages& solved) {
+  auto& request = solver.request;
+  for (const auto& framework : chosen_) {
+    if (framework.is_kept) continue;
+    std::erase_if(request.provided,
+                  [&](const std::string& name) { return belongs_to(name, framework); });
+    if (framework.name != "torch") {
+      require_other(framework, solver);
+    } else if (!TRY(require_torch(framework, solver, solved))) {
+      return false;
+    }
+    if (!framework.is_moved() || request.date.empty()) continue;
+    // What the new release brings with it comes from its own time. The rest stays as it was solved.
+    constexpr int kDaysOfFixes = 30;
+    const auto releases = TRY(
+        index_.releases(framework.name == "torch" ? "torch" : solver.fixed.back(), request.python));
+    const auto* own = first_where(releases, [&](const IndexRelease& release) {
+      return Version(release.version) >= framework.version;
+    });
+    if (own != nullptr)
+      request.date = std::max(request.date, days_after(own->uploaded, kDaysOfFixes));
+  }
+  std::erase_if(request.dates, [&](const auto& entry) {
+    return !entry.second.empty() && entry.second < request.date;
+  });
+  return true;
+}
+
+Result<bool> Frameworks::align_companions(PackageSolver& solver, const Packages& solved) {
+  const auto* torch = find_named(chosen_, "torch");
+  const auto* leader = torch == nullptr && chosen_.size() == 1 ? chosen_.data() : torch;
+  const auto* own =
+      leader == nullptr ? nullptr : first_where(solved, [&](const PinnedPackage& package) {
+        return component_of(package.name) == context_.catalog.component(leader->name);
+      });
+  if (own == nullptr) return false;
+  auto& request = solver.request;
+  std::optional<std::string> end;  // The day before the next series came out.
+  bool has_moved = false;
+  for (const auto& package : solved) {
+    const bool is_built_on_torch = leader == torch && (has(own->required_by, package.name) ||
+                                                       package.name.starts_with("torch"));
+    const bool is_companion =
+        package.is_compiled && (is_built_on_torch || (leader != torch && is_nvidias(package.name)));
+    const bool is_pinned = has_exact_pin(request.requirements, package.name) ||
+                           has_named(project_.all.locked, package.name);
+    const bool is_stale = leader->is_moved() && is_built_on_torch;
+    if (!is_companion || has(solver.fixed, package.name) || !package.location.empty() ||
+        (!is_stale && (is_pinned || package.uploaded <= own->uploaded)))
+      continue;
+    if (!end) {
+      const auto releases = TRY(index_.releases(own->name, request.python));
+      const auto* next = first_where(releases, [&](const IndexRelease& release) {
+        return Version(release.version).first(2) > leader->version.first(2) &&
+               !release.uploaded.empty();
+      });
+      end = next == nullptr ? "" : days_after(next->uploaded, -1);
+    }
+    const bool is_late = !end->empty() && package.uploaded > *end;
+    if (!is_late && !(is_stale && package.uploaded < own->uploaded)) continue;
+    if (is_stale)
+      solver.repin(package.name, "",
+                   fmt::format("it has to go with {} {}", leader->name, leader->version));
+    request.dates[package.name] = *end;
+    has_moved = true;
+  }
+  return has_moved;
+}
+
+void Frameworks::describe(SetupPlan& plan) const {
+  plan.needs_library_path = adds_libraries_;
+  plan.toolkit = runtime_;
+  for (const auto& framework : chosen_) {
+    const auto* why = framework.is_kept ? "the environment has it" : "the project's own";
+    if (framework.is_moved()) why = "the nearest that runs here";
+    plan.stack.push_back({framework.name, framework.version, framework.cuda, "",
+                          ResolvedComponent::Provider::python, why});
+    const bool is_rebuilt =
+        framework.cuda.differs(framework.wanted_cuda, 2) && framework.name == "torch";
+    if (!is_rebuilt || framework.is_moved()) continue;
+    plan.changed_pins.push_back(
+        {framework.name, fmt::format("{}+{}", framework.version, cuda_tag(framework.wanted_cuda)),
+         fmt::format("{}+{}", framework.version, cuda_tag(framework.cuda)),
+         framework.reason.empty() ? "that release has no such build" : framework.reason});
+  }
+}
+
+}  // namespace cudamedic::setup

@@ -1,0 +1,56 @@
+"""Runs the import statements of a file, one a line, and reports each in another file.
+
+Usage: check_imports.py STATEMENTS REPORT
+A line starts with `run`, with `own` for the project's code, or with `find` to import nothing.
+The report has `start`, and then a verdict, so that a crash shows where it happened. It works on
+Python 3.6.
+"""
+
+import importlib.util
+import os
+import sys
+import traceback
+from typing import List
+
+
+def last_package(error: BaseException) -> str:
+    """The innermost installed package that the traceback passes through."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        inside = frame.filename.partition("-packages" + os.sep)[2]
+        if inside:
+            return inside.split(os.sep)[0].partition(".")[0]
+    return ""
+
+
+def outcome(kind: str, statement: str) -> List[str]:
+    try:
+        if kind == "find":
+            found = importlib.util.find_spec(statement.split()[1].partition(".")[0])
+            return ["passed" if found else "failed"]
+        # The checkout gets no __pycache__ from a check.
+        sys.dont_write_bytecode = kind == "own"
+        exec(statement, {"__name__": "check"})
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt):
+            raise
+        missing = error.name if isinstance(error, ModuleNotFoundError) else ""
+        said = " ".join(str(error).split())[:400]
+        return ["failed", missing or "", last_package(error), f"{type(error).__name__}: {said}"]
+    return ["passed"]
+
+
+def main() -> None:
+    with open(sys.argv[1], encoding="utf-8") as listed:
+        lines = listed.read().splitlines()
+    with open(sys.argv[2], "w", encoding="utf-8", errors="replace", buffering=1) as report:
+        del sys.path[0], sys.argv[1:]
+        for line in lines:
+            kind, _, statement = line.partition(" ")
+            report.write("start\n")
+            report.write("\t".join(outcome(kind, statement)) + "\n")
+    # Threads and exit handlers of what was imported must not hold the check up.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

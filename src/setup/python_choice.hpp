@@ -1,0 +1,46 @@
+#pragma once
+
+// Which Python a project gets.
+
+#include "setup/frameworks.hpp"
+#include "setup/tools.hpp"
+
+namespace cudamedic::setup {
+
+struct PythonWish {
+  Version fixed;            // By --python, or by the environment that --env names.
+  Version present;          // Of the project's own .venv.
+  std::string interpreter;  // Of one of those.
+  bool needs_headers = false;
+  std::string date;  // The project's.
+};
+
+class PythonChoice {
+ public:
+  PythonChoice(const project::Dependencies& project, PythonWish wish, const Context& context);
+
+  // Those that can be had and that the frameworks have builds for, best first. The project's pins
+  // give way only if none meets them.
+  [[nodiscard]] Result<std::vector<Version>> ranked(const Frameworks& frameworks) const;
+  // Whether the project leaves a choice.
+  [[nodiscard]] bool is_free() const;
+  [[nodiscard]] bool meets_pins(const Version& python) const;
+  [[nodiscard]] const std::string& pins() const { return pins_; }
+  // Empty when the machine has none.
+  [[nodiscard]] std::string interpreter_of(const Version& python) const;
+  // Fails when it has none of any version.
+  [[nodiscard]] Result<std::string> any_interpreter() const;
+  void need_headers() { wish_.needs_headers = true; }
+
+ private:
+  [[nodiscard]] int cost(const Version& python) const;
+
+  PythonWish wish_;
+  const Context& context_;
+  std::vector<Interpreter> interpreters_;
+  std::string pins_;
+  Version named_;  // By a pin, or failing that by a file of lower rank.
+  bool is_pinned_ = false;
+};
+
+}  // namespace cudamedic::setup
