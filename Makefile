@@ -30,6 +30,7 @@ dist: needs-dist
 	scripts/dist/make.sh $(ARCH)
 
 test: needs-test
+	scripts/fetch-test-tools.sh
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build build
 	build/unit_tests --gtest_brief=1

@@ -1,17 +1,50 @@
 #include "commands/diagnosis.hpp"
 
+#include "catalog/compatibility.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/report.hpp"
 #include "environment/environment.hpp"
 #include "fleet/stack_facts.hpp"
 #include "packaging/shell_lines.hpp"
 #include "porting/porter.hpp"
+#include "project/request.hpp"
 #include "resolve/stacks.hpp"
+#include "setup/environment_folder.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
 namespace {
+
+// A folder's goal, with what its dependency files ask for. One without build files is only run.
+Result<Goal> goal_of_project(Surveyor& surveyor, Machine& machine) {
+  auto& reader = surveyor.reader();
+  const auto folder = reader.tidy(surveyor.options().goal);
+  auto goal = surveyor.goal(machine.platform);
+  const auto found = project::read_dependencies(reader, folder, {machine.platform.architecture},
+                                                surveyor.catalog());
+  if (!found) machine.unchecked.push_back({found.error().path, found.error().message});
+  if (!found || found->files.empty()) return goal;
+  const bool compiles =
+      any(found->packages, &project::LocalPackage::compiles) ||
+      any(found->code.files, [](const std::string& path) { return path.ends_with(".cu"); });
+  const bool is_pure_python = !compiles && goal && !goal->system && goal->requirements.empty() &&
+                              !found->code.files.empty() &&
+                              !reader.exists(folder + "/CMakeLists.txt");
+  if (!goal || is_pure_python)
+    goal = Goal{.name = folder, .title = file_name(folder), .builds = compiles};
+  resolve::Request request;
+  project::add_dependencies(request, *found, machine, surveyor.catalog());
+  // What `setup` has changed, it has changed for this machine.
+  const auto record =
+      machine.python ? setup::read_record(reader, machine.python->prefix) : std::nullopt;
+  for (const auto& pin : request.requirements) {
+    if ((pin.name == "python" || is_framework(surveyor.catalog(), pin.name)) &&
+        !(record && has_named(record->plan.changed_pins, pin.name)))
+      goal->pins.push_back(pin);
+  }
+  return goal;
+}
 
 void foresee_ports(Surveyor& surveyor, Diagnosis& diagnosis) {
   auto& folder = diagnosis.goal.folder;
@@ -189,8 +222,13 @@ os::Environment stack_environment(const Host& host, const Machine& machine, cons
 }
 
 Result<Diagnosis> diagnose_context(Surveyor& surveyor, const probe::SurveyOptions& questions) {
+  const auto& name = surveyor.options().goal;
+  const bool is_folder = !name.empty() && !surveyor.snapshot() &&
+                         !named_goal(surveyor.catalog(), name, {}) &&
+                         surveyor.reader().is_folder(name);
+  if (is_folder) surveyor.notice_environment_in(name);
   auto machine = TRY(surveyor.survey(questions));
-  auto goal = TRY(surveyor.goal(machine.platform));
+  auto goal = TRY(is_folder ? goal_of_project(surveyor, machine) : surveyor.goal(machine.platform));
   Diagnosis diagnosis{std::move(machine), std::move(goal), {}, surveyor.host().environment};
   foresee_ports(surveyor, diagnosis);
   diagnosis.findings = diagnose::diagnose(diagnosis.machine, diagnosis.goal, surveyor.catalog());

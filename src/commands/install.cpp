@@ -29,6 +29,11 @@ Result<void> check_install_options(const InstallOptions& options, const Host& ho
 }  // namespace
 
 Result<PlanInput> read_plan_input(const PlanOptions& options, Surveyor& surveyor) {
+  auto folders = options.request.specs;
+  folders.push_back(folders.empty() && options.machine.goal.empty() ? "." : options.machine.goal);
+  for (const auto& folder : options.request.python_folder.empty() ? folders : Strings()) {
+    if (contains(folder, "/") || folder == ".") surveyor.notice_environment_in(folder);
+  }
   auto machine = TRY(surveyor.survey({.is_for_planning = true}));
   auto request =
       TRY(project::read_request(options.request, options.machine.goal,

@@ -23,7 +23,9 @@ Result<project::Dependencies> read_project(const SetupOptions& options, const Pl
     return fail("{}: no such folder", options.folder);
   project::DependencyOptions wishes{platform.architecture, options.extras, options.without};
   const auto own = join_path(folder, project::kProjectFile);
-  const auto needs = reader.is_file(own) ? TRY(project::read_project_file(own, reader.text(own))).needs : Strings();
+  const auto needs = reader.is_file(own)
+                         ? TRY(project::read_project_file(own, reader.text(own))).needs
+                         : Strings();
   resolve::Request request;
   for (const auto& spec : needs) TRY(resolve::add_spec(request, spec, "", platform, catalog));
   for (const auto& need : request.requirements) {
@@ -138,8 +140,10 @@ class SetupRun {
         options_(input.options),
         context_(context),
         reporter_(reporter),
-        outcome_{.folder = input.project.root.folder, .environment = input.folder.path()},
-        record_(input.folder.record()) {}
+        outcome_{.folder = input.project.root.folder, .environment = input.folder.path()} {
+    auto reader = os::live_reader();
+    record_ = setup::read_record(reader, input.folder.path());
+  }
 
   Result<Exit> run() {
     if (!options_.prints_dockerfile && !options_.only_downloads && !options_.saves_lock &&
@@ -487,8 +491,7 @@ Result<Exit> run_setup(const SetupOptions& options, const Host& host, Reporter& 
   TRY(check_submodules(project));
 
   const auto temporary = host.environment.get("TMPDIR");
-  const os::TemporaryFolder scratch(os::folder_exists(temporary) ? os::absolute_path(temporary)
-                                                                 : "/tmp");
+  const os::TemporaryFolder scratch(temporary.empty() ? "/tmp" : os::absolute_path(temporary));
   const auto cache =
       os::live_reader().future_real_path(os::cache_home(host.environment) + "/builds");
   const bool keeps_downloads =

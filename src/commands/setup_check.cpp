@@ -27,7 +27,7 @@ std::string package_with(const std::string& module, const SetupPlan& plan,
 // Adds to the request what may cure these failures. Returns whether there is anything new.
 bool learn_from(const setup::RequirementCheck& requirements, const setup::ImportChecks& imports,
                 const SetupInput& input, const SetupPlan& plan, setup::PlanRequest& request) {
-  const auto count = request.additions.size() + request.undated.size();
+  const auto count = request.additions.size();
   auto wanted = requirements.unmet;
   for (const auto& module : imports.missing_modules) {
     if (auto pin = setup::requirement_for_module(module, input.project, input.host.catalog)) {
@@ -39,19 +39,27 @@ bool learn_from(const setup::RequirementCheck& requirements, const setup::Import
     if (!has_named(request.additions, pin.name) && !has_named(plan.left_out, pin.name))
       request.additions.push_back(pin);
   }
-  if (request.additions.size() + request.undated.size() > count) return true;
+  if (request.additions.size() > count) return true;
   // A package from the project's time may not import with a framework from a later one.
+  bool has_update = false;
   for (const auto& module : plan.date.empty() ? Strings() : imports.failing_packages) {
     const auto name = package_with(module, plan, input.folder.path());
-    if (!name.empty() && input.host.catalog.planned_component(name) == nullptr)
-      add_once(request.undated, name);
+    const auto is_pinned = [&](const formats::FileRequirement& pin) {
+      return pin.name == name && names_one_version(pin.specifiers);
+    };
+    if (name.empty() || input.host.catalog.planned_component(name) != nullptr ||
+        any(input.project.all.pins, is_pinned))
+      continue;
+    auto& years = request.updates[name];
+    years = std::max(2 * years, 1);
+    has_update = true;
   }
-  return request.additions.size() + request.undated.size() > count;
+  return has_update;
 }
 
 // What `doctor` and `verify` say of the frameworks and extensions there.
 Result<std::vector<Check>> check_stack(const SetupInput& input, const os::Environment& variables,
-                                       Reporter& reporter) {
+                                       bool compiles, Reporter& reporter) {
   auto options = input.options.machine;
   options.python = input.folder.path();
   auto surveyor = TRY(Surveyor::open(options, input.host));
@@ -59,8 +67,12 @@ Result<std::vector<Check>> check_stack(const SetupInput& input, const os::Enviro
   machine.project.reset();
   const auto& catalog = input.host.catalog;
   auto findings = diagnose::diagnose(machine, Goal(), catalog);
-  std::erase_if(findings,
-                [](const Finding& finding) { return finding.severity != Severity::error; });
+  // A fault of the machine's own toolkit is none of an environment that compiles nothing.
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.severity != Severity::error ||
+           (!compiles && (finding.subject.kind == Subject::Kind::toolkit ||
+                          finding.subject.kind == Subject::Kind::tool));
+  });
   reporter.findings(findings);
   Strings faults;
   for (const auto& finding : findings) faults.push_back(finding.message.text());
@@ -111,7 +123,10 @@ Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanReque
       auto amended = setup::plan_setup(request, input.context);
       if (amended && (packages_in_place(*amended, path).size() < amended->packages.size() ||
                       amended->sources.size() > plan.sources.size())) {
-        step.end("something is missing or too old; found");
+        step.end();
+        for (const auto& check : imports.checks) {
+          if (check.has_failed()) reporter.project_checked({check});
+        }
         amended->inputs = plan.inputs;
         amended->gpus = plan.gpus;
         amended->conda_packages = plan.conda_packages;
@@ -124,7 +139,7 @@ Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanReque
           if (!has(plan.added, item))
             reporter.note(fmt::format("{} is added, since {}", item.name, item.reason));
         }
-        for (const auto& name : request.undated)
+        for (const auto& [name, years] : request.updates)
           reporter.note(name + " is updated, since it fails to import as old as the project is");
         plan = *std::move(amended);
         TRY(amend_setup(input, plan, reporter));
@@ -133,7 +148,7 @@ Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanReque
     }
     std::vector<Check> checks = {requirements.check};
     append(checks, imports.checks);
-    append(checks, TRY(check_stack(input, variables, reporter)));
+    append(checks, TRY(check_stack(input, variables, plan.toolkit.known(), reporter)));
     step.end();
     for (const auto& note : imports.notes) {
       add_once(plan.notes, note);

@@ -6,6 +6,7 @@
 #include "os/identity.hpp"
 #include "os/image_tree.hpp"
 #include "os/streams.hpp"
+#include "project/request.hpp"
 #include "records/snapshot.hpp"
 #include "redact/redaction.hpp"
 #include "store/store_folder.hpp"
@@ -148,6 +149,13 @@ Result<Machine> Surveyor::replay(Machine machine, const Strings& named_files) co
   return machine;
 }
 
+void Surveyor::notice_environment_in(const std::string& folder) {
+  const auto& shell = host_->environment;
+  if (!snapshot_ && shell.get("VIRTUAL_ENV").empty() &&
+      matches_any(shell.get("CONDA_DEFAULT_ENV"), {"", "base"}) && reader_.is_folder(folder))
+    projects_python_ = project::environment_in(reader_, folder);
+}
+
 void Surveyor::refresh() {
   auto tree = options_->root.empty() ? os::live_tree() : os::rooted_tree(options_->root);
   if (tree && !image_) reader_ = os::Reader(std::move(*tree), reader_.absolute(""));
@@ -155,7 +163,9 @@ void Surveyor::refresh() {
 }
 
 probe::ProbeContext Surveyor::shell_context(const os::Environment& shell) const {
-  probe::ProbeContext probed{.environment = shell, .python = options_->python};
+  probe::ProbeContext probed{
+      .environment = shell,
+      .python = options_->python.empty() ? projects_python_ : options_->python};
   if (!reader_.is_live()) return probed;
   probed.context.user = shell.is_superuser ? "root" : shell.get("USER");
   if (shell.is_superuser && shell.has("SUDO_USER"))

@@ -55,6 +55,9 @@ class Surveyor {
   Result<Machine> survey_context(probe::ProbeContext probed, probe::SurveyOptions questions = {});
   // Applies the options' assumptions to a machine from any snapshot.
   [[nodiscard]] Result<Machine> replay(Machine machine, const Strings& named_files = {}) const;
+  // From now on the Python is that of the folder's .venv, if it has one and the user has neither
+  // named nor activated another.
+  void notice_environment_in(const std::string& folder);
   // Call this after files have changed.
   void refresh();
 
@@ -84,6 +87,7 @@ class Surveyor {
   const MachineOptions* options_;
   const Host* host_;
   os::Reader reader_;
+  std::string projects_python_;
   std::optional<Snapshot> snapshot_;
   std::optional<probe::ProbeContext> image_;
   std::optional<project::ProjectSearch> project_;

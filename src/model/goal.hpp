@@ -41,6 +41,7 @@ struct Goal {
   Strings libraries;
   std::vector<Requirement> requirements;
   std::vector<Requirement> tested_with;  // What a default plan takes, where that runs.
+  std::vector<Requirement> pins;  // Of Python and the frameworks, in a folder's dependency files.
   Version min_cuda;
   std::vector<Breakage> breakages;
   std::string distribution;  // "ubuntu 18.04"

@@ -74,7 +74,7 @@ std::string setup_dockerfile(const SetupPlan& plan, const Strings& target, const
   if (needs_us) text += "COPY --from=cudamedic cudamedic /usr/local/bin/\n";
   if (!plan.conda_packages.empty()) text += conda_steps(plan);
   text +=
-      "RUN uv venv --python python --system-site-packages /opt/venv\nENV VIRTUAL_ENV=/opt/venv "
+      "RUN uv venv --python python3 --system-site-packages /opt/venv\nENV VIRTUAL_ENV=/opt/venv "
       "PATH=/opt/venv/bin:$PATH\n";
   text += wheel_steps(plan);
   Strings libraries;

@@ -37,7 +37,7 @@ void render_sources(Terminal& out, const SetupPlan& plan) {
   for (const auto& source : plan.sources) {
     auto title = source.location == "." ? "the project itself" : source.title();
     if (!source.location.empty() && !source.is_local())
-      title += " from " + public_url(source.location);
+      title += " from " + std::string(before(after(public_url(source.location), "://"), "@"));
     if (source.cuda_files > 0)
       title +=
           fmt::format(" ({})", counted(static_cast<std::size_t>(source.cuda_files), "CUDA file"));

@@ -131,10 +131,14 @@ class ImportWalk {
   bool has_changed_path_ = false;
 };
 
+// A README's command may follow a `cd`, and then has only the end of the path.
 bool is_named_in(std::string_view readme, const std::string& path) {
-  const auto module = replace_all(path.substr(0, path.size() - 3), "/", ".");
-  return contains(readme, " " + path) || contains(readme, " ./" + path) ||
-         contains(readme, "-m " + module + " ");
+  if (contains(readme, " " + path) || contains(readme, " ./" + path) ||
+      contains(readme, "-m " + replace_all(before(path, ".py"), "/", ".") + " "))
+    return true;
+  const auto below = std::string(after(path, "/"));
+  return !below.empty() && !is_aside(path) &&
+         (contains(readme, "python " + below) || contains(readme, "python ./" + below));
 }
 
 }  // namespace
@@ -158,15 +162,21 @@ ProjectCode read_code(os::Reader& reader, const SourcePackage& project, std::str
   code.packages = top_level_packages(code.files);
   ImportWalk walk(reader, project.folder, code, catalog);
   Strings others;
+  // A README that shows how to run some scripts also tells that the rest of scripts/ are not the
+  // main ones.
+  const bool names_some = any(walk.sources(), [&](const auto& entry) {
+    return entry.first != "setup.py" && !entry.second.only_defines &&
+           is_named_in(readme, entry.first);
+  });
   for (const auto& [path, source] : walk.sources()) {
     if (matches_any(file_name(path),
                     {"setup.py", "conftest.py", "__init__.py", "test_*", "*_test.py"}) ||
         source.only_defines)
       continue;
-    if (matches_any(folder_of(path), {"", "scripts", "tools", "bin"}) ||
-        is_named_in(readme, path)) {
+    const bool is_tool = matches_any(folder_of(path), {"scripts", "tools", "bin"});
+    if (folder_of(path).empty() || (is_tool && !names_some) || is_named_in(readme, path)) {
       code.scripts.push_back(path);
-    } else if (source.has_main && !is_aside(path)) {
+    } else if (is_tool || (source.has_main && !is_aside(path))) {
       others.push_back(path);
     }
   }
@@ -178,8 +188,9 @@ ProjectCode read_code(os::Reader& reader, const SourcePackage& project, std::str
                                 [&](const auto& path) { return is_named_in(readme, path); });
   for (const auto& script : code.scripts) walk.follow(script, true);
   for (const auto& package : code.packages) walk.follow(walk.file_of_module(package), true);
-  // With no main script, the others are all that there is to run.
-  for (const auto& script : others) walk.follow(script, code.scripts.empty());
+  // Without a main script or a package, the others are all that there is to run.
+  for (const auto& script : others)
+    walk.follow(script, code.scripts.empty() && code.packages.empty());
   return code;
 }
 

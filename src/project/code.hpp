@@ -25,8 +25,8 @@ struct OutsideImport {
 struct ProjectCode {
   Strings files;     // Of list_code().
   Strings packages;  // Top-level.
-  // The main ones: at the top, in scripts/, tools/ or bin/, named in the README, or installed as
-  // commands.
+  // The main ones: at the top, named in the README, or installed as commands. If the README names
+  // none, also those in scripts/, tools/ and bin/.
   Strings scripts;
   std::vector<OutsideImport> imports;  // Those that always run.
   std::set<std::string>

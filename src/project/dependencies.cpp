@@ -171,7 +171,7 @@ class DependencyReader {
     const auto* component = catalog_.planned_component(pin.name);
     if (component == nullptr || !marker_holds(pin.marker, {}, options_.architecture)) return;
     if (!pin.problem.empty() && pin.location.empty())
-      add_once(found_.left_out, {pin.name, pin.problem});
+      add_once(found_.left_out, {pin.origin + "'s " + pin.name, pin.problem});
     if (!names_one_version(pin.specifiers)) return;
     for (const auto* pins : {&found_.all.pins, &found_.all.locked}) {
       const auto same = [&](const FileRequirement& other) {

@@ -68,7 +68,10 @@ void note_how_it_builds(SourcePackage& package, const formats::SetupScript& scri
     const auto provider = names.by_module.find(module);
     if (provider == names.by_module.end() || provider->second.empty()) continue;
     const auto& name = provider->second[0];
-    if (name.starts_with("setuptools") || (has_named(declared, name) && name != "torch")) continue;
+    if (name.starts_with("setuptools") || contains(name, ";") ||
+        name == normal_distribution_name(package.name) ||
+        (has_named(declared, name) && name != "torch"))
+      continue;
     package.needs_environment = true;
     add_once(package.build_requirements, name);
   }

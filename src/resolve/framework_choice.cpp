@@ -78,7 +78,7 @@ class FrameworkChooser {
         .target = limits_.target};
     if (!search_.solve(constraints))
       return name + " needs a CUDA or a cuDNN that does not run on this GPU and driver";
-    const auto text = limits_.objection(wish_.name, *candidate.release);
+    const auto text = limits_.objection ? limits_.objection(wish_.name, *candidate.release) : "";
     return text.empty() ? "" : name + " " + text;
   }
 

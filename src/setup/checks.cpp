@@ -146,6 +146,7 @@ Result<ImportChecks> check_imports(const std::string& python, const project::Dep
   Strings errors;
   Strings optional;
   Strings need_gpu;
+  Strings need_network;
   Strings imported;
   for (const auto& tried : tries) {
     const std::string module(words(tried.statement)[1]);
@@ -155,11 +156,17 @@ Result<ImportChecks> check_imports(const std::string& python, const project::Dep
       add_once(optional, std::string(before(module, ".")));
     } else if (!context.machine.sees_gpu() && build::shows_missing_gpu(tried.error)) {
       add_once(need_gpu, module);
+    } else if (matches_any(tried.error,
+                           {"URLError*", "ConnectionError*", "ProxyError*", "gaierror*"})) {
+      add_once(need_network, std::string(before(module, ".")));
     } else if (!has(errors, tried.error) || tried.user.empty()) {
       errors.push_back(tried.error);
       if (!tried.missing.empty()) add_once(result.missing_modules, tried.missing);
-      add_once(result.failing_packages,
-               tried.package.empty() ? std::string(before(module, ".")) : tried.package);
+      // A later release does not bring a missing module or system library.
+      if ((tried.missing.empty() || contains(tried.missing, ".")) &&
+          !contains(tried.error, "cannot open shared object"))
+        add_once(result.failing_packages,
+                 tried.package.empty() ? std::string(before(module, ".")) : tried.package);
       (tried.user.empty() ? of_packages : of_scripts)
           .push_back(fmt::format("{}{}{}: {}", tried.user, tried.user.empty() ? "" : ": ",
                                  tried.statement, tried.error));
@@ -175,16 +182,25 @@ Result<ImportChecks> check_imports(const std::string& python, const project::Dep
       verdict("packages", "Packages", of_packages,
               imported.empty() ? "the project has none" : "import " + join(imported, ", ")),
       verdict("scripts", "Scripts", of_scripts,
-              fmt::format("the imports of {} script{} resolve", count, count == 1 ? "" : "s"))};
+              count == 0 ? "the project has none"
+                         : fmt::format("the imports of {} script{} resolve", count,
+                                       count == 1 ? "" : "s"))};
   if (!need_gpu.empty())
     result.checks.push_back({.suite = "project",
                              .step = "run",
                              .title = "On a GPU",
                              .detail = "importing " + join_as_prose(need_gpu) + " needs a GPU",
                              .lacks_gpu = true});
+  if (!need_network.empty())
+    result.checks.push_back({.suite = "project",
+                             .step = "downloads",
+                             .title = "Downloads",
+                             .detail = "importing " + join_as_prose(need_network) +
+                                       " downloads something, from a host that did not answer"});
   if (!optional.empty())
     result.notes.push_back("other scripts than the main ones also import " +
-                           join_as_prose(optional) + ", which no dependency file lists");
+                           join_as_prose(optional) +
+                           ", which the main dependency files do not list");
   return result;
 }
 

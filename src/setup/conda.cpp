@@ -18,6 +18,17 @@ os::Environment conda_environment(const Context& context) {
   return environment;
 }
 
+// mamba's --json holds its log, of which only the messages are worth showing.
+tl::unexpected<Error> conda_failure(const os::ProcessResult& end, const Context& context) {
+  Strings messages;
+  for (const auto line : lines(end.output)) {
+    if (const auto text = after(line, R"("message": ")"); !text.empty())
+      add_once(messages, replace_all(trim(text, "\","), "\\n", "\n"));
+  }
+  return os::tool_failure(file_name(context.conda),
+                          messages.empty() ? end.errors + end.output : join(messages, "\n"));
+}
+
 }  // namespace
 
 Conda::Conda(const Strings& channels, const Context& context)
@@ -42,7 +53,7 @@ Result<std::vector<formats::ListedArtifact>> Conda::search(const Strings& names)
   if (records && (end.status == 0 || contains(end.output, "PackagesNotFound")) &&
       (!records->empty() || !contains(end.errors + end.output, "Download error")))
     return records;
-  return os::tool_failure(file_name(context_.conda), end.errors + end.output);
+  return conda_failure(end, context_);
 }
 
 Result<std::vector<CondaPackage>> Conda::solve(const Strings& specs) const {
@@ -65,9 +76,7 @@ Result<std::vector<CondaPackage>> Conda::solve(const Strings& specs) const {
   std::ranges::sort(packages, {}, &CondaPackage::name);
   if (end.status == 0 && !packages.empty()) return packages;
   const auto said = end.errors + end.output;
-  const auto problem = before(after(said, "\"message\": \""), "\",\n");
-  auto failure = os::tool_failure(file_name(context_.conda),
-                                  problem.empty() ? said : replace_all(problem, "\\n", "\n"));
+  auto failure = conda_failure(end, context_);
   if (matches_any(said, {"*Could not solve*", "*PackagesNotFound*", "*Unsatisfiable*"}) &&
       !contains(said, "Download error")) {
     failure.value().kind = Error::Kind::refused;

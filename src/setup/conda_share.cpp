@@ -1,5 +1,6 @@
 #include "setup/conda_share.hpp"
 
+#include "catalog/compatibility.hpp"
 #include "os/command.hpp"
 #include "packaging/python_packages.hpp"
 
@@ -128,10 +129,11 @@ Result<void> CondaShare::solve_pins(const FileRequirements& pins, Strings specs,
   plan.conda_packages = TRY(std::move(solved));
   plan.interpreter.clear();
   for (const auto& pin : pins) {
+    if (has_named(plan.changed_pins, pin.name)) continue;
     const auto* found = find_named(
         plan.conda_packages, conda_spec({.name = pin.name, .conda_name = pin.conda_name}, names));
     if (found != nullptr && !satisfies(Version(found->version), pin.specifiers))
-      plan.changed_pins.push_back({pin.name, pin.specifiers, found->version,
+      plan.changed_pins.push_back({pin.name, range_text(pin.specifiers), found->version,
                                    "conda has no such build that goes with the rest"});
   }
   return {};
@@ -180,7 +182,9 @@ Result<void> CondaShare::solve_all(const FileRequirements& pins, SetupPlan& plan
   const auto& catalog = context_.catalog;
   Strings specs = {"setuptools", "wheel"};
   if (plan.compiles_cuda()) specs.emplace_back("ninja");
-  for (const auto& item : plan.stack) append(specs, packaging::conda_specs(item, catalog));
+  for (const auto& item : plan.stack) {
+    if (is_framework(catalog, item.name)) append(specs, packaging::conda_specs(item, catalog));
+  }
   if (const auto* torch = plan.component("torch"))
     specs.push_back(fmt::format("cuda-version={}", torch->cuda[0]));
   auto rest = pins;

@@ -81,9 +81,8 @@ Version EnvironmentFolder::python() const {
 
 bool EnvironmentFolder::is_conda() const { return os::path_exists(path_ + "/conda-meta"); }
 
-std::optional<SetupOutcome> EnvironmentFolder::record() const {
-  const auto read =
-      os::live_reader().whole_text(path_ + kRecord).and_then(records::read_setup_record);
+std::optional<SetupOutcome> read_record(os::Reader& reader, const std::string& environment) {
+  const auto read = reader.whole_text(environment + kRecord).and_then(records::read_setup_record);
   return read ? std::optional(*read) : std::nullopt;
 }
 

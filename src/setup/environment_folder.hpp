@@ -18,6 +18,9 @@ std::map<std::string, InstalledPackage> installed_packages(const Strings& site_f
 // Its own, then those of the conda packages below it.
 Strings site_folders(const std::string& environment);
 
+// What the last setup left in an environment, if any.
+std::optional<SetupOutcome> read_record(os::Reader& reader, const std::string& environment);
+
 class EnvironmentFolder {
  public:
   // Fails unless the path is free, or holds a virtual environment or a conda one.
@@ -27,8 +30,6 @@ class EnvironmentFolder {
   // Of the environment that is there and starts; else unknown.
   [[nodiscard]] Version python() const;
   [[nodiscard]] bool is_conda() const;
-  // What the last setup left in it, if any.
-  [[nodiscard]] std::optional<SetupOutcome> record() const;
   [[nodiscard]] Result<void> save_record(const SetupOutcome& outcome) const;
 
   // The folder beside it, for the copy, conda's packages, checkouts and what `undo` brings back.

@@ -24,6 +24,12 @@ bool has_exact_pin(const FileRequirements& pins, const std::string& name) {
   });
 }
 
+bool is_off_pypi(const std::string& name, const Version& version, const Catalog& catalog) {
+  const auto* release =
+      catalog.component(name) == nullptr ? nullptr : find_release(catalog, name, version);
+  return release != nullptr && release->needs_torch_index;
+}
+
 // A limit that the tables know of, such as numpy<2, gives way to the authors' own pin.
 void add_limit(PackageRequest& request, FileRequirement limit) {
   limit.is_constraint = true;
@@ -135,45 +141,69 @@ std::optional<resolve::FrameworkWish> Frameworks::wish_for(const Component& comp
   return wish;
 }
 
+// The environment's own, if it will do and no index would give it again.
+std::optional<Framework> Frameworks::installed_build(const resolve::FrameworkWish& wish) const {
+  const auto* installed = context_.machine.framework(wish.name);
+  if (installed == nullptr || !installed->uses_cuda() ||
+      !satisfies(Version(installed->version), wish.specifiers) ||
+      (is_from_index(*installed) && !contains(installed->version, "+") &&
+       installed->installer != "conda"))
+    return std::nullopt;
+  const Version version(installed->version);
+  const auto own = resolve::choose_framework({wish.name, version, "", installed->cuda}, {target_},
+                                             context_.catalog);
+  const bool runs = own && own->version == version && !own->cuda.differs(installed->cuda, 2);
+  if (!runs && !context_.machine.platform.jetson) return std::nullopt;
+  return Framework{{wish.name, version, installed->cuda}, version, {}, true};
+}
+
+// torch takes the CUDA of a framework that shares its libraries, if its range allows that.
+Result<resolve::FrameworkChoice> Frameworks::choose_one(const resolve::FrameworkWish& wish,
+                                                        bool compiles) const {
+  const auto* other = first_where(chosen_, [&](const Framework& framework) {
+    return wish.name == "torch" && framework.name != "torch" &&
+           framework.release.needs.contains("cudnn");
+  });
+  const auto choose = [&](bool shares) {
+    const auto objects = [&](const std::string& name, const Release& release) {
+      return shares && release.preferred("cuda").differs(other->cuda, 1)
+                 ? "has another CUDA than " + other->name
+                 : objection(name, release, compiles);
+    };
+    return resolve::choose_framework(wish, {target_, python_, objects}, context_.catalog);
+  };
+  auto shared = choose(other != nullptr);
+  const bool is_kept_to = shared && satisfies(shared->version, wish.specifiers) &&
+                          !has_named(project_.all.locked, wish.name);
+  return other == nullptr || is_kept_to ? shared : choose(false);
+}
+
 Result<void> Frameworks::choose(const FileRequirements& pins, const Packages& solved,
                                 bool compiles) {
-  const resolve::FrameworkLimits limits{target_, python_,
-                                        [&](const std::string& name, const Release& release) {
-                                          return objection(name, release, compiles);
-                                        }};
-  for (const auto& component : context_.catalog.components()) {
-    const auto wish = component.is_framework() ? wish_for(component, pins, solved) : std::nullopt;
-    if (!wish) continue;
-    Framework framework;
-    const auto* installed = context_.machine.framework(component.name);
-    if (installed != nullptr && installed->uses_cuda() &&
-        satisfies(Version(installed->version), wish->specifiers) &&
-        (!is_from_index(*installed) || contains(installed->version, "+") ||
-         installed->installer == "conda")) {
-      const Version version(installed->version);
-      auto own = resolve::choose_framework(
-          {component.name, version, "", installed->cuda},
-          {target_, {}, [](const auto&, const auto&) { return ""; }}, context_.catalog);
-      if (context_.machine.platform.jetson ||
-          (own && own->version == version && !own->cuda.differs(installed->cuda, 2)))
-        framework = {{component.name, version, installed->cuda}, version, {}, true};
+  // The second round knows of the frameworks that come after torch.
+  for (int round = 0; round < 2; ++round) {
+    for (const auto& component : context_.catalog.components()) {
+      const auto wish = component.is_framework() ? wish_for(component, pins, solved) : std::nullopt;
+      if (!wish) continue;
+      auto framework = installed_build(*wish);
+      if (!framework && context_.machine.platform.jetson)
+        return fail(Error::Kind::refused,
+                    "no index has a build of {} for a Jetson; install NVIDIA's into an "
+                    "environment, and name that with --env",
+                    component.title);
+      if (!framework) {
+        auto choice = TRY(choose_one(*wish, compiles));
+        const bool is_within = satisfies(choice.version, wish->specifiers);
+        // The solver has yet to say which release of a range the authors had.
+        if (!wish->version.known() && is_within && !names_one_version(wish->specifiers)) continue;
+        const auto wanted =
+            wish->version.or_else(is_within ? choice.version : find_version(wish->specifiers, 1));
+        framework = Framework{std::move(choice), wanted, wish->cuda};
+      }
+      std::erase_if(chosen_, [&](const Framework& other) { return other.name == component.name; });
+      chosen_.push_back(*std::move(framework));
     }
-    if (!framework.is_kept && context_.machine.platform.jetson)
-      return fail(Error::Kind::refused,
-                  "no index has a build of {} for a Jetson; install NVIDIA's into an environment, "
-                  "and name that with --env",
-                  component.title);
-    if (!framework.is_kept) {
-      auto choice = TRY(resolve::choose_framework(*wish, limits, context_.catalog));
-      const bool is_within = satisfies(choice.version, wish->specifiers);
-      // The solver has yet to say which release of a range the authors had.
-      if (!wish->version.known() && is_within && !names_one_version(wish->specifiers)) continue;
-      const auto wanted =
-          wish->version.or_else(is_within ? choice.version : find_version(wish->specifiers, 1));
-      framework = {std::move(choice), wanted, wish->cuda};
-    }
-    std::erase_if(chosen_, [&](const Framework& other) { return other.name == component.name; });
-    chosen_.push_back(std::move(framework));
+    if (chosen_.size() < 2) break;
   }
   return {};
 }
@@ -196,6 +226,10 @@ std::string Frameworks::moved_text() const {
 }
 
 void Frameworks::withhold(PackageRequest& request) const {
+  for (const auto& pin : request.requirements) {
+    if (is_off_pypi(pin.name, find_version(pin.specifiers, 1), context_.catalog))
+      add_once(request.provided, pin.name);
+  }
   for (const auto& framework : chosen_) {
     if (!framework.is_moved() && !framework.is_kept) continue;
     add_once(request.provided, framework.name);
@@ -219,16 +253,18 @@ Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& so
   const bool uses_index = needs_torch_index(torch.release);
   FileRequirements family = {{"torch", "==" + torch.version.text()}};
   for (const auto& component : catalog.components()) {
+    if (component.follows != "torch" || torch.is_unlisted) continue;
     const auto* found = find_named(solved, component.name);
-    const auto version = component.follows != "torch" || torch.is_unlisted
-                             ? Version()
-                             : resolve::companion_version(
-                                   catalog, component.name, {"torch", torch.version, torch.cuda},
-                                   Version(found == nullptr ? "" : found->version));
-    if (version.known() && (torch.is_moved() || found != nullptr))
+    const auto* pin = find_named(request.requirements, component.name);
+    auto own = found == nullptr ? find_version(pin == nullptr ? "" : pin->specifiers, 1)
+                                : Version(found->version);
+    if (!uses_index && is_off_pypi(component.name, own, catalog)) own = {};
+    const auto version = resolve::companion_version(catalog, component.name,
+                                                    {"torch", torch.version, torch.cuda}, own);
+    if (version.known() && (torch.is_moved() || found != nullptr || pin != nullptr))
       family.push_back({.name = component.name,
                         .specifiers = "==" + version.text(),
-                        .is_constraint = !has_named(request.requirements, component.name)});
+                        .is_constraint = pin == nullptr || pin->is_constraint});
   }
   for (auto& pin : uses_index ? std::span(family) : std::span<FileRequirement>()) {
     const auto wheel =
@@ -263,7 +299,10 @@ void Frameworks::require_libraries(const Framework& framework, PackageSolver& so
   const auto& needs = framework.release.needs;
   const int major = framework.cuda[0];
   const auto last_minor = Version::of({major, major == 11 ? 8 : 9});
-  if (major < 11 || (needs.contains("cuda") && !satisfies(last_minor, needs.at("cuda")))) {
+  const auto* torch = find_named(chosen_, "torch");
+  // NVIDIA's wheels for two CUDAs overwrite each other, so the second set goes into the store.
+  if (major < 11 || (torch != nullptr && torch->cuda[0] != major) ||
+      (needs.contains("cuda") && !satisfies(last_minor, needs.at("cuda")))) {
     runtime_ = framework.cuda;
     return;
   }
@@ -378,7 +417,7 @@ void Frameworks::describe(SetupPlan& plan) const {
   plan.needs_library_path = adds_libraries_;
   plan.toolkit = runtime_;
   for (const auto& framework : chosen_) {
-    const auto* why = framework.is_kept ? "the environment has it" : "the project's own";
+    const auto* why = framework.is_kept ? "the environment has it" : "it runs here";
     if (framework.is_moved()) why = "the nearest that runs here";
     plan.stack.push_back({framework.name, framework.version, framework.cuda, "",
                           ResolvedComponent::Provider::python, why});

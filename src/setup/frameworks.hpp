@@ -49,6 +49,9 @@ class Frameworks {
   [[nodiscard]] std::optional<resolve::FrameworkWish> wish_for(const Component& component,
                                                                const FileRequirements& pins,
                                                                const Packages& solved) const;
+  [[nodiscard]] Result<resolve::FrameworkChoice> choose_one(const resolve::FrameworkWish& wish,
+                                                            bool compiles) const;
+  [[nodiscard]] std::optional<Framework> installed_build(const resolve::FrameworkWish& wish) const;
   [[nodiscard]] bool needs_torch_index(const Release& release) const;
   Result<bool> require_torch(const Framework& torch, PackageSolver& solver, const Packages& solved);
   void require_other(const Framework& framework, PackageSolver& solver);

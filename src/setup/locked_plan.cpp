@@ -13,9 +13,7 @@ namespace {
 bool runs_here(const SetupPlan& lock, const Context& context) {
   const auto& machine = context.machine;
   const resolve::FrameworkLimits limits{
-      resolve::target_of(machine, machine.driver.effective_version(), context.catalog),
-      {},
-      [](const auto&, const auto&) { return ""; }};
+      resolve::target_of(machine, machine.driver.effective_version(), context.catalog)};
   return !any(lock.stack, [&](const ResolvedComponent& item) {
     const auto* component = context.catalog.planned_component(item.name);
     if (component == nullptr || !component->is_framework() || !component->follows.empty())

@@ -10,18 +10,15 @@ bool meets(const IndexRelease& release, const std::string& specifiers) {
   return satisfies(std::string_view(release.version), specifiers);
 }
 
-// The first from `version` on that passes, in its last patch; else the last before it.
+// The first from `version` on that passes; else the last before it.
 const IndexRelease* nearest_release(const std::vector<IndexRelease>& releases,
                                     const Version& version,
                                     const std::function<bool(const IndexRelease&)>& passes) {
   const IndexRelease* found = nullptr;
   for (const auto& release : releases) {
     if (!passes(release)) continue;
-    const bool is_past = found != nullptr && Version(found->version) >= version;
-    if (is_past && (Version(release.version).differs(Version(found->version), 2) ||
-                    Version(found->version) == version))
-      break;
     found = &release;
+    if (Version(release.version) >= version) break;
   }
   return found;
 }
@@ -160,6 +157,9 @@ Result<bool> PackageSolver::examine_source(const PinnedPackage& package) {
   const auto& source = memory_.sources.at(key);
   auto needs = source.requirements;
   std::erase_if(needs, [](const FileRequirement& pin) { return !pin.location.empty(); });
+  for (auto& pin : needs) {
+    if (!are_valid_specifiers(pin.specifiers)) pin.specifiers.clear();
+  }
   if (source.planned.needs_environment || source.planned.is_extension)
     append(needs, build_needs(source.planned));
   request.metadata[key] = needs;
@@ -331,8 +331,10 @@ Result<std::optional<Packages>> PackageSolver::solve() {
     if (has_changed) continue;
     if (answer.packages) return answer.packages;
     if (answer.unread)
-      return fail(Error::Kind::refused, "uv cannot read the source archive of {} {}",
-                  answer.unread->name, answer.unread->version);
+      return fail({.kind = Error::Kind::refused,
+                   .message = fmt::format("uv cannot read the source archive of {} {}",
+                                          answer.unread->name, answer.unread->version),
+                   .output = answer.output});
     return fail({.kind = Error::Kind::refused,
                  .message = fmt::format(
                      "no versions meet the requirements on Python {}{}; nothing was installed",

@@ -110,7 +110,8 @@ class SetupPlanner {
       const auto pin = item.is_needed && !item.is_own
                            ? requirement_for_module(item.module, project_, context_.catalog)
                            : std::nullopt;
-      if (!pin || has_named(plan_.added, pin->name) || has_named(plan_.left_out, pin->name))
+      if (!pin || applying({*pin}).empty() || has_named(plan_.added, pin->name) ||
+          has_named(plan_.left_out, pin->name))
         continue;
       auto names = project::known_providers(item.module, context_.catalog);
       names.push_back(pin->name);
@@ -190,7 +191,8 @@ class SetupPlanner {
 
   Result<bool> take_elsewhere(const FileRequirement& pin, bool has_source, PackageSolver& solver) {
     auto& request = solver.request;
-    if (has(solver.fixed, pin.name)) return false;
+    if (has(solver.fixed, pin.name) || context_.catalog.planned_component(pin.name) != nullptr)
+      return false;
     const bool is_published =
         any(context_.catalog.wheel_places(), [&](const ListedWheelPlace& place) {
           return has(place.packages, pin.name) && place.third_party.empty();
@@ -227,12 +229,15 @@ class SetupPlanner {
     std::erase_if(request.preferred, [](const FileRequirement& pin) {
       return !pin.location.empty() || pin.name == "python" || !is_plain_text(pin.name, "-");
     });
-    if (project_.all.locked.empty()) request.date = request_.python.date;
+    // conda's versions are read as prefixes, but a lock's are whole.
+    for (auto& pin : request.preferred) pin = {pin.name, std::string(trim(pin.specifiers, ".*"))};
+    if (project_.all.locked.empty() && request_.python.date < date_of(std::time(nullptr)))
+      request.date = request_.python.date;
     for (const auto& [name, package] :
          plan_.python == request_.python.present.or_else(request_.python.fixed)
              ? request_.installed
              : decltype(request_.installed)()) {
-      if (has(request_.undated, name) || has_named(request.preferred, name) ||
+      if (request_.updates.contains(name) || has_named(request.preferred, name) ||
           !Version(package.version).known() || !is_plain_text(name, "-"))
         continue;
       request.preferred.push_back({name, "==" + std::string(before(package.version, "+"))});
@@ -289,7 +294,7 @@ class SetupPlanner {
     const auto asked_before = request.requirements;
     if (!TRY(frameworks_.require(solver, solved))) return std::nullopt;
     const bool is_done =
-        request_.undated.empty() &&
+        request_.updates.empty() &&
         std::ranges::all_of(request.requirements, [&](const FileRequirement& pin) {
           const bool has_extras = pin.extras.empty() || any(asked_before, [&](const auto& old) {
                                     return old.name == pin.name && old.extras == pin.extras;
@@ -298,8 +303,9 @@ class SetupPlanner {
         });
     request.preferred.clear();
     for (const auto& package : solved) {
-      if (has(request_.undated, package.name)) {
-        request.dates.erase(package.name);
+      if (request_.updates.contains(package.name)) {
+        request.dates[package.name] =
+            days_after(request_.python.date, 365 * request_.updates.at(package.name));
       } else if (package.location.empty()) {
         request.preferred.push_back({package.name, "==" + package.version});
         // The date that let it in may have gone with a change of the request.
@@ -442,7 +448,8 @@ std::optional<FileRequirement> requirement_for_module(const std::string& module,
            marker_holds(pin.marker, {}, "x86_64") &&
            (known.empty() ? pin.name == own_name && !pin.is_conda() : matches_any(pin.name, known));
   });
-  if (named != nullptr) return *named;
+  // A name such as spconv-cu102 is that of one build, which is chosen later.
+  if (named != nullptr && !cuda_in_tag(named->name).known()) return *named;
   const auto pins = formats::read_requirements_text(known.empty() ? "" : known[0]).pins;
   return pins.empty() ? std::nullopt : std::optional(pins[0]);
 }

@@ -17,7 +17,8 @@ struct PlanRequest {
   PythonWish python;
   std::map<std::string, InstalledPackage> installed;  // These stay where they will do.
   FileRequirements additions;  // What a check found missing. The origin says what needs it.
-  Strings undated;             // Packages that fail as old as the project is, and so are updated.
+  // Packages that fail as old as the project is, and by how many years they may be newer.
+  std::map<std::string, int> updates;
   bool may_download_python = false;  // uv may fetch one of its own builds.
 };
 

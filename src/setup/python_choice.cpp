@@ -16,6 +16,9 @@ PythonChoice::PythonChoice(const project::Dependencies& project, PythonWish wish
     add_once(clauses, is_exact ? series_range(series) : pin.specifiers);
   }
   pins_ = join(clauses, ",");
+  needs_tkinter_ = any(project.code.imports, [](const project::OutsideImport& item) {
+    return item.is_needed && contains(item.module, "tkinter");
+  });
   is_pinned_ = named_.known();
   const auto* locked = find_named(project.all.locked, "python");
   named_ = named_.or_else(locked == nullptr ? Version() : find_version(locked->specifiers).first(2))
@@ -31,7 +34,8 @@ bool PythonChoice::meets_pins(const Version& python) const {
 std::string PythonChoice::interpreter_of(const Version& python) const {
   if (python == wish_.fixed || python == wish_.present) return wish_.interpreter;
   const auto* found = first_where(interpreters_, [&](const Interpreter& interpreter) {
-    return interpreter.version == python && (interpreter.has_headers || !wish_.needs_headers);
+    return interpreter.version == python && (interpreter.has_headers || !wish_.needs_headers) &&
+           (interpreter.has_tkinter || !needs_tkinter_);
   });
   return found == nullptr ? "" : found->path;
 }
@@ -46,15 +50,16 @@ Result<std::string> PythonChoice::any_interpreter() const {
 }
 
 int PythonChoice::cost(const Version& python) const {
-  // Python 3.N came out in October of 2011 + N, and most packages had wheels for it a year later.
-  constexpr int kYearOfNone = 2013;
+  // Python 3.N came out in October of 2011 + N, and most projects took it up about two years later.
+  constexpr int kYearOfNone = 2014;
   const Version date(replace_all(wish_.date, "-", "."));
   const int usual =
       named_.known() ? named_[1] : std::max(date[0] - kYearOfNone + (date[1] >= 10 ? 1 : 0), 7);
   if (python == wish_.present) return -20;
   if (python == named_) return -10;
-  return 2 * std::abs(python[1] - usual) + (python[1] > usual ? 1 : 0) +
-         (interpreter_of(python).empty() ? 4 : 0);
+  // A newer one lacks wheels more often than an older one. One that is at hand saves a download.
+  return (python[1] > usual ? 4 : 2) * std::abs(python[1] - usual) +
+         (interpreter_of(python).empty() ? 7 : 0);
 }
 
 Result<std::vector<Version>> PythonChoice::ranked(const Frameworks& frameworks) const {

@@ -41,6 +41,7 @@ class PythonChoice {
   std::string pins_;
   Version named_;  // By a pin, or failing that by a file of lower rank.
   bool is_pinned_ = false;
+  bool needs_tkinter_ = false;  // Debian packages it apart.
 };
 
 }  // namespace cudamedic::setup

@@ -116,7 +116,8 @@ std::vector<Interpreter> find_interpreters(const os::Environment& environment) {
           has_with(found, &Interpreter::path, real))
         continue;
       found.push_back({real, Version(name.substr(6)),
-                       !reader.glob(prefix, "include/" + name + "*/Python.h").empty()});
+                       !reader.glob(prefix, "include/" + name + "*/Python.h").empty(),
+                       !reader.glob(prefix, "lib*/" + name + "/lib-dynload/_tkinter*").empty()});
     }
   }
   return found;

@@ -20,6 +20,7 @@ struct Interpreter {
   std::string path;
   Version version;  // Major and minor.
   bool has_headers = false;
+  bool has_tkinter = false;
 };
 
 // By their files' names: on PATH, pyenv's and uv's. Those of other environments are left out.

@@ -11,6 +11,9 @@
 namespace cudamedic::setup {
 namespace {
 
+// uv runs in a folder with this file, or it would take settings from the folders above.
+constexpr const char* kOwnProject = "[tool.uv.workspace]\n";
+
 // uv reads its own settings. These are pip's, and the project's.
 Strings index_options(const Context& context) {
   if (context.is_offline()) return {"--no-index", "--find-links", context.downloads.wheels()};
@@ -58,10 +61,10 @@ Result<void> write_inputs(const PackageRequest& request, const std::string& fold
                 [&](const FileRequirement& pin) { return has(request.provided, pin.name); });
   for (const auto& name : request.provided)
     overrides.push_back({.name = name, .marker = "sys_platform == 'never'"});
-  std::string settings;
+  std::string settings = kOwnProject;
   for (const auto& [package, pins] : request.metadata) {
-    settings += fmt::format("[[dependency-metadata]]\nname = '{}'\nversion = '{}'\n", package.first,
-                            package.second);
+    settings += fmt::format("[[tool.uv.dependency-metadata]]\nname = '{}'\nversion = '{}'\n",
+                            package.first, package.second);
     Strings quoted;
     Strings extras;
     for (const auto& pin : pins) {
@@ -74,7 +77,7 @@ Result<void> write_inputs(const PackageRequest& request, const std::string& fold
     settings += fmt::format("requires-dist = [{}]\nprovides-extras = [{}]\n", join(quoted, ", "),
                             join(extras, ", "));
   }
-  TRY(os::write_named_file(folder + "/uv.toml", settings));
+  TRY(os::write_named_file(folder + "/pyproject.toml", settings));
   TRY(write_requirements(folder + "/requirements.in", request.requirements, false));
   TRY(write_requirements(folder + "/constraints.in", request.requirements, true));
   TRY(write_requirements(folder + "/overrides.in", overrides, false));
@@ -117,7 +120,8 @@ Result<UvAnswer> read_refusal(const std::string& errors) {
     return UvAnswer{.conflict = std::string(trim(after(text, "\n")))};
   if (contains(headline, "build `") && contains(named, "==") && !contains(text, "Failed to fetch"))
     return UvAnswer{
-        .unread = PinnedPackage{std::string(before(named, "==")), std::string(after(named, "=="))}};
+        .unread = PinnedPackage{std::string(before(named, "==")), std::string(after(named, "=="))},
+        .output = text};
   auto failure = os::tool_failure("uv", errors);
   if (matches_any(headline, {"*Couldn't parse*", "*Failed to parse*"}))
     failure.value().kind = Error::Kind::invalid;
@@ -149,8 +153,7 @@ void take_files(PinnedPackage& package, const project::LockedFiles& listed,
 
 Result<Strings> pip_command(const std::string& verb, const std::string& environment,
                             const Strings& arguments, const Context& context) {
-  // With no settings here, uv would look for some in the folders above.
-  TRY(os::write_named_file(context.scratch + "/uv.toml", ""));
+  TRY(os::write_named_file(context.scratch + "/pyproject.toml", kOwnProject));
   Strings command = {context.uv,
                      "pip",
                      verb,
@@ -166,7 +169,7 @@ Result<Strings> pip_command(const std::string& verb, const std::string& environm
 
 os::Environment installer_environment(const Context& context) {
   auto environment = context.environment;
-  // The first two would hide the uv.toml in our working folder, and the rest choose other things.
+  // The first two would hide the settings in our working folder, and the rest choose other things.
   for (const auto* name :
        {"UV_CONFIG_FILE", "UV_NO_CONFIG", "UV_SYSTEM_PYTHON", "UV_PYTHON", "UV_PROJECT",
         "UV_WORKING_DIR", "UV_TORCH_BACKEND", "PYTHONPATH", "PYTHONHOME"})
@@ -235,8 +238,7 @@ Result<UvAnswer> solve_with_uv(const PackageRequest& request, const Context& con
 Result<void> run_uv_pip(const std::string& verb, const std::string& environment,
                         const Strings& arguments, const Context& context) {
   const auto command = TRY(pip_command(verb, environment, arguments, context));
-const auto end = TRY(os::run_captured(command,
-                                        installer_environment(context)));
+  const auto end = TRY(os::run_captured(command, installer_environment(context)));
   return end.status == 0 ? Result<void>() : os::tool_failure("uv", end.errors);
 }
 
@@ -261,7 +263,8 @@ Result<void> install_packages(const Packages& packages, const std::string& envir
 
 Result<void> create_environment(const std::string& folder, const std::string& python,
                                 const std::string& prompt, const Context& context) {
-  Strings command = {context.uv,           "venv", "--quiet", "--no-project", "--python=" + python,
+  Strings command = {context.uv,           "venv",          "--quiet",
+                     "--no-project",       "--directory=/", "--python=" + python,
                      "--prompt=" + prompt, folder};
   if (python.starts_with('/')) command.emplace_back("--no-python-downloads");
   return os::run_shown(command, installer_environment(context));

@@ -30,11 +30,12 @@ struct PackageRequest {
 
 using Packages = std::vector<PinnedPackage>;
 
-// Exactly one of these is set.
+// Exactly one of the first three is set.
 struct UvAnswer {
   std::optional<Packages> packages;
   std::optional<PinnedPackage> unread;  // A source archive that states no requirements.
   std::string conflict;                 // In uv's words.
+  std::string output;                   // What it printed about `unread`.
 };
 
 // No package's code is run: where uv would build one for its requirements, it is `unread`.

@@ -11,12 +11,7 @@ DOCKERFILE = "FROM nvidia/cuda:12.1.1-devel-ubuntu22.04\nRUN pip install torch==
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("pyproject.toml", PYPROJECT),
-        ("uv.lock", 'version = 1\n[[package]]\nname = "torch"\nversion = "2.4.0"\n'),
-        ("Dockerfile", DOCKERFILE),
-        ("Pipfile", '[packages]\ntorch = "==2.4.0"\n'),
-        ("setup.py", 'from setuptools import setup\nsetup(install_requires=["torch==2.4.0"])\n'),
-        ("setup.cfg", "[options]\ninstall_requires =\n    torch==2.4.0\n"),
+        ("other.toml", PYPROJECT),
         ("renamed.txt", PYPROJECT),
         ("image.txt", DOCKERFILE),
         ("notes.txt", "First make an environment, then run:\npip install torch==2.4.0\n"),
@@ -28,16 +23,14 @@ def test_another_format_is_refused_by_name(user, name, content):
     assert f"{name}: cudamedic cannot read this kind of file" in said
 
 
-def test_a_folder_with_only_such_a_file(user):
-    (user.work / "pyproject.toml").write_text(PYPROJECT)
-    assert "pyproject.toml" in user.run("plan", ".", *GPU, statuses=(2,)).stderr
-    assert [item["name"] for item in user.ask("plan", *GPU)["left_out"]] == ["pyproject.toml"]
+def test_a_folder_without_any_such_file(user):
+    assert "no dependency file" in user.run("plan", ".", *GPU, statuses=(2,)).stderr
 
 
-def test_a_second_requirements_file_is_named(user):
+def test_a_second_requirements_file_for_gpus_is_read(user):
     (user.work / "requirements.txt").write_text("#!/usr/bin/env -S pip install -r\nnumpy\n")
     (user.work / "requirements-gpu.txt").write_text("torch==2.1.0\n")
-    assert [item["name"] for item in user.ask("plan", *GPU)["left_out"]] == ["requirements-gpu.txt"]
+    assert user.ask("plan", *GPU)["stack"]["torch"]["version"] == "2.1.0"
 
 
 def test_an_index_without_cuda_is_noted(user):

@@ -28,7 +28,7 @@ def tarball(files, mode="xz", extra=()):
         for path, content in files.items():
             entry = tarfile.TarInfo(path)
             # As in NVIDIA's cuDNN tarballs, which need a chmod afterwards.
-            entry.mode = 0o700 if "/bin/" in path else 0o600
+            entry.mode = 0o700 if "/bin/" in "/" + path else 0o600
             if isinstance(content, Link):
                 entry.type, entry.linkname, content = tarfile.SYMTYPE, content, b""
             data = content.encode() if isinstance(content, str) else content
@@ -100,6 +100,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         self.send_error(407)
 
+    def do_HEAD(self):
+        # uv then reads a wheel's metadata from the start of the file, and not by ranges.
+        self.send_response(200 if (self.mirror.root / self.path[1:]).exists() else 404)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
     def do_GET(self):
         # A proxy is given the whole address.
         path = "/" + self.path.split("/", 3)[3] if "://" in self.path else self.path
@@ -111,7 +117,9 @@ class Handler(BaseHTTPRequestHandler):
         fault = fault.pop(0) if isinstance(fault, list) and fault else fault
         if isinstance(fault, int) or not file.exists():
             return self.send_error(fault or 404)
-        if file.is_dir():
+        if (file / "index.html").exists():
+            body = (file / "index.html").read_bytes()
+        elif file.is_dir():
             names = sorted(item.name for item in file.iterdir())
             body = "".join(f"<li><a href='{name}'>{name}</a></li>\n" for name in names).encode()
         else:

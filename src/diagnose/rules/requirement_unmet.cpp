@@ -49,6 +49,32 @@ void check_project(const Case& c, Report& report, const Project& project) {
         {"activate the project's environment, or make one", {"cudamedic install --env .venv"}});
 }
 
+// Another version than the authors' may well work, so only a missing framework is an error.
+void check_pins(const Case& c, Report& report) {
+  Strings missing;
+  Strings differing;
+  for (const auto& pin : c.goal.pins) {
+    const auto* package = c.machine.framework(pin.name);
+    const auto version =
+        package == nullptr ? c.component_version(pin.name) : Version(package->version);
+    if (!version.known() && c.goal.requirement(pin.name) == nullptr) add_once(missing, pin.name);
+    if (version.known() && !resolve::meets_requirement(version, pin))
+      add_once(differing,
+               fmt::format("{} asks for {}, not {}", pin.origin, spec_text(pin), version));
+  }
+  if (missing.empty() && differing.empty()) return;
+  // The Python that was looked at is not the one to set up with.
+  const Machine without_python{.gpus = c.machine.gpus, .driver = c.machine.driver};
+  report.add(about_project("pins"), missing.empty() ? Severity::warning : Severity::error,
+             missing.empty() ? Sentence("{pins}", join(differing, "; "))
+                             : Sentence("{goal} needs what is not installed: {names}", c.goal.title,
+                                        join_as_prose(missing)),
+             {c.machine.python ? Sentence("the Python is {path}", c.machine.python->path)
+                               : "no Python is on PATH"},
+             {"make the project's own environment",
+              {packaging::cudamedic_line(without_python, {"setup", c.goal.name})}});
+}
+
 void check_library_requirement(const Case& c, Report& report, const Requirement& requirement,
                                const Component& component) {
   const Library* used = nullptr;
@@ -113,6 +139,7 @@ void check_requirement_unmet(const Case& c, Report& report) {
   const auto& goal = c.goal;
   const auto& platform = c.machine.platform;
   if (c.machine.project) check_project(c, report, *c.machine.project);
+  check_pins(c, report);
   if (const auto& node = c.machine.context.node_architecture;
       !node.empty() && node != platform.architecture)
     report.add(about_machine(), Severity::error,

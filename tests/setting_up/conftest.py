@@ -1,0 +1,8 @@
+import pytest
+
+from support.clone import Clone
+
+
+@pytest.fixture
+def clone(user):
+    return Clone(user)
