@@ -21,6 +21,8 @@ PackageNames read_package_names(const Row& file) {
   const auto conda = file.row("conda");
   PackageNames names{.by_conda_name = conda.row("on_pypi").texts(),
                      .conda_companions = conda.row("companions").texts(),
+                     .conda_headers = conda.row("headers").texts(),
+                     .stub_backends = file.row("stub_backends").texts(),
                      .conda_plumbing = conda.strings("plumbing"),
                      .conda_programs = conda.strings("programs"),
                      .opt_in_variables = file.strings("opt_in_variables"),

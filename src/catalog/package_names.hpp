@@ -15,7 +15,7 @@ struct PackageNames {
 
   std::map<std::string, Strings> by_module;
   std::map<std::string, std::string> by_conda_name;
-  std::map<std::string, std::string> conda_companions;
+  std::map<std::string, std::string> conda_companions, conda_headers, stub_backends;
   Strings conda_plumbing, conda_programs;
   Strings opt_in_variables;
   std::string conda_forge;

@@ -53,7 +53,8 @@ Result<BuildResult> build_from_source(const BuildRequest& request, std::string& 
   // Compiling a rock overwrites Lua Torch's libraries. They come back unless the rock is installed.
   const auto restore_line =
       TRY(source.kind.tool == build::ProjectKind::Tool::luarocks
-              ? build::keep_torch_libraries(request.environment, backup_folder(request) + "-torch")
+              ? build::keep_torch_libraries(request.environment,
+                                            backup_folder(request.environment) + "-torch")
               : std::string());
   const auto compile_and_deliver = [&]() -> Result<BuildResult> {
     const auto made = TRY(compile_source(request, plan, surveyor, reporter));

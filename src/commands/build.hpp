@@ -88,6 +88,6 @@ Result<BuildResult> deliver_product(const BuildRequest& request, const Deliverab
                                     const Host& host, Reporter& reporter);
 
 // A new folder for the files that a build replaces.
-std::string backup_folder(const BuildRequest& request);
+std::string backup_folder(const os::Environment& environment);
 
 }  // namespace cudamedic::commands

@@ -76,7 +76,7 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
   if (!TRY(changes.begin())) return false;
   const auto& path = product.outcome.product;
   const bool is_wheel = path.ends_with(".whl");
-  const auto backup = backup_folder(request);
+  const auto backup = backup_folder(request.environment);
   const os::TemporaryFolder work(request.downloads.folder);
   const auto scratch = TRY(work.path());
   const auto in_place =
@@ -120,10 +120,9 @@ Result<bool> install_product(const BuildRequest& request, const Deliverable& pro
 
 }  // namespace
 
-std::string backup_folder(const BuildRequest& request) {
-  const auto stem =
-      fmt::format("{}/replaced/{}-{}", parent_path(os::journal_home(request.environment)),
-                  std::time(nullptr), getpid());
+std::string backup_folder(const os::Environment& environment) {
+  const auto stem = fmt::format("{}/replaced/{}-{}", parent_path(os::journal_home(environment)),
+                                std::time(nullptr), getpid());
   auto folder = stem;
   for (int number = 2; os::path_exists(folder); ++number)
     folder = fmt::format("{}-{}", stem, number);

@@ -21,7 +21,8 @@ Result<project::Dependencies> read_project(const SetupOptions& options, const Pl
   const auto folder = reader.real_path(options.folder.empty() ? "." : options.folder);
   if (folder.empty() || !reader.is_folder(folder))
     return fail("{}: no such folder", options.folder);
-  project::DependencyOptions wishes{platform.architecture, options.extras, options.without};
+  project::DependencyOptions wishes{
+      platform.architecture, options.extras, options.without, {}, true};
   const auto own = join_path(folder, project::kProjectFile);
   const auto needs = reader.is_file(own)
                          ? TRY(project::read_project_file(own, reader.text(own))).needs
@@ -147,7 +148,8 @@ class SetupRun {
 
   Result<Exit> run() {
     if (!options_.prints_dockerfile && !options_.only_downloads && !options_.saves_lock &&
-        record_ && record_->is_ready && record_->fingerprint == fingerprint(input_))
+        record_ && record_->is_ready && (!options_.is_strict || record_->plan.left_out.empty()) &&
+        record_->fingerprint == fingerprint(input_))
       return report_unchanged();
     if (!options_.prints_dockerfile && !options_.consent.is_dry_run &&
         !options_.consent.is_possible(reporter_))
@@ -255,8 +257,8 @@ class SetupRun {
     if (present == plan.python) why = "the environment's own";
     if (present != plan.python && !os::names_in(input_.folder.path()).empty() &&
         !options_.prints_dockerfile)
-      plan.notes.emplace_back(
-          "the present environment is replaced by a new one; `cudamedic undo` brings it back");
+      add_once(plan.notes,
+               "the present environment is replaced by a new one; `cudamedic undo` brings it back");
     if (plan.gpus.empty())
       add_once(
           plan.notes,
@@ -307,16 +309,14 @@ class SetupRun {
     for (const auto& pin : outcome_.plan.changed_pins)
       reporter_.aside(Level::warning, fmt::format("changed: {} {} to {} ({})", pin.name, pin.wanted,
                                                   pin.chosen, pin.reason));
-    TRY(reporter_.document(output::setup_dockerfile(outcome_.plan, target, options_.sources)));
+    TRY(reporter_.document(output::setup_dockerfile(portable_plan(outcome_.plan, outcome_.folder),
+                                                    target, options_.sources)));
     return Exit::done;
   }
 
   Result<void> save_lock(const std::string& path) const {
-    auto plan = outcome_.plan;
+    auto plan = portable_plan(outcome_.plan, outcome_.folder);
     std::erase(plan.files, project::kLockFile);
-    for (auto& package : plan.packages) package.location = public_url(package.location);
-    for (auto& source : plan.sources) source.location = public_url(source.location);
-    for (auto& package : plan.conda_packages) package.url = public_url(package.url);
     std::erase_if(plan.left_out,
                   [&](const LeftOut& item) { return contains(item.reason, outcome_.folder); });
     TRY(os::make_folders(parent_path(path)));
@@ -357,13 +357,24 @@ class SetupRun {
     const auto lock = TRY(folder.lock());
     const bool protects = folder.python().known() && (!record_ || record_->is_ready);
     auto& plan = outcome_.plan;
-    const auto installed = TRY(install_setup(input_, plan, protects, reporter_));
+    auto installed = TRY(install_setup(input_, plan, protects, reporter_));
     auto& checks = outcome_.checks;
     if (installed.is_in_place) {
       reporter_.on_interrupt(
           "the new environment is in place, but is not checked yet; the same command checks it");
-      checks = TRY(
-          check_setup(input_, request, plan, !is_locked_ && installed.faults.empty(), reporter_));
+      const auto amend = [&]() -> Result<void> {
+        TRY(complete_plan());
+        // Until there is an exchange for `undo` to take back, the environment is still the user's.
+        const auto more =
+            TRY(installed.has_changed ? amend_setup(input_, plan, reporter_)
+                                      : install_setup(input_, plan, protects, reporter_));
+        installed.has_changed |= more.has_changed;
+        installed.faults = more.faults;
+        return {};
+      };
+      checks =
+          TRY(check_setup(input_, request, plan,
+                          is_locked_ || !installed.faults.empty() ? Amend() : amend, reporter_));
     }
     if (!installed.faults.empty())
       checks.insert(checks.begin(), {.suite = "project",
@@ -453,6 +464,10 @@ class SetupRun {
     const bool has_run = any(outcome_.checks, [](const Check& check) {
       return check.needs_gpu() && check.has_passed();
     });
+    for (const auto& check : outcome_.checks) {
+      if (check.suite == "project" && check.status == Check::Status::skipped)
+        reporter_.note("not proven: " + check.detail);
+    }
     reporter_.headline(
         Level::success, "Ready.",
         fmt::format(
@@ -489,6 +504,12 @@ Result<Exit> run_setup(const SetupOptions& options, const Host& host, Reporter& 
     machine.packages.clear();
   auto project = TRY(read_project(options, machine.platform, host.catalog));
   TRY(check_submodules(project));
+  if (is_within(project.root.folder, folder.path()) ||
+      is_within(os::current_folder(), folder.path()))
+    return fail(
+        "{} holds the project or the working folder, and would be replaced with all that is in it; "
+        "name another with --env",
+        folder.path());
 
   const auto temporary = host.environment.get("TMPDIR");
   const os::TemporaryFolder scratch(temporary.empty() ? "/tmp" : os::absolute_path(temporary));

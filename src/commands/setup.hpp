@@ -74,13 +74,16 @@ struct SetupInstallation {
 Result<SetupInstallation> install_setup(const SetupInput& input, SetupPlan& plan, bool protects,
                                         Reporter& reporter);
 // Brings the environment up to a plan that only adds or updates some packages.
-Result<void> amend_setup(const SetupInput& input, SetupPlan& plan, Reporter& reporter);
+Result<SetupInstallation> amend_setup(const SetupInput& input, SetupPlan& plan, Reporter& reporter);
 // Fills the cache for --offline.
 Result<void> download_setup(const SetupInput& input, SetupPlan& plan, Reporter& reporter);
 
-// Checks the environment. What the checks show to be missing or too old is planned for, installed,
-// and checked again.
+// Installs the plan again, after a change.
+using Amend = std::function<Result<void>()>;
+
+// Checks the environment. With `amend`, what the checks show to be missing, too old or too new is
+// planned for, installed, and checked again.
 Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanRequest request,
-                                       SetupPlan& plan, bool may_amend, Reporter& reporter);
+                                       SetupPlan& plan, const Amend& amend, Reporter& reporter);
 
 }  // namespace cudamedic::commands

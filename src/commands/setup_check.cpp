@@ -13,6 +13,7 @@ namespace {
 // The planned package that installs this top-level module; empty when there is none.
 std::string package_with(const std::string& module, const SetupPlan& plan,
                          const std::string& environment) {
+  if (module.empty()) return "";
   auto reader = os::live_reader();
   for (const auto& [name, package] : setup::installed_packages(setup::site_folders(environment))) {
     const auto record = has_named(plan.packages, name)
@@ -22,6 +23,31 @@ std::string package_with(const std::string& module, const SetupPlan& plan,
       return name;
   }
   return "";
+}
+
+// `user` has asked `lacking` for something in vain, so they are of different times. The one that is
+// not pinned moves towards the other, twice as far each time.
+bool move_in_time(const std::string& user, const std::string& lacking, const SetupInput& input,
+                  const SetupPlan& plan, setup::PlanRequest& request) {
+  constexpr int kDaysForward = 365;
+  constexpr int kDaysBack = -90;
+  const auto is_framework = [&](const std::string& name) {
+    return input.host.catalog.planned_component(name) != nullptr;
+  };
+  const auto is_free = [&](const std::string& name) {
+    return !name.empty() && !is_framework(name) &&
+           !any(input.project.all.pins, [&](const formats::FileRequirement& pin) {
+             return pin.name == name && names_one_version(pin.specifiers);
+           });
+  };
+  const auto& name = is_free(lacking) ? lacking : user;
+  if (!is_free(name)) return false;
+  const bool is_too_new = name == user && !lacking.empty() && lacking != user &&
+                          !is_framework(lacking) && !has_named(plan.changed_pins, lacking);
+  auto& days = request.updates[name];
+  const int first_step = is_too_new ? kDaysBack : kDaysForward;
+  days = days == 0 ? first_step : 2 * days;
+  return true;
 }
 
 // Adds to the request what may cure these failures. Returns whether there is anything new.
@@ -40,21 +66,53 @@ bool learn_from(const setup::RequirementCheck& requirements, const setup::Import
       request.additions.push_back(pin);
   }
   if (request.additions.size() > count) return true;
-  // A package from the project's time may not import with a framework from a later one.
-  bool has_update = false;
-  for (const auto& module : plan.date.empty() ? Strings() : imports.failing_packages) {
-    const auto name = package_with(module, plan, input.folder.path());
-    const auto is_pinned = [&](const formats::FileRequirement& pin) {
-      return pin.name == name && names_one_version(pin.specifiers);
-    };
-    if (name.empty() || input.host.catalog.planned_component(name) != nullptr ||
-        any(input.project.all.pins, is_pinned))
-      continue;
-    auto& years = request.updates[name];
-    years = std::max(2 * years, 1);
-    has_update = true;
+  bool has_moved = false;
+  for (const auto& [user, lacking] :
+       plan.date.empty() ? decltype(imports.mismatches)() : imports.mismatches)
+    has_moved |=
+        move_in_time(package_with(user, plan, input.folder.path()),
+                     package_with(lacking, plan, input.folder.path()), input, plan, request);
+  return has_moved;
+}
+
+// Plans again. Returns whether that changes what is installed.
+bool replan(const SetupInput& input, setup::PlanRequest request, SetupPlan& plan) {
+  const auto& path = input.folder.path();
+  request.installed = setup::installed_packages(setup::site_folders(path));
+  request.python.fixed = plan.python;
+  request.python.interpreter = path + "/bin/python";
+  auto amended = setup::plan_setup(request, input.context);
+  if (!amended || (packages_in_place(*amended, path).size() == amended->packages.size() &&
+                   amended->sources.size() <= plan.sources.size()))
+    return false;
+  amended->inputs = plan.inputs;
+  amended->conda_packages = plan.conda_packages;
+  for (const auto& pin : plan.changed_pins) {
+    if (!has_named(amended->changed_pins, pin.name)) amended->changed_pins.push_back(pin);
   }
-  return has_update;
+  plan = *std::move(amended);
+  return true;
+}
+
+void report_amendment(const SetupPlan& old, const SetupPlan& plan,
+                      const setup::PlanRequest& request, Reporter& reporter) {
+  for (const auto& item : plan.added) {
+    if (!has(old.added, item))
+      reporter.note(fmt::format("{} is added, since {}", item.name, item.reason));
+  }
+  for (const auto& package : plan.packages) {
+    const auto* earlier = find_named(old.packages, package.name);
+    if (request.updates.contains(package.name) && earlier != nullptr &&
+        earlier->version != package.version)
+      reporter.note(fmt::format("{} {} is tried in place of {}", package.name, package.version,
+                                earlier->version));
+  }
+}
+
+std::string arch_list(const Machine& machine) {
+  const auto gpus = machine.visible_gpus();
+  const int sm = gpus.empty() || gpus[0]->sm == 0 ? 80 : gpus[0]->sm;
+  return fmt::format("{}.{}", sm / 10, sm % 10);
 }
 
 // What `doctor` and `verify` say of the frameworks and extensions there.
@@ -101,12 +159,17 @@ Result<std::vector<Check>> check_stack(const SetupInput& input, const os::Enviro
 }  // namespace
 
 Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanRequest request,
-                                       SetupPlan& plan, bool may_amend, Reporter& reporter) {
-  constexpr int kMostAmendments = 4;
+                                       SetupPlan& plan, const Amend& amend, Reporter& reporter) {
+  constexpr int kMostAmendments = 5;
   const auto& path = input.folder.path();
+  std::optional<SetupPlan> unmoved;  // The plan before any package was moved in time.
   for (int round = 0;; ++round) {
     TimedStep step("Checking", reporter);
-    const auto variables = activated(input, plan, path, input.host.environment);
+    auto variables = activated(input, plan, path, input.host.environment);
+    // It has to work in any shell. torch asks for the architectures when it compiles without a GPU.
+    variables.assign("PYTHONPATH", std::nullopt);
+    if (plan.compiles_at_run_time && !input.context.machine.sees_gpu())
+      variables.assign("TORCH_CUDA_ARCH_LIST", arch_list(input.context.machine));
     // A build may have put modules into the checkout.
     auto project = input.project;
     auto reader = os::live_reader();
@@ -115,36 +178,28 @@ Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanReque
         setup::check_requirements(setup::site_folders(path), plan, input.context.machine.platform);
     const auto imports =
         TRY(setup::check_imports(path + "/bin/python", project, plan, variables, input.context));
-    if (may_amend && round < kMostAmendments &&
-        learn_from(requirements, imports, input, plan, request)) {
-      request.installed = setup::installed_packages(setup::site_folders(path));
-      request.python.fixed = plan.python;
-      request.python.interpreter = path + "/bin/python";
-      auto amended = setup::plan_setup(request, input.context);
-      if (amended && (packages_in_place(*amended, path).size() < amended->packages.size() ||
-                      amended->sources.size() > plan.sources.size())) {
-        step.end();
-        for (const auto& check : imports.checks) {
-          if (check.has_failed()) reporter.project_checked({check});
-        }
-        amended->inputs = plan.inputs;
-        amended->gpus = plan.gpus;
-        amended->conda_packages = plan.conda_packages;
-        std::tie(amended->toolkit, amended->parts, amended->stack) =
-            std::tie(plan.toolkit, plan.parts, plan.stack);
-        for (const auto& pin : plan.changed_pins) {
-          if (!has_named(amended->changed_pins, pin.name)) amended->changed_pins.push_back(pin);
-        }
-        for (const auto& item : amended->added) {
-          if (!has(plan.added, item))
-            reporter.note(fmt::format("{} is added, since {}", item.name, item.reason));
-        }
-        for (const auto& [name, years] : request.updates)
-          reporter.note(name + " is updated, since it fails to import as old as the project is");
-        plan = *std::move(amended);
-        TRY(amend_setup(input, plan, reporter));
-        continue;
-      }
+    const auto old = plan;
+    bool is_amended = false;
+    while (amend && !is_amended && round < kMostAmendments &&
+           learn_from(requirements, imports, input, plan, request)) {
+      is_amended = replan(input, request, plan);
+      round += is_amended ? 0 : 1;
+    }
+    if (is_amended && !request.updates.empty() && !unmoved) unmoved = old;
+    // Other versions that have cured nothing are no better than the first.
+    if (!is_amended && unmoved && !imports.mismatches.empty()) {
+      plan = *std::exchange(unmoved, std::nullopt);
+      round = kMostAmendments;
+      is_amended = true;
+    }
+    if (is_amended) {
+      step.end();
+      auto failed = imports.checks;
+      std::erase_if(failed, [](const Check& check) { return !check.has_failed(); });
+      reporter.project_checked(failed);
+      report_amendment(old, plan, request, reporter);
+      TRY(amend());
+      continue;
     }
     std::vector<Check> checks = {requirements.check};
     append(checks, imports.checks);

@@ -248,7 +248,7 @@ Result<SetupInstallation> install_setup(const SetupInput& input, SetupPlan& plan
   const auto& folder = input.folder;
   const bool is_kept = folder.python() == plan.python;
   TRY(make_conda_folder(input, plan, reporter));
-  if (!plan.compiles_cuda()) TRY(get_toolkit(input, plan, reporter));
+  if (!plan.compiles_cuda() || plan.compiles_at_run_time) TRY(get_toolkit(input, plan, reporter));
   const auto is_there = [&](PlannedSource& source) {
     return is_built(source, plan, folder.path());
   };
@@ -273,12 +273,18 @@ Result<SetupInstallation> install_setup(const SetupInput& input, SetupPlan& plan
   return SetupInstallation{built.faults, true, true};
 }
 
-Result<void> amend_setup(const SetupInput& input, SetupPlan& plan, Reporter& reporter) {
+Result<SetupInstallation> amend_setup(const SetupInput& input, SetupPlan& plan,
+                                      Reporter& reporter) {
   const auto& path = input.folder.path();
   TRY(make_conda_folder(input, plan, reporter));
   TRY(install_wheels(input, plan, path, reporter));
-  TRY(install_sources(input, plan, path, reporter));
-  return write_settings(input, plan, path);
+  const auto built = TRY(install_sources(input, plan, path, reporter));
+  for (const auto& files : built.pending) {
+    TRY(build::place_files(files.install));
+    TRY(os::save_file(path + files.stamp_file, files.stamp));
+  }
+  TRY(write_settings(input, plan, path));
+  return SetupInstallation{built.faults, true, true};
 }
 
 Result<void> download_setup(const SetupInput& input, SetupPlan& plan, Reporter& reporter) {
@@ -307,8 +313,9 @@ Result<void> download_setup(const SetupInput& input, SetupPlan& plan, Reporter& 
     if (os::path_exists(source.folder + "/setup.py") || tools.empty())
       append(tools, {{"setuptools"}, {"wheel"}});
     if (has_named(tools, "hatchling")) tools.push_back({"editables"});
-    setup::PackageSolver solver({plan.python, TRY(pythons.any_interpreter()), true, tools}, memory,
-                                context);
+    auto request = TRY(pythons.empty_request(plan.python));
+    request.requirements = tools;
+    setup::PackageSolver solver(request, memory, context);
     append(packages, *TRY(solver.solve()));
   }
   for (const auto& package : packages) {

@@ -7,6 +7,7 @@
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "setup/checkout.hpp"
+#include "setup/conda.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
@@ -52,13 +53,14 @@ Result<std::string> lasting_folder(const PlannedSource& source, const SetupInput
                             stable_hash(source.location) >> 32U);
   if (os::path_exists(folder)) return folder;
   const auto listing = TRY(build::list_source(source.folder, "", ""));
-TRY(build::copy_source(source.folder, listing, folder + ".new"));
+  TRY(build::copy_source(source.folder, listing, folder + ".new"));
   TRY(os::rename_path(folder + ".new", folder));
   return folder;
 }
 
 Result<void> build_with_uv(const SetupInput& input, const PlannedSource& source,
-                           const SetupPlan& plan, const std::string& environment) {
+                           const SetupPlan& plan, const std::string& environment,
+                           Reporter& reporter) {
   const auto folder = TRY(lasting_folder(source, input));
   Strings arguments = {"--no-deps", "--no-sources", "--reinstall"};
   if (source.needs_environment) arguments.emplace_back("--no-build-isolation");
@@ -84,8 +86,17 @@ Result<void> build_with_uv(const SetupInput& input, const PlannedSource& source,
     return setup::run_uv_pip("install", environment, arguments, input.context)
         .or_else([&](const Error&) { return built; });
   };
-  return source.is_local() ? setup::keeping_tracked_files(folder, input.host.environment, install)
-                           : install();
+  if (!source.is_local()) return install();
+  const auto keep = backup_folder(input.host.environment);
+  Strings restored;
+  auto result =
+      setup::keeping_tracked_files(folder, keep, restored, input.host.environment, install);
+  if (!restored.empty())
+    reporter.note(
+        fmt::format("git tracks {}, which changed during the build and is put back; the changed "
+                    "version is in {}",
+                    join_as_prose(restored), keep));
+  return result;
 }
 
 // One package's way through the stages of `build`, into an environment that is not in use yet.
@@ -106,7 +117,29 @@ class ExtensionBuild {
     options_.cuda = plan.compiles_cuda() ? plan.toolkit.text() : "";
   }
 
+  // A header-only library that the machine lacks comes from conda-forge, for this build alone.
   Result<SourceResult> run() {
+    auto result = TRY(attempt());
+    const auto log =
+        result.fault.empty() || log_.empty() ? "" : os::live_reader().optional_text(log_);
+    for (const auto& [header, spec] : input_.context.catalog.package_names().conda_headers) {
+      if (!contains(log, "fatal error: " + header) ||
+          !input_.context.sources.allows(part_source::kCondaForge) || input_.context.is_offline())
+        continue;
+      reporter_.note(fmt::format("it includes {}..., so {} comes from conda-forge for this build",
+                                 header, spec));
+      headers_ =
+          fmt::format("{}/headers-{:08x}", input_.folder.workshop(), stable_hash(spec) >> 32U);
+      const auto packages = TRY(setup::Conda({}, input_.context).solve({spec}));
+      TRY(os::remove_tree(headers_));
+      TRY(setup::install_conda_packages(packages, headers_, input_.context));
+      return attempt();
+    }
+    return result;
+  }
+
+ private:
+  Result<SourceResult> attempt() {
     auto surveyor = TRY(Surveyor::open(options_.machine, input_.host));
     auto request = TRY(request_with(surveyor));
     if (const auto wheel = TRY(published_wheel(request)))
@@ -128,12 +161,12 @@ class ExtensionBuild {
     const auto planned = TRY(plan_build(with_toolkit, read, surveyor, reporter_));
     if (!planned.blockers.empty()) return SourceResult{planned.blockers[0].message.text()};
     const auto made = TRY(compile_source(with_toolkit, planned, surveyor, reporter_));
+    log_ = made.outcome.log;
     if (made.check) return deliver(with_toolkit, made.outcome, *made.check, read.inner(folder));
     return SourceResult{made.outcome.findings.empty() ? "its build failed; see " + made.outcome.log
                                                       : made.outcome.findings[0].message.text()};
   }
 
- private:
   Result<BuildRequest> request_with(Surveyor& surveyor) {
     const auto& context = input_.context;
     auto variables = activated(input_, plan_, environment_, setup::installer_environment(context));
@@ -142,6 +175,10 @@ class ExtensionBuild {
     for (const auto* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
       if (!options_.machine.assume.gpu.empty()) variables.assign(name, std::nullopt);
     }
+    if (!headers_.empty())
+      variables = with_actions(
+          variables, {{Action::Kind::prepend,
+                       {"CPATH", fmt::format("{0}/include:{0}/include/eigen3", headers_)}}});
     auto machine = TRY(surveyor.survey_with(variables));
     pip_.emplace(*machine.python, variables);
     auto target = source_.location.empty()
@@ -183,8 +220,7 @@ class ExtensionBuild {
     const auto stamp = stamp_of(source_, plan_);
     const auto work =
         fmt::format("{}/in-place-{:x}", input_.context.scratch, stable_hash(source_.location));
-    const auto keep = fmt::format("{}/replaced/{}-{}", input_.folder.workshop(), std::time(nullptr),
-                                  source_.name);
+    const auto keep = backup_folder(request.environment) + "-" + source_.name;
     auto in_place = source_.is_in_place && source_.is_local()
                         ? build::prepare_in_place(outcome.product, checkout, work, keep, *pip_,
                                                   request.environment)
@@ -228,6 +264,8 @@ class ExtensionBuild {
   Reporter& reporter_;
   BuildOptions options_;
   std::optional<build::Pip> pip_;
+  std::string log_;
+  std::string headers_;  // A conda environment.
 };
 
 }  // namespace
@@ -252,7 +290,7 @@ Result<SourceResult> install_source(const SetupInput& input, PlannedSource& sour
   TRY(os::remove_tree(environment + stamp_file_of(source)));
   if (!source.is_extension) {
     const auto before = setup::installed_packages(setup::site_folders(environment));
-    const auto built = build_with_uv(input, source, plan, environment);
+    const auto built = build_with_uv(input, source, plan, environment, reporter);
     if (built) {
       // Only its build tells the name that a setup.py works out.
       for (const auto& [name, package] :

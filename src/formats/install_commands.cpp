@@ -219,9 +219,11 @@ class ReadmeReader {
 
  private:
   static bool calls_optional(std::string_view text) {
-    return matches_any(lower_case(text),
-                       {"*optional*", "*if you want*", "*windows*", "*macos*", "*cpu only*",
-                        "*cpu-only*", "*contribut*", "*amd *", "*rocm*"});
+    const auto plain = lower_case(text);
+    const bool is_for_others = matches_any(plain, {"*windows*", "*macos*", "*cpu only*",
+                                                   "*cpu-only*", "*amd *", "*rocm*"}) &&
+                               !matches_any(plain, {"*linux*", "*ubuntu*", "*nvidia*", "*cuda*"});
+    return is_for_others || matches_any(plain, {"*optional*", "*if you want*", "*contribut*"});
   }
 
   void enter_section(std::string_view title, std::size_t level) {
@@ -241,10 +243,21 @@ class ReadmeReader {
     const auto pieces = split(plain, "`");
     for (std::size_t at = 1; at + 1 < pieces.size(); at += 2) script_.add_line(pieces[at]);
     end_block();
+    // A link to a package's page names it too.
+    for (auto rest = after(line, "pypi.org/project/"); !rest.empty();
+         rest = after(rest, "pypi.org/project/"))
+      blocks_.push_back(
+          {read_requirements_text(rest.substr(0, rest.find_first_of("/) >\""))), false, true});
   }
 
   void add_code(std::string_view line) {
     if (!is_fenced_ && contains(line, "`")) return add_prose(line);
+    // A command in a comment is for those who need it.
+    if (auto commented = read_install_script(line.starts_with('#') ? trim(line, "# ") : "");
+        !commented.pins.empty()) {
+      blocks_.push_back({std::move(commented), false, true});
+      return;
+    }
     if (line.starts_with('#') && calls_optional(line) != is_optional_ && !is_optional_section_) {
       end_block();
       is_optional_ = calls_optional(line);

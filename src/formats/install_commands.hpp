@@ -16,6 +16,7 @@ struct CommandBlock {
   PinFile file;
   // Whether it is in a section on installing, and is not called optional.
   bool is_for_installing = false;
+  bool is_only_mention = false;  // A link, or a command in a comment.
 };
 
 // The blocks of commands in Markdown or reStructuredText, in order.

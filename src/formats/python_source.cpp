@@ -193,6 +193,7 @@ PythonFile read_python_file(std::string_view source) {
       file.imports.push_back(std::move(item));
     }
   }
+  file.does_work = works;
   file.only_defines = defines && !works && !file.has_main;
   return file;
 }

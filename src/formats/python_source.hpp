@@ -19,6 +19,7 @@ struct PythonImport {
 struct PythonFile {
   std::vector<PythonImport> imports;
   bool has_main = false;
+  bool does_work = false;     // Importing it runs a loop, or a call whose result is not kept.
   bool only_defines = false;  // It has functions or classes, and no statement that does work.
 };
 

@@ -61,10 +61,11 @@ struct SetupPlan {
   std::vector<PinnedPackage> packages;
   std::vector<PlannedSource> sources;  // In the order of their builds.
   std::vector<CondaPackage> conda_packages;
-  Strings indexes, find_links;      // The project's own, as far as they are used.
-  Strings overridden;               // Packages whose version is not what others require of it.
-  Version toolkit;                  // The CUDA that compiles, or whose libraries a framework lacks.
-  std::vector<Part> parts;          // Of that toolkit, unless the machine has it.
+  Strings indexes, find_links;  // The project's own, as far as they are used.
+  Strings overridden;           // Packages whose version is not what others require of it.
+  Version toolkit;              // The CUDA that compiles, or whose libraries a framework lacks.
+  std::vector<Part> parts;      // Of that toolkit, unless the machine has it.
+  bool compiles_at_run_time = false;
   bool needs_library_path = false;  // A framework does not look in NVIDIA's wheels by itself.
   std::vector<ChangedPin> changed_pins;
   std::vector<LeftOut> added;  // What the authors forgot to list.
@@ -75,7 +76,9 @@ struct SetupPlan {
   [[nodiscard]] const ResolvedComponent* component(std::string_view name) const {
     return find_named(stack, name);
   }
-  [[nodiscard]] bool compiles_cuda() const { return any(sources, &PlannedSource::is_extension); }
+  [[nodiscard]] bool compiles_cuda() const {
+    return compiles_at_run_time || any(sources, &PlannedSource::is_extension);
+  }
 };
 
 struct SetupOutcome {
@@ -86,5 +89,10 @@ struct SetupOutcome {
   bool is_applied = false;
   bool is_ready = false;
 };
+
+// An address without credentials or a query, or a path from the project's folder `top`.
+std::string portable_location(const std::string& location, const std::string& top);
+// The plan with all of its locations so, for a file that others may read.
+SetupPlan portable_plan(SetupPlan plan, const std::string& top);
 
 }  // namespace cudamedic::inline model

@@ -2,7 +2,6 @@
 
 #include "output/setup_text.hpp"
 #include "util/escape.hpp"
-#include "util/path.hpp"
 
 namespace cudamedic::output {
 namespace {
@@ -19,7 +18,7 @@ std::string writing(const Strings& text, const std::string& path) {
 std::string conda_steps(const SetupPlan& plan) {
   Strings list = {"@EXPLICIT"};
   for (const auto& package : plan.conda_packages)
-    list.push_back(public_url(package.url) + "#" + package.sha256);
+    list.push_back(package.url + "#" + package.sha256);
   return "COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/\n" +
          writing(list, "/tmp/conda.txt") +
          "RUN micromamba create --yes --prefix /opt/conda --file /tmp/conda.txt\nENV "
@@ -28,11 +27,11 @@ std::string conda_steps(const SetupPlan& plan) {
 
 std::string wheel_steps(const SetupPlan& plan) {
   Strings list;
-  for (const auto& index : plan.indexes) list.push_back("--extra-index-url " + public_url(index));
+  for (const auto& index : plan.indexes) list.push_back("--extra-index-url " + index);
   for (const auto& package : plan.packages) {
-    list.push_back(package.name + (package.location.empty()
-                                       ? "==" + package.version
-                                       : " @ " + public_url(package.location)));
+    if (package.location.starts_with('.')) continue;
+    list.push_back(package.name +
+                   (package.location.empty() ? "==" + package.version : " @ " + package.location));
     for (const auto& hash : package.hashes) list.back() += " --hash=sha256:" + hash;
   }
   if (plan.packages.empty()) return "";
@@ -50,7 +49,7 @@ std::string source_step(const PlannedSource& source, const Strings& target) {
   if (source.is_in_place && source.is_local()) command.emplace_back("-e");
   command.push_back(source.location.empty()
                         ? source.name + (source.version.empty() ? "" : "==" + source.version)
-                        : public_url(source.location));
+                        : source.location);
   return run_line(command);
 }
 
@@ -98,6 +97,10 @@ std::string setup_dockerfile(const SetupPlan& plan, const Strings& target, const
   for (const auto& source : plan.sources)
     text += source.is_local() ? "" : source_step(source, target);
   text += "WORKDIR /workspace\nCOPY . .\nENV PYTHONPATH=/workspace\n";
+  for (const auto& package : plan.packages) {
+    if (package.location.starts_with('.'))
+      text += run_line({"uv", "pip", "install", "--no-deps", package.location});
+  }
   for (const auto& source : plan.sources)
     text += source.is_local() ? source_step(source, target) : "";
   return text;

@@ -22,6 +22,10 @@ class ImportWalk {
       if (!path.ends_with(".py")) continue;
       const auto text = reader.optional_text(join_path(folder, path), kLongestSource);
       sources_[path] = formats::read_python_file(text);
+      code.compiles_at_run_time |=
+          !is_aside(path) && file_name(path) != "setup.py" &&
+          (contains(text, "cpp_extension.load") ||
+           contains(before(after(text, "cpp_extension import"), "\n"), "load"));
       if (contains(text, "sys.path")) changing_path_.insert(path);
       for (auto parent = folder_of(path); !parent.empty(); parent = folder_of(parent))
         folders_.insert(parent);
@@ -110,6 +114,11 @@ class ImportWalk {
       open_.push_back(file_at(stem));
     }
     for (const auto& name : item.names) open_.push_back(file_at(join_path(stem, name)));
+    const auto target = sources_.find(file_at(stem));
+    const bool is_on_path = dots == 0 && (root->empty() || *root == "src");
+    if (file == start_ && is_needed_ && is_on_path && target != sources_.end() &&
+        !target->second.does_work)
+      code_.own_imports.push_back({item.module, item.names, file, start_});
     if (!stem.empty() && !holds(stem))
       add({.module = replace_all(stem, "/", "."), .file = file, .is_own = true});
   }
@@ -161,6 +170,8 @@ ProjectCode read_code(os::Reader& reader, const SourcePackage& project, std::str
   ProjectCode code{.files = list_code(reader, project.folder)};
   code.packages = top_level_packages(code.files);
   ImportWalk walk(reader, project.folder, code, catalog);
+  code.compiles_at_run_time &=
+      any(code.files, [](const std::string& path) { return path.ends_with(".cu"); });
   Strings others;
   // A README that shows how to run some scripts also tells that the rest of scripts/ are not the
   // main ones.
@@ -169,8 +180,9 @@ ProjectCode read_code(os::Reader& reader, const SourcePackage& project, std::str
            is_named_in(readme, entry.first);
   });
   for (const auto& [path, source] : walk.sources()) {
-    if (matches_any(file_name(path),
-                    {"setup.py", "conftest.py", "__init__.py", "test_*", "*_test.py"}) ||
+    if (matches_any(file_name(path), {"setup.py", "conftest.py", "__init__.py"}) ||
+        (matches_any(file_name(path), {"test_*", "*_test.py"}) &&
+         !contains(readme, "python " + path)) ||
         source.only_defines)
       continue;
     const bool is_tool = matches_any(folder_of(path), {"scripts", "tools", "bin"});

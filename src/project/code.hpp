@@ -29,6 +29,10 @@ struct ProjectCode {
   // none, also those in scripts/, tools/ and bin/.
   Strings scripts;
   std::vector<OutsideImport> imports;  // Those that always run.
+  // The statements by which the main scripts import the project's own modules, where those only
+  // define things.
+  std::vector<OutsideImport> own_imports;
+  bool compiles_at_run_time = false;  // It has torch compile its CUDA files as it runs.
   std::set<std::string>
       imported_words;  // Each part of each name that any file imports, in any way.
 };

@@ -1,8 +1,8 @@
 #include "project/dependencies.hpp"
 
-#include "formats/fields.hpp"
 #include "formats/install_commands.hpp"
 #include "project/file_ranking.hpp"
+#include "project/local_packages.hpp"
 #include "project/toml_files.hpp"
 #include "util/path.hpp"
 #include "version/requirement.hpp"
@@ -12,6 +12,8 @@ namespace {
 
 using formats::FileRequirement;
 using formats::FileRequirements;
+
+constexpr std::size_t kLongestScript = 1U << 16U;
 
 bool excludes(const FileRequirement& one, const FileRequirement& other) {
   if (!names_one_version(one.specifiers)) return false;
@@ -39,32 +41,32 @@ class DependencyReader {
   }
 
   Result<Dependencies> read_folder() {
-    found_.root = TRY(read_source_package(files_, folder_, catalog_));
+    const auto root = read_source_package(files_, folder_, catalog_);
+    if (root) found_.root = *root;
     const auto own_files = files_.files_read;
     const auto ranked = rank_files(files_, found_.root);
-    for (const auto& path : ranked.readmes) found_.readme += reader_.optional_text(path);
+    if (!root && (ranked.main.empty() || ranked.package_leads || options_.needs_package))
+      return fail(root.error());
+    if (!root)
+      found_.left_out.push_back({files_.relative(root.error().path), root.error().message});
+    read_instructions(ranked.readmes);
     found_.is_uv_project = found_.root.uses_uv || reader_.is_file(join_path(folder_, "uv.lock")) ||
                            (ranked.package_leads && contains(found_.readme, "uv sync"));
     if (ranked.package_leads) TRY(take_root(ranked, own_files));
     for (const auto& path : ranked.main) TRY(take_file(path));
-    // Such a conda file only makes the environment for pip's list.
-    const auto list = join_path(folder_, "requirements.txt");
-    if (!ranked.main.empty() && !ranked.package_leads && has(ranked.others, list) &&
-        std::ranges::all_of(found_.all.pins, &FileRequirement::is_conda))
-      TRY(take_file(list));
+    is_conda_project_ = any(found_.all.pins, &FileRequirement::is_conda);
     if (!ranked.package_leads) TRY(take_root(ranked, own_files));
     for (const auto& path : ranked.locks) TRY(take_file(path));
     for (const auto& path : ranked.others) consult(path);
+    for (const auto& path : ranked.unread) name_if_unread(path);
     found_.code = read_code(reader_, found_.root, found_.readme, catalog_);
-    TRY(follow_paths());
-    TRY(find_packages());
-    find_empty_submodules();
+    TRY(follow_paths(found_, files_, options_, catalog_));
+    find_packages(found_, files_, options_, catalog_);
     return finish();
   }
 
   Result<Dependencies> read_file(const std::string& path) {
     TRY(take_file(path));
-    TRY(follow_paths());
     return finish();
   }
 
@@ -98,17 +100,6 @@ class DependencyReader {
     return {};
   }
 
-  void take_extras(const SourcePackage& package, Strings extras) {
-    for (std::size_t at = 0; at < extras.size(); ++at) {
-      const auto extra = package.extras.find(normal_distribution_name(extras[at]));
-      for (const auto& pin : extra == package.extras.end() ? FileRequirements() : extra->second) {
-        for (const auto& more : pin.name == package.name ? pin.extras : Strings())
-          add_once(extras, more);
-        if (pin.name != package.name) found_.all.pins.push_back(pin);
-      }
-    }
-  }
-
   Result<void> take_root(const RankedFiles& ranked, const Strings& own_files) {
     const auto& root = found_.root;
     found_.all.add(with_pypi_names(root.file));
@@ -132,8 +123,48 @@ class DependencyReader {
       const auto* for_gpu = first_where(candidates, is_named_for_gpu);
       if (for_gpu != nullptr && !any(extras, is_named_for_gpu)) extras.push_back(*for_gpu);
     }
-    take_extras(root, extras);
+    std::ranges::copy_if(ranked.extras, std::back_inserter(extras), [](const std::string& extra) {
+      return !is_named_for_gpu(extra) &&
+             !matches_any(extra, {"dev*", "test*", "doc*", "lint", "*cpu*", "rocm*"});
+    });
+    take_extras(found_, root, extras);
     return {};
+  }
+
+  // A shell script that a README names shows how to run the project as much as the README does.
+  void read_instructions(const Strings& readmes) {
+    for (const auto& path : readmes) found_.readme += reader_.optional_text(path);
+    for (const auto& path : reader_.glob_all({folder_}, {"*.sh", "*/*.sh"})) {
+      if (contains(found_.readme, files_.relative(path)))
+        found_.readme += "\n" + reader_.optional_text(path, kLongestScript);
+    }
+  }
+
+  // What a README installs besides the main files, up to where it turns to another way of
+  // installing.
+  void take_readme_commands(const std::string& path) {
+    bool has_turned = false;
+    for (const auto& block : formats::read_readme(reader_.optional_text(path))) {
+      const auto is_other_list = [&](const formats::IncludedPinFile& included) {
+        return !any(found_.main_files,
+                    [&](const std::string& own) { return included.path.ends_with(own); });
+      };
+      const bool makes_other =
+          is_conda_project_ && block.file.included.empty() && has_named(block.file.pins, "python");
+      has_turned |=
+          block.is_for_installing && (any(block.file.included, is_other_list) || makes_other);
+      for (auto pin : with_pypi_names(block.file).pins) {
+        pin.origin = files_.relative(path);
+        if (pin.name == found_.root.name ||
+            (!pin.location.empty() && !contains(pin.location, "://")))
+          continue;
+        const bool is_tool = matches_any(
+            pin.name,
+            {"pip", "pipx", "uv", "poetry", "pdm", "virtualenv", "pre-commit", "mamba", "openmim"});
+        if (block.is_for_installing && !has_turned && !is_tool) advise(pin);
+        later_mentions_.push_back(std::move(pin));
+      }
+    }
   }
 
   // A file of lower rank is taken whole only if no other asks for anything. It may be broken.
@@ -145,143 +176,86 @@ class DependencyReader {
     auto file = with_pypi_names(*read);
     std::erase_if(file.pins,
                   [&](const FileRequirement& pin) { return pin.name == found_.root.name; });
-    for (const auto& block : is_readme(path) ? formats::read_readme(reader_.optional_text(path))
-                                             : std::vector<formats::CommandBlock>()) {
-      for (auto pin : with_pypi_names(block.file).pins) {
-        pin.origin = files_.relative(path);
-        if (pin.location.empty() || contains(pin.location, "://")) later_mentions_.push_back(pin);
-      }
-    }
-    if (file.pins.empty()) return;
-    for (const auto& name : apart.files_read) add_once(consulted_, name);
+    for (const auto& name : file.pins.empty() ? Strings() : apart.files_read)
+      add_once(consulted_, name);
     if (!asks_for_packages() &&
         any(file.pins, [&](const auto& pin) { return pin.name != "python" && !is_cuda(pin); })) {
       found_.main_files.push_back(files_.relative(path));
-      return found_.all.add(std::move(file));
+      found_.all.add(std::move(file));
+    } else {
+      for (const auto& name : apart.files_read) {
+        if (!has(files_.files_read, name)) add_once(found_.advisory_files, files_.relative(name));
+      }
+      // A conda file often only makes the environment for pip's list.
+      const bool completes_conda = is_conda_project_ && files_.relative(path) == "requirements.txt";
+      for (const auto& pin : file.pins) {
+        if (completes_conda || catalog_.planned_component(pin.name) != nullptr) advise(pin);
+      }
+      if (completes_conda)
+        found_.all.add({.indexes = file.indexes,
+                        .find_links = file.find_links,
+                        .torch_cuda = file.torch_cuda});
+      append(found_.mentioned, file.pins);
     }
-    for (const auto& name : apart.files_read) {
-      if (!has(files_.files_read, name)) add_once(found_.advisory_files, files_.relative(name));
-    }
-    for (const auto& pin : file.pins) fill_gap(pin);
-    append(found_.mentioned, file.pins);
+    if (is_readme(path)) take_readme_commands(path);
   }
 
-  // Takes what a file of lower rank says of the stack, where the main files leave it open.
-  void fill_gap(const FileRequirement& pin) {
+  // Takes a requirement from a file of lower rank, where the files before it leave room for it.
+  void advise(const FileRequirement& pin) {
+    if (!marker_holds(pin.marker, {}, options_.architecture)) return;
     const auto* component = catalog_.planned_component(pin.name);
-    if (component == nullptr || !marker_holds(pin.marker, {}, options_.architecture)) return;
-    if (!pin.problem.empty() && pin.location.empty())
-      add_once(found_.left_out, {pin.origin + "'s " + pin.name, pin.problem});
-    if (!names_one_version(pin.specifiers)) return;
+    if (component != nullptr && !pin.problem.empty() && pin.location.empty())
+      return add_once(found_.left_out, {pin.origin + "'s " + pin.name, pin.problem});
+    const auto is_same = [&](const FileRequirement& other) {
+      const bool has_name =
+          other.name == pin.name ||
+          (component != nullptr && catalog_.planned_component(other.name) == component);
+      return has_name && marker_holds(other.marker, {}, options_.architecture);
+    };
     for (const auto* pins : {&found_.all.pins, &found_.all.locked}) {
-      const auto same = [&](const FileRequirement& other) {
-        return catalog_.planned_component(other.name) == component &&
-               marker_holds(other.marker, {}, options_.architecture);
-      };
-      const auto* rival = first_where(
-          *pins, [&](const auto& other) { return same(other) && disagree(pin, other); });
-      if (rival != nullptr) return outrank(pin, *rival);
+      if (const auto* rival = first_where(
+              *pins, [&](const auto& other) { return is_same(other) && disagree(pin, other); }))
+        return outrank(pin, *rival);
       if (any(*pins, [&](const auto& other) {
-            return same(other) && names_one_version(other.specifiers);
+            return is_same(other) &&
+                   (pin.specifiers.empty() || names_one_version(other.specifiers) ||
+                    !other.location.empty());
           }))
         return;
     }
-    const auto version = find_version(pin.specifiers, 1);
-    if (pin.name == "python") found_.python_hint = found_.python_hint.or_else(version.first(2));
-    if (is_cuda(pin)) found_.cuda_hint = found_.cuda_hint.or_else(version.first(2));
-    if (component->is_framework() && component->follows.empty() && pin.location.empty())
-      found_.all.pins.push_back(pin);
+    const auto version =
+        names_one_version(pin.specifiers) ? find_version(pin.specifiers, 1).first(2) : Version();
+    if (pin.name == "python") found_.python_hint = found_.python_hint.or_else(version);
+    if (is_cuda(pin)) found_.cuda_hint = found_.cuda_hint.or_else(version);
+    // A companion of another torch than the one that is pinned would only drag that along.
+    const auto* leader =
+        component == nullptr ? nullptr : find_named(found_.all.pins, component->follows);
+    if (leader != nullptr && leader->origin != pin.origin &&
+        names_one_version(leader->specifiers) && !pin.specifiers.empty())
+      return outrank(pin, *leader);
+    if (component == nullptr || component->is_framework()) found_.all.pins.push_back(pin);
+  }
+
+  // Nothing is taken from a file for development or for other hardware, but its pins are not
+  // hidden.
+  void name_if_unread(const std::string& path) {
+    if (has(files_.files_read, path) || has(consulted_, path)) return;
+    const auto file =
+        FileReader(reader_, folder_, options_.architecture).read(path).value_or(formats::PinFile());
+    const auto pins_stack = [&](const FileRequirement& pin) {
+      const auto* component = catalog_.planned_component(pin.name);
+      return pin.origin == files_.relative(path) && component != nullptr && pin.name != "python" &&
+             !pin.specifiers.empty();
+    };
+    if (any(file.pins, pins_stack))
+      found_.left_out.push_back(
+          {files_.relative(path), "it pins a part of the stack, but is for another use"});
   }
 
   void outrank(const FileRequirement& loser, const FileRequirement& winner) {
     add_once(found_.left_out,
              {loser.name + loser.specifiers,
               fmt::format("{} asks for it, but {} ranks higher", loser.origin, winner.origin)});
-  }
-
-  [[nodiscard]] bool is_unwanted(const std::string& name, const std::string& place) const {
-    return any(options_.without, [&](const std::string& word) {
-      return normal_distribution_name(word) == name ||
-             normal_path(join_path(folder_, word)) == place;
-    });
-  }
-
-  void add_package(SourcePackage package, bool is_in_place, const Strings& extras) {
-    if (has_with(found_.packages, &LocalPackage::folder, package.folder)) return;
-    if (is_unwanted(package.name, package.folder))
-      return add_once(found_.left_out, {package.name, "--without names it"});
-    found_.all.add(package.file);
-    take_extras(package, extras);
-    found_.packages.push_back({std::move(package), is_in_place});
-  }
-
-  // Replaces each requirement that is a folder with that package's own requirements.
-  Result<void> follow_paths() {
-    for (std::size_t at = 0; at < found_.all.pins.size() && at < formats::kMostPins; ++at) {
-      const auto pin = found_.all.pins[at];
-      if (!pin.location.starts_with('/') || reader_.is_file(pin.location)) continue;
-      found_.all.pins[at].name.clear();
-      if (!marker_holds(pin.marker, {}, options_.architecture) ||
-          is_unwanted(pin.name, pin.location))
-        continue;
-      auto package = pin.location == folder_ && !found_.root.name.empty()
-                         ? found_.root
-                         : TRY(read_source_package(files_, pin.location, catalog_));
-      if (pin.location == folder_ && !found_.root.name.empty()) {
-        take_extras(package, pin.extras);
-      } else if (package.is_installable || reader_.is_file(pin.location + "/pyproject.toml")) {
-        add_package(std::move(package), pin.is_editable, pin.extras);
-      } else if (!is_readme(pin.origin)) {
-        missing_.push_back(pin);
-      }
-    }
-    std::erase_if(found_.all.pins, [](const FileRequirement& pin) { return pin.name.empty(); });
-    return {};
-  }
-
-  // Whether the project's code uses a package that lies in one of its folders.
-  [[nodiscard]] bool is_used(const SourcePackage& package) const {
-    const auto is_imported = [&](const std::string& module) {
-      return package.compiles ? found_.code.imported_words.contains(module)
-                              : any(found_.code.imports, [&](const OutsideImport& item) {
-                                  return before(item.module, ".") == module;
-                                });
-    };
-    return has_named(found_.all.pins, package.name) || any(package.modules, is_imported) ||
-           (package.compiles && package.modules.empty());
-  }
-
-  // Finds the extensions and packages that no file names.
-  Result<void> find_packages() {
-    for (const auto& path : found_.code.files) {
-      if (!matches_any(path, {"*/setup.py", "*/pyproject.toml"}) || is_aside(path)) continue;
-      const auto folder = join_path(folder_, parent_path(path));
-      if (any(found_.packages, [&](const auto& other) { return is_within(folder, other.folder); }))
-        continue;
-      FileReader apart(reader_, folder_, options_.architecture);
-      const auto package = read_source_package(apart, folder, catalog_);
-      const bool is_member = matches_any(parent_path(path), found_.root.workspace_members);
-      if (!package || (!package->is_installable && !is_member) || !is_used(*package)) continue;
-      // Code that reaches the folder by its path finds the compiled module only there.
-      const bool is_reached = found_.code.imported_words.contains(file_name(folder));
-      const auto compiled_apart = any(package->modules, [&](const std::string& module) {
-        return !reader_.exists(join_path(folder, module));
-      });
-      add_package(*package,
-                  !package->compiles || (is_reached && !compiled_apart) || package->modules.empty(),
-                  {});
-      for (const auto& name : apart.files_read) add_once(files_.files_read, name);
-    }
-    return follow_paths();
-  }
-
-  void find_empty_submodules() {
-    const auto text = reader_.optional_text(join_path(folder_, ".gitmodules"));
-    for (const auto line : lines(text)) {
-      const auto path = formats::field(trim(line), "path", '=');
-      if (!path.empty() && reader_.list(join_path(folder_, path)).empty())
-        found_.empty_submodules.push_back(path);
-    }
   }
 
   // Of two requirements that cannot both hold, the first stays. In one file, pip's comes after
@@ -316,14 +290,16 @@ class DependencyReader {
   }
 
   Result<Dependencies> finish() {
+    TRY(follow_paths(found_, files_, options_, catalog_));
+    for (const auto& word : options_.without)
+      found_.unwanted.push_back(normal_distribution_name(word));
     std::erase_if(found_.all.pins, [&](const FileRequirement& pin) {
-      if (!is_unwanted(pin.name, pin.location)) return false;
+      if (!is_unwanted(pin.name, pin.location, found_, options_)) return false;
       add_once(found_.left_out, {pin.name, "--without names it"});
       return true;
     });
     settle_disagreements();
-    append(found_.all.pins, missing_);
-    if (found_.root.is_installable && !is_unwanted(found_.root.name, folder_))
+    if (found_.root.is_installable && !is_unwanted(found_.root.name, folder_, found_, options_))
       found_.packages.push_back({found_.root, true});
     append(found_.mentioned, later_mentions_);
     append(found_.left_out, files_.left_out);
@@ -341,7 +317,7 @@ class DependencyReader {
   Dependencies found_;
   Strings consulted_;
   FileRequirements later_mentions_;
-  FileRequirements missing_;  // Folders that hold no package.
+  bool is_conda_project_ = false;
 };
 
 }  // namespace

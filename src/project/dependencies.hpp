@@ -11,6 +11,7 @@ struct DependencyOptions {
   Strings extras;
   Strings without;                    // Names or folders.
   formats::FileRequirements leading;  // These outrank every file.
+  bool needs_package = false;  // It is to be installed, so a fault in its own files is an error.
 };
 
 // A package in the project's folder, or one that it names by its path.
@@ -28,8 +29,9 @@ struct Dependencies {
   formats::FileRequirements mentioned;
   Version python_hint, cuda_hint;      // From the other files.
   std::vector<LocalPackage> packages;  // In the order of their builds; the root is last.
+  Strings unwanted;                    // The names of --without.
   Strings empty_submodules;
-  std::string readme;
+  std::string readme;  // With the shell scripts that it names.
   ProjectCode code;
   std::vector<LeftOut> left_out;
   bool is_uv_project = false;

@@ -45,7 +45,8 @@ formats::PinFile read_readme_pins(std::string_view text) {
   for (auto block : blocks) {
     // A later command for the same package is an alternative to the first.
     std::erase_if(block.file.pins, [&](const auto& pin) { return has_named(file.pins, pin.name); });
-    if (block.is_for_installing || !has_section) file.add(std::move(block.file));
+    if (block.is_for_installing || (!has_section && !block.is_only_mention))
+      file.add(std::move(block.file));
   }
   return file;
 }

@@ -45,7 +45,7 @@ Strings conda_files(os::Reader& reader, const std::string& folder) {
 // The files of the first commands in a README that install from any.
 void follow_readme(RankedFiles& ranked, os::Reader& reader, const std::string& folder) {
   for (const auto& readme : ranked.readmes) {
-    for (const auto& [file, is_for_installing] :
+    for (const auto& [file, is_for_installing, is_only_mention] :
          formats::read_readme(reader.optional_text(readme))) {
       if (!is_for_installing) continue;
       for (const auto& included : file.included) {
@@ -78,10 +78,13 @@ RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
                      .readmes = matching({"[Rr][Ee][Aa][Dd][Mm][Ee].md", "README.rst", "README",
                                           "[Ii][Nn][Ss][Tt][Aa][Ll][Ll]*.md",
                                           "doc*/[Ii][Nn][Ss][Tt][Aa][Ll][Ll]*.md"})};
+  ranked.unread =
+      reader.glob_all({folder}, {"*requirements*.txt", "requirements/*.txt", "environment*.y*ml"});
   follow_readme(ranked, reader, folder);
-  const auto lists = matching({"requirements.txt", "requirement.txt", "requirements/base.txt",
-                               "requirements/requirements.txt", "requirements*.txt",
-                               "*requirements.txt", "requirements.in"});
+  const auto lists =
+      matching({"requirements.txt", "requirement.txt", "requirements/base.txt",
+                "requirements/requirements.txt", "requirements/runtime.txt", "requirements*.txt",
+                "*requirements.txt", "requirements.in", "requirements/*.txt"});
   auto usual = matching({"pixi.toml"});
   append(usual, conda_files(reader, folder));
   append(usual, lists);

@@ -9,6 +9,7 @@ namespace cudamedic::project {
 struct RankedFiles {
   Strings main, locks, others;  // Absolute paths, best first. The package's own files are apart.
   Strings readmes;
+  Strings unread;  // All that look like lists, whatever they are for.
   // Set when the README or a lock says that the package's own files come before `main`.
   bool package_leads = false;
   Strings extras;  // Of the package, as the README's first command asks for them.

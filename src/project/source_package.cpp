@@ -49,6 +49,13 @@ Result<void> add_setup_settings(SourcePackage& package, FileReader& files,
   for (const auto& entry : ini_lines(text, "options.entry_points", "console_scripts"))
     package.entry_modules.push_back(entry_module(entry));
   package.file.add(TRY(files.read(path)));
+  for (const auto line : lines(before(after(text, "[options.extras_require]"), "\n["))) {
+    if (!matches(line, "[!# \t]*=*")) continue;
+    const auto extra = replace_all(trim(before(line, "=")), "-", "_");
+    const auto listed = formats::read_requirements_text(
+        join(ini_lines(text, "options.extras_require", extra), "\n"));
+    package.extras[normal_distribution_name(extra)] = TRY(files.complete(listed, path)).pins;
+  }
   return {};
 }
 

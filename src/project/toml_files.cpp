@@ -18,10 +18,9 @@ FileRequirements pins_of(const Strings& lines) {
   return file.pins;
 }
 
-// Poetry's ^1.2 and ~1.2, and a bare version, as PEP 440 clauses. Alternatives give no limit.
+// Poetry's ^1.2 and ~1.2, and a bare version, as PEP 440 clauses. Of alternatives, the last counts.
 std::string standard_specifiers(std::string_view constraint) {
-  if (contains(constraint, "|")) return "";
-  std::string text(constraint);
+  std::string text(constraint.substr(constraint.rfind('|') + 1));
   for (const std::string sign : {"<", ">", "=", "^", "~"})
     text = replace_all(text, sign + " ", sign);
   Strings clauses;
@@ -118,6 +117,11 @@ void add_poetry(const Row& poetry, Pyproject& project) {
   if (project.version.empty()) project.version = poetry.text("version");
   const auto indexes = read_indexes(poetry.rows_among("source"), project.file);
   append(project.file.pins, table_requirements(poetry.row("dependencies"), indexes, false));
+  for (const auto& name : poetry.row("group").keys()) {
+    const auto group = poetry.row("group").row(name);
+    if (!group.flag("optional") && !matches_any(name, {"dev*", "test*", "doc*", "lint*"}))
+      append(project.file.pins, table_requirements(group.row("dependencies"), indexes, false));
+  }
   const auto optional = table_requirements(poetry.row("dependencies"), indexes, true);
   for (const auto& extra : poetry.row("extras").keys()) {
     for (const auto& name : poetry.row("extras").strings(extra)) {
@@ -276,7 +280,8 @@ void add_locked_package(const Row& package, PinFile& file) {
 }  // namespace
 
 bool is_named_for_gpu(std::string_view name) {
-  return matches_any(lower_case(name),
+  return !matches_any(lower_case(name), {"no*", "without*"}) &&
+         matches_any(lower_case(name),
                      {"gpu", "cuda*", "cu1[0-9]*", "*[-_]gpu", "*[-_]cuda*", "nvidia"});
 }
 

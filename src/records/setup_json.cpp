@@ -74,7 +74,7 @@ void describe(Fields<SetupFormat>& fields, SetupPlan& whole) {
   REQUIRED_FIELDS(inputs, python, stack, packages);
   OPTIONAL_FIELDS(files, date, sources, conda_packages, overridden, toolkit, parts,
                   needs_library_path);
-  OPTIONAL_FIELDS(changed_pins, added, left_out, notes);
+  OPTIONAL_FIELDS(compiles_at_run_time, changed_pins, added, left_out, notes);
 }
 
 void describe(Fields<SetupFormat>& fields, Check& whole) {

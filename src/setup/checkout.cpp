@@ -84,7 +84,8 @@ Strings tracked_files(const std::string& folder, const os::Environment& environm
   return listed_files(folder, {"ls-files", "-z"}, environment);
 }
 
-Result<void> keeping_tracked_files(const std::string& folder, const os::Environment& environment,
+Result<void> keeping_tracked_files(const std::string& folder, const std::string& keep,
+                                   Strings& restored, const os::Environment& environment,
                                    const std::function<Result<void>()>& work) {
   const Strings changed = {"ls-files", "-z", "--modified"};
   // The user's own edits are in no commit. An empty value is a file that the user has deleted.
@@ -94,12 +95,17 @@ Result<void> keeping_tracked_files(const std::string& folder, const os::Environm
     edited[path] = bytes ? std::optional(*bytes) : std::nullopt;
   }
   auto result = work();
-  for (const auto& [path, bytes] : edited) {
-    if (bytes && os::live_reader().bytes(path).value_or("") != *bytes)
-      TRY(os::save_file(path, *bytes));
-  }
-  for (const auto& path : listed_files(folder, changed, environment)) {
-    if (!edited.contains(path))
+  auto touched = listed_files(folder, changed, environment);
+  for (const auto& [path, bytes] : edited) add_once(touched, path);
+  for (const auto& path : touched) {
+    const auto own = edited.find(path);
+    if (own != edited.end() &&
+        (!own->second || os::live_reader().bytes(path).value_or("") == *own->second))
+      continue;
+    restored.push_back(path.substr(folder.size() + 1));
+    if (os::path_exists(path)) TRY(os::copy_file_to(path, join_path(keep, restored.back())));
+    if (own != edited.end()) TRY(os::save_file(path, *own->second));
+    if (own == edited.end())
       git_output(folder, {"checkout-index", "--force", "--", path}, environment);
   }
   return result;

@@ -19,8 +19,10 @@ std::string files_stamp(const std::string& folder, const Strings& patterns);
 // Absolute paths; none outside a repository.
 Strings tracked_files(const std::string& folder, const os::Environment& environment);
 
-// Runs `work`, and then puts back every tracked file that it has changed.
-Result<void> keeping_tracked_files(const std::string& folder, const os::Environment& environment,
+// Runs `work`, and then puts back every tracked file that has changed meanwhile. The user may have
+// edited one, so each is first copied into `keep`, and added to `restored`.
+Result<void> keeping_tracked_files(const std::string& folder, const std::string& keep,
+                                   Strings& restored, const os::Environment& environment,
                                    const std::function<Result<void>()>& work);
 
 }  // namespace cudamedic::setup

@@ -87,8 +87,81 @@ std::vector<ImportTry> imports_to_try(const project::Dependencies& project, cons
       add_once(modules, module);
   }
   for (const auto& module : modules) tries.push_back({"own", "import " + module});
+  for (const auto& script : project.code.scripts) {
+    if (is_plain_text(script, "./- ")) tries.push_back({"parse", script, script});
+  }
+  for (const auto& item : project.code.own_imports) {
+    if (is_plain_text(item.statement(), "., ") &&
+        !has_with(tries, &ImportTry::statement, item.statement()))
+      tries.push_back({"own", item.statement(), item.script});
+  }
   return tries;
 }
+
+struct ImportTally {
+  void add(const ImportTry& tried) {
+    const std::string module(tried.kind == "parse" ? "" : words(tried.statement)[1]);
+    const std::string top(before(module, "."));
+    if (tried.has_passed) {
+      if (tried.user.empty() && module != "torch") imported.push_back(module);
+    } else if (tried.kind == "find") {
+      add_once(optional, top);
+    } else if (!has_gpu && build::shows_missing_gpu(tried.error)) {
+      add_once(need_gpu, module);
+    } else if ((tried.kind == "run" || !tried.package.empty()) &&
+               matches_any(tried.error,
+                           {"URLError*", "ConnectionError*", "ProxyError*", "gaierror*"})) {
+      add_once(need_network, top);
+    } else if (!has(errors, tried.error) || tried.user.empty()) {
+      add_failure(tried);
+    }
+  }
+
+  void add_failure(const ImportTry& tried) {
+    errors.push_back(tried.error);
+    const bool is_absent = tried.error.starts_with("ModuleNotFoundError");
+    if (is_absent) add_once(result.missing_modules, tried.missing);
+    // No other release brings a whole package or a system library that is missing.
+    if (!(is_absent && !contains(tried.missing, ".")) &&
+        !contains(tried.error, "cannot open shared object"))
+      add_once(result.mismatches, {tried.package, std::string(before(tried.missing, "."))});
+    const auto what = tried.kind == "parse" ? "" : tried.statement + ": ";
+    (tried.user.empty() ? of_packages : of_scripts)
+        .push_back((tried.user.empty() ? "" : tried.user + ": ") + what + tried.error);
+  }
+
+  ImportChecks finish(std::size_t scripts) {
+    const auto* none =
+        need_gpu.empty() && need_network.empty() ? "the project has none" : "none fails";
+    result.checks = {verdict("packages", "Packages", of_packages,
+                             imported.empty() ? none : "import " + join(imported, ", ")),
+                     verdict("scripts", "Scripts", of_scripts,
+                             scripts == 0 ? "the project has none"
+                                          : fmt::format("the imports of {} script{} resolve",
+                                                        scripts, scripts == 1 ? "" : "s"))};
+    if (!need_gpu.empty())
+      result.checks.push_back({.suite = "project",
+                               .step = "run",
+                               .title = "On a GPU",
+                               .detail = "importing " + join_as_prose(need_gpu) + " needs a GPU",
+                               .lacks_gpu = true});
+    if (!need_network.empty())
+      result.checks.push_back({.suite = "project",
+                               .step = "downloads",
+                               .title = "Downloads",
+                               .detail = "importing " + join_as_prose(need_network) +
+                                         " downloads something, from a host that did not answer"});
+    if (!optional.empty())
+      result.notes.push_back("other scripts than the main ones also import " +
+                             join_as_prose(optional) +
+                             ", which the main dependency files do not list");
+    return result;
+  }
+
+  bool has_gpu = false;
+  ImportChecks result;
+  Strings of_packages, of_scripts, errors, optional, need_gpu, need_network, imported;
+};
 
 }  // namespace
 
@@ -127,6 +200,8 @@ RequirementCheck check_requirements(const Strings& site_folders, const SetupPlan
                  !satisfies(std::string_view(found->second.version), need.specifiers)) {
         faults.push_back(fmt::format("{} needs {}{}, not {}", name, need.name, need.specifiers,
                                      found->second.version));
+        if (has_named(plan.sources, name))
+          unmet.push_back({.name = need.name, .specifiers = need.specifiers, .origin = name});
       }
     }
   }
@@ -140,68 +215,14 @@ Result<ImportChecks> check_imports(const std::string& python, const project::Dep
                                    const Context& context) {
   auto tries = imports_to_try(project, plan);
   TRY(try_imports(tries, python, project.root.folder, environment, context));
-  ImportChecks result;
-  Strings of_packages;
-  Strings of_scripts;
-  Strings errors;
-  Strings optional;
-  Strings need_gpu;
-  Strings need_network;
-  Strings imported;
-  for (const auto& tried : tries) {
-    const std::string module(words(tried.statement)[1]);
-    if (tried.has_passed) {
-      if (tried.user.empty() && module != "torch") imported.push_back(module);
-    } else if (tried.kind == "find") {
-      add_once(optional, std::string(before(module, ".")));
-    } else if (!context.machine.sees_gpu() && build::shows_missing_gpu(tried.error)) {
-      add_once(need_gpu, module);
-    } else if (matches_any(tried.error,
-                           {"URLError*", "ConnectionError*", "ProxyError*", "gaierror*"})) {
-      add_once(need_network, std::string(before(module, ".")));
-    } else if (!has(errors, tried.error) || tried.user.empty()) {
-      errors.push_back(tried.error);
-      if (!tried.missing.empty()) add_once(result.missing_modules, tried.missing);
-      // A later release does not bring a missing module or system library.
-      if ((tried.missing.empty() || contains(tried.missing, ".")) &&
-          !contains(tried.error, "cannot open shared object"))
-        add_once(result.failing_packages,
-                 tried.package.empty() ? std::string(before(module, ".")) : tried.package);
-      (tried.user.empty() ? of_packages : of_scripts)
-          .push_back(fmt::format("{}{}{}: {}", tried.user, tried.user.empty() ? "" : ": ",
-                                 tried.statement, tried.error));
-    }
-  }
+  ImportTally tally{.has_gpu = context.machine.sees_gpu()};
+  for (const auto& tried : tries) tally.add(tried);
   for (const auto& item : project.code.imports) {
     if (item.is_own && item.is_needed)
-      of_scripts.push_back(
+      tally.of_scripts.push_back(
           fmt::format("{} imports {}, which the project does not hold", item.file, item.module));
   }
-  const auto count = project.code.scripts.size();
-  result.checks = {
-      verdict("packages", "Packages", of_packages,
-              imported.empty() ? "the project has none" : "import " + join(imported, ", ")),
-      verdict("scripts", "Scripts", of_scripts,
-              count == 0 ? "the project has none"
-                         : fmt::format("the imports of {} script{} resolve", count,
-                                       count == 1 ? "" : "s"))};
-  if (!need_gpu.empty())
-    result.checks.push_back({.suite = "project",
-                             .step = "run",
-                             .title = "On a GPU",
-                             .detail = "importing " + join_as_prose(need_gpu) + " needs a GPU",
-                             .lacks_gpu = true});
-  if (!need_network.empty())
-    result.checks.push_back({.suite = "project",
-                             .step = "downloads",
-                             .title = "Downloads",
-                             .detail = "importing " + join_as_prose(need_network) +
-                                       " downloads something, from a host that did not answer"});
-  if (!optional.empty())
-    result.notes.push_back("other scripts than the main ones also import " +
-                           join_as_prose(optional) +
-                           ", which the main dependency files do not list");
-  return result;
+  return tally.finish(project.code.scripts.size());
 }
 
 }  // namespace cudamedic::setup

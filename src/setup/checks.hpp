@@ -17,7 +17,9 @@ RequirementCheck check_requirements(const Strings& site_folders, const SetupPlan
 struct ImportChecks {
   std::vector<Check> checks;  // Of the project's packages, then of its scripts.
   Strings missing_modules;    // Those that are not installed at all, whoever imports them.
-  Strings failing_packages;   // The top-level modules in whose code an import failed.
+  // Top-level modules: one in whose code an import failed, and the one that lacked what it asked
+  // for. Either may be empty.
+  std::vector<std::pair<std::string, std::string>> mismatches;
   Strings notes;
 };
 

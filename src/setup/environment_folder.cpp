@@ -30,6 +30,19 @@ Result<void> relocate_scripts(const std::string& folder, const std::string& from
   return {};
 }
 
+// Its activation and its scripts then lead to where it was.
+bool has_moved(const std::string& environment) {
+  auto reader = os::live_reader();
+  const auto script = reader.optional_text(environment + "/bin/activate");
+  for (auto rest = after(script, "VIRTUAL_ENV="); !rest.empty();
+       rest = after(rest, "VIRTUAL_ENV=")) {
+    const auto path = trim(before(rest, "\n"), "'\"");
+    if (path.starts_with('/') && path.find_first_of("'\"\\") == std::string_view::npos)
+      return reader.real_path(path) != environment;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::map<std::string, InstalledPackage> installed_packages(const Strings& site_folders) {
@@ -75,7 +88,8 @@ Result<EnvironmentFolder> EnvironmentFolder::open(const std::string& path) {
 
 Version EnvironmentFolder::python() const {
   const auto sites = site_folders(path_);
-  if (sites.empty() || !os::live_reader().is_program(path_ + "/bin/python")) return {};
+  if (sites.empty() || !os::live_reader().is_program(path_ + "/bin/python") || has_moved(path_))
+    return {};
   return Version(after(file_name(parent_path(sites[0])), "python"));
 }
 
@@ -86,8 +100,9 @@ std::optional<SetupOutcome> read_record(os::Reader& reader, const std::string& e
   return read ? std::optional(*read) : std::nullopt;
 }
 
-Result<void> EnvironmentFolder::save_record(const SetupOutcome& outcome) const {
+Result<void> EnvironmentFolder::save_record(SetupOutcome outcome) const {
   TRY(os::make_folders(parent_path(path_ + kRecord)));
+  outcome.plan = portable_plan(std::move(outcome.plan), outcome.folder);
   return os::save_file(path_ + kRecord, records::write_setup_record(outcome));
 }
 
@@ -129,7 +144,10 @@ Strings EnvironmentFolder::undo_commands(const std::string& id) const {
       fmt::format("[ ! -e {} ] || {{ mkdir -p -- {} && rm -rf -- {} && mv -- {} {}; }}",
                   shell_word(path_ + "/cudamedic/" + id), shell_word(workshop()), gone, own, gone)};
   if (!os::path_exists(path_)) {
-    commands.push_back(fmt::format("[ -e {} ] || rm -rf -- {}", own, shell_word(workshop())));
+    // The user may have worked in the checkouts, so those stay.
+    commands.push_back(fmt::format(
+        "[ -e {0} ] || if [ -d {1}/src ]; then rm -rf -- {2} {1}/conda-*; else rm -rf -- {1}; fi",
+        own, shell_word(workshop()), gone));
     return commands;
   }
   commands.push_back(fmt::format("[ -e {0} ] || [ ! -d {1} ] || mv -- {1} {0}", own, old));

@@ -27,10 +27,10 @@ class EnvironmentFolder {
   static Result<EnvironmentFolder> open(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Of the environment that is there and starts; else unknown.
+  // Of the environment that is there and works there; else unknown.
   [[nodiscard]] Version python() const;
   [[nodiscard]] bool is_conda() const;
-  [[nodiscard]] Result<void> save_record(const SetupOutcome& outcome) const;
+  [[nodiscard]] Result<void> save_record(SetupOutcome outcome) const;
 
   // The folder beside it, for the copy, conda's packages, checkouts and what `undo` brings back.
   [[nodiscard]] std::string workshop() const;

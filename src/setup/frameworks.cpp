@@ -285,6 +285,8 @@ Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& so
   drop_pins(request.overrides, [&](const std::string& name) { return has_named(family, name); });
   for (auto& pin : family) {
     solver.fixed.push_back(pin.name);
+    if (!torch.is_moved() && !uses_index)
+      solver.reasons.emplace(pin.name, "PyPI has no build of that version for this torch");
     if (pin.location.empty() || !pin.is_constraint) request.requirements.push_back(pin);
     pin.is_constraint = false;
     if (!pin.location.empty()) request.overrides.push_back(pin);

@@ -57,7 +57,11 @@ Result<PlannedSource> locked_source(const PlannedSource& locked,
                                     const Context& context) {
   if (!is_plain_text(locked.name, "-") || !is_plain_text(locked.version, ".+!"))
     return fail("cudamedic.lock: '{}' is not a package", locked.name);
-  if (locked.is_local()) {
+  const auto& top = project.root.folder;
+  const auto* own = first_where(project.all.pins, [&](const FileRequirement& pin) {
+    return !pin.location.empty() && portable_location(pin.location, top) == locked.location;
+  });
+  if (locked.is_local() && own == nullptr) {
     for (const auto& source : local_sources(project)) {
       if (source.planned.location == locked.location) return source.planned;
     }
@@ -67,7 +71,7 @@ Result<PlannedSource> locked_source(const PlannedSource& locked,
   }
   if (locked.location.empty() && locked.hashes.empty()) return locked;
   const FileRequirement pin{.name = locked.name,
-                            .location = locked.location,
+                            .location = own == nullptr ? locked.location : own->location,
                             .is_editable = locked.is_in_place,
                             .origin = "cudamedic.lock"};
   auto source = TRY(locked.location.empty()
@@ -121,14 +125,23 @@ Result<std::optional<SetupPlan>> plan_from_lock(const SetupPlan& lock, const Pla
   PythonChoice pythons(request.project, request.python, context);
   if (plan.compiles_cuda()) pythons.need_headers();
   plan.interpreter = lock.conda_packages.empty() ? pythons.interpreter_of(lock.python) : "";
-  PackageRequest packages{.python = lock.python,
-                          .interpreter = plan.interpreter,
-                          .is_interpreter_other = plan.interpreter.empty()};
-  if (packages.is_interpreter_other) packages.interpreter = TRY(pythons.any_interpreter());
+  const auto packages = TRY(pythons.empty_request(lock.python));
+  // The lock holds no credentials and no path of its writer's machine, but the project's files may.
+  const auto& top = request.project.root.folder;
+  const auto restore = [&](std::string& location) {
+    for (const auto& pin : request.project.all.pins) {
+      const auto stem = before(portable_location(pin.location, top), "#");
+      if (!stem.empty() && before(location, "#") == stem)
+        location = pin.location.starts_with('/') ? "file://" + percent_encoded(pin.location)
+                                                 : pin.location;
+    }
+  };
+  for (auto& package : plan.packages) restore(package.location);
   SolverMemory memory(context);
-  plan.packages = TRY(locked_packages(lock, packages, memory, context));
+  plan.packages = TRY(locked_packages(plan, packages, memory, context));
   for (auto& source : plan.sources)
     source = TRY(locked_source(source, request.project, memory, context));
+  TRY(check_build_requirements(plan, context));
   plan.conda_packages = TRY(locked_conda_packages(lock, request.project, context));
   if (!plan.interpreter.empty() || !plan.conda_packages.empty() || request.may_download_python)
     return plan;

@@ -104,12 +104,29 @@ void complete_stack(SetupPlan& plan, const project::Dependencies& project, const
       framework == nullptr ? cuda_without_framework(project, context) : framework->cuda;
   const auto why = framework == nullptr ? "nothing of it is installed"
                                         : "its libraries come with " + framework->name;
-  if (any(plan.sources, [](const PlannedSource& source) {
+  if (plan.compiles_at_run_time || any(plan.sources, [](const PlannedSource& source) {
         return source.is_extension && (source.cuda_files > 0 || source.folder.empty());
       }))
     plan.toolkit = cuda;
   plan.stack.insert(plan.stack.begin(), {{"cuda", cuda, {}, "", kPython, why},
                                          {"python", plan.python, {}, "", kPython}});
+}
+
+Result<void> check_build_requirements(const SetupPlan& plan, const Context& context) {
+  const auto& stubs = context.catalog.package_names().stub_backends;
+  for (const auto& source :
+       context.sources.is_confined() ? plan.sources : std::vector<PlannedSource>()) {
+    for (const auto& tool :
+         formats::read_requirements_text(join(source.build_requirements, "\n")).pins) {
+      const auto place = stubs.contains(tool.name) ? stubs.at(tool.name) : tool.location;
+      if (!place.empty() && !is_within_sources(place, context))
+        return fail(Error::Kind::refused,
+                    "building {0} downloads from {1}, which --source does not include; leave out "
+                    "--source, or add --without {0}",
+                    source.name, public_url(place));
+    }
+  }
+  return {};
 }
 
 }  // namespace cudamedic::setup

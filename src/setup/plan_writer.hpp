@@ -17,6 +17,9 @@ void list_changed_pins(SetupPlan& plan, const FileRequirements& pins,
                        const std::map<std::string, std::string>& reasons,
                        const std::string& usual_reason, const Catalog& catalog);
 
+// Fails when building one of the plan's sources would take a host outside --source.
+Result<void> check_build_requirements(const SetupPlan& plan, const Context& context);
+
 // Adds CUDA, Python and the frameworks' companions to the stack.
 void complete_stack(SetupPlan& plan, const project::Dependencies& project, const Context& context);
 

@@ -31,7 +31,8 @@ class SetupPlanner {
     plan_.left_out = project_.left_out;
     std::erase_if(pins_, [](const FileRequirement& pin) { return pin.name == "python"; });
     for (const auto& source : local_) append(pins_, build_needs(source.planned));
-    if (any(local_, &ReadSource::compiles)) pythons_.need_headers();
+    plan_.compiles_at_run_time = project_.code.compiles_at_run_time;
+    if (any(local_, &ReadSource::compiles) || plan_.compiles_at_run_time) pythons_.need_headers();
   }
 
   Result<SetupPlan> from_tables() {
@@ -58,6 +59,8 @@ class SetupPlanner {
     pins_ = TRY(conda_.divide(pins_, plan_));
     for (const auto& addition : request_.additions)
       add_forgotten(addition, addition.origin + " needs it");
+    if (plan_.compiles_at_run_time && !has_named(pins_, "ninja"))
+      add_forgotten({"ninja"}, "torch needs it to compile the project's CUDA files as it runs");
     constexpr int kMostAttempts = 12;
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       if (TRY(try_once())) return plan_;
@@ -77,9 +80,15 @@ class SetupPlanner {
     return pins;
   }
 
+  // Such a requirement gives way, where one of the main files' would stop the setup.
+  [[nodiscard]] bool is_advice(const FileRequirement& pin) const {
+    return has_named(plan_.added, pin.name) || has(project_.advisory_files, pin.origin);
+  }
+
   [[nodiscard]] bool compiles() const {
     const auto has_cuda = [](const ReadSource& source) { return source.planned.cuda_files > 0; };
-    return any(local_, has_cuda) || any(fetched_, has_cuda) || compiles_archive_;
+    return any(local_, has_cuda) || any(fetched_, has_cuda) || compiles_archive_ ||
+           plan_.compiles_at_run_time;
   }
 
   Result<void> choose_python() {
@@ -181,6 +190,10 @@ class SetupPlanner {
       if (pin.location.starts_with('/') && !os::live_reader().is_file(pin.location))
         return fail(Error::Kind::refused, "{} names {}, which holds no package", pin.origin,
                     pin.location);
+      if (is_advice(pin) && !is_within_sources(pin.location, context_)) {
+        add_once(plan_.left_out, {pin.name, "it comes from a host that --source does not include"});
+        continue;
+      }
       if (!read_.contains(pin.location))
         read_[pin.location] = TRY(read_direct_source(pin, context_));
       provide(read_.at(pin.location), request);
@@ -211,21 +224,27 @@ class SetupPlanner {
     if (has_source) return false;
     const auto source = read_recipe_source(pin, context_);
     if (source) provide(*source, request);
-    if (source || !is_absent(source)) return source.map([](const auto&) { return true; });
-    if (!has_named(plan_.added, pin.name) || !pin.specifiers.empty()) return false;
+    if (source || (!is_absent(source) && !is_advice(pin)))
+      return source.map([](const auto&) { return true; });
+    if (!is_advice(pin) || !TRY(memory_.index.releases(pin.name, plan_.python)).empty())
+      return false;
     std::erase_if(plan_.added, [&](const LeftOut& item) { return item.name == pin.name; });
-    add_once(plan_.left_out, {pin.name, "the code imports it, but none of the sources has it"});
+    add_once(plan_.left_out, {pin.name, "none of the sources has it"});
     return true;
   }
 
   Result<PackageRequest> first_request() {
-    PackageRequest request{.python = plan_.python,
-                           .interpreter = pythons_.interpreter_of(plan_.python),
-                           .requirements = applying(pins_),
-                           .overrides = applying(project_.all.overrides),
-                           .preferred = applying(project_.all.locked)};
-    request.is_interpreter_other = request.interpreter.empty();
-    if (request.is_interpreter_other) request.interpreter = TRY(pythons_.any_interpreter());
+    auto request = TRY(pythons_.empty_request(plan_.python));
+    request.requirements = applying(pins_);
+    request.preferred = applying(project_.all.locked);
+    request.provided = project_.unwanted;
+    for (auto pin : applying(project_.all.overrides)) {
+      if (contains(pin.location, ".whl")) place_wheel(pin);
+      // One that names source is read and built like any other, and so replaces the index's.
+      (pin.location.empty() || contains(pin.location, ".whl") ? request.overrides
+                                                              : request.requirements)
+          .push_back(std::move(pin));
+    }
     std::erase_if(request.preferred, [](const FileRequirement& pin) {
       return !pin.location.empty() || pin.name == "python" || !is_plain_text(pin.name, "-");
     });
@@ -268,9 +287,10 @@ class SetupPlanner {
       return take_elsewhere(pin, has_source, solver);
     };
     for (const auto& pin : pins_) {
-      if (has_named(plan_.added, pin.name) ||
-          (!pin.origin.empty() && has(project_.advisory_files, pin.origin)))
-        add_once(solver.soft, pin.name);
+      const auto is_firm = [&](const FileRequirement& other) {
+        return other.name == pin.name && !other.specifiers.empty() && !is_advice(other);
+      };
+      if (is_advice(pin) && !any(pins_, is_firm)) add_once(solver.soft, pin.name);
     }
     tell_solver_of_changes(solver);
     auto solved = TRY(solver.solve());
@@ -305,7 +325,7 @@ class SetupPlanner {
     for (const auto& package : solved) {
       if (request_.updates.contains(package.name)) {
         request.dates[package.name] =
-            days_after(request_.python.date, 365 * request_.updates.at(package.name));
+            days_after(request_.python.date, request_.updates.at(package.name));
       } else if (package.location.empty()) {
         request.preferred.push_back({package.name, "==" + package.version});
         // The date that let it in may have gone with a change of the request.
@@ -351,6 +371,7 @@ class SetupPlanner {
                       name));
     for (const auto& note : solver.notes) add_once(plan_.notes, note);
     finish(solver.reasons);
+    TRY(check_build_requirements(plan_, context_));
     TRY(conda_.solve(plan_, request_.may_download_python));
     return true;
   }

@@ -17,7 +17,7 @@ struct PlanRequest {
   PythonWish python;
   std::map<std::string, InstalledPackage> installed;  // These stay where they will do.
   FileRequirements additions;  // What a check found missing. The origin says what needs it.
-  // Packages that fail as old as the project is, and by how many years they may be newer.
+  // Packages that fail to import, and by how many days their date is moved from the project's.
   std::map<std::string, int> updates;
   bool may_download_python = false;  // uv may fetch one of its own builds.
 };

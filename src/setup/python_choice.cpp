@@ -1,5 +1,7 @@
 #include "setup/python_choice.hpp"
 
+#include "util/path.hpp"
+
 namespace cudamedic::setup {
 
 PythonChoice::PythonChoice(const project::Dependencies& project, PythonWish wish,
@@ -7,6 +9,9 @@ PythonChoice::PythonChoice(const project::Dependencies& project, PythonWish wish
     : wish_(std::move(wish)),
       context_(context),
       interpreters_(find_interpreters(context.environment)) {
+  top_ = project.root.folder;
+  std::erase_if(interpreters_,
+                [&](const Interpreter& interpreter) { return is_within(interpreter.path, top_); });
   Strings clauses;
   for (const auto& pin : project.all.pins) {
     if (pin.name != "python" || pin.specifiers.empty()) continue;
@@ -40,10 +45,13 @@ std::string PythonChoice::interpreter_of(const Version& python) const {
   return found == nullptr ? "" : found->path;
 }
 
-Result<std::string> PythonChoice::any_interpreter() const {
-  if (!wish_.interpreter.empty()) return wish_.interpreter;
+Result<PackageRequest> PythonChoice::empty_request(const Version& python) const {
+  const auto own = interpreter_of(python);
+  const auto real = own.empty() ? "" : os::live_reader().real_path(own);
+  if (!real.empty() && !is_within(real, top_)) return PackageRequest{python, real};
   if (!interpreters_.empty())
-    return std::ranges::max(interpreters_, sorts_before, &Interpreter::version).path;
+    return PackageRequest{
+        python, std::ranges::max(interpreters_, sorts_before, &Interpreter::version).path, true};
   return fail(Error::Kind::unavailable,
               "uv needs some Python 3 on this machine to solve with; install one, or name it with "
               "--python");

@@ -28,8 +28,9 @@ class PythonChoice {
   [[nodiscard]] const std::string& pins() const { return pins_; }
   // Empty when the machine has none.
   [[nodiscard]] std::string interpreter_of(const Version& python) const;
-  // Fails when it has none of any version.
-  [[nodiscard]] Result<std::string> any_interpreter() const;
+  // A request for that Python. uv starts an interpreter to solve, so that is never one that came
+  // with the project. Fails when the machine has no other.
+  [[nodiscard]] Result<PackageRequest> empty_request(const Version& python) const;
   void need_headers() { wish_.needs_headers = true; }
 
  private:
@@ -38,6 +39,7 @@ class PythonChoice {
   PythonWish wish_;
   const Context& context_;
   std::vector<Interpreter> interpreters_;
+  std::string top_;  // The project's folder.
   std::string pins_;
   Version named_;  // By a pin, or failing that by a file of lower rank.
   bool is_pinned_ = false;

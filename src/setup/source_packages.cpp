@@ -3,6 +3,7 @@
 #include "os/command.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
+#include "store/unpacker.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
 
@@ -30,6 +31,8 @@ Result<ReadSource> read_archive(const formats::PackageLink& link, const std::str
   const auto folder =
       TRY(build::fetch_source({.kind = build::BuildTarget::Kind::archive, .location = path},
                               context.machine, context.catalog, context.downloads));
+  // Some archives have no top folder.
+  if (os::names_in(folder).empty()) TRY(store::unpack_tree(path, store::kPlainTree, folder));
   const auto inner = before(after(location, "subdirectory="), "&");
   auto source = TRY(read_fetched(normal_path(folder + "/" + normal_path("/" + std::string(inner))),
                                  location, {}, context));

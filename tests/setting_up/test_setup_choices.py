@@ -3,6 +3,7 @@
 import pytest
 
 from support.clone import BLACKWELL, COMPILED, PYTHON, changed, names
+from support.workshop import Workshop
 
 MARK = "import os; open(os.path.expanduser('~/ran'), 'w')\nfrom setuptools import setup\n"
 TURING_OLD_DRIVER = ("--gpu", "sm_75", "--driver", "470.256.02")
@@ -202,16 +203,73 @@ def test_a_python_that_the_sources_lack(clone):
 
 
 def test_text_from_a_file_starts_no_option(clone):
-    marker = "python_version > '3'\\n--index-url http://127.0.0.1:9"
+    place = f"{clone.mirror.url}/own"
+    line = f'six = {{ version = "*", markers = "os_name != \'\'\\n--index-url {place}" }}'
+    clone.write({"pyproject.toml": f"[tool.poetry.dependencies]\n{line}\n"})
+    clone.publish("six")
+    assert clone.plan()["packages"] == {"six": "1.0"}
+    assert not [path for path, _ in clone.mirror.requests if path.startswith("own")]
+
+
+@pytest.mark.parametrize(
+    "table",
+    ['[tool.uv]\noverride-dependencies = ["six @ {}"]', '[build-system]\nrequires = ["six @ {}"]'],
+)
+def test_source_confines_overrides_and_build_requirements(clone, table):
+    clone.publish("six")
+    address = f"{clone.mirror.url}/own/six-1.0-py3-none-any.whl"
     clone.write(
         {
-            "pyproject.toml": f'[project]\nname = "a"\ndependencies = ["six @ /a.whl\\n-i x ; {marker}"]\n'
+            "pyproject.toml": '[project]\nname = "a"\ndependencies = ["six"]\n'
+            + table.format(address)
         }
     )
-    assert (
-        "127.0.0.1:9"
-        not in clone.user.run(*clone.arguments(["--dry-run"]), statuses=(0, 1, 2)).stdout
+    done = clone.user.run(*clone.arguments(["--yes"]), statuses=(0, 1))
+    assert "--source does not" in " ".join((done.stdout + done.stderr).split())
+    assert not [path for path, _ in clone.mirror.requests if path.startswith("own")]
+
+
+def test_an_interpreter_that_came_with_the_clone_is_not_started(clone):
+    clone.publish("six")
+    clone.write({"requirements.txt": "six\n", ".venv/bin/python": "#!/bin/sh\ntouch ~/ran\n"})
+    clone.write(
+        {
+            ".venv/pyvenv.cfg": f"version = {PYTHON}.0\n",
+            f".venv/lib/python{PYTHON}/site-packages/a.py": "",
+        }
     )
+    assert clone.plan()["packages"] == {"six": "1.0"}
+    assert not (clone.user.home / "ran").exists()
+
+
+def test_without_holds_for_what_others_require(torches):
+    torches.write({"requirements.txt": "torch==2.1.2\ntorchvision==0.16.2\n"})
+    assert "torch" not in torches.plan("--without", "torch")["packages"]
+
+
+def test_the_readmes_other_commands_are_followed(clone):
+    for name, version in [("tqdm", "1.0"), ("tqdm", "2.0"), ("helper", "1.0"), ("trainer", "1.0")]:
+        clone.publish(name, version)
+    listed = '[project]\nname = "a"\ndependencies = ["tqdm"]\noptional-dependencies.train = ["trainer"]\n'
+    commands = "pip install -e '.[train]'\npip install tqdm==1.0 helper unheard\n# Optional\npip install apex\n"
+    clone.write(
+        {
+            "pyproject.toml": listed,
+            "README.md": f"## Install\nOn Linux and Windows:\n```\n{commands}```\n",
+        }
+    )
+    answer = clone.plan()
+    assert answer["packages"] == {"tqdm": "1.0", "helper": "1.0", "trainer": "1.0"}
+    assert names(answer["left_out"]) == ["unheard"]
+
+
+def test_code_that_compiles_as_it_runs_gets_a_toolkit_and_ninja(torches):
+    torches.publish("ninja")
+    Workshop(torches.user)
+    torches.write({"requirements.txt": "torch==2.4.1\n", "op.cu": ""})
+    torches.write({"op.py": "from torch.utils.cpp_extension import load\n"})
+    answer = torches.plan()
+    assert (answer["stack"]["cuda"]["from"], names(answer["added"])) == ("machine", ["ninja"])
 
 
 def test_a_dry_run_without_uv_gives_what_the_tables_can(torches):

@@ -95,6 +95,24 @@ PROJECTS = {
         "requirements.txt": "torch==2.4.1\n",
         "README.md": "## Installation\n```\ncd app && pip install -r requirements.txt\n```\n",
     },
+    "readme-range": {
+        "requirements.txt": "torch\n",
+        "README.md": "## Setup\n`pip install 'torch<=2.4.1'`\n",
+    },
+    "conda-with-pip-and-list": {
+        "environment.yml": "dependencies: [{pip: [torchvision]}]\n",
+        "requirements.txt": "torch==2.4.1\n",
+    },
+    "folder-of-lists": {
+        "requirements/runtime.txt": "torch==2.4.1\n",
+        "requirements/docs.txt": "sphinx\n",
+    },
+    "poetry-group": {
+        "pyproject.toml": '[tool.poetry.group.ml.dependencies]\ntorch = "2.1.2 || 2.4.1"\n'
+    },
+    "setup.cfg-extra": {
+        "setup.cfg": "[metadata]\nname = a\n[options.extras_require]\nnon-gpu = torch==2.1.2\ncu121 =\n  torch==2.4.1\n"
+    },
     "local-path": {
         "requirements.txt": "-e ./libs/core[gpu]\n",
         "libs/core/setup.py": "from setuptools import setup\n"

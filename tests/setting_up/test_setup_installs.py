@@ -329,3 +329,93 @@ def test_the_dockerfiles_lines_make_the_same_environment(simple, tmp_path):
     }
     subprocess.run(["bash", "-ec", script], env=env, check=True, capture_output=True)
     assert simple.version("six", tmp_path / "venv") == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"main.py": "from utils import gone\n", "utils.py": "x = 1\n"}, "gone"),
+        ({"main.py": "import model\n", "model.py": "def f(:\n"}, "SyntaxError"),
+        ({"six/__init__.py": "raise ConnectionError('own')\n"}, "own"),
+        (
+            {
+                "README.md": "Run `bash run.sh`.\n",
+                "run.sh": "python eval/go.py\n",
+                "eval/go.py": "import gone\n",
+            },
+            "gone",
+        ),
+        ({"README.md": "python test_model.py\n", "test_model.py": "import gone\n"}, "gone"),
+        ({"main.py": "import elsewhere\n"}, "elsewhere"),
+    ],
+)
+def test_what_a_user_would_trip_over(simple, files, said):
+    simple.env["PYTHONPATH"] = str(write_files(simple.user.home / "mine", {"elsewhere.py": ""}))
+    simple.write(files)
+    assert said in " ".join(failed(simple.setup(status=1)).values())
+
+
+def test_an_unpinned_package_goes_back_to_the_time_of_a_pinned_one(clone):
+    clone.publish("transformers", "1.0")
+    clone.publish("diffusers", "1.0", day="2022-06-01")
+    clone.publish("diffusers", "2.0", code="from transformers import later\n", day="2022-11-01")
+    clone.write(
+        {"requirements.txt": "transformers==1.0\ndiffusers\n", "main.py": "import diffusers\n"}
+    )
+    clone.commit("2022-11-15")
+    assert clone.setup()["packages"]["diffusers"] == "1.0"
+
+
+def test_a_project_that_has_moved_gets_a_new_environment(simple):
+    simple.setup()
+    simple.top = simple.user.work = simple.top.rename(simple.top.with_name("moved"))
+    simple.setup()
+    assert (
+        simple.shell("command -v python3", simple.top / ".venv")
+        == f"{simple.top}/.venv/bin/python3"
+    )
+
+
+def test_an_amendment_of_a_working_environment_can_be_taken_back(existing):
+    existing.publish("lazy", code="import tqdm\n")
+    existing.publish("tqdm")
+    existing.write({"requirements.txt": "lazy\n", "main.py": ""})
+    existing.setup()
+    existing.write({"main.py": "import lazy\n"})
+    existing.setup()
+    existing.user.run("undo", "--yes")
+    assert (existing.version("tqdm"), existing.shell("uv pip show -q lazy")) == (None, "")
+
+
+def test_a_tracked_file_that_changes_during_the_build_is_kept(simple):
+    simple.write({"setup.py": APP, "app/__init__.py": "", "app/version.py": ""})
+    simple.commit()
+    assert "app/version.py" in simple.run("--yes").stdout
+    assert [
+        path.read_text() for path in simple.user.home.glob("medic/replaced/*/app/version.py")
+    ] == ["built"]
+
+
+def test_the_projects_own_folder_is_no_environment(simple):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", simple.top], check=True)
+    assert "holds the project" in simple.run("--yes", "--env", ".", status=2).stderr
+
+
+def test_the_lock_holds_no_secret_and_no_path_of_this_machine(clone):
+    clone.publish("far")
+    clone.publish("near")
+    file = "-1.0-py3-none-any.whl"
+    address = clone.mirror.url.replace("//", "//bob:SECRET@")
+    clone.write({f"w/near{file}": (clone.mirror.root / f"simple/near/near{file}").read_bytes()})
+    clone.write(
+        {"requirements.txt": f"./w/near{file}\nfar @ {address}/simple/far/far{file}?token=SECRET\n"}
+    )
+    clone.setup("ANY", "--save")
+    texts = [
+        (clone.top / name).read_text() for name in ("cudamedic.lock", ".venv/cudamedic/setup.json")
+    ]
+    texts.append(clone.run("ANY", "--dockerfile").stdout)
+    assert not [text for text in texts if "SECRET" in text]
+    shutil.rmtree(clone.venv)
+    clone.top = clone.user.work = clone.top.rename(clone.top.with_name("moved"))
+    assert clone.setup("ANY")["files"][0].endswith("cudamedic.lock")

@@ -102,14 +102,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         # uv then reads a wheel's metadata from the start of the file, and not by ranges.
-        self.send_response(200 if (self.mirror.root / self.path[1:]).exists() else 404)
+        self.send_response(
+            200 if (self.mirror.root / self.path[1:].partition("?")[0]).exists() else 404
+        )
         self.send_header("Content-Length", "0")
         self.end_headers()
 
     def do_GET(self):
         # A proxy is given the whole address.
         path = "/" + self.path.split("/", 3)[3] if "://" in self.path else self.path
-        path = os.path.normpath(path.replace("%2b", "+")).lstrip("/")
+        path = os.path.normpath(path.partition("?")[0].replace("%2b", "+")).lstrip("/")
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         self.mirror.requests.append((path, start))
         file = self.mirror.root / path

@@ -1,7 +1,8 @@
 """Runs the import statements of a file, one a line, and reports each in another file.
 
 Usage: check_imports.py STATEMENTS REPORT
-A line starts with `run`, with `own` for the project's code, or with `find` to import nothing.
+It starts in the project's folder. A line starts with `run`, with `own` for the project's code,
+with `find` to import nothing, or with `parse` and a script's path.
 The report has `start`, and then a verdict, so that a crash shows where it happened. It works on
 Python 3.6.
 """
@@ -27,15 +28,19 @@ def outcome(kind: str, statement: str) -> List[str]:
         if kind == "find":
             found = importlib.util.find_spec(statement.split()[1].partition(".")[0])
             return ["passed" if found else "failed"]
+        if kind == "parse":
+            with open(statement, "rb") as script:
+                compile(script.read(), statement, "exec")
+            return ["passed"]
         # The checkout gets no __pycache__ from a check.
         sys.dont_write_bytecode = kind == "own"
         exec(statement, {"__name__": "check"})
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt):
             raise
-        missing = error.name if isinstance(error, ModuleNotFoundError) else ""
+        asked = error.name if isinstance(error, ImportError) else ""
         said = " ".join(str(error).split())[:400]
-        return ["failed", missing or "", last_package(error), f"{type(error).__name__}: {said}"]
+        return ["failed", asked or "", last_package(error), f"{type(error).__name__}: {said}"]
     return ["passed"]
 
 
@@ -43,7 +48,9 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as listed:
         lines = listed.read().splitlines()
     with open(sys.argv[2], "w", encoding="utf-8", errors="replace", buffering=1) as report:
-        del sys.path[0], sys.argv[1:]
+        # As for a script at the top of the project.
+        sys.path[0] = os.getcwd()
+        del sys.argv[1:]
         for line in lines:
             kind, _, statement = line.partition(" ")
             report.write("start\n")
