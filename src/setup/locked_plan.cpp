@@ -130,7 +130,7 @@ Result<std::optional<SetupPlan>> plan_from_lock(const SetupPlan& lock, const Pla
   const auto& top = request.project.root.folder;
   const auto restore = [&](std::string& location) {
     for (const auto& pin : request.project.all.pins) {
-      const auto stem = before(portable_location(pin.location, top), "#");
+      const std::string stem(before(portable_location(pin.location, top), "#"));
       if (!stem.empty() && before(location, "#") == stem)
         location = pin.location.starts_with('/') ? "file://" + percent_encoded(pin.location)
                                                  : pin.location;
