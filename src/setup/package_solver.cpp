@@ -269,6 +269,7 @@ Result<bool> PackageSolver::mend_conflict(const std::string& conflict) {
       continue;
     // Two frameworks pin one of NVIDIA's libraries. The later release serves both.
     auto chosen = pin == nullptr ? FileRequirement{name, specifiers} : *pin;
+    if (pin != nullptr && is_shared) chosen.specifiers = direct_specifiers(name);
     for (const auto& other : pin == nullptr ? mentioned : std::vector<Mention>()) {
       if (other.name == name && find_version(other.specifiers) > find_version(chosen.specifiers))
         chosen.specifiers = other.specifiers;
