@@ -83,6 +83,8 @@ bench: needs-real all
 	  conda-cuda-13.0
 	$(PYTHON) bench/run.py
 	$(PYTHON) bench/builds.py
+	scripts/fetch-test-tools.sh
+	$(PYTHON) bench/setups.py
 
 lint: needs-lint
 	cmake --preset test $(CMAKE_FLAGS)

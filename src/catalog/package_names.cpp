@@ -27,6 +27,8 @@ PackageNames read_package_names(const Row& file) {
                      .conda_programs = conda.strings("programs"),
                      .opt_in_variables = file.strings("opt_in_variables"),
                      .conda_forge = conda.required("channel")};
+  const auto shared = file.row("shared_folders");
+  for (const auto& folder : shared.keys()) names.shared_folders[folder] = shared.strings(folder);
   for (const auto& module : file.strings("same_name"))
     names.by_module[module] = {normal_distribution_name(module)};
   const auto modules = file.row("modules");

@@ -13,7 +13,7 @@ struct PackageNames {
     std::string file, sha256;
   };
 
-  std::map<std::string, Strings> by_module;
+  std::map<std::string, Strings> by_module, shared_folders;
   std::map<std::string, std::string> by_conda_name;
   std::map<std::string, std::string> conda_companions, conda_headers, stub_backends;
   Strings conda_plumbing, conda_programs;

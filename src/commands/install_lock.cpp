@@ -127,8 +127,8 @@ Result<void> write_project(const InstallInput& input, const LocatedStack& locate
   if (options.saves_project) TRY(os::save_file(written.path, project::write_project_file(written)));
   const auto path = project::lock_path(written);
   const auto of_setup = os::live_reader().whole_text(path).and_then(records::read_setup_lock);
-  return os::save_file(path, records::write_lock({written.needs, specs, located.parts},
-                                                 of_setup.value_or(std::nullopt)));
+  return os::save_file(path, records::write_setup_lock({written.needs, specs, located.parts},
+                                                       of_setup.value_or(std::nullopt)));
 }
 
 }  // namespace cudamedic::commands

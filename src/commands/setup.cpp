@@ -321,7 +321,7 @@ class SetupRun {
                   [&](const LeftOut& item) { return contains(item.reason, outcome_.folder); });
     TRY(os::make_folders(parent_path(path)));
     const auto old = os::live_reader().whole_text(path).and_then(records::read_lock);
-    return os::save_file(path, records::write_lock(old.value_or(Lock()), plan));
+    return os::save_file(path, records::write_setup_lock(old.value_or(Lock()), plan));
   }
 
   Result<Exit> download() {

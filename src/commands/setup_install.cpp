@@ -59,6 +59,23 @@ std::string without_cuda_tag(const std::string& name) {
   return std::string(before(before(name, "-cu1"), "-cuda1"));
 }
 
+// Leaves only one package's files in a folder that several have written.
+Result<void> unmix_folders(const SetupInput& input, const SetupPlan& plan,
+                           const setup::Packages& fresh, const std::string& environment) {
+  for (auto [folder, names] : input.host.catalog.package_names().shared_folders) {
+    std::erase_if(names, [&](const auto& name) { return !has_named(plan.packages, name); });
+    if (names.size() < 2 || !any(names, [&](const auto& name) { return has_named(fresh, name); }))
+      continue;
+    std::ranges::stable_partition(
+        names, [&](const auto& name) { return has_named(input.project.all.pins, name); });
+    TRY(setup::run_uv_pip("uninstall", environment, {names[0]}, input.context));
+    TRY(os::remove_tree(join_path(setup::site_folders(environment).at(0), folder)));
+    TRY(setup::install_packages({*find_named(plan.packages, names[0])}, environment,
+                                input.context));
+  }
+  return {};
+}
+
 Result<void> install_wheels(const SetupInput& input, const SetupPlan& plan,
                             const std::string& environment, Reporter& reporter) {
   const auto present = packages_in_place(plan, environment);
@@ -78,6 +95,7 @@ Result<void> install_wheels(const SetupInput& input, const SetupPlan& plan,
   }
   if (!rivals.empty()) TRY(setup::run_uv_pip("uninstall", environment, rivals, input.context));
   TRY(setup::install_packages(fresh, environment, input.context));
+  TRY(unmix_folders(input, plan, fresh, environment));
   step.end();
   return {};
 }

@@ -95,7 +95,7 @@ Result<std::optional<SetupPlan>> read_setup_lock(std::string_view text) {
   return TRY(read_document<SetupFormat, LockWithSetup>(text)).setup;
 }
 
-std::string write_lock(const Lock& lock, std::optional<SetupPlan> setup) {
+std::string write_setup_lock(const Lock& lock, std::optional<SetupPlan> setup) {
   if (!setup) return write_lock(lock);
   auto whole = Json::parse(write_lock(lock));
   // A lock is shared, so it must hold nothing that is particular to this machine.

@@ -26,7 +26,7 @@ std::string write_lock(const Lock& lock);
 Result<Lock> read_lock(std::string_view text);
 
 // `setup --save` adds its plan to the same file.
-std::string write_lock(const Lock& lock, std::optional<SetupPlan> setup);
+std::string write_setup_lock(const Lock& lock, std::optional<SetupPlan> setup);
 Result<std::optional<SetupPlan>> read_setup_lock(std::string_view text);
 
 std::string write_setup_record(const SetupOutcome& outcome);

@@ -16,7 +16,13 @@ import tomllib
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parents[1]
 WORK = PROJECT / "build-fuzz"
-SEEDING_TESTS = ["rules", "survey", "sharing/test_contexts.py", "install/test_project.py"]
+SEEDING_TESTS = [
+    "rules",
+    "survey",
+    "sharing/test_contexts.py",
+    "install/test_project.py",
+    "setting_up/test_setup_formats.py",
+]
 LARGEST_SEED = 40_000
 SEED_NAMES = {
     "elf": ["*.so", "*.so.*"],
@@ -25,6 +31,10 @@ SEED_NAMES = {
     "package-records": [
         *["status", "RECORD", "METADATA", "conda-meta/*", "*.list", "*.sources", "*.h"],
         *["version.py", "requirements*.txt", "*.yml", "*.gpg"],
+    ],
+    "projects": [
+        *["pyproject.toml", "pixi.*", "pylock.toml", "*.lock", "Pipfile", "setup.*", "README*"],
+        *["Dockerfile", "install*.sh"],
     ],
     "startup-files": [
         *[".*rc", ".*profile", "profile.d/*", "*.fish", "environment", "*.service"],
@@ -62,6 +72,7 @@ def gather_seeds():
         subprocess.run([*command, "--basetemp", folder, *tests], check=True)
         gather_files(folder)
     gather_files(PROJECT / "tests/install/samples")
+    add_seed("projects", (PROJECT / "tests/setting_up/samples/setup-lock-1.json").read_bytes())
     add_seed("manifests", (PROJECT / "tests/repair/samples/journal-1.json").read_bytes())
     for target, texts in tomllib.loads((HERE / "seeds.toml").read_text()).items():
         for text in texts:

@@ -15,12 +15,14 @@
 #include "formats/fatbin.hpp"
 #include "formats/fields.hpp"
 #include "formats/image_manifest.hpp"
+#include "formats/install_commands.hpp"
 #include "formats/kernelspec.hpp"
 #include "formats/loader_cache.hpp"
 #include "formats/module_signature.hpp"
 #include "formats/package_indexes.hpp"
 #include "formats/package_records.hpp"
 #include "formats/pins.hpp"
+#include "formats/python_source.hpp"
 #include "formats/startup_file.hpp"
 #include "formats/unit_file.hpp"
 #include "formats/wheel_links.hpp"
@@ -31,7 +33,9 @@
 #include "packaging/plan_commands.hpp"
 #include "porting/source_text.hpp"
 #include "probe/survey.hpp"
+#include "project/dependency_file.hpp"
 #include "project/project_file.hpp"
+#include "project/toml_files.hpp"
 #include "records/action_words.hpp"
 #include "records/privacy.hpp"
 #include "records/snapshot.hpp"
@@ -129,6 +133,38 @@ void fuzz_package_records(std::string_view bytes) {
   }
 }
 
+// Whatever is accepted is written, and what is written is accepted.
+template <typename Read, typename Write>
+void require_round_trip(std::string_view bytes, Read read, Write write) {
+  if (const auto value = read(bytes))
+    require(read(write(*value)).has_value(), "what is written reads");
+}
+
+void fuzz_projects(std::string_view bytes) {
+  std::vector<formats::PinFile> files = {formats::read_install_script(bytes),
+                                         formats::read_dockerfile(bytes),
+                                         formats::read_pixi_lock(bytes, "linux-64")};
+  for (auto& block : formats::read_readme(bytes)) files.push_back(std::move(block.file));
+  std::ignore = formats::read_python_file(bytes);
+  std::ignore = formats::read_setup_script(bytes);
+  std::ignore = project::ini_lines(bytes, "options", "install_requires");
+  try {
+    files.push_back(project::read_pyproject(bytes, "linux-64").file);
+    files.push_back(project::read_pixi_manifest(bytes, "linux-64"));
+    files.push_back(project::read_pipfile(bytes));
+    files.push_back(project::read_toml_lock(bytes));
+    std::ignore = project::read_locked_files(bytes);
+  } catch (const DataError& error) {
+    touch(error.what());
+  }
+  for (const auto& file : files) {
+    for (const auto& pin : resolve::pins_that_apply(file.pins, Version("3.11"), "x86_64"))
+      touch(pin.text());
+  }
+  std::ignore = records::read_setup_lock(bytes);
+  std::ignore = records::read_setup_record(bytes);
+}
+
 void fuzz_startup_files(std::string_view bytes) {
   for (const auto syntax :
        {formats::ShellSyntax::sh, formats::ShellSyntax::fish, formats::ShellSyntax::csh}) {
@@ -170,13 +206,6 @@ void fuzz_logs(std::string_view bytes) {
   std::ignore =
       redact::without_addresses(redact::without_credentials(bytes, redact::WhenInDoubt::hide));
   std::ignore = redact::hosts_named_in(bytes);
-}
-
-// Whatever is accepted is written, and what is written is accepted.
-template <typename Read, typename Write>
-void require_round_trip(std::string_view bytes, Read read, Write write) {
-  if (const auto value = read(bytes))
-    require(read(write(*value)).has_value(), "what is written reads");
 }
 
 void fuzz_manifests(std::string_view bytes) {
@@ -253,6 +282,7 @@ const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
       {"fatbin", fuzz_fatbin},
       {"loader-cache", fuzz_loader_cache},
       {"package-records", fuzz_package_records},
+      {"projects", fuzz_projects},
       {"startup-files", fuzz_startup_files},
       {"logs", fuzz_logs},
       {"sources", fuzz_sources},

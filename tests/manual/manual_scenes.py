@@ -9,6 +9,7 @@ import tarfile
 from manual_pages import example_file
 
 from support import broken, releases
+from support.clone import AMPERE, Clone
 from support.command import BINARY, PROJECT, ordinary_user
 from support.double import AWAIT_SAMPLES
 from support.mirror import below, tarball
@@ -16,7 +17,7 @@ from support.python import TORCH_SYMBOL
 from support.user import GPU
 from support.workshop import Workshop, project, write_files
 
-CHANGING = ("fix", "undo", "apply", "install", "use", "remove", "clean", "build")
+CHANGING = ("setup", "fix", "undo", "apply", "install", "use", "remove", "clean", "build")
 WRAPPER = """#!/bin/sh
 export ASAN_OPTIONS=verify_asan_link_order=0:exitcode=70 UBSAN_OPTIONS=exitcode=70
 case $1 in
@@ -361,6 +362,22 @@ def minkowski_index(stage):
     publish_source(shop, "minkowskiengine", "0.5.4", files | {"setup.py": own + files["setup.py"]})
     headers = write_files(shop.user.home / "include", {"cblas.h": ""})
     stage.env["CPATH"] = str(headers)
+
+
+def cloned_project(stage, *gpu):
+    clone = Clone(stage.user())
+    clone.publish("six")
+    clone.write({"requirements.txt": "six\n", "train.py": "import six\n"})
+    stage.add("setup", "--source", "pypi", *gpu)
+
+
+def cloned_on_ampere(stage):
+    cloned_project(stage, *AMPERE)
+
+
+def downloaded_project(stage):
+    cloned_on_ampere(stage)
+    stage.prepare("cudamedic setup --download-only")
 
 
 def scatter_index(stage):

@@ -58,6 +58,17 @@ COMMANDS = {
     "cudamedic fix": Run(scenes.old_copies, 0, "set-aside"),
     "cudamedic undo": Run(scenes.repaired, 0, "error[library-shadowed]", "cudamedic doctor"),
     "cudamedic undo --list": Run(scenes.repaired, 0, "library-shadowed"),
+    # Setting up a project.
+    "cudamedic setup": Run(scenes.cloned_on_ampere, 0, "Ready. ... source .venv/bin/activate"),
+    "cudamedic setup --dry-run --gpu sm_120": Run(scenes.cloned_project, 0, "1 wheel"),
+    "cudamedic setup --save": Run(scenes.cloned_on_ampere, 0, '"six"', "cat cudamedic.lock"),
+    "cudamedic setup --download-only --gpu sm_90 --driver 580.95.05": Run(
+        scenes.cloned_project, 0, "Downloaded"
+    ),
+    "cudamedic setup --offline": Run(scenes.downloaded_project, 0, "Ready."),
+    "cudamedic setup --dockerfile > Dockerfile.gpu": Run(
+        scenes.cloned_on_ampere, 0, "FROM ... six", "cat Dockerfile.gpu"
+    ),
     # Installing and building.
     "cudamedic plan torch@2.4 tensorrt": Run(scenes.healthy, 0, "TensorRT"),
     "cudamedic install cuda@12.4 cudnn": Run(scenes.stocked, 0, "12.4.1 ... 9.1.0"),

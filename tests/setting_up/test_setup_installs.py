@@ -419,3 +419,14 @@ def test_the_lock_holds_no_secret_and_no_path_of_this_machine(clone):
     shutil.rmtree(clone.venv)
     clone.top = clone.user.work = clone.top.rename(clone.top.with_name("moved"))
     assert clone.setup("ANY")["files"][0].endswith("cudamedic.lock")
+
+
+@pytest.mark.parametrize(("named", "version"), [("opencv-python", "4.4"), ("tool", "4.7")])
+def test_a_folder_that_two_packages_write_holds_the_files_of_one(clone, named, version):
+    clone.publish("opencv-python", "4.4", module="cv2", files={"cv2/only_4.4": ""})
+    clone.publish("opencv-contrib-python", "4.7", module="cv2", files={"cv2/only_4.7": ""})
+    clone.publish("tool", needs=["opencv-python", "opencv-contrib-python"])
+    clone.write({"requirements.txt": f"tool\n{named}\n"})
+    clone.setup()
+    assert clone.version("cv2") == version
+    assert [path.name for path in clone.venv.glob("lib/*/*/cv2/only*")] == [f"only_{version}"]
