@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 EVIDENCE ?= build/gpu-evidence
 
 .PHONY: all doctor install dist test test-sanitized test-real test-lab test-minkowski test-gpu \
-  test-dist fuzz bench lint docs clean
+  test-dist fuzz bench lint lint-standalone docs clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -42,7 +42,7 @@ SANITIZED = $(addprefix tests/,loader sharing survey explain/test_log_forms.py \
   scenarios/test_bad_input.py scenarios/test_limits.py install/test_bad_downloads.py \
   install/test_older_stacks.py)
 
-test-sanitized: needs-test
+test-sanitized: needs-sanitize
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build build-sanitize
 	build-sanitize/unit_tests --gtest_brief=1
@@ -73,7 +73,7 @@ test-dist: needs-test dist
 	tests/dist/under_old_glibc.sh x86_64
 	tests/dist/under_old_glibc.sh aarch64
 
-fuzz: needs-fuzz all
+fuzz: needs-sanitize all
 	cmake --preset fuzz
 	cmake --build build-fuzz --target fuzzer
 	$(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS) $(TARGETS)
@@ -90,6 +90,11 @@ lint: needs-lint
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build build --target built_in_data.cpp
 	scripts/lint.sh
+
+# It takes four minutes, which CI does not have.
+lint-standalone: needs-test
+	cmake --preset test $(CMAKE_FLAGS)
+	$(PYTHON) scripts/check_standalone.py build
 
 docs: all
 	build/cudamedic explain --all > docs/findings.md

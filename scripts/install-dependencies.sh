@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that a job lacks, and does nothing when it lacks none.
-# Usage: install-dependencies.sh build|test|real|lab|lint|dist|fuzz
+# Usage: install-dependencies.sh build|test|real|lab|lint|dist|sanitize
 set -euo pipefail
 
 build=(g++ cmake ninja-build libcli11-dev libfmt-dev libexpected-dev nlohmann-json3-dev
@@ -24,10 +24,10 @@ case ${1:-} in
     qemu-system-x86 qemu-utils ovmf) ;;
   dist) wanted=(cmake ninja-build pkg-config binutils python3-wheel debian-archive-keyring xz-utils
     qemu-user-static debootstrap patchelf dpkg-dev) ;;
-  fuzz) wanted=("${test[@]}" clang-19 libclang-rt-19-dev) ;;
+  sanitize) wanted=("${test[@]}" clang-19 libclang-rt-19-dev) ;;
   lint) wanted=("${test[@]}" clang-format-19 clang-tidy-22 git shellcheck) ;;
   *)
-    echo "usage: $0 build|test|real|lab|lint|dist|fuzz" >&2
+    echo "usage: $0 build|test|real|lab|lint|dist|sanitize" >&2
     exit 2 ;;
 esac
 

@@ -19,5 +19,4 @@ files '*.sh' .ci/run | xargs -0 shellcheck
 "$tools/bin/ruff" check --quiet
 "$tools/bin/mypy" scripts bench programs/python src/build/python src/setup/python
 "$tools/bin/python" scripts/check_includes.py
-"$tools/bin/python" scripts/check_standalone.py build
 "$tools/bin/python" scripts/tidy.py build

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/component.hpp"
+#include "catalog/package_names.hpp"
 
 namespace cudamedic::inline catalog {
 

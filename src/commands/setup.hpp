@@ -2,6 +2,8 @@
 
 // The stages of `setup`, after its plan.
 
+#include <chrono>
+
 #include "build/in_place.hpp"
 #include "commands/install.hpp"
 #include "setup/planner.hpp"

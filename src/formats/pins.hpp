@@ -3,6 +3,7 @@
 // What a dependency file asks for, and pip's form of one.
 
 #include "util/result.hpp"
+#include "util/text.hpp"
 #include "version/version.hpp"
 
 namespace cudamedic::formats {

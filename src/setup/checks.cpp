@@ -121,9 +121,10 @@ struct ImportTally {
     errors.push_back(tried.error);
     const bool is_absent = tried.error.starts_with("ModuleNotFoundError");
     if (is_absent) add_once(result.missing_modules, tried.missing);
-    // No other release brings a whole package or a system library that is missing.
+    // No other release brings a whole package, or a system library that it is linked with. One
+    // that it opens by name may come with a later wheel.
     if (!(is_absent && !contains(tried.missing, ".")) &&
-        !contains(tried.error, "cannot open shared object"))
+        !matches(tried.error, "ImportError*cannot open shared object*"))
       add_once(result.mismatches, {tried.package, std::string(before(tried.missing, "."))});
     const auto what = tried.kind == "parse" ? "" : tried.statement + ": ";
     (tried.user.empty() ? of_packages : of_scripts)

@@ -321,7 +321,10 @@ class SetupPlanner {
                                   });
           return has(request.provided, pin.name) || (is_met_by(pin, solved) && has_extras);
         });
-    request.preferred.clear();
+    // What only a framework requires is not solved yet, and stays as the environment has it.
+    std::erase_if(request.preferred, [&](const FileRequirement& pin) {
+      return has_named(solved, pin.name) || !request_.installed.contains(pin.name);
+    });
     for (const auto& package : solved) {
       if (request_.updates.contains(package.name)) {
         request.dates[package.name] =

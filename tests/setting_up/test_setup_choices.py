@@ -264,8 +264,14 @@ def test_without_holds_for_what_others_require(torches):
 def test_the_readmes_other_commands_are_followed(clone):
     for name, version in [("tqdm", "1.0"), ("tqdm", "2.0"), ("helper", "1.0"), ("trainer", "1.0")]:
         clone.publish(name, version)
-    listed = '[project]\nname = "a"\ndependencies = ["tqdm"]\noptional-dependencies.train = ["trainer"]\n'
-    commands = "pip install -e '.[train]'\npip install tqdm==1.0 helper unheard\n# Optional\npip install apex\n"
+    listed = (
+        '[project]\nname = "a"\ndependencies = ["tqdm"]\n'
+        'optional-dependencies.train = ["trainer"]\n'
+    )
+    commands = (
+        "pip install -e '.[train]'\npip install tqdm==1.0 helper unheard\n"
+        "# Optional\npip install apex\n"
+    )
     clone.write(
         {
             "pyproject.toml": listed,

@@ -48,7 +48,8 @@ PROJECTS = {
     "uv": {"pyproject.toml": RANGE, "uv.lock": UV_LOCK},
     "poetry": {
         "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.10"\n'
-        'torch = [{ version = "~2.4", platform = "linux" }, { version = "2.1.2", platform = "darwin" }]\n'
+        'torch = [{ version = "~2.4", platform = "linux" }, { version = "2.1.2", '
+        'platform = "darwin" }]\n'
     },
     "poetry-lock": {
         "pyproject.toml": '[tool.poetry.dependencies]\ntorch = "^2.1"\n',
@@ -58,7 +59,9 @@ PROJECTS = {
         "pylock.toml": 'lock-version = "1.0"\n[[packages]]\nname = "torch"\nversion = "2.4.1"\n'
     },
     "pixi": {
-        "pixi.toml": '[feature.cuda.dependencies]\npytorch-gpu = "2.4.*"\n[environments]\ngpu = ["cuda"]\n'
+        "pixi.toml": (
+            '[feature.cuda.dependencies]\npytorch-gpu = "2.4.*"\n[environments]\ngpu = ["cuda"]\n'
+        )
     },
     "pixi-lock": {
         "pixi.toml": '[dependencies]\npytorch = ">=2"\n',
@@ -74,12 +77,17 @@ PROJECTS = {
         'setuptools.setup(name="app", install_requires=BASE + [f"a{1}"])\n'
     },
     "setup.py-reads": {
-        "setup.py": 'from setuptools import setup\nsetup(install_requires=open("reqs.txt").readlines())\n',
+        "setup.py": (
+            'from setuptools import setup\nsetup(install_requires=open("reqs.txt").readlines())\n'
+        ),
         "reqs.txt": "torch==2.4.1\n",
     },
     "dockerfile": {"Dockerfile": "ARG V=2.4.1\nFROM pytorch/pytorch:${V}-cuda12.1-cudnn9-devel\n"},
     "dockerfile-run": {
-        "Dockerfile": "FROM ubuntu\nRUN apt-get install -y git && \\\n  # why\n  pip3 install 'torch==2.4.1'\n"
+        "Dockerfile": (
+            "FROM ubuntu\nRUN apt-get install -y git && \\\n  # why\n"
+            "  pip3 install 'torch==2.4.1'\n"
+        )
     },
     "readme": {
         "README.md": "# App\n`pip install torch==2.8.0` was tried.\n## Install\n```sh\n"
@@ -88,7 +96,9 @@ PROJECTS = {
     },
     "readme-fills-gap": {
         "requirements.txt": "torch\n",
-        "README.rst": "Setup\n-----\n\n::\n\n  pip install torch==2.4.1\n  pip install -r requirements.txt\n",
+        "README.rst": (
+            "Setup\n-----\n\n::\n\n  pip install torch==2.4.1\n  pip install -r requirements.txt\n"
+        ),
     },
     "readme-chooses": {
         "environment.yml": "dependencies: [pytorch=2.1.2]\n",
@@ -111,7 +121,10 @@ PROJECTS = {
         "pyproject.toml": '[tool.poetry.group.ml.dependencies]\ntorch = "2.1.2 || 2.4.1"\n'
     },
     "setup.cfg-extra": {
-        "setup.cfg": "[metadata]\nname = a\n[options.extras_require]\nnon-gpu = torch==2.1.2\ncu121 =\n  torch==2.4.1\n"
+        "setup.cfg": (
+            "[metadata]\nname = a\n[options.extras_require]\nnon-gpu = torch==2.1.2\n"
+            "cu121 =\n  torch==2.4.1\n"
+        )
     },
     "local-path": {
         "requirements.txt": "-e ./libs/core[gpu]\n",

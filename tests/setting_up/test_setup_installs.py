@@ -11,10 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from support.clone import failed, names
+from support.clone import BLACKWELL, COMPILED, failed, names
 from support.workshop import Workshop, project, write_files
 
-APP = "from setuptools import setup\nopen('app/version.py', 'w').write('built')\nsetup(name='app', packages=['app'])\n"
+APP = (
+    "from setuptools import setup\nopen('app/version.py', 'w').write('built')\n"
+    "setup(name='app', packages=['app'])\n"
+)
 COMMAND = {"six-1.0.dist-info/entry_points.txt": "[console_scripts]\nsix = six:main\n"}
 
 
@@ -117,7 +120,11 @@ def test_a_package_that_fails_as_old_as_the_project_is_updated(clone):
 
 def test_source_archives_and_repositories(clone):
     clone.publish("base")
-    script = "from setuptools import setup\nneeds = ['ba' + 'se'][0:]\nsetup(name='{0}', version='1', py_modules=['{0}'], install_requires=list(needs))\n"
+    script = (
+        "from setuptools import setup\nneeds = ['ba' + 'se'][0:]\n"
+        "setup(name='{0}', version='1', py_modules=['{0}'], install_requires=list(needs))\n"
+        ""
+    )
     clone.publish_source("old", "1", {"setup.py": script.format("old"), "old.py": "version = 1\n"})
     files = {"setup.py": script.format("tool"), "tool.py": "version = 2\n"}
     clone.commit(folder=write_files(clone.user.home / "tool", files))
@@ -211,7 +218,11 @@ def test_a_failure_leaves_it_as_it_was(existing, files):
 
 
 def test_a_kill_leaves_it_as_it_was_and_a_rerun_goes_on(existing):
-    waiting = "import os, time\nhome = os.path.expanduser('~')\nopen(home + '/began', 'w')\nwhile not os.path.exists(home + '/go'): time.sleep(0.05)\n"
+    waiting = (
+        "import os, time\nhome = os.path.expanduser('~')\n"
+        "open(home + '/began', 'w')\n"
+        "while not os.path.exists(home + '/go'): time.sleep(0.05)\n"
+    )
     existing.write(
         {"setup.py": waiting + "from setuptools import setup\nsetup(name='app', py_modules=[])\n"}
     )
@@ -430,3 +441,27 @@ def test_a_folder_that_two_packages_write_holds_the_files_of_one(clone, named, v
     clone.setup()
     assert clone.version("cv2") == version
     assert [path.name for path in clone.venv.glob("lib/*/*/cv2/only*")] == [f"only_{version}"]
+
+
+def test_what_a_moved_framework_brings_stays_when_the_project_changes(clone):
+    clone.publish("torch", "1.13.1", tag=COMPILED, day="2022-12-15")
+    clone.publish("torch", "2.8.0", ["filelock"], tag=COMPILED, day="2025-08-06")
+    clone.publish("filelock", "1.0")
+    clone.publish("filelock", "2.0", day="2026-06-01")
+    clone.publish("six")
+    clone.write({"requirements.txt": "torch==1.13.1\n"})
+    clone.commit("2023-01-01")
+    clone.run("--yes", *BLACKWELL)
+    assert clone.version("filelock") == "1.0"
+    clone.write({"requirements.txt": "torch==1.13.1\nsix\n"})
+    clone.commit("2023-02-01")
+    assert clone.plan(*BLACKWELL)["packages"]["filelock"] == "1.0"
+
+
+def test_a_library_that_only_later_wheels_bring_is_fetched_with_them(clone):
+    opens = "import ctypes\nctypes.CDLL('libnowhere.so')\n"
+    clone.publish("sound", "1.0", code=opens)
+    clone.publish("sound", "2.0", day="2021-06-01")
+    clone.write({"requirements.txt": "sound\n", "train.py": "import sound\n"})
+    clone.commit("2021-01-01")
+    assert clone.setup()["packages"] == {"sound": "2.0"}

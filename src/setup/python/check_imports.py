@@ -11,7 +11,6 @@ import importlib.util
 import os
 import sys
 import traceback
-from typing import List
 
 
 def last_package(error: BaseException) -> str:
@@ -23,7 +22,7 @@ def last_package(error: BaseException) -> str:
     return ""
 
 
-def outcome(kind: str, statement: str) -> List[str]:
+def outcome(kind: str, statement: str) -> list[str]:
     try:
         if kind == "find":
             found = importlib.util.find_spec(statement.split()[1].partition(".")[0])
