@@ -163,7 +163,8 @@ class InstallScript {
 
 std::string with_lines_joined(std::string_view text) {
   std::string joined;
-  for (const auto line : lines(text)) {
+  const auto plain = with_line_feeds(text);
+  for (const auto line : lines(plain)) {
     const auto bare = trim(line);
     // A comment may stand between the parts of a Dockerfile's line.
     if (bare.starts_with('#') && !joined.empty() && !joined.ends_with('\n')) continue;

@@ -173,8 +173,7 @@ bool starts_as_other_project_file(std::string_view text) {
 
 PinFile read_requirements_text(std::string_view text) {
   PinFile file;
-  const auto joined =
-      replace_all(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"), "\\\n", " ");
+  const auto joined = replace_all(with_line_feeds(text), "\\\n", " ");
   for (const auto line : lines(joined)) {
     if (file.entry_count() > kMostPins) break;
     const auto first = before(trim(line), " ");

@@ -129,7 +129,7 @@ Result<std::string> FileReader::text(const std::string& path) {
   auto text = reader_->whole_text(path, kLongestPinFile);
   if (!text) return fail({.message = text.error().message, .path = path});
   if (contains(*text, {"\0", 1})) return fail({.message = "it is not a text file", .path = path});
-  return text;
+  return with_line_feeds(*text);
 }
 
 Result<formats::PinFile> FileReader::parse(const std::string& path) {

@@ -253,8 +253,10 @@ Result<bool> PackageSolver::mend_conflict(const std::string& conflict) {
   }
   for (const auto& [name, specifiers] : mentioned) {
     const auto* pin = direct(name);
-    const bool is_pinned =
-        !direct_specifiers(name).empty() && !has(fixed, name) && !has(loosened_, name);
+    // What a framework needs of a library is no pin of the authors', and cannot give way.
+    const bool is_needed = name.starts_with("nvidia-") && pin != nullptr && pin->origin.empty();
+    const bool is_pinned = !direct_specifiers(name).empty() && !has(fixed, name) &&
+                           !has(loosened_, name) && !is_needed;
     if (is_pinned && (!cause.empty() || (pin != nullptr && pin->is_conda())) &&
         TRY(loosen(name, mentioned)))
       return true;

@@ -60,6 +60,10 @@ Pieces lines(std::string_view text) {
   return pieces;
 }
 
+std::string with_line_feeds(std::string_view text) {
+  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+}
+
 std::string_view before(std::string_view text, std::string_view marker) {
   return text.substr(0, text.find(marker));
 }

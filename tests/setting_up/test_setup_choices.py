@@ -105,18 +105,22 @@ def test_a_compiled_companion_comes_from_the_time_of_its_torch(torches):
     assert torches.plan()["packages"]["torchcodec"] == "0.7"
 
 
-def test_a_shared_cudnn_is_late_enough_for_every_framework(torches):
-    torches.publish("onnxruntime-gpu", "1.15.1", tag=COMPILED)
-    torches.publish("tensorflow", "2.13.0", tag=COMPILED)
+@pytest.mark.parametrize("torch", ["2.0.1", "1.1.0"])
+def test_a_shared_cudnn_is_late_enough_for_every_framework(clone, torch):
+    clone.publish("torch", "1.13.1", ["nvidia-cudnn-cu11==8.5"], tag=COMPILED)
+    clone.publish("onnxruntime-gpu", "1.15.1", tag=COMPILED)
+    clone.publish("tensorflow", "2.13.0", tag=COMPILED)
     for name in ("cuda-runtime", "cublas", "cufft", "curand", "cusolver", "cusparse"):
-        torches.publish(f"nvidia-{name}-cu11", "11.8")
+        clone.publish(f"nvidia-{name}-cu11", "11.8")
     for name in ("nvrtc", "nvcc"):
-        torches.publish(f"nvidia-cuda-{name}-cu11", "11.8")
+        clone.publish(f"nvidia-cuda-{name}-cu11", "11.8")
     for version in ("8.5", "8.9"):
-        torches.publish("nvidia-cudnn-cu11", version)
-    torches.publish("torch", "2.0.1", ["nvidia-cudnn-cu11==8.5"], tag=COMPILED)
-    torches.write({"requirements.txt": "torch==2.0.1\nonnxruntime-gpu==1.15.1\ntensorflow==2.13.0"})
-    assert torches.plan()["packages"]["nvidia-cudnn-cu11"] == "8.9"
+        clone.publish("nvidia-cudnn-cu11", version)
+    clone.publish("torch", "2.0.1", ["nvidia-cudnn-cu11==8.5"], tag=COMPILED)
+    clone.write(
+        {"requirements.txt": f"torch=={torch}\nonnxruntime-gpu==1.15.1\ntensorflow==2.13.0"}
+    )
+    assert clone.plan()["packages"]["nvidia-cudnn-cu11"] == "8.9"
 
 
 def test_two_frameworks_share_one_cudnn_where_they_can(torches):

@@ -148,13 +148,13 @@ def test_each_format(clone, files):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n")])
 @pytest.mark.parametrize(
     "kind", ["requirements", "conda", "uv", "setup.py", "dockerfile-run", "readme"]
 )
-def test_however_it_was_saved(clone, kind, encoding):
+def test_however_it_was_saved(clone, kind, encoding, end):
     clone.write(
-        {name: text.replace("\n", "\r\n").encode(encoding) for name, text in PROJECTS[kind].items()}
+        {name: text.replace("\n", end).encode(encoding) for name, text in PROJECTS[kind].items()}
     )
     assert clone.user.ask("plan", ".", *AMPERE)["stack"]["torch"]["version"] == "2.4.1"
 
