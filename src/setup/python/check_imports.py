@@ -11,6 +11,7 @@ import importlib.util
 import os
 import sys
 import traceback
+from typing import List
 
 
 def last_package(error: BaseException) -> str:
@@ -22,7 +23,7 @@ def last_package(error: BaseException) -> str:
     return ""
 
 
-def outcome(kind: str, statement: str) -> list[str]:
+def outcome(kind: str, statement: str) -> List[str]:
     try:
         if kind == "find":
             found = importlib.util.find_spec(statement.split()[1].partition(".")[0])
