@@ -26,6 +26,7 @@ PackageNames read_package_names(const Row& file) {
                      .conda_plumbing = conda.strings("plumbing"),
                      .conda_programs = conda.strings("programs"),
                      .opt_in_variables = file.strings("opt_in_variables"),
+                     .for_other_systems = file.strings("for_other_systems"),
                      .conda_forge = conda.required("channel")};
   const auto shared = file.row("shared_folders");
   for (const auto& folder : shared.keys()) names.shared_folders[folder] = shared.strings(folder);

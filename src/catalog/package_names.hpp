@@ -17,7 +17,7 @@ struct PackageNames {
   std::map<std::string, std::string> by_conda_name;
   std::map<std::string, std::string> conda_companions, conda_headers, stub_backends;
   Strings conda_plumbing, conda_programs;
-  Strings opt_in_variables;
+  Strings opt_in_variables, for_other_systems;
   std::string conda_forge;
   std::map<std::string, Download> micromamba;
 

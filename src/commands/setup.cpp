@@ -2,68 +2,16 @@
 
 #include "commands/setup.hpp"
 
-#include "catalog/compatibility.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "records/stored_files.hpp"
 #include "setup/checkout.hpp"
 #include "store/download.hpp"
 #include "store/store_folder.hpp"
-#include "util/escape.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
 namespace {
-
-Result<project::Dependencies> read_project(const SetupOptions& options, const Platform& platform,
-                                           const Catalog& catalog) {
-  auto reader = os::live_reader(os::current_folder());
-  const auto folder = reader.real_path(options.folder.empty() ? "." : options.folder);
-  if (folder.empty() || !reader.is_folder(folder))
-    return fail("{}: no such folder", options.folder);
-  project::DependencyOptions wishes{
-      platform.architecture, options.extras, options.without, {}, true};
-  const auto own = join_path(folder, project::kProjectFile);
-  const auto needs = reader.is_file(own)
-                         ? TRY(project::read_project_file(own, reader.text(own))).needs
-                         : Strings();
-  resolve::Request request;
-  for (const auto& spec : needs) TRY(resolve::add_spec(request, spec, "", platform, catalog));
-  for (const auto& need : request.requirements) {
-    const bool is_for_pip = need.name == "python" || is_framework(catalog, need.name);
-    wishes.leading.push_back({.name = need.name,
-                              .specifiers = need.versions,
-                              .cuda = need.cuda,
-                              .conda_name = is_for_pip ? "" : need.name,
-                              .origin = std::string(project::kProjectFile)});
-  }
-  auto found = TRY(project::read_dependencies(reader, folder, wishes, catalog));
-  if (!needs.empty()) found.files.insert(found.files.begin(), std::string(project::kProjectFile));
-  if (found.files.empty() && found.code.scripts.empty() && found.code.packages.empty())
-    return fail(
-        "{} has no dependency file and no Python code; run this in a project's folder, or name one",
-        folder);
-  return found;
-}
-
-// An empty submodule matters if something is to be built from it or with it.
-Result<void> check_submodules(project::Dependencies& project) {
-  const auto& top = project.root.folder;
-  const auto fetching = "git -C " + shell_word(top) + " submodule update --init --recursive";
-  for (const auto& name : project.empty_submodules) {
-    const auto path = join_path(top, name);
-    if (any(project.all.pins,
-            [&](const formats::FileRequirement& pin) { return is_within(pin.location, path); }) ||
-        any(project.packages, [&](const project::LocalPackage& package) {
-          return package.compiles && is_within(path, package.folder);
-        }))
-      return fail(Error::Kind::refused, "the submodule {} is not checked out; run `{}`", name,
-                  fetching);
-    project.left_out.push_back(
-        {name, "this submodule is not checked out; `" + fetching + "` fetches it"});
-  }
-  return {};
-}
 
 std::string gpus_text(const Machine& machine) {
   Strings names;
@@ -396,7 +344,7 @@ class SetupRun {
     outcome_.fingerprint = fingerprint(input_);
     if (outcome_.is_applied) TRY(folder.save_record(outcome_));
     reporter_.project_checked(checks);
-    return report_end();
+    return report_setup_end(input_, outcome_, reporter_);
   }
 
   Exit report_unchanged() {
@@ -405,76 +353,7 @@ class SetupRun {
     outcome_.checks = record_->checks;
     outcome_.is_ready = true;
     reporter_.message("Nothing has changed since the environment passed its checks.");
-    return report_end();
-  }
-
-  // Why `uv sync` would undo some of it; empty when it would not.
-  [[nodiscard]] std::string difference_from_uv() const {
-    const auto& plan = outcome_.plan;
-    const auto& project = input_.project;
-    if (!has(plan.files, "uv.lock")) return "solve the project again, without regard to this GPU";
-    if (outcome_.environment != outcome_.folder + "/.venv") return "use another environment";
-    const bool is_as_locked = std::ranges::all_of(plan.packages, [&](const PinnedPackage& package) {
-      return any(project.all.locked,
-                 [&](const formats::FileRequirement& pin) { return pin.name == package.name; }) &&
-             !any(project.all.locked, [&](const formats::FileRequirement& pin) {
-               return pin.name == package.name && pin.label != after(package.version, "+");
-             });
-    });
-    if (is_as_locked && plan.changed_pins.empty() && !plan.compiles_cuda() &&
-        options_.extras.empty() && plan.conda_packages.empty())
-      return "";
-    return "put back the packages of uv.lock";
-  }
-
-  Exit report_end() {
-    const auto& plan = outcome_.plan;
-    reporter_.set_up(outcome_);
-    const auto here = os::current_folder();
-    const auto shown = is_within(outcome_.environment, here)
-                           ? "./" + relative_target(here + "/file", outcome_.environment)
-                           : outcome_.environment;
-    const auto activate =
-        input_.folder.is_conda()
-            ? "conda activate " + shell_word(outcome_.environment)
-            : "source " +
-                  shell_word((shown.starts_with("./") ? shown.substr(2) : shown) + "/bin/activate");
-    if (!outcome_.is_ready) {
-      Strings failed;
-      for (const auto& check : outcome_.checks) {
-        if (check.has_failed()) failed.push_back(check.id());
-      }
-      reporter_.failure_reason("the environment is not ready: " + join_as_prose(failed) +
-                               " failed");
-      reporter_.headline(
-          Level::error, "Not ready:",
-          join_as_prose(failed) + " failed. " +
-              (outcome_.is_applied
-                   ? "The rest is installed. Mend that, and run the same command again. To work in "
-                     "it meanwhile:"
-                   : "The environment is as it was. Mend that, and run the same command again."));
-      if (outcome_.is_applied) reporter_.suggest_command(activate);
-      return Exit::found_error;
-    }
-    if (const auto difference = input_.project.is_uv_project ? difference_from_uv() : "";
-        !difference.empty())
-      reporter_.note("`uv run` and `uv sync` would " + difference +
-                     "; activate the environment or use `uv run --active --no-sync`, and "
-                     "`cudamedic setup` in place of `uv sync`");
-    const bool has_run = any(outcome_.checks, [](const Check& check) {
-      return check.needs_gpu() && check.has_passed();
-    });
-    for (const auto& check : outcome_.checks) {
-      if (check.suite == "project" && check.status == Check::Status::skipped)
-        reporter_.note("not proven: " + check.detail);
-    }
-    reporter_.headline(
-        Level::success, "Ready.",
-        fmt::format(
-            "{}{} To use it:", has_run ? "It works on the GPU." : "Nothing has run on a GPU.",
-            plan.left_out.empty() ? "" : " Some of what the project names is left out."));
-    reporter_.suggest_command(activate);
-    return Exit::done;
+    return report_setup_end(input_, outcome_, reporter_);
   }
 
   const SetupInput& input_;
@@ -502,8 +381,7 @@ Result<Exit> run_setup(const SetupOptions& options, const Host& host, Reporter& 
   // What another Python has installed does not count.
   if (!has_environment || !machine.python || machine.python->prefix != folder.path())
     machine.packages.clear();
-  auto project = TRY(read_project(options, machine.platform, host.catalog));
-  TRY(check_submodules(project));
+  auto project = TRY(read_setup_project(options, machine.platform, host.catalog));
   if (is_within(project.root.folder, folder.path()) ||
       is_within(os::current_folder(), folder.path()))
     return fail(

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stages of `setup`, after its plan.
+// The stages of `setup`, before and after its plan.
 
 #include <chrono>
 
@@ -18,6 +18,9 @@ struct SetupInput {
   const setup::EnvironmentFolder& folder;
   const setup::Context& context;
 };
+
+Result<project::Dependencies> read_setup_project(const SetupOptions& options,
+                                                 const Platform& platform, const Catalog& catalog);
 
 // Reports a step as it starts, and how long it took when it ends.
 class TimedStep {
@@ -87,5 +90,7 @@ using Amend = std::function<Result<void>()>;
 // planned for, installed, and checked again.
 Result<std::vector<Check>> check_setup(const SetupInput& input, setup::PlanRequest request,
                                        SetupPlan& plan, const Amend& amend, Reporter& reporter);
+
+Exit report_setup_end(const SetupInput& input, const SetupOutcome& outcome, Reporter& reporter);
 
 }  // namespace cudamedic::commands

@@ -298,6 +298,12 @@ class DependencyReader {
       add_once(found_.left_out, {pin.name, "--without names it"});
       return true;
     });
+    std::erase_if(found_.all.pins, [&](const FileRequirement& pin) {
+      if (!pin.marker.empty() || !matches_any(pin.name, catalog_.package_names().for_other_systems))
+        return false;
+      add_once(found_.left_out, {pin.name, "it is for Windows or macOS"});
+      return true;
+    });
     settle_disagreements();
     if (found_.root.is_installable && !is_unwanted(found_.root.name, folder_, found_, options_))
       found_.packages.push_back({found_.root, true});

@@ -66,6 +66,18 @@ void follow_readme(RankedFiles& ranked, os::Reader& reader, const std::string& f
   }
 }
 
+// Whether the READMEs install the package itself, and say nothing of this file.
+bool is_passed_over(const std::string& path, const Strings& readmes, os::Reader& reader) {
+  std::string text;
+  for (const auto& readme : readmes) text += reader.optional_text(readme) + "\n";
+  return !contains(text, file_name(path)) && !contains(text, "conda env") &&
+         any(formats::read_readme(text), [](const formats::CommandBlock& block) {
+           return block.is_for_installing && any(block.file.pins, [](const auto& pin) {
+                    return !pin.location.empty() && trim(pin.location, "./").empty();
+                  });
+         });
+}
+
 }  // namespace
 
 RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
@@ -86,12 +98,16 @@ RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
                 "requirements/requirements.txt", "requirements/runtime.txt", "requirements*.txt",
                 "*requirements.txt", "requirements.in", "requirements/*.txt"});
   auto usual = matching({"pixi.toml"});
-  append(usual, conda_files(reader, folder));
+  const auto condas = conda_files(reader, folder);
+  append(usual, condas);
   append(usual, lists);
   append(usual, matching({"Pipfile"}));
   const bool package_has_pins =
       any(root.file.pins, [](const auto& pin) { return pin.name != "python"; });
-  if (ranked.main.empty() && package_has_pins && (!ranked.locks.empty() || root.uses_pixi))
+  const bool is_conda_aside =
+      !condas.empty() && usual[0] == condas[0] && is_passed_over(condas[0], ranked.readmes, reader);
+  if (ranked.main.empty() && package_has_pins &&
+      (!ranked.locks.empty() || root.uses_pixi || is_conda_aside))
     ranked.package_leads = true;
   if (!usual.empty() && !ranked.package_leads &&
       !any(ranked.main, [&](const std::string& path) { return has(usual, path); }))

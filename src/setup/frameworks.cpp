@@ -42,14 +42,14 @@ void add_limit(PackageRequest& request, FileRequirement limit) {
 
 }  // namespace
 
-Frameworks::Frameworks(const project::Dependencies& project, const Version& python,
-                       PackageIndex& index, const Context& context)
+Frameworks::Frameworks(const project::Dependencies& project, Version python, PackageIndex& index,
+                       const Context& context)
     : project_(project),
       index_(index),
       context_(context),
       target_(resolve::target_of(context.machine, context.machine.driver.effective_version(),
                                  context.catalog)),
-      python_(python) {
+      python_(std::move(python)) {
   if (context.sources.is_confined()) torch_index_fault_ = "which --source leaves out";
 }
 
@@ -246,9 +246,9 @@ void Frameworks::withhold(PackageRequest& request) const {
   }
 }
 
-Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& solver,
-                                       const Packages& solved) {
-  auto& request = solver.request;
+// torch, and the companions that go with it.
+FileRequirements Frameworks::family_of(const Framework& torch, const PackageRequest& request,
+                                       const Packages& solved) const {
   const auto& catalog = context_.catalog;
   const bool uses_index = needs_torch_index(torch.release);
   FileRequirements family = {{"torch", "==" + torch.version.text()}};
@@ -266,6 +266,15 @@ Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& so
                         .specifiers = "==" + version.text(),
                         .is_constraint = pin == nullptr || pin->is_constraint});
   }
+  return family;
+}
+
+Result<bool> Frameworks::require_torch(const Framework& torch, PackageSolver& solver,
+                                       const Packages& solved) {
+  auto& request = solver.request;
+  const auto& catalog = context_.catalog;
+  const bool uses_index = needs_torch_index(torch.release);
+  auto family = family_of(torch, request, solved);
   for (auto& pin : uses_index ? std::span(family) : std::span<FileRequirement>()) {
     const auto wheel =
         index_.wheel(pin.name, pin.specifiers, request.python, torch_index(cuda_tag(torch.cuda)));

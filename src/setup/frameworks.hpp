@@ -17,7 +17,7 @@ struct Framework : resolve::FrameworkChoice {
 class Frameworks {
  public:
   // `python` is known when it cannot change.
-  Frameworks(const project::Dependencies& project, const Version& python, PackageIndex& index,
+  Frameworks(const project::Dependencies& project, Version python, PackageIndex& index,
              const Context& context);
 
   // Chooses for each framework that `pins` decide, or that is among `solved`.
@@ -53,6 +53,8 @@ class Frameworks {
                                                             bool compiles) const;
   [[nodiscard]] std::optional<Framework> installed_build(const resolve::FrameworkWish& wish) const;
   [[nodiscard]] bool needs_torch_index(const Release& release) const;
+  [[nodiscard]] FileRequirements family_of(const Framework& torch, const PackageRequest& request,
+                                           const Packages& solved) const;
   Result<bool> require_torch(const Framework& torch, PackageSolver& solver, const Packages& solved);
   void require_other(const Framework& framework, PackageSolver& solver);
   void require_libraries(const Framework& framework, PackageSolver& solver);

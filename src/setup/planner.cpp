@@ -137,17 +137,13 @@ class SetupPlanner {
   }
 
   void provide(const ReadSource& source, PackageRequest& request) {
-    if (!has_named(planned_fetched(), source.planned.name)) fetched_.push_back(source);
+    if (!any(fetched_,
+             [&](const auto& other) { return other.planned.name == source.planned.name; }))
+      fetched_.push_back(source);
     add_once(request.provided, source.planned.name);
     append(request.requirements, applying(source.requirements));
     append(request.requirements, build_needs(source.planned));
     if (source.compiles) pythons_.need_headers();
-  }
-
-  [[nodiscard]] std::vector<PlannedSource> planned_fetched() const {
-    std::vector<PlannedSource> planned;
-    for (const auto& source : fetched_) planned.push_back(source.planned);
-    return planned;
   }
 
   // A wheel's address stays unless it is outside the sources, or is built for another torch.
@@ -411,7 +407,7 @@ class SetupPlanner {
   }
 
   void finish(std::map<std::string, std::string> reasons) {
-    append(plan_.sources, planned_fetched());
+    for (const auto& source : fetched_) plan_.sources.push_back(source.planned);
     std::ranges::stable_partition(plan_.sources,
                                   [](const PlannedSource& source) { return !source.is_extension; });
     for (const auto& source : local_) plan_.sources.push_back(source.planned);

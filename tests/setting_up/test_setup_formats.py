@@ -105,6 +105,12 @@ PROJECTS = {
         "requirements.txt": "torch==2.4.1\n",
         "README.md": "## Installation\n```\ncd app && pip install -r requirements.txt\n```\n",
     },
+    "readme-passes-over-conda": {
+        "environment.yml": "dependencies: [pytorch=2.1.2]\n",
+        "pyproject.toml": '[project]\nname = "a"\ndependencies = ["torch==2.4.1"]\n',
+        "README.md": "## Installation\n```\npip install -e .\n```\n",
+    },
+    "exported-on-windows": {"requirements.txt": "pywin32==305\ntorch==2.4.1\n"},
     "readme-range": {
         "requirements.txt": "torch\n",
         "README.md": "## Setup\n`pip install 'torch<=2.4.1'`\n",
