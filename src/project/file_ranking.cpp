@@ -71,9 +71,12 @@ bool is_passed_over(const std::string& path, const Strings& readmes, os::Reader&
   std::string text;
   for (const auto& readme : readmes) text += reader.optional_text(readme) + "\n";
   return !contains(text, file_name(path)) && !contains(text, "conda env") &&
-         any(formats::read_readme(text), [](const formats::CommandBlock& block) {
-           return block.is_for_installing && any(block.file.pins, [](const auto& pin) {
-                    return !pin.location.empty() && trim(pin.location, "./").empty();
+         any(formats::read_readme(text), [&](const formats::CommandBlock& block) {
+           return block.is_for_installing && any(block.file.pins, [&](const auto& pin) {
+                    // After `cd`, the path starts with the clone's own name, whatever that is here.
+                    const auto place = trim(pin.location, "./");
+                    return !pin.location.empty() && !contains(place, "/") &&
+                           (place.empty() || !reader.exists(join_path(parent_path(path), place)));
                   });
          });
 }

@@ -21,8 +21,8 @@ FileRequirements pins_of(const Strings& lines) {
 // Poetry's ^1.2 and ~1.2, and a bare version, as PEP 440 clauses. Of alternatives, the last counts.
 std::string standard_specifiers(std::string_view constraint) {
   std::string text(constraint.substr(constraint.rfind('|') + 1));
-  for (const std::string sign : {"<", ">", "=", "^", "~"})
-    text = replace_all(text, sign + " ", sign);
+  for (const std::string_view sign : {"< ", "> ", "= ", "^ ", "~ "})
+    text = replace_all(text, sign, sign.substr(0, 1));
   Strings clauses;
   for (const auto clause : words(text, ", ")) {
     const Version version(clause.substr(1));
@@ -84,8 +84,8 @@ FileRequirements table_requirements(const Row& table, const Indexes& indexes, bo
       append(found, pins_of({name + standard_specifiers(text)}));
     for (const auto& row : table.rows_among(name)) {
       const auto location = location_in(row);
-      auto pins = pins_of({name + (location.empty() ? standard_specifiers(row.text("version"))
-                                                    : " @ " + location)});
+      auto pins = pins_of({location.empty() ? name + standard_specifiers(row.text("version"))
+                                            : fmt::format("{} @ {}", name, location)});
       if (pins.empty() || row.flag("optional") != is_optional) continue;
       pins[0].extras = row.strings("extras");
       pins[0].marker = marker_in(row);
@@ -149,8 +149,9 @@ void apply_uv_sources(FileRequirements& pins, const Row& sources, const Indexes&
       if (const auto index = source->text("index"); indexes.contains(index))
         take_index(pin, indexes.at(index));
       const auto location = location_in(*source);
-      for (const auto& direct :
-           location.empty() ? FileRequirements() : pins_of({name + " @ " + location})) {
+      for (const auto& direct : location.empty()
+                                    ? FileRequirements()
+                                    : pins_of({fmt::format("{} @ {}", name, location)})) {
         pin.location = direct.location;
         pin.specifiers = direct.specifiers;
         pin.cuda = direct.cuda;

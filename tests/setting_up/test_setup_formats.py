@@ -108,7 +108,7 @@ PROJECTS = {
     "readme-passes-over-conda": {
         "environment.yml": "dependencies: [pytorch=2.1.2]\n",
         "pyproject.toml": '[project]\nname = "a"\ndependencies = ["torch==2.4.1"]\n',
-        "README.md": "## Installation\n```\npip install -e .\n```\n",
+        "README.md": "## Installation\n```\ncd App/\npip install -e .\n```\n",
     },
     "exported-on-windows": {"requirements.txt": "pywin32==305\ntorch==2.4.1\n"},
     "readme-range": {
