@@ -117,7 +117,7 @@ class SetupRun {
   }
 
  private:
-  Result<setup::PlanRequest> plan_request() const {
+  [[nodiscard]] Result<setup::PlanRequest> plan_request() const {
     const auto& folder = input_.folder;
     setup::PlanRequest request{.project = input_.project};
     auto& python = request.python;
@@ -151,7 +151,7 @@ class SetupRun {
                        setup::requirements_hash(input_.project));
   }
 
-  Result<std::optional<SetupPlan>> read_lock(const std::string& path) const {
+  static Result<std::optional<SetupPlan>> read_lock(const std::string& path) {
     const auto text = os::live_reader().whole_text(path);
     if (is_absent(text)) return std::nullopt;
     return text.and_then(records::read_setup_lock).map_error([&](const Error& error) {
@@ -262,7 +262,7 @@ class SetupRun {
     return Exit::done;
   }
 
-  Result<void> save_lock(const std::string& path) const {
+  [[nodiscard]] Result<void> save_lock(const std::string& path) const {
     auto plan = portable_plan(outcome_.plan, outcome_.folder);
     std::erase(plan.files, project::kLockFile);
     std::erase_if(plan.left_out,

@@ -27,7 +27,8 @@ FileRequirement conda_requirement(std::string_view spec) {
     return wanted;
   }
   // Spaces within a range separate nothing.
-  for (const std::string sign : {",", "<", ">", "="}) rest = replace_all(rest, sign + " ", sign);
+  for (const std::string_view sign : {", ", "< ", "> ", "= "})
+    rest = replace_all(rest, sign, sign.substr(0, 1));
   rest = replace_all(rest, " ,", ",");
   const bool is_range = matches(rest, "[<>!~]*");
   const auto fields = words(rest, is_range ? " " : "= ");

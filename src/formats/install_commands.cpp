@@ -20,7 +20,9 @@ std::vector<Strings> commands_of_line(std::string_view line) {
   for (const char letter : line) {
     if (quote != 0 && letter != quote) {
       word += letter;
-    } else if (letter == '"' || letter == '\'') {
+      continue;
+    }
+    if (letter == '"' || letter == '\'') {
       quote = quote == 0 ? letter : '\0';
     } else if (letter == '#' && word.empty()) {
       break;
