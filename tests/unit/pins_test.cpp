@@ -35,8 +35,9 @@ TEST(RequirementsFile, OnlyAWheelsAddressStatesAVersion) {
       "./wheels/cumm_cu118-0.4.11-py3-none-any.whl\n"
       "apex @ git+https://example.org/apex.git; os_name == 'posix'\n"
       "-e git+https://example.org/a.git#egg=Pointnet2\n");
-  EXPECT_EQ(pin_summaries(file), (Strings{"torch ==2.4.0 12.1", "cumm-cu118 ==0.4.11",
-                                          "apex os_name == 'posix' !", "pointnet2 !"}));
+  EXPECT_EQ(pin_summaries(file),
+            (Strings{"torch ==2.4.0 12.1", "python ==3.11.*", "cumm-cu118 ==0.4.11",
+                     "apex os_name == 'posix' !", "pointnet2 !"}));
 }
 
 TEST(RequirementsFile, OptionsNameIndexesAndOtherFiles) {
