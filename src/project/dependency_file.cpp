@@ -210,7 +210,7 @@ Result<formats::PinFile> FileReader::complete(formats::PinFile file, const std::
     const auto current = file.included[at];
     if (has(seen, current)) continue;
     seen.push_back(current);
-    if (seen.size() > kMostPinFiles)
+    if (file.included.size() > kMostPinFiles)
       return fail("{}: it includes more than {} files", path, kMostPinFiles);
     auto more = TRY(parse(current.path));
     place_requirements(more, current.path, current.holds_constraints);

@@ -30,7 +30,7 @@ def capped(folder, *arguments):
         ("cudamedic.toml", "needs = " + DEEP_JSON, "plan", "nested"),
         ("cudamedic.lock", HUGE, "plan", "larger than 1 MiB"),
         ("cudamedic.lock", DEEP_JSON, "plan", "nest"),
-        ("requirements.txt", HUGE, "plan requirements.txt", "larger than 8 MiB"),
+        ("requirements.txt", HUGE, "plan requirements.txt", "larger than 32 MiB"),
         ("requirements.txt", "a\n" * 4_000_000, "plan requirements.txt", "20000 entries"),
         ("r.txt", "".join(f"-r {n}\n" for n in range(19_000)), "plan r.txt", "256 files"),
         ("environment.yml", "a: " + DEEP_JSON, "plan environment.yml", "nest"),
