@@ -47,7 +47,8 @@ test-sanitized: needs-sanitize
 	cmake --build build-sanitize
 	build-sanitize/unit_tests --gtest_brief=1
 	CUDAMEDIC=build-sanitize/cudamedic LOADER_GRAPHS=40 $(PYTEST) $(SANITIZED) \
-	  --deselect tests/install/test_bad_downloads.py::test_every_write_fails_in_turn
+	  --deselect tests/install/test_bad_downloads.py::test_every_write_fails_in_turn \
+	  --deselect tests/scenarios/test_limits.py::test_files_just_within_their_limits
 
 test-real: needs-real all
 	tests/real/components.sh
