@@ -2,7 +2,7 @@
 # `output`. It defines `function`, which `header` declares. Names lose the ending .toml.
 function(embed_files output folder header function)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*)
-  list(FILTER files INCLUDE REGEX "\\.(toml|txt|cpp|hpp|cu|py|lua|css)$")
+  list(FILTER files INCLUDE REGEX "\\.(toml|json|txt|cpp|hpp|cu|py|lua|css)$")
   list(FILTER files EXCLUDE REGEX "/data/(components|signatures)/[^/]+$")  # index_data() takes these.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")

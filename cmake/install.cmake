@@ -1,4 +1,4 @@
-# The program, with the man page and the completions that it writes of itself.
+# The program and its agent skill, with the man page and the completions that it writes of itself.
 
 include(GNUInstallDirs)
 if(SKBUILD)
@@ -6,6 +6,7 @@ if(SKBUILD)
   set(CMAKE_INSTALL_DATADIR ${SKBUILD_DATA_DIR}/share)
 endif()
 install(TARGETS cudamedic DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(DIRECTORY integrations/skills DESTINATION ${CMAKE_INSTALL_DATADIR}/cudamedic)
 
 function(install_output_of arguments path)
   set(file ${PROJECT_BINARY_DIR}/share/${path})

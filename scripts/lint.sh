@@ -17,6 +17,6 @@ files '*.c' '*.h' '*.cu' '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --
 files '*.sh' .ci/run | xargs -0 shellcheck
 "$tools/bin/ruff" format --check --quiet
 "$tools/bin/ruff" check --quiet
-"$tools/bin/mypy" scripts bench programs/python src/build/python src/setup/python
+"$tools/bin/mypy" scripts bench python programs/python src/build/python src/setup/python
 "$tools/bin/python" scripts/check_includes.py
 "$tools/bin/python" scripts/tidy.py build

@@ -63,6 +63,8 @@ def pack_wheel(stage: Path, work: Path, architecture: str, output: Path) -> None
     data, info = (work / f"cudamedic-{VERSION}.{kind}" for kind in ("data", "dist-info"))
     shutil.copytree(stage / "bin", data / "scripts")
     shutil.copytree(stage / "share", data / "data/share")
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "python/cudamedic", work / "cudamedic", ignore=skipped)
     info.mkdir()
     (info / "METADATA").write_text(
         f"Metadata-Version: 2.1\nName: cudamedic\nVersion: {VERSION}\n"

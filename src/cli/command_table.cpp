@@ -65,6 +65,10 @@ void add_goal(CLI::App& app, SharedOptions& shared) {
            "build, minkowskiengine, spconv, cutorch,\nisaac-2020.2, or a source folder");
 }
 
+void add_annotations(CLI::App& app, SharedOptions& shared) {
+  app.add_flag("--annotations", shared.output.is_annotations, "Print GitHub Actions annotations");
+}
+
 void add_cuda(CLI::App& app, std::string& cuda) {
   add_text(app, "--cuda", cuda, "VERSION", "Use this toolkit");
 }
@@ -99,6 +103,7 @@ void add_request(CLI::App& app, project::RequestOptions& request, SharedOptions&
 void add_shared_options(CLI::App& app, SharedOptions& shared) {
   auto& machine = shared.machine;
   app.add_flag("--json", shared.output.is_json, "Print one JSON object");
+  app.add_flag("--verbose", shared.output.is_verbose, "Show the details too");
   add_text(app, "--python", machine.python, "PATH", "An interpreter or its prefix");
   add_text(app, "--root", machine.root, "DIR", "Treat DIR as /, and run nothing in it");
   add_text(app, "--gpu", machine.assume.gpu, "sm_NN[,...]", "Assume these GPUs");
@@ -125,6 +130,7 @@ void doctor_options(CLI::App& app, commands::CommonOptions& /*options*/, SharedO
   add_text(app, "program", shared.machine.program, "PROGRAM",
            "An executable, a module or a script:\ncan it use the GPU?");
   add_goal(app, shared);
+  add_annotations(app, shared);
 }
 
 void list_options(CLI::App& /*app*/, commands::CommonOptions& /*options*/,
@@ -142,6 +148,7 @@ void explain_options(CLI::App& app, commands::ExplainOptions& options, SharedOpt
   add_goal(app, shared);
   add_text(app, "--id", options.id, "ID", "Describe this finding");
   app.add_flag("--all", options.describes_all, "Describe every finding, in Markdown");
+  add_annotations(app, shared);
   app.get_option("log")->excludes("--id")->excludes("--all");
 }
 
@@ -316,7 +323,25 @@ void fleet_options(CLI::App& app, commands::FleetOptions& options, SharedOptions
   add_number(app, "--timeout", options.timeout, 86400, "SECONDS", "For each node; 30 by default");
 }
 
+Workflow declare_mcp(CLI::App& /*app*/, SharedOptions& /*shared*/) {
+  return [](const commands::Host& host, commands::Reporter& /*reporter*/) {
+    return commands::run_mcp(CUDAMEDIC_VERSION, host);
+  };
+}
+
 }  // namespace
+
+const std::vector<CommandGroup>& command_groups() {
+  static const std::vector<CommandGroup> groups = {
+      {"Main commands", {"setup", "doctor", "explain", "fix", "verify"}},
+      {"Look closer", {"list", "trace"}},
+      {"Build and run", {"build", "run", "env"}},
+      {"Install CUDA and frameworks", {"plan", "install", "use", "remove", "clean"}},
+      {"Manage repairs", {"undo", "apply"}},
+      {"Share and compare", {"report", "snapshot", "diff", "fleet"}},
+      {"Connect other tools", {"mcp", "completion", "man"}}};
+  return groups;
+}
 
 void add_version_flag(CLI::App& app) {
   const auto version = [] {
@@ -326,22 +351,12 @@ void add_version_flag(CLI::App& app) {
 }
 
 const CommandEntry& program_entry() {
-  static const CommandEntry entry{
-      "cudamedic",
-      "Diagnose, repair and install a Linux machine's NVIDIA stack",
-      declare<commands::run_doctor, bare_options>,
-      {{"cudamedic", "diagnose this machine"},
-       {"cudamedic setup", "make a cloned project run"},
-       {"cudamedic doctor --for build", "also what compiling needs"},
-       {"cudamedic trace torch", "what `import torch` loads, and why"},
-       {"cudamedic explain build.log", "the cause of a failure"},
-       {"cudamedic run -- pip install .", "build in an environment that fits"},
-       {"cudamedic fix", "repair; `undo` takes it back"},
-       {"cudamedic install cuda@12.4 cudnn", "beside others, and without root"},
-       {"cudamedic build minkowskiengine", "build, check and install an extension"},
-       {"cudamedic verify", "check that it all works on the GPU"},
-       {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
-       {"cudamedic report > report.md", "for a bug tracker"}}};
+  static const CommandEntry entry{"cudamedic",
+                                  "Diagnose, repair and install a Linux machine's NVIDIA stack",
+                                  declare<commands::run_bare, bare_options>,
+                                  {{"cudamedic", "diagnose, and say what to do next"},
+                                   {"cudamedic setup", "make a cloned project run"},
+                                   {"cudamedic explain build.log", "the cause of a failure"}}};
   return entry;
 }
 
@@ -353,7 +368,7 @@ const std::vector<CommandEntry>& command_entries() {
            {"cudamedic setup --dry-run --gpu sm_120", "what it would choose"},
            {"cudamedic setup --save", "and write a lock"}}),
       entry_of<commands::run_doctor, doctor_options>(
-          "doctor", "Survey and diagnose (the default)",
+          "doctor", "Find what is wrong with this machine or a program",
           {{"cudamedic doctor --for build", "what compiling an extension needs"},
            {"cudamedic doctor llama-server", "can it use the GPU?"},
            {"cudamedic doctor --kernel python3", "why it fails only in Jupyter"},
@@ -426,6 +441,11 @@ const std::vector<CommandEntry>& command_entries() {
            {"cudamedic fleet --hosts 'gpu[001-200]' --html -o fleet.html"}}),
       entry_of<commands::run_apply, apply_options>("apply",
                                                    "Make the changes that `fix` left to root", {}),
+      {"mcp",
+       "Serve the reading commands to a coding agent",
+       declare_mcp,
+       {{"cudamedic mcp"}},
+       false},
       {"completion",
        "Print a shell's completions",
        declare_completion,

@@ -34,6 +34,13 @@ struct CommandEntry {
   bool looks_at_machine = true;
 };
 
+// The commands by task, as --help lists them.
+struct CommandGroup {
+  std::string title;
+  Strings commands;
+};
+const std::vector<CommandGroup>& command_groups();
+
 // The program itself, which without a command does what `doctor` does.
 const CommandEntry& program_entry();
 const std::vector<CommandEntry>& command_entries();

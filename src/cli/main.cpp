@@ -14,8 +14,16 @@ namespace cudamedic::cli {
 namespace {
 
 constexpr const char* kHelpFooter =
-    R"(Exit status: 0 no error found, 1 an error found, 2 bad usage or input,
-3 could not finish. `cudamedic COMMAND --help` describes each command.)";
+    R"(
+Options:
+  --verbose   Show the details too
+  --json      Print one JSON object
+  --version   Print the version and the tables' date
+  --help      After a command: its examples and all its options
+
+Exit status: 0 no error found, 1 an error found, 2 bad usage or input,
+3 could not finish.
+)";
 
 std::string examples_text(const std::vector<Example>& examples) {
   std::size_t width = 0;
@@ -37,6 +45,20 @@ class ExamplesFirst : public CLI::Formatter {
     return entry.summary + ".\n\n" + examples_text(entry.examples);
   }
 
+  // The program's own help lists the commands by task, and leaves the options to each command's.
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    if (app->get_parent() != nullptr) return Formatter::make_help(app, std::move(name), mode);
+    auto text = make_description(app) + "Usage: cudamedic [COMMAND] [OPTIONS]\n\n";
+    for (const auto& [title, commands] : command_groups()) {
+      text += title + ":\n";
+      for (const auto& command : commands)
+        text +=
+            fmt::format("  {:12}{}\n", command, find_named(command_entries(), command)->summary);
+    }
+    return text + kHelpFooter;
+  }
+
   // Without CLI11's notes on what excludes what, which an error gives when it matters.
   std::string make_option_opts(const CLI::Option* option) const override {
     if (option->get_type_size() == 0) return "";
@@ -50,11 +72,11 @@ std::map<std::string, Workflow> declare_commands(CLI::App& app, SharedOptions& s
                                                  const Pieces& words) {
   app.formatter(std::make_shared<ExamplesFirst>());
   add_version_flag(app);
-  app.footer(kHelpFooter)->require_subcommand(0, 1);
+  app.require_subcommand(0, 1);
   std::map<std::string, Workflow> workflows = {
       {"doctor", declare_command(program_entry(), app, shared)}};
   for (const auto& entry : command_entries()) {
-    auto* command = app.add_subcommand(entry.name, entry.summary)->footer("")->group("Commands");
+    auto* command = app.add_subcommand(entry.name, entry.summary);
     // Declaring every command's options would take longer than the rest of start-up.
     if (has(words, entry.name)) workflows[entry.name] = declare_command(entry, *command, shared);
   }
@@ -109,7 +131,8 @@ std::string our_word_for(std::string_view word) {
                                      {"fix", "repair"},
                                      {"undo", "revert rollback"},
                                      {"install", "add update upgrade"},
-                                     {"--version", "version -V -v"}}) {
+                                     {"--verbose", "-v"},
+                                     {"--version", "version -V"}}) {
     if (has(words(theirs), word)) return ours;
   }
   return "";

@@ -14,6 +14,9 @@ constexpr std::array kSharedOptions = {
     SharedOption{"--json",
                  "setup doctor list trace explain env fix undo plan install use remove clean build "
                  "verify snapshot diff report fleet apply"},
+    SharedOption{"--verbose",
+                 "setup doctor list trace explain env run fix undo plan install use remove clean "
+                 "build verify snapshot diff report fleet apply"},
     SharedOption{
         "--python",
         "setup doctor list trace explain env run fix plan install build verify snapshot diff "
@@ -43,8 +46,8 @@ std::string why_not_taken(const std::string& command, const std::string& option)
   return ": it would have no effect";
 }
 
-// Options that have no effect in a certain use of a command. --yes and --dry-run are never among
-// them: a command that only lists already does what they ask.
+// Options that have no effect in a certain use of a command. --yes, --dry-run and --verbose are
+// never among them: a command that changes nothing, or hides nothing, already does what they ask.
 struct UnusedOptions {
   bool applies = false;
   std::string names;
@@ -69,6 +72,7 @@ std::vector<UnusedOptions> unused_options(const std::string& command, const Give
   return {
       {describes, machine_options, "with --id or --all, which look at no machine"},
       {describes, "--no-host --strict", "with --id or --all, which read no log"},
+      {describes || with("--json"), "--annotations", "with --id, --all or --json"},
       {with("--all"), "--id", "with --all"},
       {with("program"), "--from --pid", "with a program's name; give one or the other"},
       {with("--no-host"), machine_options + " --root", "with --no-host, which looks at no machine"},

@@ -33,7 +33,12 @@ struct CommonOptions {
   bool is_strict = false;
 };
 Result<Exit> run_doctor(const CommonOptions& options, const Host& host, Reporter& reporter);
+// Without a command: `doctor`, and what to do in the working folder.
+Result<Exit> run_bare(const CommonOptions& options, const Host& host, Reporter& reporter);
 Result<Exit> run_list(const CommonOptions& options, const Host& host, Reporter& reporter);
+
+// Serves until its input ends. Its output is the protocol's, and does not go through a Reporter.
+Result<Exit> run_mcp(const std::string& version, const Host& host);
 
 struct TraceOptions : CommonOptions {
   std::string target;

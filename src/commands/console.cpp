@@ -8,6 +8,7 @@
 #include "os/files.hpp"
 #include "os/interruption.hpp"
 #include "os/streams.hpp"
+#include "output/annotations.hpp"
 #include "output/findings_text.hpp"
 #include "output/json_output.hpp"
 #include "output/machine_text.hpp"
@@ -56,9 +57,9 @@ Exit write_error(const Error& error, ErrorClass kind, bool is_json, const std::s
   return kind.exit;
 }
 
-Terminal terminal_for(bool is_terminal, const os::Environment& environment) {
+Terminal terminal_for(bool is_terminal, const os::Environment& environment, bool is_verbose) {
   return {is_terminal && environment.get("NO_COLOR").empty() && environment.get("TERM") != "dumb",
-          environment.get("HOME")};
+          environment.get("HOME"), is_verbose ? Detail::full : Detail::brief};
 }
 
 // Text is written as soon as it is reported. The JSON object waits for `finish`, which may have to
@@ -68,8 +69,8 @@ class Console final : public Reporter {
   Console(OutputOptions options, const Host& host)
       : options_(std::move(options)),
         host_(host),
-        out_(terminal_for(os::output_is_terminal(), host.environment)),
-        errors_(terminal_for(os::errors_go_to_terminal(), host.environment)),
+        out_(terminal_for(os::output_is_terminal(), host.environment, options_.is_verbose)),
+        errors_(terminal_for(os::errors_go_to_terminal(), host.environment, options_.is_verbose)),
         can_redraw_(os::errors_go_to_terminal() && host.environment.get("TERM") != "dumb") {}
 
   Exit finish(const Result<Exit>& exit) {
@@ -185,11 +186,12 @@ class Console final : public Reporter {
   }
   void command_watched(const Diagnosis& diagnosis) override {
     errors_.paragraph("", "", 0);
+    render_verdict(errors_, diagnosis.machine, diagnosis.verdict);
+    errors_.blank_line();
     render_observed(errors_, diagnosis.machine);
     for (const auto& finding : diagnosis.findings) {
       if (finding.severity != Severity::note) render_finding(errors_, finding);
     }
-    render_verdict(errors_, diagnosis.machine, diagnosis.verdict);
     flush();
   }
   void memory_used(const MemoryUse& use, const Remedy& remedy) override {
@@ -207,6 +209,11 @@ class Console final : public Reporter {
     if (keep_json(doctor_json, machine, diagnosis.goal.name, diagnosis.findings, differences,
                   diagnosis.verdict))
       return;
+    const auto verdict = doctor_verdict(diagnosis.findings, machine.unchecked.size());
+    if (options_.is_annotations)
+      return write_output(diagnosis_annotations(verdict, diagnosis.findings, machine));
+    render_verdict(out_, machine, diagnosis.verdict);
+    render_lead(out_, verdict, diagnosis.findings, diagnosis.next_steps);
     render_summary(out_, machine, host_.catalog);
     if (diagnosis.from_shell) {
       out_.blank_line();
@@ -214,10 +221,9 @@ class Console final : public Reporter {
                                        : "How it differs from this shell:");
       render_differences(out_, differences, "shell", machine.context.kind);
     }
-    findings(diagnosis.findings);
+    render_diagnosed(out_, diagnosis.findings);
     render_unchecked(out_, machine);
-    render_verdict(out_, machine, diagnosis.verdict);
-    show(render_tally, diagnosis.findings, machine.unchecked.size());
+    show(render_further_reading, diagnosis.findings);
   }
   void inventory(const Machine& machine) override {
     if (keep_json(list_json, machine)) return;
@@ -228,6 +234,7 @@ class Console final : public Reporter {
     if (!keep_json(trace_json, target)) show(render_trace, target);
   }
   void explanation(const Explanation& explanation) override {
+    if (options_.is_annotations) return write_output(explanation_annotations(explanation));
     if (!keep_json(explanation_json, explanation)) show(render_explanation, explanation);
   }
   void finding_page(const FindingPage& page) override {

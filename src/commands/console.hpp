@@ -9,6 +9,8 @@ namespace cudamedic::commands {
 struct OutputOptions {
   bool is_json = false;
   bool is_html = false;
+  bool is_verbose = false;
+  bool is_annotations = false;
   std::string file = "-";  // For the result of `snapshot`, `report` and `fleet`.
   std::string junit_file;
 };

@@ -6,15 +6,30 @@
 #include "redact/redaction.hpp"
 
 namespace cudamedic::commands {
+namespace {
 
-Result<Exit> run_doctor(const CommonOptions& options, const Host& host, Reporter& reporter) {
+Result<Exit> examine(const CommonOptions& options, const Host& host, Reporter& reporter,
+                     bool looks_at_folder) {
   auto surveyor = TRY(Surveyor::open(options.machine, host));
   const bool names_goal = named_goal(host.catalog, options.machine.program, {}).has_value();
-  const auto diagnosis = TRY(diagnose_in_stack(surveyor).map_error(
+  auto diagnosis = TRY(diagnose_in_stack(surveyor).map_error(
       with_suffix(names_goal ? "; a goal goes after --for" : "")));
+  if (looks_at_folder && surveyor.reader().is_live() && !surveyor.snapshot() &&
+      !options.machine.names_context() && options.machine.goal.empty())
+    diagnosis.next_steps = next_steps_here(surveyor, diagnosis.machine);
   reporter.diagnosis(diagnosis);
   return exit_for(fails_on(diagnosis.findings, options.is_strict) ||
                   (options.is_strict && !diagnosis.machine.unchecked.empty()));
+}
+
+}  // namespace
+
+Result<Exit> run_doctor(const CommonOptions& options, const Host& host, Reporter& reporter) {
+  return examine(options, host, reporter, false);
+}
+
+Result<Exit> run_bare(const CommonOptions& options, const Host& host, Reporter& reporter) {
+  return examine(options, host, reporter, true);
 }
 
 Result<Exit> run_list(const CommonOptions& options, const Host& host, Reporter& reporter) {

@@ -189,6 +189,7 @@ probe::ProbeContext Surveyor::shell_context(const os::Environment& shell) const 
       .environment = shell,
       .python = options_->python.empty() ? projects_python_ : options_->python};
   if (!reader_.is_live()) return probed;
+  if (probed.python.empty()) probed.python = shell.get("CUDAMEDIC_PYTHON");
   probed.context.user = shell.is_superuser ? "root" : shell.get("USER");
   if (shell.is_superuser && shell.has("SUDO_USER"))
     probed.context = {.kind = "sudo", .name = shell.get("SUDO_USER"), .user = "root"};

@@ -27,13 +27,6 @@ constexpr std::string_view kParagraphSignatures = "cmake-paragraph";
 
 using Candidates = std::vector<std::size_t>;
 
-std::uint64_t count_lines(std::string_view text) {
-  std::uint64_t count = 0;
-  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
-    ++count;
-  return count;
-}
-
 class LogScanner {
  public:
   explicit LogScanner(Matcher& matcher) : matcher_(matcher), tallies_(matcher.size()) {}
@@ -92,7 +85,8 @@ class LogScanner {
 
   void count_up_to(std::size_t at) {
     if (at <= counted_) return;
-    reading_.line_count += count_lines(std::string_view(text_).substr(counted_, at - counted_));
+    reading_.line_count +=
+        count_line_feeds(std::string_view(text_).substr(counted_, at - counted_));
     counted_ = at;
   }
 

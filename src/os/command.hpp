@@ -22,7 +22,8 @@ Result<void> run_shell_line(const std::string& line);
 tl::unexpected<Error> tool_failure(const std::string& name, std::string_view output);
 
 // Runs a user's command as if directly: it gets this process's input, its terminal and its signals.
-// Its output goes where ours does, and `watch` may read a copy while it runs.
+// Its output goes where ours does. `watch` reads a copy on another thread, and cannot slow the
+// command (see OutputBacklog). If the command succeeds, the copy may end early.
 Result<ProcessResult> run_watched(const Strings& arguments, const Environment& environment,
                                   const std::function<void(ByteSource)>& watch);
 

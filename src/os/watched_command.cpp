@@ -9,9 +9,11 @@
 
 #include <climits>
 #include <cstdlib>
+#include <future>
 
 #include "os/command.hpp"
 #include "os/interruption.hpp"
+#include "os/output_backlog.hpp"
 
 namespace cudamedic::os {
 namespace {
@@ -103,11 +105,13 @@ int lead_session(int terminal, const sigset_t& signals, const std::function<int(
 
 // A process that the command leaves behind must not keep us waiting.
 constexpr int kMostReadsAfterEnd = 256;
+constexpr std::size_t kRelayedAtOnce = 64U << 10U;
 
 // Carries one of the command's outputs to ours.
 struct Channel {
   int target = -1;
   Descriptor ours, theirs;
+  bool is_to_file = false;
 };
 
 // Programs show colour and progress only on a terminal, so a terminal gets a pseudo-terminal.
@@ -121,7 +125,9 @@ Result<Channel> open_channel(int target, bool is_session) {
     return Channel{target, std::move(terminal->ours), std::move(terminal->theirs)};
   }
   auto pipe = TRY(open_pipe());
-  return Channel{target, std::move(pipe.ours), std::move(pipe.theirs)};
+  struct stat status{};
+  return Channel{target, std::move(pipe.ours), std::move(pipe.theirs),
+                 fstat(target, &status) == 0 && S_ISREG(status.st_mode)};
 }
 
 bool are_one_file(int first, int second) {
@@ -199,31 +205,52 @@ class Relay {
     }
   }
 
-  // Writes in pieces that cannot block, so that signals are still forwarded if the reader stalls.
-  bool deliver(int target, std::string_view bytes) {
-    while (!bytes.empty()) {
+  // Forwards signals while it waits. False if the command was killed and the reader has stalled.
+  bool wait_for_room(int target) {
+    while (true) {
       std::array waiting = {awaiting(target, POLLOUT), awaiting(signals_.get(), POLLIN)};
       const bool was_killed = status_ && WIFSIGNALED(*status_);
       if (poll(waiting.data(), waiting.size(), was_killed ? 100 : -1) == 0) return false;
       if (waiting[1].revents != 0) take_signal();
-      if (waiting[0].revents == 0) continue;
-      if (!write_all(target, bytes.substr(0, PIPE_BUF))) {
+      if (waiting[0].revents != 0) return true;
+    }
+  }
+
+  // Writes in pieces that cannot block.
+  bool deliver(const Channel& channel, std::string_view bytes) {
+    const std::size_t most = channel.is_to_file ? bytes.size() : PIPE_BUF;
+    while (!bytes.empty()) {
+      if (!wait_for_room(channel.target)) return false;
+      if (!write_all(channel.target, bytes.substr(0, most))) {
         if (errno != EPIPE)
           output_error_ = Error{Error::Kind::unavailable, last_error("").value().message,
                                 "the command's output"};
         return false;
       }
-      bytes.remove_prefix(std::min<std::size_t>(bytes.size(), PIPE_BUF));
+      bytes.remove_prefix(std::min<std::size_t>(bytes.size(), most));
     }
     return true;
   }
 
+  // Hands a flood from pipe to pipe without copying it, and says how much. Short lines are not
+  // handed on in this way, since each would take a whole page of the reader's pipe.
+  std::size_t share_pages(const Channel& channel, std::size_t most) {
+    int ready = 0;
+    if (channel.is_to_file || ioctl(channel.ours.get(), FIONREAD, &ready) != 0 ||
+        ready < 4 * PIPE_BUF || !wait_for_room(channel.target))
+      return 0;
+    const auto count = tee(channel.ours.get(), channel.target, most, SPLICE_F_NONBLOCK);
+    return count < 0 ? 0 : static_cast<std::size_t>(count);
+  }
+
   std::size_t pass_on(Channel& channel, std::span<char> buffer) {
+    if (const auto shared = share_pages(channel, buffer.size()); shared > 0)
+      return read_some(channel.ours.get(), buffer.first(shared)).size();
     const auto bytes = read_some(channel.ours.get(), buffer);
     // Closing a session's terminal sends it SIGHUP, so keep it open until its leader has exited.
     if (bytes.empty() && is_session_ && !status_) return 0;
     // If our own output was closed, close the channel, so that the command sees a broken pipe.
-    if (bytes.empty() || !deliver(channel.target, bytes)) channel.ours = Descriptor();
+    if (bytes.empty() || !deliver(channel, bytes)) channel.ours = Descriptor();
     return bytes.size();
   }
 
@@ -289,15 +316,21 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
        .streams = {is_session ? output : kInheritedStream, output, channels.back().theirs.get()}}));
   for (auto& channel : channels) channel.theirs = Descriptor();
   Relay relay(child.id(), channels, std::move(signals), is_session);
-  watch([&](std::span<char> buffer) { return relay.next(buffer); });
-  std::vector<char> unwatched(64U << 10U);
-  while (relay.next(unwatched) > 0) {
-  }
+  OutputBacklog backlog;
+  // Where no thread can be started, the backlog is read at the end.
+  auto watching = std::async(std::launch::async | std::launch::deferred, [&] {
+    watch([&](std::span<char> buffer) { return backlog.read(buffer); });
+  });
+  std::vector<char> buffer(kRelayedAtOnce);
+  while (const auto count = relay.next(buffer)) backlog.append({buffer.data(), count});
+  auto end = relay.end();
+  backlog.close(end && end->status != 0);
+  watching.get();
   for (const auto& channel : channels) leave_relay_behind(channel, before);
   // A SIGPIPE of our own may be waiting.
   std::signal(SIGPIPE, SIG_IGN);
   sigprocmask(SIG_SETMASK, &before, nullptr);
-  return relay.end();
+  return end;
 }
 
 }  // namespace cudamedic::os

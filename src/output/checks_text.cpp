@@ -35,7 +35,17 @@ bool is_folded(const Check& check) {
   return !check.has_failed() && (check.lacks_gpu || check.is_absent);
 }
 
-void render_rows(Terminal& out, const std::vector<Check>& checks) {
+void render_rows(Terminal& out, std::vector<Check> checks) {
+  const auto is_only_named = [&](const Check& check) {
+    return check.has_passed() && !out.is_verbose();
+  };
+  Strings passed;
+  for (const auto& check : checks) {
+    if (is_only_named(check)) passed.push_back(check.id());
+  }
+  std::erase_if(checks, is_only_named);
+  if (!passed.empty())
+    out.row("passed", join(passed, ", ") + "; --verbose shows how", kStatusWidth, Tone::good);
   std::size_t width = 0;
   for (const auto& check : checks) {
     if (!is_folded(check)) width = std::max(width, check.id().size() + 2);
@@ -112,6 +122,8 @@ void render_verdict(Terminal& out, const std::vector<Check>& checks) {
 
 void render_verification(Terminal& out, const Verification& verification) {
   const auto& [gpus, checks] = verification;
+  render_verdict(out, checks);
+  out.blank_line();
   for (std::size_t index = 0; index < gpus.size(); ++index) {
     const auto& [name, sm, memory] = gpus[index];
     out.row(fmt::format("GPU {}", index),
@@ -121,9 +133,8 @@ void render_verification(Terminal& out, const Verification& verification) {
   render_rows(out, checks);
   const auto seeing = std::ranges::find_if(
       checks.rbegin(), checks.rend(), [](const Check& check) { return !check.pixels.empty(); });
-  if (seeing != checks.rend()) render_digit(out, *seeing);
+  if (seeing != checks.rend() && out.is_verbose()) render_digit(out, *seeing);
   render_causes(out, checks);
-  render_verdict(out, checks);
 }
 
 }  // namespace cudamedic::output

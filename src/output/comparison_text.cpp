@@ -2,6 +2,7 @@
 #include "output/findings_text.hpp"
 #include "output/machine_text.hpp"
 #include "util/host_ranges.hpp"
+#include "util/path.hpp"
 
 namespace cudamedic::output {
 
@@ -42,15 +43,24 @@ void render_differences(Terminal& out, const std::vector<Difference>& difference
 }
 
 void render_comparison(Terminal& out, const Comparison& comparison) {
+  const auto count = comparison.differences.size();
+  if (count == 0) {
+    out.heading("Their stacks do not differ.", "", Tone::good);
+  } else {
+    const auto more = comparison.new_findings.size();
+    out.heading(fmt::format("{} difference{}; B has {} finding{} that A lacks.", count,
+                            count == 1 ? "" : "s", more, more == 1 ? "" : "s"));
+  }
   out.row("A", comparison.before, 3, Tone::strong);
   out.row("B", comparison.after, 3, Tone::strong);
-  out.blank_line();
+  if (count > 0) out.blank_line();
   render_differences(out, comparison.differences, "A", "B");
-  if (comparison.differences.empty()) out.heading("Their stacks do not differ.", "", Tone::good);
-  out.blank_line();
-  if (!comparison.new_findings.empty()) out.heading("Only in B:");
+  if (!comparison.new_findings.empty()) {
+    out.blank_line();
+    out.heading("Only in B:");
+  }
   for (const auto& finding : comparison.new_findings) render_finding(out, finding);
-  out.blank_line();
+  if (!comparison.gone_findings.empty()) out.blank_line();
   for (const auto& finding : comparison.gone_findings)
     out.paragraph("Only in A: ",
                   fmt::format("{}[{}]: {}", severity_name(finding.severity), finding.id,
@@ -75,8 +85,10 @@ std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks)
 
 void render_fleet(Terminal& out, const Fleet& fleet) {
   std::size_t count = 0;
+  for (const auto& group : fleet.groups) count += group.hosts.size();
+  out.heading(fmt::format("{} in {} group{}, {} skipped.", hosts_text(count), fleet.groups.size(),
+                          fleet.groups.size() == 1 ? "" : "s", fleet.skipped.size()));
   for (const auto& group : fleet.groups) {
-    count += group.hosts.size();
     out.blank_line();
     out.paragraph(hosts_text(group.hosts.size()) + ": ", group.range, 2, Tone::strong);
     for (const auto& fact : group.stack.facts) {
@@ -86,14 +98,11 @@ void render_fleet(Terminal& out, const Fleet& fleet) {
     render_differences(out, group.differences, "most", "here");
     for (const auto& finding : group.stack.findings) render_finding(out, finding);
   }
-  out.blank_line();
+  if (!fleet.notes.empty() || !fleet.skipped.empty()) out.blank_line();
   for (const auto& [host, reason] : folded_remarks(fleet.notes))
     out.remark("note: ", fmt::format("{}: {}", host, reason));
   for (const auto& [host, reason] : folded_remarks(fleet.skipped))
     out.remark("skipped: ", fmt::format("{}: {}", host, reason));
-  out.blank_line();
-  out.heading(fmt::format("{} in {} group{}, {} skipped.", hosts_text(count), fleet.groups.size(),
-                          fleet.groups.size() == 1 ? "" : "s", fleet.skipped.size()));
 }
 
 void render_context(Terminal& out, const Context& context) {
@@ -113,11 +122,24 @@ void render_context(Terminal& out, const Context& context) {
   }
 }
 
+void render_files(Terminal& out, std::string_view label, const Strings& paths) {
+  constexpr std::size_t kMostNamed = 12;
+  std::map<std::string, Strings> by_folder;
+  for (const auto& path : paths) add_once(by_folder[parent_path(path)], file_name(path));
+  Strings rows;
+  for (const auto& [folder, names] : by_folder)
+    rows.push_back(join(names, ", ") + " from " + folder);
+  if (paths.size() > kMostNamed && !out.is_verbose())
+    rows = {fmt::format("{} libraries of the stack, from {} folder{}; --verbose lists them",
+                        paths.size(), rows.size(), rows.size() == 1 ? "" : "s")};
+  out.rows(label, rows, 10, Tone::strong);
+}
+
 void render_mapped(Terminal& out, const Context& context) {
   if (context.kind != "process") return;
   if (context.mapped.empty())
     out.row("Mapped", "no library of the stack, so far", 10, Tone::strong);
-  out.rows("Mapped", context.mapped, 10, Tone::strong);
+  render_files(out, "Mapped", context.mapped);
   if (any(context.mapped, [](const std::string& path) { return path.ends_with("(deleted)"); }))
     out.row("", "A deleted file was replaced after it started; restart it to get the new one.", 10);
 }

@@ -18,7 +18,8 @@ void render_candidates(Terminal& out, std::span<const Finding> group) {
   out.rows("  because", texts_of(shared), kDetailIndent);
   out.row("  decide", "run this where the program failed, in the same environment", kDetailIndent);
   out.command(log.separate, kDetailIndent);
-  for (auto finding : group.first(std::min(group.size(), kMostCandidates))) {
+  const auto shown = out.is_verbose() ? group.size() : std::min(group.size(), kMostCandidates);
+  for (auto finding : group.first(shown)) {
     std::erase_if(finding.evidence, [&](const Sentence& item) { return has(shared, item); });
     out.blank_line();
     out.paragraph(fmt::format("{}[{}]: ", confidence_name(finding.log->confidence), finding.id),
@@ -26,10 +27,10 @@ void render_candidates(Terminal& out, std::span<const Finding> group) {
     render_details(out, finding);
   }
   Strings others;
-  for (auto at = kMostCandidates; at < group.size(); ++at) others.push_back(group[at].id);
+  for (auto at = shown; at < group.size(); ++at) others.push_back(group[at].id);
   if (others.empty()) return;
   out.blank_line();
-  out.paragraph("Less likely: ", join(others, ", "), 2);
+  out.paragraph("Less likely: ", join(others, ", ") + "; --verbose shows them", 2);
 }
 
 void render_failure(Terminal& out, const LogFailure& failure) {
@@ -65,6 +66,16 @@ void render_unrecognised(Terminal& out, const Explanation& explanation) {
 }
 
 }  // namespace
+
+std::string explanation_verdict(const Explanation& explanation) {
+  const auto* cause = first_where(explanation.findings, [](const Finding& finding) {
+    return finding.severity != Severity::note;
+  });
+  if (cause != nullptr)
+    return fmt::format("The {} cause is {}.", confidence_name(cause->log->confidence), cause->id);
+  return explanation.unrecognised.empty() ? "The log shows no fault of the environment."
+                                          : "The log's errors were not recognised.";
+}
 
 void render_explanation(Terminal& out, const Explanation& explanation) {
   if (explanation.is_truncated) {

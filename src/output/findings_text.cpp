@@ -16,14 +16,20 @@ Strings paragraphs_of(const std::string& text) {
   return paragraphs;
 }
 
-}  // namespace
+bool is_problem(const Finding& finding) { return finding.severity != Severity::note; }
 
-void render_finding(Terminal& out, const Finding& finding) {
+void render_title(Terminal& out, const Finding& finding) {
   const auto remark =
       finding.log ? fmt::format(" ({})", confidence_name(finding.log->confidence)) : "";
   out.blank_line();
   out.paragraph(fmt::format("{}[{}]: ", severity_name(finding.severity), finding.id),
                 finding.message.text() + remark, 4, tone_of(finding.severity));
+}
+
+}  // namespace
+
+void render_finding(Terminal& out, const Finding& finding) {
+  render_title(out, finding);
   render_details(out, finding);
 }
 
@@ -50,18 +56,44 @@ std::string findings_tally(const std::vector<Finding>& findings) {
   return counts.empty() ? "No problems found" : join(counts, ", ");
 }
 
-void render_tally(Terminal& out, const std::vector<Finding>& findings, std::size_t unchecked) {
-  Strings counts = {findings_tally(findings)};
-  const bool is_healthy =
-      !any(findings, [](const Finding& finding) { return finding.severity != Severity::note; });
-  if (unchecked > 0) counts.push_back(fmt::format("{} unchecked", unchecked));
-  out.blank_line();
-  if (is_healthy) {
-    out.heading(join(counts, ", ") + ".", "", Tone::good);
+std::string doctor_verdict(const std::vector<Finding>& findings, std::size_t unchecked) {
+  return findings_tally(findings) +
+         (unchecked > 0 ? fmt::format(", {} unchecked.", unchecked) : ".");
+}
+
+void render_lead(Terminal& out, const std::string& verdict, const std::vector<Finding>& findings,
+                 const std::vector<NextStep>& next_steps) {
+  const auto* first = first_where(findings, is_problem);
+  if (first == nullptr) {
+    out.heading(verdict, "", Tone::good);
+  } else if (first->remedy.shortcut.empty()) {
+    out.paragraph(verdict + " ", "Next: " + first->remedy.summary + ".", 2,
+                  tone_of(first->severity));
   } else {
-    out.paragraph(join(counts, ", ") + ". ", "More: cudamedic explain --id " + findings[0].id, 2,
-                  Tone::strong);
+    out.paragraph(verdict + " ", "Next:", 2, tone_of(first->severity));
+    out.command(first->remedy.shortcut, 2);
   }
+  for (const auto& [reason, command] : next_steps) {
+    out.paragraph("", reason, 0);
+    out.command(command, 2);
+  }
+  out.blank_line();
+}
+
+void render_diagnosed(Terminal& out, const std::vector<Finding>& findings) {
+  for (const auto& finding : findings) {
+    render_title(out, finding);
+    if (is_problem(finding) || out.is_verbose()) render_details(out, finding);
+  }
+}
+
+void render_further_reading(Terminal& out, const std::vector<Finding>& findings) {
+  Strings ways;
+  if (any(findings, is_problem)) ways.push_back("cudamedic explain --id " + findings[0].id);
+  if (!out.is_verbose() && !std::ranges::all_of(findings, is_problem))
+    ways.emplace_back("add --verbose for each note's evidence and fix");
+  if (!ways.empty()) out.blank_line();
+  out.rows("More:", ways, 6, Tone::plain);
 }
 
 void render_page(Terminal& out, const FindingPage& page) {

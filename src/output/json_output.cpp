@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "output/findings_text.hpp"
 #include "records/json_values.hpp"
 #include "redact/redaction.hpp"
 #include "util/path.hpp"
@@ -124,7 +125,8 @@ std::string doctor_json(const Machine& machine, const std::string& goal,
                {"can_use_gpu", answer(verdict->can_use_gpu)},
                {"uses_gpu", answer(machine.program->uses_gpu)},
                {"verdict", verdict->text}};
-  return document({{"goal", or_null(goal)},
+  return document({{"verdict", doctor_verdict(findings, machine.unchecked.size())},
+                   {"goal", or_null(goal)},
                    {"program", program},
                    {"differences", array_of(from_shell, difference_json)},
                    {"findings", array_of(findings, finding_json)},
@@ -160,7 +162,8 @@ std::string explanation_json(const Explanation& explanation) {
               {"next", failure.next.summary},
               {"commands",
                array_of(failure.next.commands, [](const ShellLine& line) { return line.text; })}};
-  return document({{"findings", array_of(explanation.findings, finding_json)},
+  return document({{"verdict", explanation_verdict(explanation)},
+                   {"findings", array_of(explanation.findings, finding_json)},
                    {"failure", failed},
                    {"cured", array_of(explanation.cured, line_json)},
                    {"unrecognised", array_of(explanation.unrecognised, line_json)},

@@ -180,8 +180,9 @@ Strings driver_rows(const Machine& machine, const Catalog& catalog) {
   return rows;
 }
 
-Strings build_rows(const Machine& machine) {
-  Strings rows;
+// With `is_folded`, the build systems that choose alike share a row.
+Strings build_rows(const Machine& machine, bool is_folded) {
+  std::vector<std::pair<std::string, Strings>> choices;
   for (const auto& build : machine.builds) {
     auto text = build.has_nvcc
                     ? remarked(fmt::format("CUDA {}", build.home.version), {build.home.reason})
@@ -194,8 +195,13 @@ Strings build_rows(const Machine& machine) {
                                      build.cudnn_header.version)
                        : ", no cuDNN";
     }
-    rows.push_back(fmt::format("{}: {}", build_system_name(build.system), text));
+    auto* same = is_folded ? find_by(choices, &decltype(choices)::value_type::first, text) : nullptr;
+    if (same == nullptr) same = &choices.emplace_back(text, Strings());
+    same->second.emplace_back(build_system_name(build.system));
   }
+  Strings rows;
+  rows.reserve(choices.size());
+  for (const auto& [text, systems] : choices) rows.push_back(join(systems, ", ") + ": " + text);
   return rows;
 }
 
@@ -255,8 +261,8 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
   for (const auto& gpu : machine.gpus) gpus.push_back(gpu_row(gpu, true));
   section(out, "GPU", gpus.empty() ? Strings{"none"} : gpus);
   section(out, "Driver", driver_rows(machine, catalog));
-  section(out, "Toolkits", toolkit_rows(machine, true));
-  render_libraries(out, machine, catalog, true);
+  section(out, "Toolkits", toolkit_rows(machine, out.is_verbose()));
+  render_libraries(out, machine, catalog, out.is_verbose());
   Strings compilers;
   for (const auto& compiler : machine.compilers)
     compilers.push_back(fmt::format("{} {} {}", compiler.kind, compiler.version, compiler.path));
@@ -264,14 +270,19 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
   render_stacks(out, machine.store, catalog);
   if (const auto& python = machine.python) {
     Strings rows = {remarked(fmt::format("{} {}", python->version, python->path), {python->kind})};
-    for (const auto& entry : python->search_path) rows.push_back("searches " + entry);
+    for (const auto& entry : python->search_path) {
+      if (out.is_verbose()) rows.push_back("searches " + entry);
+    }
     section(out, "Python", rows);
   }
-  section(out, "Packages", package_rows(machine, false, true));
+  section(out, "Packages", package_rows(machine, false, out.is_verbose()));
   section(out, "Lua", package_rows(machine, true, true));
-  section(out, "Builds", build_rows(machine));
+  section(out, "Builds", build_rows(machine, !out.is_verbose()));
   section(out, "Variables", variable_rows(machine));
   render_mapped(out, machine.context);
+  if (out.is_verbose()) return;
+  out.blank_line();
+  out.row("More:", "add --verbose for wheels, dependencies, headers and owners", 6, Tone::plain);
 }
 
 void render_unchecked(Terminal& out, const Machine& machine) {

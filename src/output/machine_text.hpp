@@ -31,6 +31,8 @@ void render_comparison(Terminal& out, const Comparison& comparison);
 void render_fleet(Terminal& out, const Fleet& fleet);
 // The context that was surveyed, unless it is this shell.
 void render_context(Terminal& out, const Context& context);
+// Libraries by their folders; unless it is verbose, only their number when they are many.
+void render_files(Terminal& out, std::string_view label, const Strings& paths);
 // What a running process has really loaded.
 void render_mapped(Terminal& out, const Context& context);
 
@@ -38,7 +40,7 @@ void render_mapped(Terminal& out, const Context& context);
 std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks);
 std::string hosts_text(std::size_t count);
 
-// The tree of libraries, then what stays unresolved and the GPU code.
+// The verdict, the libraries, what stays unresolved, and the GPU code.
 void render_trace(Terminal& out, const TracedTarget& target);
 
 }  // namespace cudamedic::output

@@ -1,6 +1,5 @@
 #include "output/machine_text.hpp"
 #include "util/escape.hpp"
-#include "util/path.hpp"
 
 namespace cudamedic::output {
 
@@ -18,22 +17,18 @@ void render_observed(Terminal& out, const Machine& machine) {
   constexpr std::size_t kHeadWidth = 10;
   if (!machine.program) return;
   const auto& observed = machine.program->observed;
-  std::map<std::string, Strings> by_folder;
+  Strings loaded;
   Strings missed;
   for (const auto& library : observed) {
     const auto is_found = [&](const LoadedLibrary& other) {
       return other.name == library.name && other.loads();
     };
-    if (library.loads()) by_folder[parent_path(library.path)].push_back(library.name);
+    if (library.loads()) add_once(loaded, library.path);
     if (!any(observed, is_found))
       add_once(missed, library.name + (library.is_optional ? " (optional)" : ""));
   }
-  Strings loaded;
-  loaded.reserve(by_folder.size());
-  for (const auto& [folder, names] : by_folder)
-    loaded.push_back(join(names, ", ") + " from " + folder);
-  out.rows("Loaded", loaded.empty() ? Strings{"no library of the stack"} : loaded, kHeadWidth,
-           Tone::strong);
+  if (loaded.empty()) out.row("Loaded", "no library of the stack", kHeadWidth, Tone::strong);
+  render_files(out, "Loaded", loaded);
   if (!missed.empty()) out.row("Not found", join(missed, ", "), kHeadWidth, Tone::strong);
 }
 

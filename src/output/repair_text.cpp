@@ -18,6 +18,19 @@ std::string variable_text(const Action& action) {
                      given[1]);
 }
 
+std::string changes_summary(const EnvironmentPlan& plan) {
+  const auto home = plan.values.find("CUDA_HOME");
+  const bool sets_home = home != plan.values.end() && home->second;
+  const auto others = plan.values.size() - (sets_home ? 1 : 0);
+  Strings changed;
+  if (sets_home) changed.push_back("CUDA_HOME=" + home->second.value_or(""));
+  if (others > 2) changed.push_back(fmt::format("{} {}", others, sets_home ? "more" : "variables"));
+  for (const auto& [name, value] : plan.values) {
+    if (others <= 2 && !(sets_home && name == "CUDA_HOME")) changed.push_back(name);
+  }
+  return fmt::format("changed {}; see --verbose", join_as_prose(changed));
+}
+
 // Edits only add and remove whole lines, so lines that both texts have are not shown.
 void render_edit(Terminal& out, const std::string& old_text, const std::string& new_text) {
   const auto old_lines = lines(old_text);
@@ -67,7 +80,9 @@ void render_commands(Terminal& out, bool refreshes_cache, const Strings& command
 }  // namespace
 
 void render_environment(Terminal& out, const EnvironmentPlan& plan) {
-  for (std::size_t index = 0; index < plan.changes.size(); ++index) {
+  if (!out.is_verbose() && !plan.changes.empty())
+    out.paragraph("cudamedic: ", changes_summary(plan), 2, Tone::faint);
+  for (std::size_t index = 0; out.is_verbose() && index < plan.changes.size(); ++index) {
     const auto& [action, reason] = plan.changes[index];
     out.paragraph("cudamedic: ", variable_text(action), kVerbWidth + 2, Tone::faint);
     if (index + 1 == plan.changes.size() || plan.changes[index + 1].reason != reason)

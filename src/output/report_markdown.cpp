@@ -13,7 +13,7 @@ std::string torch_section(const BugReport& report) {
   const auto& machine = report.machine;
   const auto* torch = machine.framework("torch");
   if (torch == nullptr) return "";
-  Terminal out(false, "", kReportWidth);
+  Terminal out(false, "", Detail::full, kReportWidth);
   const auto row = [&](std::string_view label, const std::string& value) {
     out.row(label, value.empty() || value == "None" ? "N/A" : value, 30);
   };
@@ -50,7 +50,7 @@ std::string fenced(std::string_view text) {
 }  // namespace
 
 std::vector<ReportSection> inventory_sections(const BugReport& report, const Catalog& catalog) {
-  Terminal out(false, "", kReportWidth);
+  Terminal out(false, "", Detail::full, kReportWidth);
   render_inventory(out, report.machine, catalog);
   for (const auto& tool : report.machine.build_tools)
     out.row("Tool", fmt::format("{} {} {}", tool.name, tool.version.text(), tool.path), 10);
@@ -78,7 +78,7 @@ std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog
       if (!fails &&
           (!target.loads() || package.framework.empty() || &binary != package.binaries.data()))
         continue;
-      Terminal out(false, "", kReportWidth);
+      Terminal out(false, "", Detail::full, kReportWidth);
       render_trace(out, target);
       sections.push_back(
           {fmt::format("What {} loads{}", package.name, fails ? ", and fails to" : ""),
@@ -89,7 +89,7 @@ std::vector<ReportSection> loader_sections(const Machine& machine, const Catalog
 }
 
 std::string report_markdown(const BugReport& report, const Catalog& catalog) {
-  Terminal out(false, "", 120);
+  Terminal out(false, "", Detail::full, 120);
   render_summary(out, report.machine, catalog);
   for (const auto& finding : report.stack.findings) render_finding(out, finding);
   auto text = fmt::format(

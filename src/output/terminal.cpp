@@ -16,17 +16,12 @@ std::size_t split_point(std::string_view word, std::size_t room) {
   return room;
 }
 
-struct ShellBreak {
-  std::size_t at = 0;
-  bool is_between_words = false;
-  bool is_in_quotes = false;  // Single quotes, in which a backslash is only a backslash.
-};
-
-// The best place within `room` bytes to break a shell line; at zero when there is none.
-ShellBreak shell_break(std::string_view line, std::size_t room) {
-  ShellBreak best;
+// The words of a shell line, with their quotes. A comment is part of the word before it.
+Pieces shell_pieces(std::string_view line) {
+  Pieces pieces;
+  std::size_t start = 0;
   char quote = '\0';
-  for (std::size_t at = 0; at < std::min(room, line.size()); ++at) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
     const char letter = line[at];
     if (letter == '\\' && quote != '\'') {
       ++at;
@@ -35,14 +30,13 @@ ShellBreak shell_break(std::string_view line, std::size_t room) {
     } else if (letter == (quote == '$' ? '\'' : quote)) {
       quote = '\0';
     } else if (letter == ' ' && quote == '\0') {
-      best = {.at = at, .is_between_words = true};
-    } else if (!best.is_between_words && quote != '$' && at > 1 &&
-               (letter == '/' ||
-                (is_word_character(letter) && (best.at == 0 || line[best.at] != '/')))) {
-      best = {.at = at, .is_in_quotes = quote == '\''};
+      if (line.starts_with('#') || trim(line.substr(at)).starts_with('#')) break;
+      pieces.push_back(line.substr(start, at - start));
+      start = at + 1;
     }
   }
-  return best;
+  pieces.push_back(line.substr(start));
+  return pieces;
 }
 
 }  // namespace
@@ -111,24 +105,23 @@ void Terminal::rows(std::string_view label, const Strings& texts, std::size_t in
 }
 
 void Terminal::command(std::string_view line, std::size_t indent) {
-  auto rest = printable(redact::without_credentials(line));
+  const auto shown = printable(redact::without_credentials(line));
+  const auto pieces = shell_pieces(shown);
+  std::string row;
   auto column = indent;
-  while (column + rest.size() > width_) {
-    // A word that is longer than a line starts further left, and is cut only if it must be.
-    const auto length = before(rest, " ").size() + 2;
-    if (column > 2 && column + length > width_ && length + 2 <= width_) {
-      column = 2;
-      continue;
-    }
-    const auto cut = shell_break(rest, width_ - column - 2);
-    if (cut.at == 0) break;
-    std::string ending = cut.is_between_words ? " \\" : "\\";
-    if (cut.is_in_quotes) ending = "'\\";
-    text_ += std::string(column, ' ') + toned(rest.substr(0, cut.at) + ending, Tone::good) + "\n";
-    rest = (cut.is_in_quotes ? "'" : "") + rest.substr(cut.at + (cut.is_between_words ? 1 : 0));
-    column = cut.is_between_words ? indent + 2 : 0;
+  const auto end_row = [&](const char* ending) {
+    // A long word starts further left. One that is longer than a line is left to the terminal.
+    row += ending;
+    if (column + row.size() > width_) column = std::min<std::size_t>(column, 2);
+    text_ += std::string(column, ' ') + toned(std::exchange(row, ""), Tone::good) + "\n";
+    column = indent + 2;
+  };
+  for (const auto& piece : pieces) {
+    const std::size_t ending = &piece == &pieces.back() ? 0 : 2;
+    if (!row.empty() && column + row.size() + 1 + piece.size() + ending > width_) end_row(" \\");
+    row.append(row.empty() ? "" : " ").append(piece);
   }
-  text_ += std::string(column, ' ') + toned(rest, Tone::good) + "\n";
+  end_row("");
   follows_text_ = true;
 }
 

@@ -7,13 +7,17 @@
 namespace cudamedic::output {
 
 enum class Tone : std::uint8_t { plain, strong, faint, bad, doubtful, good };
+// Whether renderers add what only --verbose shows.
+enum class Detail : std::uint8_t { brief, full };
 
 // Builds text for a terminal. It escapes control characters, removes credentials, and wraps lines.
 class Terminal {
  public:
   // Paths below `home` are shown with a tilde, except in commands.
-  Terminal(bool uses_colour, std::string home, std::size_t width = 80)
-      : uses_colour_(uses_colour), home_(std::move(home)), width_(width) {}
+  Terminal(bool uses_colour, std::string home, Detail detail = Detail::full, std::size_t width = 80)
+      : uses_colour_(uses_colour), home_(std::move(home)), detail_(detail), width_(width) {}
+
+  [[nodiscard]] bool is_verbose() const { return detail_ == Detail::full; }
 
   // `lead`, then `text` wrapped to stand `indent` columns in. Only the lead takes the tone.
   void paragraph(std::string_view lead, std::string_view text, std::size_t indent,
@@ -35,7 +39,7 @@ class Terminal {
   void remark(std::string_view lead, std::string_view text) {
     paragraph(lead, text, 2, Tone::doubtful);
   }
-  // A shell line, wrapped so that it still runs when pasted.
+  // A shell line, wrapped only between words, so that it still runs when pasted.
   void command(std::string_view line, std::size_t indent);
   // Separates two blocks. It does nothing at the start, or after another blank line.
   void blank_line();
@@ -49,6 +53,7 @@ class Terminal {
 
   bool uses_colour_;
   std::string home_;
+  Detail detail_;
   std::size_t width_;
   std::string text_;
   bool follows_text_ = false;  // The last line, taken or not, is not blank.

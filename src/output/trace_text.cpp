@@ -68,6 +68,9 @@ class TreeWriter {
                          rule, copy.path, copy.defect.empty() ? "" : " (" + copy.defect + ")"));
     }
     if (library.is_optional) return;
+    if (!out_->is_verbose() && !library.loads() && !library.needed_by.empty())
+      detail("needed by " + library.needed_by);
+    if (!out_->is_verbose()) return;
     for (const auto& place : library.searched)
       detail(fmt::format("searched [{}] {}", place.via, place.path));
   }
@@ -106,19 +109,7 @@ void render_unresolved(Terminal& out, const LoadTrace& trace) {
   }
 }
 
-}  // namespace
-
-void render_trace(Terminal& out, const TracedTarget& target) {
-  out.paragraph(
-      "", target.path + (target.interpreter.empty() ? "" : ", imported by " + target.interpreter),
-      2);
-  TreeWriter(out, target.trace).write(target.interpreter.empty() ? target.path : "");
-  render_unresolved(out, target.trace);
-  out.blank_line();
-  if (!target.gpu_code.empty())
-    out.row("GPU code", join(target.gpu_code.names(), " "), 10, Tone::strong);
-  for (const auto& path : target.skipped)
-    out.row("Left out", path + " needs a missing library that is not CUDA's", 10, Tone::doubtful);
+void render_outcome(Terminal& out, const TracedTarget& target) {
   const auto& trace = target.trace;
   const auto stops_it = [](const LoadedLibrary& item) { return item.fails() && !item.is_deferred; };
   const auto is_needed_at_once = [&](const auto& unresolved) {
@@ -126,12 +117,67 @@ void render_trace(Terminal& out, const TracedTarget& target) {
       return item.is_deferred && item.path == unresolved.needed_by;
     });
   };
-  const auto* verdict = any(trace.libraries, stops_it) || any(trace.undefined, is_needed_at_once) ||
-                                any(trace.missing_versions, is_needed_at_once)
-                            ? "It will not load."
-                            : "Using the GPU will fail.";
-  out.paragraph(target.loads() ? "Everything resolves." : verdict, "", 0,
-                target.loads() ? Tone::good : Tone::bad);
+  if (target.loads()) return out.heading("Everything resolves.", "", Tone::good);
+  const bool fails_at_once = any(trace.libraries, stops_it) ||
+                             any(trace.undefined, is_needed_at_once) ||
+                             any(trace.missing_versions, is_needed_at_once);
+  out.heading(fails_at_once ? "It will not load. " : "Using the GPU will fail. ",
+              "`cudamedic doctor` names the cause and its fix.", Tone::bad);
+}
+
+// What fails and what hides another copy in full, and the stack's other libraries by name.
+void render_brief(Terminal& out, const TracedTarget& target) {
+  constexpr std::size_t kTraceLabelWidth = 10;
+  LoadTrace notable;
+  std::map<std::string, Strings> by_rule;
+  Strings optional;
+  std::size_t count = 0;
+  for (const auto& library : target.trace.libraries) {
+    if (library.via == via::kLoaded) continue;
+    count += library.loads() ? 1U : 0U;
+    const bool hides_another = any(library.others, [&](const OtherCopy& copy) {
+      return copy.version.differs(library.version, 3) && !is_in_wheel(library.path);
+    });
+    if (library.loads() ? hides_another : !library.is_optional) {
+      notable.libraries.push_back(library);
+    } else if (!library.loads()) {
+      add_once(optional, library.name);
+    } else if (library.version.known()) {
+      const auto name = std::string(before(library.name, ".so"));
+      add_once(by_rule[is_in_wheel(library.path) ? "wheels" : parent_path(library.path)],
+               library.version.size() > 1 ? name + " " + library.version.text() : name);
+    }
+  }
+  TreeWriter(out, notable).write("");
+  render_unresolved(out, target.trace);
+  out.blank_line();
+  Strings rows = {fmt::format("{} libraries; --verbose shows each, and why", count)};
+  for (const auto& [place, names] : by_rule)
+    rows.push_back(fmt::format("from {}: {}", place, join(names, ", ")));
+  out.rows("Loads", rows, kTraceLabelWidth, Tone::strong);
+  if (!optional.empty())
+    out.row("Optional", "not found: " + join(optional, ", "), kTraceLabelWidth, Tone::strong);
+}
+
+}  // namespace
+
+void render_trace(Terminal& out, const TracedTarget& target) {
+  render_outcome(out, target);
+  out.blank_line();
+  out.paragraph(
+      "", target.path + (target.interpreter.empty() ? "" : ", imported by " + target.interpreter),
+      2);
+  if (out.is_verbose()) {
+    TreeWriter(out, target.trace).write(target.interpreter.empty() ? target.path : "");
+    render_unresolved(out, target.trace);
+    out.blank_line();
+  } else {
+    render_brief(out, target);
+  }
+  if (!target.gpu_code.empty())
+    out.row("GPU code", join(target.gpu_code.names(), " "), 10, Tone::strong);
+  for (const auto& path : target.skipped)
+    out.row("Left out", path + " needs a missing library that is not CUDA's", 10, Tone::doubtful);
 }
 
 }  // namespace cudamedic::output

@@ -16,7 +16,7 @@ Json or_null(const std::string& text);
 Json or_null(const Version& version);
 
 Json gpu_code_json(const GpuCode& code);
-// Adds `libraries`, `opened`, `undefined` and `missing_versions` to `object`.
+// Adds `libraries`, `opened`, `missing`, `undefined` and `missing_versions` to `object`.
 void add_trace_json(Json& object, const LoadTrace& trace);
 Json machine_json(const Machine& machine);
 Json part_json(const Part& part);

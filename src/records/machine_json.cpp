@@ -257,9 +257,12 @@ Json gpu_code_json(const GpuCode& code) {
 void add_trace_json(Json& object, const LoadTrace& trace) {
   object["libraries"] = Json::array();
   object["opened"] = Json::array();
-  for (const auto& library : trace.libraries)
+  object["missing"] = Json::array();
+  for (const auto& library : trace.libraries) {
     object[library.is_opened || library.is_deferred ? "opened" : "libraries"].push_back(
         loaded_library_json(library));
+    if (library.fails()) object["missing"].push_back(loaded_library_json(library));
+  }
   object["undefined"] = array_of(trace.undefined, [](const UndefinedSymbol& item) {
     return Json{{"symbol", item.symbol},
                 {"needed_by", item.needed_by},

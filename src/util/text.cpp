@@ -60,6 +60,18 @@ Pieces lines(std::string_view text) {
   return pieces;
 }
 
+std::size_t count_line_feeds(std::string_view text) {
+  std::size_t count = 0;
+  // Blocks of a fixed size, which compilers turn into vector instructions.
+  for (constexpr std::size_t kBlock = 128; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    std::uint8_t in_block = 0;
+    for (std::size_t at = 0; at < kBlock; ++at)
+      in_block = static_cast<std::uint8_t>(in_block + (text[at] == '\n' ? 1 : 0));
+    count += in_block;
+  }
+  return count + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
 std::string with_line_feeds(std::string_view text) {
   return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }

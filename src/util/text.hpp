@@ -33,6 +33,7 @@ Pieces split(std::string_view text, std::string_view separators);
 Pieces words(std::string_view text, std::string_view separators = " \t\r\n");
 // Lines without their LF or CRLF.
 Pieces lines(std::string_view text);
+std::size_t count_line_feeds(std::string_view text);
 // Each CRLF or CR as LF.
 std::string with_line_feeds(std::string_view text);
 // What precedes the first `marker`; all of `text` when there is none.

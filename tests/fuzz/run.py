@@ -41,6 +41,7 @@ SEED_NAMES = {
         *["*.service.d/*", "kernel.json"],
     ],
     "logs": [],
+    "mcp": [],
     "sources": ["*.h", "*.py", "*.cu", "CMakeLists.txt"],
     "manifests": ["redistrib_*", "index.html", "cudamedic.*", "parts/*.json", "stacks/*.json"],
     "snapshots": ["*snapshot*.json"],

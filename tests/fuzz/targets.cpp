@@ -29,6 +29,8 @@
 #include "formats/startup_file.hpp"
 #include "formats/unit_file.hpp"
 #include "formats/wheel_links.hpp"
+#include "mcp/server.hpp"
+#include "output/annotations.hpp"
 #include "output/findings_text.hpp"
 #include "output/json_output.hpp"
 #include "output/machine_text.hpp"
@@ -207,6 +209,8 @@ void fuzz_logs(std::string_view bytes) {
     output::render_explanation(out, explanation);
     require_plain_text(out);
     std::ignore = output::explanation_json(explanation);
+    require(count_line_feeds(output::explanation_annotations(explanation)) == 1,
+            "a log cannot start a workflow command");
   }
   std::ignore =
       redact::without_addresses(redact::without_credentials(bytes, redact::WhenInDoubt::hide));
@@ -280,6 +284,16 @@ void fuzz_sources(std::string_view bytes) {
   }
 }
 
+void fuzz_mcp(std::string_view bytes) {
+  const auto run = [](const Strings& arguments, std::string_view /*input*/) {
+    const bool is_plan = has(Strings{"fix", "setup"}, arguments[0]);
+    require(is_plan == has(arguments, "--dry-run"), "only a plan is made");
+    require(!has(arguments, "--yes") && !has(arguments, "-y"), "no value becomes an option");
+    return R"({"findings": [{"id": "a", "severity": "note"}], "machine": {"gpus": []}})";
+  };
+  require(count_line_feeds(mcp::Server{"1", run}.answer(bytes)) <= 1, "an answer is one line");
+}
+
 }  // namespace
 
 const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
@@ -292,6 +306,7 @@ const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
       {"startup-files", fuzz_startup_files},
       {"logs", fuzz_logs},
       {"sources", fuzz_sources},
+      {"mcp", fuzz_mcp},
       {"manifests", fuzz_manifests},
       {"snapshots", fuzz_snapshots}};
   return targets;

@@ -1,10 +1,8 @@
 """The places in which the manual's commands run. A scene is a function that furnishes a Stage."""
 
-import io
 import json
 import shlex
 import subprocess
-import tarfile
 
 from manual_pages import example_file
 
@@ -12,6 +10,7 @@ from support import broken, releases
 from support.clone import AMPERE, Clone
 from support.command import BINARY, PROJECT, ordinary_user
 from support.double import AWAIT_SAMPLES
+from support.images import saved_image
 from support.mirror import below, tarball
 from support.python import TORCH_SYMBOL
 from support.user import GPU
@@ -175,19 +174,7 @@ def snapshots(stage):
 def image(stage):
     """An image with torch and no driver, unpacked and as `docker save` writes it."""
     m = snapshots(stage)
-    for path in ("/proc", "/sys", "/dev", "/lib/modules"):
-        m.remove(path)
-    for library in [*m.root.rglob("libcuda.so*"), *m.root.rglob("libnvidia-ml*")]:
-        library.unlink()
-    layer = io.BytesIO()
-    with tarfile.open(fileobj=layer, mode="w") as archive:
-        archive.add(m.root, ".")
-    files = {
-        "layer.tar": layer.getvalue(),
-        "config.json": json.dumps({"config": {"Env": [f"PATH={m.env['PATH']}"]}}),
-        "manifest.json": json.dumps([{"Config": "config.json", "Layers": ["layer.tar"]}]),
-    }
-    stage.files({"train.tar": tarball(files, "")})
+    stage.files({"train.tar": saved_image(m)})
     (stage.work / "rootfs").symlink_to(m.root)
 
 

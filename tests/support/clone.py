@@ -7,12 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.command import BINARY
+from support.command import BINARY, TEST_TOOLS
 from support.mirror import below, tarball
 from support.wheels import wheel
 from support.workshop import write_files
 
-TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cudamedic-test"
 AMPERE = ("--gpu", "sm_86", "--driver", "570.133.07")
 BLACKWELL = ("--gpu", "sm_120", "--driver", "580.65")
 PYTHON = f"{sys.version_info[0]}.{sys.version_info[1]}"
@@ -32,10 +31,10 @@ TORCHES = {
 
 class Clone:
     def __init__(self, user):
-        assert (TOOLS / "bin/uv").exists(), "run scripts/fetch-test-tools.sh"
+        assert (TEST_TOOLS / "bin/uv").exists(), "run scripts/fetch-test-tools.sh"
         self.user, self.mirror, self.env, self.top = user, user.mirror, user.env, user.work
         self.venv = self.top / ".venv"
-        self.env["PATH"] = f"{TOOLS}/bin:{self.env['PATH']}"
+        self.env["PATH"] = f"{TEST_TOOLS}/bin:{self.env['PATH']}"
         self.env |= {"PIP_INDEX_URL": f"{self.mirror.url}/simple", "PIP_CONFIG_FILE": "/dev/null"}
         # Nothing but loopback can be reached.
         self.env |= {"https_proxy": "http://127.0.0.1:9", "UV_HTTP_RETRIES": "0"}
@@ -52,7 +51,7 @@ class Clone:
         return digest
 
     def serve_tool(self, name):
-        file = next((TOOLS / "wheels").glob(f"{name}-*.whl"))
+        file = next((TEST_TOOLS / "wheels").glob(f"{name}-*.whl"))
         self.serve(name, file.name, file.read_bytes())
 
     def publish(self, name, version="1.0", needs=(), code="", tag="py3-none-any", **options):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 BINARY = PROJECT / os.environ.get("CUDAMEDIC", "build/cudamedic")
+# What scripts/fetch-test-tools.sh installs.
+TEST_TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cudamedic-test"
 # Without these two powers, root is refused by a file's mode like anyone else.
 AS_ORDINARY_USER = ["/usr/bin/setpriv", "--bounding-set=-dac_override,-dac_read_search"]
 
