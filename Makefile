@@ -6,8 +6,9 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 EVIDENCE ?= build/gpu-evidence
 
-.PHONY: all doctor install dist test test-sanitized test-real test-lab test-minkowski test-gpu \
-  test-dist fuzz score bench lint lint-standalone docs clean
+.PHONY: all doctor install dist test sanitized-units test-sanitized test-sanitized-all \
+  test-real test-lab test-minkowski test-gpu test-dist fuzz score bench lint lint-standalone \
+  lint-workflows docs clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -42,13 +43,23 @@ SANITIZED = $(addprefix tests/,loader sharing survey explain/test_log_forms.py \
   scenarios/test_bad_input.py scenarios/test_limits.py install/test_bad_downloads.py \
   install/test_older_stacks.py)
 
-test-sanitized: needs-sanitize
+ALL_SANITIZED = $(addprefix tests/,explain loader rules scenarios sharing survey \
+  proving/test_verify.py install/test_bad_downloads.py install/test_older_stacks.py \
+  integrations/test_mcp.py)
+
+sanitized-units: needs-sanitize
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build build-sanitize
 	build-sanitize/unit_tests --gtest_brief=1
+
+test-sanitized: sanitized-units
 	CUDAMEDIC=build-sanitize/cudamedic LOADER_GRAPHS=40 $(PYTEST) $(SANITIZED) \
 	  --deselect tests/install/test_bad_downloads.py::test_every_write_fails_in_turn \
 	  --deselect tests/scenarios/test_limits.py::test_files_just_within_their_limits
+
+test-sanitized-all: sanitized-units
+	scripts/fetch-test-tools.sh
+	CUDAMEDIC=build-sanitize/cudamedic $(PYTEST) $(ALL_SANITIZED)
 
 test-real: needs-real all
 	tests/real/components.sh
@@ -99,6 +110,10 @@ lint: needs-lint
 lint-standalone: needs-test
 	cmake --preset test $(CMAKE_FLAGS)
 	$(PYTHON) scripts/check_standalone.py build
+
+# actionlint comes from conda-forge, for which CI has no installer.
+lint-workflows: needs-lint
+	scripts/lint-workflows.sh
 
 docs: all
 	build/cudamedic explain --all > docs/findings.md

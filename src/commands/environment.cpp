@@ -53,15 +53,7 @@ Result<std::optional<EnvironmentPlan>> prepare_environment(const Machine& machin
     return std::nullopt;
   }
   TRY(store::create_link_trees(*plan, surveyor.reader()));
-  auto shown = *plan;
-  // A stack is in use for every command, so listing its variables would bury the command's output.
-  if (const auto* stack = machine.store.stack(plan->stack);
-      stack != nullptr && use.is_for_command) {
-    shown.changes.clear();
-    reporter.aside(Level::info, "with " + output::stack_text(machine.store, *stack, catalog) +
-                                    "; `cudamedic env` shows how");
-  }
-  reporter.environment_chosen(shown);
+  reporter.environment_chosen(*plan);
   return *plan;
 }
 

@@ -12,8 +12,7 @@ Result<Version> read_cuda_option(const std::string& text);
 // What the variables are for.
 struct EnvironmentUse {
   environment::Dialect dialect = environment::Dialect::sh;
-  bool is_for_command = false;  // They go to one command, and are not printed as a script.
-  bool only_runs = false;       // That command is known not to compile.
+  bool only_runs = false;  // That command is known not to compile.
 };
 
 // Plans the environment, reports it and creates its link trees. Returns no plan, and reports why,

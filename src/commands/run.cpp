@@ -111,8 +111,7 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
           ? os::find_program(command[0], host.environment)
           : "";
   const auto machine = TRY(surveyor.survey({.python = python}));
-  const auto plan = TRY(prepare_environment(machine, options.cuda,
-                                            {.is_for_command = true, .only_runs = is_about_memory},
+  const auto plan = TRY(prepare_environment(machine, options.cuda, {.only_runs = is_about_memory},
                                             surveyor, reporter));
   if (!plan) return Exit::found_error;
 

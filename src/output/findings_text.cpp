@@ -18,6 +18,8 @@ Strings paragraphs_of(const std::string& text) {
 
 bool is_problem(const Finding& finding) { return finding.severity != Severity::note; }
 
+}  // namespace
+
 void render_title(Terminal& out, const Finding& finding) {
   const auto remark =
       finding.log ? fmt::format(" ({})", confidence_name(finding.log->confidence)) : "";
@@ -25,8 +27,6 @@ void render_title(Terminal& out, const Finding& finding) {
   out.paragraph(fmt::format("{}[{}]: ", severity_name(finding.severity), finding.id),
                 finding.message.text() + remark, 4, tone_of(finding.severity));
 }
-
-}  // namespace
 
 void render_finding(Terminal& out, const Finding& finding) {
   render_title(out, finding);

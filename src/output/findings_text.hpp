@@ -14,6 +14,7 @@ inline constexpr std::size_t kDetailIndent = 11;
 
 void render_finding(Terminal& out, const Finding& finding);
 // A finding's evidence and remedy.
+void render_title(Terminal& out, const Finding& finding);
 void render_details(Terminal& out, const Finding& finding);
 // "1 error, 2 warnings"
 std::string findings_tally(const std::vector<Finding>& findings);

@@ -195,7 +195,8 @@ Strings build_rows(const Machine& machine, bool is_folded) {
                                      build.cudnn_header.version)
                        : ", no cuDNN";
     }
-    auto* same = is_folded ? find_by(choices, &decltype(choices)::value_type::first, text) : nullptr;
+    auto* same =
+        is_folded ? find_by(choices, &decltype(choices)::value_type::first, text) : nullptr;
     if (same == nullptr) same = &choices.emplace_back(text, Strings());
     same->second.emplace_back(build_system_name(build.system));
   }
@@ -247,8 +248,8 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
       !machine.driver.is_assumed && !machine.has_named_program()) {
     out.blank_line();
     const auto text = fmt::format(
-        "nvidia-smi shows CUDA {} and nvcc {}. That is healthy: the first is only the newest that "
-        "the driver can run.",
+        "nvidia-smi shows CUDA {} and nvcc {}. That difference is healthy: the first is only the "
+        "newest that the driver can run.",
         release->version, active->version);
     out.paragraph("", text, 0);
   }

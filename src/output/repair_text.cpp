@@ -19,6 +19,7 @@ std::string variable_text(const Action& action) {
 }
 
 std::string changes_summary(const EnvironmentPlan& plan) {
+  if (!plan.stack.empty()) return fmt::format("using the stack {}; see --verbose", plan.stack);
   const auto home = plan.values.find("CUDA_HOME");
   const bool sets_home = home != plan.values.end() && home->second;
   const auto others = plan.values.size() - (sets_home ? 1 : 0);
@@ -123,8 +124,12 @@ void render_repair_outcome(Terminal& out, const RepairPlan& plan, const RepairOu
   if (!outcome.cured.empty())
     out.row("Cured", join_as_prose(outcome.cured), kVerbWidth, Tone::good);
   for (const auto& note : plan.notes) out.row("Note", note, kVerbWidth, Tone::doubtful);
-  if (!outcome.remaining.empty()) out.row("Remaining", "", kVerbWidth, Tone::strong);
-  for (const auto& finding : outcome.remaining) render_finding(out, finding);
+  if (!outcome.remaining.empty()) out.heading("Remaining:");
+  for (const auto& finding : outcome.remaining) {
+    render_title(out, finding);
+    const bool is_in_plan = !outcome.is_applied && !plan.empty() && has(plan.ids, finding.id);
+    if (!is_in_plan || out.is_verbose()) render_details(out, finding);
+  }
   if (outcome.privileged_command.empty()) return;
   out.blank_line();
   out.heading("Some changes need root. ", "This makes just those:");

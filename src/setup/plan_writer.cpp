@@ -102,7 +102,7 @@ void complete_stack(SetupPlan& plan, const project::Dependencies& project, const
   if (framework == nullptr && !plan.stack.empty()) framework = plan.stack.data();
   const auto cuda =
       framework == nullptr ? cuda_without_framework(project, context) : framework->cuda;
-  const auto why = framework == nullptr ? "nothing of it is installed"
+  const auto why = framework == nullptr ? "none of it will be installed"
                                         : "its libraries come with " + framework->name;
   if (plan.compiles_at_run_time || any(plan.sources, [](const PlannedSource& source) {
         return source.is_extension && (source.cuda_files > 0 || source.folder.empty());

@@ -58,12 +58,28 @@ def assert_diagnoses(home, before):
     assert "cuda-home-wrong" in ids(json.loads(done.stdout))
 
 
+def assert_works_from_python(home):
+    """`explain`, `setup` and the Python package, with the environment not on PATH."""
+    log = "echo \"nvcc fatal : Unsupported gpu architecture 'compute_30'\""
+    for program in ("venv/bin/cudamedic", "venv/bin/python -m cudamedic"):
+        explained = as_user(home, f"{log} | {program} explain --json")
+        assert ids(json.loads(explained.stdout)) == ["arch-unsupported-by-toolkit"]
+    project = "mkdir project && echo torch==2.4.1 > project/requirements.txt"
+    options = "--dry-run --json --source pypi --gpu sm_86 --driver 580.95.05"
+    planned = as_user(home, f"{project} && venv/bin/cudamedic setup project {options}")
+    assert json.loads(planned.stdout)["stack"]["torch"]["version"] == "2.4.1", planned.stderr
+    code = "import cudamedic; print(cudamedic.doctor().data['machine']['python']['prefix'])"
+    assert as_user(home, f'venv/bin/python -c "{code}"').stdout == f"{home}/venv\n"
+
+
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_route_ends_in_a_diagnosis(home, route):
     script, before = ROUTES[route]
     done = as_user(home, script)
     assert done.returncode == 0, done.stdout + done.stderr
     assert_diagnoses(home, before)
+    if before == "venv/bin/":
+        assert_works_from_python(home)
 
 
 def test_cmake_installs_it_with_its_manual(home):

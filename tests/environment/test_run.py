@@ -57,6 +57,19 @@ def test_failure_is_explained_and_success_is_not():
     assert run("sh", "-c", script, "0").stderr == ""
 
 
+@pytest.mark.parametrize("target", ["| cat >", ">"])
+def test_a_flood_arrives_whole_and_its_last_error_is_explained(tmp_path, target):
+    flood = b"a line that nobody needs\n" * 1_600_000
+    text = flood + b"nvcc fatal : Unsupported gpu architecture 'compute_30'\n"
+    (tmp_path / "log").write_bytes(text)
+    line = f'"$0" "$@" sh -c "cat log; exit 1" {target} copy'
+    command = ["sh", "-c", line, BINARY, *RUN]
+    done = subprocess.run(command, cwd=tmp_path, env=ENV, capture_output=True, text=True)
+    assert (tmp_path / "copy").read_bytes() == text
+    assert "arch-unsupported-by-toolkit" in done.stderr
+    assert "line 1600001" in done.stderr
+
+
 @pytest.mark.parametrize(("script", "status"), [("trap 'exit 7' TERM", 7), (":", -signal.SIGTERM)])
 def test_signals_reach_the_command(script, status):
     command = [BINARY, *RUN, "sh", "-c", f"{script}; echo ready; while :; do sleep 0.05; done"]

@@ -212,6 +212,12 @@ def test_a_prefix_is_a_toolkit_that_others_can_read_and_move(stocked, tmp_path):
     assert "release 12.4" in stocked.shell("nvcc", "--prefix", moved)
 
 
+def test_the_variable_makes_a_prefix_too(stocked, tmp_path):
+    stocked.env["CUDAMEDIC_PREFIX"] = str(tmp_path / "shared")
+    stocked.install("cuda@12.4")
+    assert os.access(tmp_path / "shared/bin/nvcc", os.X_OK)
+
+
 def test_a_prefix_that_holds_other_things_is_refused(stocked):
     (stocked.work / "parts/mine").mkdir(parents=True)
     assert "empty" in stocked.install("cuda", "--prefix", ".", statuses=(2,)).stderr

@@ -70,7 +70,9 @@ def test_a_log_stays_text(action, tmp_path):
 
 
 def test_a_missing_log_fails_the_step(action):
-    assert action(log="absent.log").returncode == 2
+    done = action(log="absent.log")
+    assert done.returncode != 0
+    assert "absent.log: No such file" in done.stderr
 
 
 @pytest.mark.parametrize("is_whole", [True, False])

@@ -42,7 +42,7 @@ def test_doctor_examines_the_running_interpreter(python):
     code = """r = cudamedic.doctor(gpu="sm_86", driver="580.95.05")
 print(r.ok, r.findings[0].id, r.findings[0].confidence); print(r); print(r._repr_html_())"""
     text = printed(python, code)
-    assert text.startswith("False framework-cpu-only None\n1 error.\n")
+    assert text.startswith("True framework-cpu-only None\n1 warning.\n")
     assert "Packages  torch 2.4.0+cpu" in text
     assert "a venv/bin/python</td>" in text
 
@@ -79,6 +79,6 @@ def test_bad_input_raises(python):
 
 
 def test_the_module_runs_the_program_for_its_interpreter(python):
-    done = python("-m", "cudamedic", "doctor", "--json", "--gpu", "sm_86", "--driver", "580.95.05")
+    done = python("-m", "cudamedic", "doctor", "--json", "--strict", "--gpu", "sm_86")
     assert done.returncode == 1
     assert json.loads(done.stdout)["machine"]["python"]["prefix"].endswith("a venv")

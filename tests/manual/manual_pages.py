@@ -52,7 +52,7 @@ def calls_in(text):
 def helps():
     """The help of each command, and the program's own under ""."""
     top = cudamedic("--help", statuses=(0,)).stdout
-    listing = top.split("ommands:\n")[1].split("\n\n")[0]
+    listing = top.split("Main commands:\n")[1].split("\n\n")[0]
     names = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
     return {"": top} | {name: cudamedic(name, "--help", statuses=(0,)).stdout for name in names}
 

@@ -7,7 +7,7 @@ import subprocess
 from manual_pages import example_file
 
 from support import broken, releases
-from support.clone import AMPERE, Clone
+from support.clone import AMPERE, BLACKWELL, Clone
 from support.command import BINARY, PROJECT, ordinary_user
 from support.double import AWAIT_SAMPLES
 from support.images import saved_image
@@ -127,6 +127,7 @@ def wrong_cuda_home(stage):
     m.toolkit("11.8", active=False)
     m.env["CUDA_HOME"] = "/usr/local/cuda-11.8"
     m.write("/home/ada/.bashrc", "\n" * 117 + "export CUDA_HOME=/usr/local/cuda-11.8\n")
+    stage.files({"build.log": BAD_ARCH.replace("compute_90", "compute_120")})
 
 
 def bare_gpu(stage):
@@ -370,6 +371,15 @@ def cloned_project(stage, *gpu):
 
 def cloned_on_ampere(stage):
     cloned_project(stage, *AMPERE)
+
+
+def old_project(stage):
+    """Its torch is too old for the GPU."""
+    clone = Clone(stage.user())
+    clone.publish_torches()
+    pins = "torch==2.1.2\ntorchvision==0.16.2\n"
+    clone.write({"requirements.txt": pins, "train.py": "import torchvision\n"})
+    stage.add("setup", "--source", "pypi", *BLACKWELL)
 
 
 def downloaded_project(stage):

@@ -45,6 +45,7 @@ COMMANDS = {
     "cudamedic completion bash > cudamedic.bash": Run(
         scenes.own_home, 0, "cudamedic", ". ./cudamedic.bash; complete -p cudamedic"
     ),
+    "cudamedic mcp": Run(scenes.own_home, 0, "exit 0."),
     "cudamedic man > cudamedic.1": Run(scenes.own_home, 0, ".TH", "cat cudamedic.1"),
     # Environments and repairs.
     'eval "$(cudamedic env)"': Run(scenes.installed, 0, NVCC, "nvcc"),
@@ -138,6 +139,8 @@ COMMANDS = {
 HEALTH_CHECK = "found=$(/usr/local/bin/cudamedic doctor)"
 # The scene for the `console` blocks below a heading, and each command's exit status.
 TRANSCRIPTS = {
+    "Make a project run": (scenes.old_project, [0]),
+    "Find what is wrong, or why a build failed": (scenes.wrong_cuda_home, [1, 1]),
     "A build cannot find cuDNN": (scenes.spconv_without_cudnn, [1, 0, 0]),
     "Old copies block a cuDNN upgrade": (scenes.old_copies, [1, 0]),
     "Install it": (scenes.isaac_mirror, [0]),
@@ -190,10 +193,3 @@ def test_the_slurm_health_check(stage):
     stage.files({"cuda-health": script.replace("/usr/local/bin/", "")})
     said = stage.run("./cuda-health").stdout
     assert said == f"update NodeName=gpu007 State=DRAIN Reason=cudamedic: error[{MISMATCH}]\n"
-
-
-def test_the_finding_in_the_readme(stage):
-    scenes.wrong_cuda_home(stage)
-    [shown] = [block.text for block in blocks() if block.text.startswith("error[")]
-    real = stage.run("cudamedic doctor --for build").stdout
-    assert missing_part(shown, real) is None, real

@@ -1,11 +1,11 @@
-"""A real kernel that cannot import real torch, where the shell can."""
+"""Real Jupyter kernels."""
 
 import json
 import os
 import shutil
 import sys
 
-from support.command import BINARY, answer, ids
+from support.command import BINARY, PROJECT, answer, ids
 from support.real import shell, site_of
 
 CLIENT = """
@@ -14,9 +14,36 @@ from jupyter_client.manager import start_new_kernel
 manager, client = start_new_kernel(kernel_name="lab")
 reply = client.execute("import torch", reply=True, timeout=120)["content"]
 print("KERNEL", reply["status"], reply.get("evalue"), flush=True)
-os.system(f"{os.environ['BINARY']} list --pid {manager.provisioner.pid}")
+os.system(f"{os.environ['BINARY']} list --verbose --pid {manager.provisioner.pid}")
 manager.shutdown_kernel(now=True)
 """
+NOTEBOOK = """
+from jupyter_client.manager import start_new_kernel
+manager, client = start_new_kernel(kernel_name="lab")
+show = lambda message: print(message["content"].get("data", {}).get("text/html", ""))
+cell = "import cudamedic; cudamedic.doctor(gpu='sm_86', driver='470.256.02')"
+client.execute_interactive(cell, output_hook=show, timeout=120)
+manager.shutdown_kernel(now=True)
+"""
+
+
+def test_a_notebook_shows_the_report_of_its_own_kernel(tmp_path):
+    shell(f"{sys.executable} -m venv --system-site-packages --without-pip venv", tmp_path)
+    site = next(tmp_path.glob("venv/lib/*/site-packages"))
+    shutil.copytree(PROJECT / "python/cudamedic", site / "cudamedic")
+    (tmp_path / "venv/bin/cudamedic").symlink_to(BINARY)
+    (site / "torch").mkdir()
+    (site / "torch/__init__.py").touch()
+    (site / "torch/version.py").write_text("__version__ = '2.4.0+cpu'\ncuda = None\n")
+    argv = [f"{tmp_path}/venv/bin/python", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    file = tmp_path / ".local/share/jupyter/kernels/lab/kernel.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"argv": argv, "display_name": "Lab"}))
+    (tmp_path / "client.py").write_text(NOTEBOOK)
+    command = f"unshare --net sh -c 'ip link set lo up; {sys.executable} client.py'"
+    page = shell(command, tmp_path).stdout.decode()
+    assert f"{tmp_path}/venv/bin/python</td>" in page
+    assert "<b>warning[framework-cpu-only]" in page
 
 
 def test_a_kernel_is_diagnosed_and_cured(tmp_path, near_cache):

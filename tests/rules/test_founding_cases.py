@@ -113,7 +113,7 @@ def test_cudnn_copied_without_chmod(m, broken):
 def test_nvidia_smi_may_show_a_newer_cuda(m):
     isaac_machine(m)
     shown = " ".join(m.run("doctor").stdout.split())
-    assert "nvidia-smi shows CUDA 11.2 and nvcc 10.2. That is healthy" in shown
+    assert "nvidia-smi shows CUDA 11.2 and nvcc 10.2. That difference is healthy" in shown
 
 
 @rule("driver-version-mismatch", "reboot", never=["luarocks"])

@@ -10,7 +10,7 @@ import pytest
 
 from support.command import cudamedic
 
-COMMANDS = re.findall(r"^  (\w+)  ", cudamedic("--help").stdout.split("Commands:")[1], re.M)
+COMMANDS = re.findall(r"^  (\w+)  ", cudamedic("--help").stdout.split("Main commands:")[1], re.M)
 
 
 def test_help_leads_with_examples():
@@ -19,6 +19,12 @@ def test_help_leads_with_examples():
         assert text.splitlines()[2] == "Examples:"
         assert cudamedic("help", *command).stdout == text
         assert max(len(line) for line in text.splitlines()) <= 80
+
+
+def test_help_lists_each_command_once_and_the_main_five_first():
+    in_man_page = re.findall(r"^\.SS (\w+)", cudamedic("man").stdout, re.M)
+    assert sorted(COMMANDS) == sorted(in_man_page)
+    assert COMMANDS[:5] == ["setup", "doctor", "explain", "fix", "verify"]
 
 
 def test_the_version_gives_the_date_of_the_tables():
@@ -40,7 +46,7 @@ def test_the_version_gives_the_date_of_the_tables():
         ("--cuda 12.4 env", "write --cuda after `env`"),
         ("uninstall cuda", "did you mean remove?"),
         ("-V", "did you mean --version?"),
-        ("doctor -v", "doctor has no option -v; see"),
+        ("doctor -v", "doctor has no option -v; did you mean --verbose?"),
         ("doctor build", "a goal goes after --for"),
         ("completion tcsh", "bash, zsh and fish"),
     ],

@@ -15,11 +15,13 @@ HUGE = object()
 
 
 def capped(folder, *arguments):
-    # The sanitizer reserves terabytes of addresses.
-    cap = [] if "sanitize" in str(BINARY) else ["prlimit", f"--as={400 << 20}"]
+    # The sanitized build reserves terabytes of addresses, and is many times slower.
+    is_sanitized = "sanitize" in str(BINARY)
+    cap = [] if is_sanitized else ["prlimit", f"--as={400 << 20}"]
     env = {"HOME": folder, "JUPYTER_PATH": folder, "PATH": "/usr/bin:/bin"}
     command = [*cap, BINARY, *arguments]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=60)
+    options = {"capture_output": True, "text": True, "timeout": 600 if is_sanitized else 60}
+    return subprocess.run(command, cwd=folder, env=env, **options)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 
 #include "os/child.hpp"
 #include "os/descriptor.hpp"
+#include "os/output_backlog.hpp"
 #include "os/process.hpp"
 
 namespace cudamedic {
@@ -80,6 +81,33 @@ TEST(ChildProcess, ADaemonThatHoldsThePipeDoesNotBlockTheEnd) {
   const auto daemon = to_integer(trim(end->output)).value_or(0);
   ASSERT_GT(daemon, 1);
   EXPECT_EQ(kill(static_cast<pid_t>(daemon), SIGKILL), 0);
+}
+
+std::string rest_of(os::OutputBacklog& backlog) {
+  std::string text;
+  std::string buffer(50000, '\0');
+  while (const auto count = backlog.read(buffer)) text.append(buffer, 0, count);
+  return text;
+}
+
+TEST(OutputBacklog, AFloodLosesItsOldestLinesButKeepsTheirCount) {
+  constexpr auto kLines = os::OutputBacklog::kMostChunks + 3;
+  const auto line = std::string(os::OutputBacklog::kChunkSize - 1, 'x') + "\n";
+  os::OutputBacklog backlog;
+  for (std::size_t count = 0; count < kLines; ++count) backlog.append(line);
+  backlog.append("the error");
+  backlog.close(true);
+  const auto text = rest_of(backlog);
+  EXPECT_TRUE(text.starts_with("\n\n\nxx"));
+  EXPECT_TRUE(text.ends_with("xx\nthe error"));
+  EXPECT_EQ(count_line_feeds(text), kLines);
+}
+
+TEST(OutputBacklog, WhatIsNotWantedIsNotRead) {
+  os::OutputBacklog backlog;
+  backlog.append("all went well\n");
+  backlog.close(false);
+  EXPECT_EQ(rest_of(backlog), "");
 }
 
 }  // namespace
