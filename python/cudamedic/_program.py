@@ -29,11 +29,13 @@ def program() -> str:
 
 
 def effective_environment() -> Dict[str, str]:
+    entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    at_start = dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    # setproctitle, which vLLM and Ray call, writes over that file.
+    if "PATH" not in at_start:
+        return dict(os.environ)
     variables = {name: value for name, value in os.environ.items() if name not in READ_AT_START}
-    for entry in Path("/proc/self/environ").read_bytes().split(b"\0"):
-        name, _, value = os.fsdecode(entry).partition("=")
-        if name in READ_AT_START:
-            variables[name] = value
+    variables.update({name: at_start[name] for name in READ_AT_START if name in at_start})
     return variables
 
 

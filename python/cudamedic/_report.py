@@ -87,9 +87,10 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether no finding is an error, and no error of a log is left unexplained."""
+        """False for an error, a log's unexplained error, or a program that cannot use the GPU."""
         has_error = any(finding.severity == "error" for finding in self.findings)
-        return not has_error and not self.data.get("unrecognised")
+        is_barred = (self.data.get("program") or {}).get("can_use_gpu") is False
+        return not (has_error or is_barred or self.data.get("unrecognised"))
 
     def _rows(self) -> List[Tuple[str, str]]:
         rows = machine_rows(self.data["machine"]) if "machine" in self.data else []

@@ -68,9 +68,9 @@ bool is_torch_symbol(std::string_view symbol) {
     return symbol.starts_with("THP") || symbol.starts_with("aoti_torch_");
   // The outermost namespace follows the marks for a vtable, type information or a const member.
   const auto scope = symbol.substr(std::min(symbol.find_first_of("0123456789"), symbol.size()));
-  static const Strings patterns = {"3c10*",    "2at[0-9]*",  "5torch*",
-                                   "6caffe2*", "[0-9]*THP*", "8pybind116detail11type_casterIN2at*"};
-  return matches_any(scope, patterns);
+  static const Strings patterns = {"3c10*", "2at[0-9]*", "5torch*", "6caffe2*",
+                                   "8pybind116detail11type_casterIN2at*"};
+  return matches_any(scope, patterns) || contains(scope, "THP");
 }
 
 bool is_runtime_library(std::string_view name) {

@@ -144,7 +144,8 @@ std::string usage_message(CLI::App& app, const CLI::ParseError& error) {
   const auto see_help =
       chosen.empty() ? "see --help" : "see `cudamedic " + command.get_name() + " --help`";
   const auto correction = [&](std::string_view word, const Strings& known) {
-    auto meant = chosen.empty() ? our_word_for(word) : "";
+    auto meant = our_word_for(word);
+    if (!chosen.empty() && !has(known, meant)) meant.clear();
     if (meant.empty() && (word.size() > 2 || !word.starts_with('-'))) meant = nearest(word, known);
     return meant.empty() || meant == word ? see_help : "did you mean " + meant + "?";
   };

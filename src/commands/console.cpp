@@ -210,8 +210,10 @@ class Console final : public Reporter {
                   diagnosis.verdict))
       return;
     const auto verdict = doctor_verdict(diagnosis.findings, machine.unchecked.size());
-    if (options_.is_annotations)
-      return write_output(diagnosis_annotations(verdict, diagnosis.findings, machine));
+    if (options_.is_annotations) {
+      const auto of_program = diagnosis.verdict ? diagnosis.verdict->text + " " : "";
+      return write_output(diagnosis_annotations(of_program + verdict, diagnosis.findings, machine));
+    }
     render_verdict(out_, machine, diagnosis.verdict);
     render_lead(out_, verdict, diagnosis.findings, diagnosis.next_steps);
     render_summary(out_, machine, host_.catalog);

@@ -1,11 +1,11 @@
 
 #include <deque>
-#include <future>
 
 #include "commands/commands.hpp"
 #include "fleet/collect.hpp"
 #include "fleet/stack_facts.hpp"
 #include "os/identity.hpp"
+#include "os/threads.hpp"
 #include "records/snapshot.hpp"
 #include "util/path.hpp"
 
@@ -44,7 +44,8 @@ class FleetGatherer {
     std::deque<std::future<Result<Snapshot>>> ahead;
     for (std::size_t at = 0; at < paths.size(); ++at) {
       while (ahead.size() < 4 && at + ahead.size() < paths.size())
-        ahead.push_back(std::async(std::launch::async, load_snapshot, paths[at + ahead.size()]));
+        ahead.push_back(
+            os::in_background([path = paths[at + ahead.size()]] { return load_snapshot(path); }));
       take_file(paths[at], ahead.front().get());
       ahead.pop_front();
     }

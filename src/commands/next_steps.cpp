@@ -2,8 +2,8 @@
 
 #include "commands/diagnosis.hpp"
 #include "explain/explain.hpp"
+#include "packaging/shell_lines.hpp"
 #include "project/request.hpp"
-#include "util/escape.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::commands {
@@ -47,29 +47,33 @@ std::vector<NextStep> next_steps_here(Surveyor& surveyor, const Machine& machine
   const auto holds = [&](const Strings& patterns) {
     return !reader.glob_all({folder}, patterns).empty();
   };
+  const auto line = [&](const Strings& arguments) {
+    return packaging::cudamedic_line(machine, arguments);
+  };
   std::vector<NextStep> steps;
   if (const auto log = failed_log_in(reader, folder, surveyor.catalog()); !log.empty())
     steps.push_back({log + " shows a failure. For its cause:",
-                     "cudamedic explain " + shell_word(log.starts_with('-') ? "./" + log : log)});
+                     line({"explain", log.starts_with('-') ? "./" + log : log})});
   if (holds({"build/temp.*"}) &&
       !holds({"build/lib.*/*.so", "build/lib.*/*/*.so", "build/lib.*/*/*/*.so",
               "build/lib.*/*/*/*/*.so", "build/lib.*/*/*/*/*/*.so"})) {
     steps.push_back({"A build in this folder did not finish. To build it with tools that fit:",
-                     "cudamedic build ."});
+                     line({"build", "."})});
   } else if (holds({"build/CMakeCache.txt"}) && holds({"CMakeLists.txt"}) &&
              !holds({"build/cmake_install.cmake"})) {
     steps.push_back({"CMake did not finish configuring this folder. To check what it needs:",
-                     "cudamedic doctor --for ."});
+                     line({"doctor", "--for", "."})});
   }
   const auto environment = project::environment_in(reader, folder);
   if (environment.empty() && holds({"requirements*.txt", "pyproject.toml", "setup.py", "Pipfile",
                                     "environment*.y*ml", "pixi.toml", "uv.lock"})) {
     steps.push_back(
-        {"This folder is a project. To make an environment in which it runs:", "cudamedic setup"});
-  } else if (!environment.empty() && (!machine.python || reader.real_path(machine.python->prefix) !=
-                                                             reader.real_path(environment))) {
+        {"This folder is a project. To make an environment in which it runs:", line({"setup"})});
+  } else if (!environment.empty() && surveyor.options().python.empty() &&
+             (!machine.python ||
+              reader.real_path(machine.python->prefix) != reader.real_path(environment))) {
     steps.push_back({"This project's environment is not active. To check that one:",
-                     "cudamedic doctor --python .venv"});
+                     line({"doctor", "--python", ".venv"})});
   }
   return steps;
 }

@@ -57,6 +57,12 @@ void explain_failure(const explain::LogReading& output, const os::Environment& e
 }
 
 // It ends as the command did.
+// The default Python of `python -m cudamedic` is not that of a cudamedic which the command starts.
+os::Environment for_command(os::Environment environment) {
+  environment.assign("CUDAMEDIC_PYTHON", std::nullopt);
+  return environment;
+}
+
 Exit exit_like(const os::ProcessResult& end) {
   if (end.signal != 0) os::die_by(end.signal);
   return static_cast<Exit>(end.status);
@@ -70,7 +76,7 @@ Result<os::ProcessResult> run_and_ask_why(const Strings& command, Surveyor& surv
   const auto machine = TRY(surveyor.survey({.is_for_planning = true}));
   const os::TemporaryFolder logs(shell.get("TMPDIR").empty() ? "/tmp" : shell.get("TMPDIR"));
   const auto folder = os::absolute_path(TRY(logs.path()));
-  auto environment = shell;
+  auto environment = for_command(shell);
   ask_for_loader_logs(environment, folder);
   const auto& nvml = machine.driver.nvml;
   auto sampler = nvml ? os::MemorySampler::start(nvml->path) : fail("there is no NVML");
@@ -115,7 +121,7 @@ Result<Exit> run_command(const RunCommandOptions& options, const Host& host, Rep
                                             surveyor, reporter));
   if (!plan) return Exit::found_error;
 
-  auto environment = with_plan(host.environment, *plan);
+  auto environment = with_plan(for_command(host.environment), *plan);
   if (options.tunes_allocator) tune_allocator(environment, machine, reporter);
   auto sampler = options.watches_memory ? start_sampler(machine, reporter) : std::nullopt;
   Result<explain::LogReading> reading;

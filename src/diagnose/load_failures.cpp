@@ -93,7 +93,7 @@ class FailureClassifier {
         find_library([&](const auto& item) { return item.name == undefined.library; });
     if (library == nullptr)
       library = find_library(
-          [&](const auto& item) { return library_of_file(catalog_, item.name) == &component; });
+          [&](const auto& item) { return matches_any(before(item.name, ".so"), component.files); });
     if (library == nullptr || (lacks_other_ && undefined.library.empty())) return;
     add(component.is_driver() ? Kind::old_driver : Kind::wrong_copy, library, undefined.symbol,
         undefined.needed_by);

@@ -89,7 +89,9 @@ std::string_view record_path(std::string_view line) {
 WheelFiles read_wheel_record(std::string_view record) {
   WheelFiles files;
   std::string_view last_top;
-  for (const auto line : split(record, "\n")) {
+  for (auto rest = record; !rest.empty();) {
+    const auto line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
     const auto path = record_path(line);
     const auto top = path.substr(0, path.find('/'));
     if (top != last_top && top != ".." && !top.empty()) add_once(files.top_level, std::string(top));

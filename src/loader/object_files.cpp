@@ -63,6 +63,13 @@ void ObjectFiles::release(const ObjectFile& object) {
   entries_.erase(entries_.find(object.real_path));
 }
 
+void ObjectFiles::drop_new_pages(const std::function<bool(const ObjectFile&)>& stays) {
+  for (auto& [path, entry] : entries_) {
+    if (std::exchange(entry.is_new, false) && entry.object && !stays(*entry.object))
+      entry.object->file->drop_pages();
+  }
+}
+
 std::string ObjectFiles::find_constant(std::string_view path, std::string_view marker,
                                        std::size_t length) {
   const auto* object = probe(path).object;

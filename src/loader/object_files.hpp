@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "formats/elf_symbols.hpp"
 #include "os/reader.hpp"
 
@@ -44,6 +46,8 @@ class ObjectFiles {
   [[nodiscard]] bool is_open(std::string_view path) const;
   // Unmaps a file that turned out not to be needed. No process may hold it.
   void release(const ObjectFile& object);
+  // Gives back the memory of each file that was opened since the last call, unless it `stays`.
+  void drop_new_pages(const std::function<bool(const ObjectFile&)>& stays);
   // The `length` bytes from the first `marker` in the file's .rodata; empty when it is not there.
   std::string find_constant(std::string_view path, std::string_view marker, std::size_t length);
 
@@ -53,6 +57,7 @@ class ObjectFiles {
   struct Entry {
     ObjectProbe probe;
     std::unique_ptr<ObjectFile> object;
+    bool is_new = true;
   };
 
   Entry read(const os::Reader::Found& found);

@@ -1,11 +1,42 @@
 #include "loader/process.hpp"
 
+#include <numeric>
+
+#include "os/threads.hpp"
 #include "util/path.hpp"
 #include "util/ranges.hpp"
 
 namespace cudamedic::loader {
 
 namespace {
+
+// Enough to be worth a thread.
+constexpr std::size_t kManyFiles = 8;
+
+std::vector<UndefinedSymbol> undefined_in(const ObjectFile& object, const std::string& path,
+                                          std::vector<const ObjectFile*> providers) {
+  std::vector<UndefinedSymbol> undefined;
+  std::optional<std::vector<bool>> relocated;
+  for (const auto& reference : object.symbols.imports()) {
+    const auto provider = std::ranges::find_if(providers, [&](const ObjectFile* candidate) {
+      return candidate != &object && candidate->symbols.find(reference).has_value();
+    });
+    if (provider != providers.end()) {
+      // Any definition will do, so first try the library that defined the previous symbol.
+      std::rotate(providers.begin(), provider, provider + 1);
+      continue;
+    }
+    if (!relocated) relocated = object.symbols.relocated();
+    if (!relocated->at(reference.index)) continue;
+    const auto* need =
+        find_by(object.symbols.version_needs(), &formats::VersionNeed::version, reference.version);
+    undefined.push_back({.symbol = std::string(reference.name),
+                         .version = std::string(reference.version),
+                         .library = need == nullptr ? "" : std::string(need->library),
+                         .needed_by = path});
+  }
+  return undefined;
+}
 
 bool wants_executable_stack(const ObjectFile* object) {
   return object != nullptr && object->elf.wants_executable_stack;
@@ -33,7 +64,7 @@ Process::Process(SystemLoader& system, const std::string& program, NameFilter wa
   const bool is_static = object != nullptr && object->elf.is_program && !is_started;
   if (!is_static) map_preloads(global_scope_);
   map_needs(global_scope_, {});
-  for (const auto index : global_scope_) bind(modules_[index], global_scope_);
+  bind(global_scope_, global_scope_);
   // From 2.41 on, the stack is made executable at the start or not at all.
   refuses_executable_stack_ =
       system.glibc >= Version("2.41") &&
@@ -88,7 +119,9 @@ std::optional<std::size_t> Process::find_by_name(std::string_view name) const {
 
 std::optional<std::size_t> Process::find_by_pattern(const std::string& pattern) const {
   if (pattern.empty()) return std::nullopt;
-  const auto fits = [&](const std::string& name) { return matches(file_name(name), pattern); };
+  const auto fits = [&](std::string_view name) {
+    return matches(name.substr(name.rfind('/') + 1), pattern);
+  };
   return find_module([&](const Module& module) { return any(module.names, fits); });
 }
 
@@ -223,7 +256,9 @@ bool Process::open(const std::string& name, const OpenOptions& options) {
   if (!is_complete && (options.is_optional || options.is_doubtful)) return false;
   auto scope = global_scope_;
   for (const auto index : local) add_once(scope, index);
-  for (auto index = first_new; index < modules_.size(); ++index) bind(modules_[index], scope);
+  Scope added(modules_.size() - first_new);
+  std::iota(added.begin(), added.end(), first_new);
+  bind(added, scope);
   if (options.is_global) global_scope_ = std::move(scope);
   return is_complete;
 }
@@ -245,33 +280,21 @@ void Process::check_versions(const Module& module) {
 }
 
 // Binds every symbol at once, as Python and `ldd -r` do.
-void Process::bind(const Module& module, const Scope& scope) {
-  const auto* object = module.image->object;
-  if (object == nullptr) return;
-  check_versions(module);
+void Process::bind(const Scope& members, const Scope& scope) {
   std::vector<const ObjectFile*> providers;
   for (const auto index : scope) {
-    if (modules_[index].image->object != nullptr)
-      providers.push_back(modules_[index].image->object);
+    if (const auto* object = modules_[index].image->object) providers.push_back(object);
   }
-  std::optional<std::vector<bool>> relocated;
-  for (const auto& reference : object->symbols.imports()) {
-    const auto provider = std::ranges::find_if(providers, [&](const ObjectFile* candidate) {
-      return candidate != object && candidate->symbols.find(reference).has_value();
-    });
-    if (provider != providers.end()) {
-      // Any definition will do, so first try the library that defined the previous symbol.
-      std::rotate(providers.begin(), provider, provider + 1);
-      continue;
-    }
-    if (!relocated) relocated = object->symbols.relocated();
-    if (!relocated->at(reference.index)) continue;
-    const auto* need =
-        find_by(object->symbols.version_needs(), &formats::VersionNeed::version, reference.version);
-    trace_.undefined.push_back({.symbol = std::string(reference.name),
-                                .version = std::string(reference.version),
-                                .library = need == nullptr ? "" : std::string(need->library),
-                                .needed_by = module.image->path});
+  std::vector<std::vector<UndefinedSymbol>> undefined(members.size());
+  const auto bind_one = [&](std::size_t at) {
+    const auto& image = *modules_[members[at]].image;
+    if (image.object != nullptr) undefined[at] = undefined_in(*image.object, image.path, providers);
+  };
+  if (members.size() >= kManyFiles) os::in_parallel(members.size(), bind_one);
+  for (std::size_t at = 0; at < members.size(); ++at) {
+    if (members.size() < kManyFiles) bind_one(at);
+    if (modules_[members[at]].image->object != nullptr) check_versions(modules_[members[at]]);
+    append(trace_.undefined, std::move(undefined[at]));
   }
 }
 

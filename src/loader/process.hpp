@@ -18,8 +18,6 @@
 //
 // Unlike the loader, a Process continues after a failure, to report every problem.
 
-#include <functional>
-
 #include "loader/library_search.hpp"
 
 namespace cudamedic::loader {
@@ -84,7 +82,7 @@ class Process {
   void map_preloads(Scope& scope);
   bool map_needs(Scope& scope, const OpenOptions& options);
   void check_versions(const Module& module);
-  void bind(const Module& module, const Scope& scope);
+  void bind(const Scope& members, const Scope& scope);
 
   SystemLoader* system_;
   NameFilter wants_other_copies_;

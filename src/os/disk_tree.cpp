@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
 
@@ -36,11 +37,18 @@ class DiskFile final : public File {
     if (!mapping_ && fstat(descriptor_.get(), &status) == 0 && status.st_size > 0) {
       size_ = static_cast<std::size_t>(status.st_size);
       mapping_ = map_file(descriptor_.get(), size_);
+      // Empty bytes would make a sound library look damaged.
+      if (!mapping_ && errno == ENOMEM) throw std::bad_alloc();
     }
     return {mapping_.get(), mapping_ ? size_ : 0};
   }
 
   void keep_only_bytes() override { descriptor_ = {}; }
+
+  void drop_pages() override {
+    // NOLINTNEXTLINE(*-const-cast): the file's contents do not change.
+    if (mapping_) madvise(const_cast<char*>(mapping_.get()), size_, MADV_DONTNEED);
+  }
 
  private:
   Descriptor descriptor_;
@@ -57,7 +65,7 @@ class DiskTree final : public FileTree {
 
   [[nodiscard]] Result<FileStatus> status(const std::string& path) const override {
     struct stat found{};
-    if (!mode_allows(parent_path(path), X_OK)) return refusal(path);
+    if (view_.user && !mode_allows(parent_path(path), X_OK)) return refusal(path);
     if (lstat(outside_path(path).c_str(), &found) != 0) return last_error(path);
     auto kind = FileStatus::Kind::special;
     if (S_ISREG(found.st_mode)) kind = FileStatus::Kind::file;

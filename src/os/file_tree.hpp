@@ -25,6 +25,8 @@ class File {
   [[nodiscard]] virtual std::string_view bytes() const = 0;
   // Closes the descriptor once only `bytes` is needed, because a survey maps hundreds of files.
   virtual void keep_only_bytes() = 0;
+  // Gives back the memory that `bytes` has used. They stay valid, and are read again if touched.
+  virtual void drop_pages() {}
 };
 
 struct FileStatus {
@@ -44,7 +46,7 @@ struct FileStatus {
 enum class Access : std::uint8_t { read, read_and_write };
 
 // A machine's files, read-only. Paths are absolute, and no folder in them is a link: `Reader`
-// follows links itself, so that none leads out of the tree.
+// follows links itself, so that none leads out of the tree. Several threads may use one tree.
 class FileTree {
  public:
   FileTree() = default;

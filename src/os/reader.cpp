@@ -31,7 +31,7 @@ std::string read_start(const File& file, std::size_t limit) {
 
 }  // namespace
 
-Reader::Reader(std::unique_ptr<FileTree> tree, std::string working_folder)
+Reader::Reader(std::shared_ptr<const FileTree> tree, std::string working_folder)
     : tree_(std::move(tree)), working_folder_(std::move(working_folder)) {
   resolved_.emplace("/", Found{.path = "/", .status = {.kind = FileStatus::Kind::folder}});
 }

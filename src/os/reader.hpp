@@ -19,7 +19,10 @@ class Reader {
   };
   static constexpr std::size_t kLongestText = 32U << 20U;
 
-  Reader(std::unique_ptr<FileTree> tree, std::string working_folder);
+  Reader(std::shared_ptr<const FileTree> tree, std::string working_folder);
+
+  // A reader of the same files that has read nothing yet, for another thread.
+  [[nodiscard]] Reader fresh_copy() const { return {tree_, working_folder_}; }
 
   [[nodiscard]] const FileTree& tree() const { return *tree_; }
   [[nodiscard]] bool is_live() const { return tree_->is_live(); }
@@ -68,7 +71,7 @@ class Reader {
   Result<Found> walk(const std::string& path, Strings& open_links);
   Result<Found> enter(const Found& folder, std::string_view name, Strings& open_links);
 
-  std::unique_ptr<FileTree> tree_;
+  std::shared_ptr<const FileTree> tree_;
   std::string working_folder_;
   std::unordered_map<std::string, Result<Found>> resolved_;
   std::unordered_map<std::string, Strings> listings_;

@@ -9,11 +9,11 @@
 
 #include <climits>
 #include <cstdlib>
-#include <future>
 
 #include "os/command.hpp"
 #include "os/interruption.hpp"
 #include "os/output_backlog.hpp"
+#include "os/threads.hpp"
 
 namespace cudamedic::os {
 namespace {
@@ -317,10 +317,8 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
   for (auto& channel : channels) channel.theirs = Descriptor();
   Relay relay(child.id(), channels, std::move(signals), is_session);
   OutputBacklog backlog;
-  // Where no thread can be started, the backlog is read at the end.
-  auto watching = std::async(std::launch::async | std::launch::deferred, [&] {
-    watch([&](std::span<char> buffer) { return backlog.read(buffer); });
-  });
+  auto watching =
+      in_background([&] { watch([&](std::span<char> buffer) { return backlog.read(buffer); }); });
   std::vector<char> buffer(kRelayedAtOnce);
   while (const auto count = relay.next(buffer)) backlog.append({buffer.data(), count});
   auto end = relay.end();

@@ -40,9 +40,6 @@ Holds the store, the cache and the journal, in place of the XDG folders.
 .B CUDAMEDIC_PREFIX
 The store to use, as with \fB\-\-prefix\fR.
 .TP
-.B CUDAMEDIC_PYTHON
-The Python to examine, as with \fB\-\-python\fR.
-.TP
 .B CUDAMEDIC_DATA
 Your own tables and signatures, in place of \fI~/.config/cudamedic/data\fR.
 .TP

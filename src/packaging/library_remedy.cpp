@@ -23,7 +23,8 @@ class LibraryInstaller {
     const auto* user = first_where(machine_.packages, [&](const Package& package) {
       return has(need.users, package.name) && package.installer != "luarocks";
     });
-    const auto cuda = need.cuda.known() ? need.cuda : resolve::cuda_to_install(c_);
+    const auto cuda =
+        need.cuda.known() ? need.cuda : resolve::cuda_for_library(c_, need.name, need.version);
     const auto choice = library.stands_alone()
                             ? resolve::choose_library(c_, library.name, need.version, cuda)
                             : resolve::LibraryChoice{need.version};

@@ -12,6 +12,8 @@ namespace {
 // A package without a file list has to be walked, and may hold a data set.
 constexpr int kDeepestPackage = 4;
 constexpr int kMostPackageFolders = 2000;
+// Enough to be worth a thread.
+constexpr std::size_t kManyRecords = 12;
 
 bool is_shared_object(std::string_view name) {
   return name.ends_with(".so") || contains(name, ".so.");
@@ -68,6 +70,26 @@ Strings editable_folders(os::Reader& reader, const std::string& finder) {
   return folders;
 }
 
+std::vector<formats::WheelFiles> read_records(os::Reader& reader,
+                                              std::span<const Distribution> distributions) {
+  std::vector<formats::WheelFiles> records;
+  for (const auto& distribution : distributions)
+    records.push_back(
+        formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD")));
+  return records;
+}
+
+std::vector<formats::WheelFiles> read_records_on_two_cores(
+    os::Reader& reader, std::span<const Distribution> distributions) {
+  if (distributions.size() < kManyRecords) return read_records(reader, distributions);
+  const auto half = distributions.size() / 2;
+  os::ReadingJob<std::vector<formats::WheelFiles>> rest(
+      reader, [&](os::Reader& own) { return read_records(own, distributions.subspan(half)); });
+  auto records = read_records(reader, distributions.first(half));
+  append(records, rest.finish());
+  return records;
+}
+
 class SiteScan {
  public:
   SiteScan(SurveyState& survey, std::string site)
@@ -78,16 +100,21 @@ class SiteScan {
 
   std::vector<Distribution> run() && {
     auto& reader = survey_.reader;
+    std::vector<Distribution> listed;
     if (site_.ends_with(".egg"))
-      add_listed(named_by(reader, file_name(site_), site_, site_ + "/EGG-INFO"));
+      listed.push_back(named_by(reader, file_name(site_), site_, site_ + "/EGG-INFO"));
     for (const auto& entry : reader.list(site_)) {
       if (entry.ends_with(".dist-info") || entry.ends_with(".egg-info")) {
         claimed_.insert(entry);
         // pip renames what it is about to remove to start with a tilde.
         if (!entry.starts_with('~'))
-          add_listed(named_by(reader, entry, site_, join_path(site_, entry)));
+          listed.push_back(named_by(reader, entry, site_, join_path(site_, entry)));
       }
     }
+    std::erase_if(listed, [&](const Distribution& item) { return is_skipped(item.name); });
+    const auto records = read_records_on_two_cores(reader, listed);
+    for (std::size_t index = 0; index < listed.size(); ++index)
+      add_listed(std::move(listed[index]), records[index]);
     for (const auto& entry : reader.list(site_)) {
       if (!claimed_.contains(entry) && !is_skipped(entry)) add_unlisted(entry);
     }
@@ -105,11 +132,8 @@ class SiteScan {
            });
   }
 
-  void add_listed(Distribution distribution) {
-    if (is_skipped(distribution.name)) return;
+  void add_listed(Distribution distribution, const formats::WheelFiles& files) {
     auto& reader = survey_.reader;
-    const auto files =
-        formats::read_wheel_record(reader.text(distribution.metadata_folder + "/RECORD"));
     for (const auto& path : files.shared_objects)
       distribution.shared_objects.push_back(join_path(site_, path));
     for (const auto& name : files.top_level) {

@@ -20,14 +20,22 @@ std::string broken_ninja_command(std::string_view source) {
   return "";
 }
 
+// Like Reader::resolve, which would also keep each of these thousands of paths.
+Result<os::FileStatus> status_of(os::Reader& reader, const std::string& path) {
+  const auto slash = path.rfind('/');
+  const auto folder = TRY(reader.resolve(std::string_view(path).substr(0, slash)));
+  auto status = reader.tree().status(folder.path + path.substr(slash));
+  if (!status || status->kind != os::FileStatus::Kind::link) return status;
+  return TRY(reader.resolve(path)).status;
+}
+
 // A file that is gone is left to the rules that need it, since images are slimmed on purpose.
-void compare_with_record(SurveyState& survey, const Distribution& distribution, Package& package) {
-  auto& reader = survey.reader;
+std::vector<EditedFile> compare_with_record(os::Reader& reader, const Distribution& distribution,
+                                            int deepest) {
+  std::vector<EditedFile> edited;
   const auto record_path = distribution.metadata_folder + "/RECORD";
   const auto record = reader.find(record_path);
-  if (!record) return;
-  // Looking at every file of torch would double the time of a survey.
-  const auto deepest = survey.machine.has_named_program() ? 99 : 2;
+  if (!record) return edited;
   const auto text = reader.text(record_path);
   for (const auto line : split(text, "\n")) {
     const auto name = formats::record_path(line);
@@ -36,31 +44,48 @@ void compare_with_record(SurveyState& survey, const Distribution& distribution, 
     const auto listed = after(line, ",sha256=");
     const auto size = to_integer(after(listed, ","));
     const auto path = join_path(distribution.site, name);
-    const auto found = reader.resolve(path);
+    const auto found = status_of(reader, path);
     if (!size || !found) continue;
-    const bool has_same_size = std::cmp_equal(found->status.size, *size);
-    const bool is_newer = found->status.written > record->status.written + kInstallSeconds;
+    const bool has_same_size = std::cmp_equal(found->size, *size);
+    const bool is_newer = found->written > record->status.written + kInstallSeconds;
     if (has_same_size && !(is_source && is_newer)) continue;
     const auto bytes = is_source ? reader.bytes(path) : "";
     if (!bytes || (has_same_size && os::sha256_for_record(*bytes) == before(listed, ","))) continue;
     const auto command = name == "torch/utils/cpp_extension.py" ? broken_ninja_command(*bytes) : "";
-    package.edited.insert(command.empty() ? package.edited.end() : package.edited.begin(),
-                          {path, command});
-    if (package.edited.size() > kMostEditsKept) package.edited.pop_back();
+    edited.insert(command.empty() ? edited.end() : edited.begin(), {path, command});
+    if (edited.size() > kMostEditsKept) edited.pop_back();
   }
+  return edited;
+}
+
+bool has_reliable_record(const Package& package) {
+  // conda changes files as it installs them, and keeps the wheel's record.
+  return package.installer == "pip" || package.installer == "uv";
+}
+
+bool is_checked_for_edits(const Package& package) {
+  return !package.is_hidden && !package.is_dependency && has_reliable_record(package) &&
+         (!package.framework.empty() || !package.binaries.empty());
 }
 
 }  // namespace
 
+void start_finding_edits(SurveyState& survey, const Package& package) {
+  const auto* distribution = find_named(survey.distributions, package.name);
+  if (distribution == nullptr || !is_checked_for_edits(package)) return;
+  // Looking at every file of torch would double the time of a survey.
+  const auto deepest = survey.machine.has_named_program() ? 99 : 2;
+  survey.edits.try_emplace(package.name, survey.reader,
+                           [wheel = *distribution, deepest](os::Reader& reader) {
+                             return compare_with_record(reader, wheel, deepest);
+                           });
+}
+
 void probe_edits(SurveyState& survey) {
   for (auto& package : survey.machine.packages) {
-    // conda changes files as it installs them, and keeps the wheel's record.
-    if (package.is_hidden || package.is_dependency ||
-        (package.installer != "pip" && package.installer != "uv") ||
-        (package.framework.empty() && package.binaries.empty()))
-      continue;
-    if (const auto* distribution = find_named(survey.distributions, package.name))
-      compare_with_record(survey, *distribution, package);
+    start_finding_edits(survey, package);
+    if (!is_checked_for_edits(package)) continue;
+    if (auto job = survey.edits.extract(package.name)) package.edited = job.mapped().finish();
   }
 }
 

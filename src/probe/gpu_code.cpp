@@ -20,10 +20,9 @@ void start_reading_gpu_code(SurveyState& survey, const loader::ObjectFile& objec
                                           return (*file)->read(offset, buffer);
                                         });
   };
-  const bool is_large = section->size > kLargeSection && survey.reader.is_live();
-  survey.gpu_code[object.real_path] =
-      std::async(is_large ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                 std::move(read));
+  survey.gpu_code[object.real_path] = section->size > kLargeSection
+                                          ? os::in_background(std::move(read))
+                                          : std::async(std::launch::deferred, std::move(read));
 }
 
 GpuCode read_gpu_code(SurveyState& survey, const loader::ObjectFile& object) {

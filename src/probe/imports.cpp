@@ -86,6 +86,7 @@ std::string versioned_name(const loader::Process& process, const std::string& na
 }
 
 Strings copies_off_the_path(SurveyState& survey, const std::string& name) {
+  finish_probing_system_software(survey);
   auto copies = wheel_libraries(survey, name);
   Strings folders = survey.machine.ldconfig_folders;
   for (const auto& toolkit : survey.machine.toolkits) append(folders, toolkit.library_folders);
@@ -122,12 +123,12 @@ std::string in_wheels(SurveyState& survey, const std::string& name) {
 }
 
 void open_run_time_libraries(SurveyState& survey, loader::Process& process, bool finds_wheels) {
-  std::vector<Component::Plugins> rules;
+  std::vector<std::reference_wrapper<const Component::Plugins>> rules;
   // What a program opens may open more.
   for (const auto& component : survey.catalog.components())
     rules.insert(component.is_program() ? rules.begin() : rules.end(), component.plugins.begin(),
                  component.plugins.end());
-  for (const auto& rule : rules) {
+  for (const Component::Plugins& rule : rules) {
     const auto* opener = process.loaded(rule.by);
     if (opener == nullptr) continue;
     const auto version = rule.is_versioned ? library_version(survey, opener->real_path) : Version();

@@ -1,26 +1,12 @@
-// The frameworks and compiled extensions among the distributions, and Lua Torch's CUDA rocks.
+// The frameworks and compiled extensions among the distributions.
 
-#include "formats/fields.hpp"
-#include "probe/binaries.hpp"
 #include "probe/describe.hpp"
 #include "probe/imports.hpp"
+#include "probe/screening.hpp"
 #include "util/path.hpp"
 
 namespace cudamedic::probe {
 namespace {
-
-bool provides_folder(const Distribution& distribution, const std::string& name) {
-  return any(distribution.folders, [&](const auto& folder) { return file_name(folder) == name; });
-}
-
-// These hold libraries and plug-ins that only their frameworks load.
-bool holds_only_libraries(const Distribution& distribution, bool is_listed) {
-  const auto is_module = [](const std::string& path) {
-    return matches_any(file_name(path), {"*.cpython-*", "*.abi3.so"});
-  };
-  if (distribution.name.starts_with("nvidia-")) return !any(distribution.shared_objects, is_module);
-  return is_listed || matches_any(distribution.name, {"nvidia", "tensorrt*", "jax*"});
-}
 
 class PackageScan {
  public:
@@ -28,19 +14,18 @@ class PackageScan {
     plain_.clear_trace();
   }
 
-  void run() {
+  void run(os::ReadingJob<Screening>& screening) {
     for (const auto& framework : survey_.catalog.components()) {
       if (auto installed = find_framework(survey_, framework.name)) add_framework(*installed);
     }
-    for (const auto& distribution : survey_.distributions) {
-      if (!has(done_, &distribution)) add_other(distribution);
-    }
+    add_others(screening.finish());
   }
 
   // Returns whether it uses CUDA, and is added.
   bool add_thoroughly(const Distribution& distribution) {
     auto package = describe_distribution(survey_, distribution);
-    add_binaries(distribution, package, Scan::everything);
+    add_binaries(distribution, package,
+                 find_entry_points(survey_, distribution.shared_objects, Scan::everything));
     std::erase_if(package.binaries, [](const Binary& binary) {
       return binary.gpu_code.empty() && binary.needs.empty();
     });
@@ -56,16 +41,19 @@ class PackageScan {
   void add_framework(InstalledFramework& installed) {
     const auto& framework = installed.framework;
     auto& package = installed.package;
+    check_for_edits_early(package);
     if (!framework.loads.empty()) {
       import_as_framework(installed);
     } else if (!framework.is_pure_python) {
-      add_binaries(*installed.distribution, package, Scan::modules);
+      const auto& files = installed.distribution->shared_objects;
+      add_binaries(*installed.distribution, package,
+                   find_entry_points(survey_, files, Scan::modules));
     }
     infer_build(survey_.catalog, package);
     survey_.machine.packages.push_back(std::move(package));
     done_.push_back(installed.distribution);
     for (const auto& other : survey_.distributions) {
-      const bool is_its_folder = other.version.empty() && provides_folder(other, framework.folder);
+      const bool is_its_folder = other.version.empty() && other.provides_folder(framework.folder);
       if (has(done_, &other) ||
           !(is_its_folder || matches_any(other.name, framework.distributions)))
         continue;
@@ -91,15 +79,32 @@ class PackageScan {
     package.binaries.push_back({.path = file.empty() ? package.path : file,
                                 .gpu_code = framework_gpu_code(survey_, installed),
                                 .trace = finished_trace(survey_, process.trace())});
+    survey_.drop_package_pages();
     if (!is_torch) return;
     process.clear_trace();
     with_torch_ = std::move(process);
   }
 
-  void add_other(const Distribution& distribution) {
-    const auto lists_it = [&](const Component& item) {
-      return matches_any(distribution.name, item.listed);
-    };
+  void add_others(const Screening& screening) {
+    for (std::size_t index = 0; index < survey_.distributions.size(); ++index) {
+      const auto& distribution = survey_.distributions[index];
+      if (has(done_, &distribution)) continue;
+      const auto entries = screening.entry_points.contains(index)
+                               ? screening.entry_points.at(index)
+                               : own_entry_points(survey_, distribution);
+      if (entries.empty() && !is_in_tables(distribution)) continue;
+      auto package = describe_distribution(survey_, distribution);
+      add_binaries(distribution, package, entries);
+      if (package.binaries.empty()) package.accelerator.clear();
+      infer_build(survey_.catalog, package);
+      package.is_hidden = has_named(survey_.machine.packages, package.name);
+      package.is_dependency = !package.is_hidden && screening.required.contains(package.name);
+      check_for_edits_early(package);
+      survey_.machine.packages.push_back(std::move(package));
+    }
+  }
+
+  [[nodiscard]] bool is_in_tables(const Distribution& distribution) const {
     const auto names_it = [&](const auto& row) {
       return has(row.distributions, distribution.name);
     };
@@ -107,27 +112,18 @@ class PackageScan {
       return has(row.unless, distribution.name);
     };
     const auto& catalog = survey_.catalog;
-    const bool is_listed = any(catalog.components(), lists_it) && !distribution.version.empty();
-    // A program's parts hold its own code.
-    const auto* lister = first_where(catalog.components(), lists_it);
-    const bool is_library = holds_only_libraries(distribution, is_listed && !lister->is_program());
-    Package found;
-    if (!is_library) add_binaries(distribution, found, Scan::gpu_code);
-    if (!is_listed && found.binaries.empty() && !any(catalog.bad_releases(), names_it) &&
-        !any(catalog.run_time_compilers(), names_it) &&
-        !any(catalog.run_time_compilers(), spares_it))
-      return;
-    auto package = describe_distribution(survey_, distribution);
-    package.binaries = std::move(found.binaries);
-    package.ignores_wheels = found.ignores_wheels;
-    if (package.binaries.empty()) package.accelerator.clear();
-    infer_build(survey_.catalog, package);
-    package.is_hidden = has_named(survey_.machine.packages, package.name);
-    survey_.machine.packages.push_back(std::move(package));
+    return lister_of(catalog, distribution) != nullptr || any(catalog.bad_releases(), names_it) ||
+           any(catalog.run_time_compilers(), names_it) ||
+           any(catalog.run_time_compilers(), spares_it);
   }
 
-  void add_binaries(const Distribution& distribution, Package& package, Scan scan) {
-    const auto entries = find_entry_points(survey_, distribution.shared_objects, scan);
+  // With a named program, most packages are dropped before they would be checked.
+  void check_for_edits_early(const Package& package) {
+    if (!survey_.machine.has_named_program()) start_finding_edits(survey_, package);
+  }
+
+  void add_binaries(const Distribution& distribution, Package& package,
+                    const std::vector<EntryPoint>& entries) {
     if (entries.empty()) return;
     BinaryLoader binaries(survey_, distribution.shared_objects, &distribution,
                           [&](loader::Process& process) {
@@ -135,6 +131,7 @@ class PackageScan {
                           });
     package.binaries = binaries.describe(plain_, entries);
     package.ignores_wheels = binaries.ignores_wheels();
+    survey_.drop_package_pages();
   }
 
   SurveyState& survey_;
@@ -142,60 +139,6 @@ class PackageScan {
   std::optional<loader::Process> with_torch_;
   std::vector<const Distribution*> done_;
 };
-
-void mark_dependencies(SurveyState& survey) {
-  auto& packages = survey.machine.packages;
-  if (!any(packages,
-           [](const Package& item) { return item.framework.empty() && !item.binaries.empty(); }))
-    return;
-  for (const auto& distribution : survey.distributions) {
-    if (distribution.metadata_folder.empty()) continue;
-    const auto metadata = survey.reader.text(distribution.metadata_folder + "/METADATA", 1U << 16U);
-    // Parsing thousands of whole requirements would take as long as loading torch.
-    for (const auto line : formats::field_values(before(metadata, "\n\n"), "Requires-Dist")) {
-      auto* package = find_named(
-          packages, normal_distribution_name(line.substr(0, line.find_first_of(" ;([<>=!~@"))));
-      if (package != nullptr && package->framework.empty() && package->name != distribution.name)
-        package->is_dependency = true;
-    }
-  }
-}
-
-Strings lua_prefixes(SurveyState& survey) {
-  Strings prefixes;
-  for (const auto* program : {"th", "luajit"}) {
-    for (const auto& path : survey.programs(program))
-      add_once(prefixes, parent_path(parent_path(path)));
-  }
-  if (survey.environment.has("HOME"))
-    add_once(prefixes, survey.environment.get("HOME") + "/torch/install");
-  return prefixes;
-}
-
-std::optional<Package> describe_rock(SurveyState& survey, const std::string& prefix,
-                                     const std::string& name, const Strings& files) {
-  const auto record = survey.first_existing({prefix}, {"lib/luarocks/rocks*/" + name + "/*"});
-  const auto file = survey.first_existing({prefix}, files);
-  if (record.empty() && file.empty()) return std::nullopt;
-  Package package{.name = name,
-                  .version = file_name(record),
-                  .framework = name,
-                  .path = prefix,
-                  .installer = "luarocks"};
-  if (files.empty()) {
-    package.name = package.framework = "torch7";
-    return package;
-  }
-  package.accelerator = "cuda";
-  if (survey.files.get(file) != nullptr) {
-    const auto lua =
-        survey.start_process(survey.first_existing({prefix}, {"bin/luajit", "bin/lua"}));
-    package.binaries =
-        BinaryLoader(survey, survey.reader.glob(prefix, "lib/libTH*.so*")).describe(lua, {{file}});
-    infer_build(survey.catalog, package);
-  }
-  return package;
-}
 
 }  // namespace
 
@@ -209,7 +152,7 @@ std::optional<InstalledFramework> find_framework(SurveyState& survey, std::strin
   const auto is_importable = [&](const Distribution& item) {
     if (!item.version.empty()) return is_named(item);
     const auto folder = join_path(item.site, framework->folder);
-    return provides_folder(item, framework->folder) &&
+    return item.provides_folder(framework->folder) &&
            (survey.reader.exists(folder + "/__init__.py") ||
             survey.reader.is_file(join_path(item.site, framework->version_file)));
   };
@@ -243,31 +186,12 @@ void probe_framework_versions(SurveyState& survey) {
   }
 }
 
-void probe_packages(SurveyState& survey) {
-  if (!survey.machine.python) return;
-  PackageScan(survey).run();
-  mark_dependencies(survey);
+void probe_packages(SurveyState& survey, os::ReadingJob<Screening>& screening) {
+  PackageScan(survey).run(screening);
 }
 
 bool probe_package_thoroughly(SurveyState& survey, const Distribution& distribution) {
-  return !holds_only_libraries(distribution, false) &&
-         PackageScan(survey).add_thoroughly(distribution);
-}
-
-void probe_lua_torch(SurveyState& survey) {
-  // cutorch's kernels are in libTHC, which its Lua module needs.
-  const std::vector<std::pair<std::string, Strings>> rocks = {
-      {"torch", {}},
-      {"cutorch", {"lib/libTHC.so", "lib/lua/5.*/libcutorch.so"}},
-      {"cunn", {"lib/lua/5.*/libTHCUNN.so", "lib/libTHCUNN.so"}}};
-  for (const auto& prefix : lua_prefixes(survey)) {
-    const auto count = survey.machine.packages.size();
-    for (const auto& [name, files] : rocks) {
-      if (auto package = describe_rock(survey, prefix, name, files))
-        survey.machine.packages.push_back(std::move(*package));
-    }
-    if (survey.machine.packages.size() > count) return;
-  }
+  return !holds_only_libraries(distribution) && PackageScan(survey).add_thoroughly(distribution);
 }
 
 }  // namespace cudamedic::probe

@@ -23,14 +23,19 @@ void probe_gpus(SurveyState& survey);
 void probe_selection(SurveyState& survey);
 void probe_network(SurveyState& survey);
 void probe_libraries(SurveyState& survey);
-void probe_packages(SurveyState& survey);
+void probe_compilers(SurveyState& survey);
+// Those two run beside probe_packages. Whatever reads their results has to finish them first.
+void start_probing_system_software(SurveyState& survey);
+void finish_probing_system_software(SurveyState& survey);
+// probe_packages comes here, and is in screening.hpp.
 // Replaces probe_libraries, probe_packages and probe_lua_torch when only versions are needed.
 void probe_framework_versions(SurveyState& survey);
 void probe_lua_torch(SurveyState& survey);
 // Describes Machine::program. For a named one, it drops the packages that the program does not use.
 Result<void> probe_program(SurveyState& survey);
+// Lets the part of probe_edits that concerns one package start early.
+void start_finding_edits(SurveyState& survey, const Package& package);
 void probe_edits(SurveyState& survey);
-void probe_compilers(SurveyState& survey);
 void probe_build_tools(SurveyState& survey);
 void probe_builds(SurveyState& survey);
 void probe_named_files(SurveyState& survey, const Strings& names);

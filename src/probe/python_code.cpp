@@ -47,6 +47,20 @@ bool tries_to_load(std::string_view source) {
   return false;
 }
 
+// Most of a file comes after its imports, and need not be parsed.
+std::string_view up_to_last_import(std::string_view source) {
+  for (auto head = source; !head.empty();) {
+    const auto at = head.rfind("import");
+    if (at == std::string_view::npos) break;
+    const auto start = head.rfind('\n', at) + 1;
+    const auto line = trim(head.substr(start, at + 6 - start));
+    if (line.starts_with("import") || line.starts_with("from") || has(line, ';'))
+      return source.substr(0, std::min(source.find("\ndef ", at), source.find("\nclass ", at)));
+    head = head.substr(0, start);
+  }
+  return {};
+}
+
 // The files that `import a.b` runs, where `folder` holds a.
 Strings files_of_module(os::Reader& reader, std::string folder, std::string_view module,
                         const Strings& names) {
@@ -78,7 +92,7 @@ PythonCode follow_imports(SurveyState& survey, Strings files, const auto& home_o
           add_once(code.calls, call);
       }
     }
-    for (const auto& item : formats::read_python_file(source).imports) {
+    for (const auto& item : formats::read_python_file(up_to_last_import(source)).imports) {
       const auto dots = std::min(item.module.find_first_not_of('.'), item.module.size());
       const std::string top(before(item.module, "."));
       auto folder = dots == 0 ? home_of(top) : files[at];

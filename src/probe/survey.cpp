@@ -1,6 +1,7 @@
 #include "probe/survey.hpp"
 
 #include "probe/probes.hpp"
+#include "probe/screening.hpp"
 
 namespace cudamedic::probe {
 
@@ -18,6 +19,26 @@ void apply_assumptions(Machine& machine, const Assumptions& assumed) {
   if (assumed.gpus.empty()) return;
   machine.gpus = assumed.gpus;
   machine.invalid_selectors.clear();
+}
+
+void start_probing_system_software(SurveyState& survey) {
+  survey.system_software = survey.start_aside([](SurveyState& aside) {
+    probe_libraries(aside);
+    probe_compilers(aside);
+    return std::move(aside.machine);
+  });
+}
+
+void finish_probing_system_software(SurveyState& survey) {
+  if (!survey.system_software) return;
+  auto found = survey.system_software->finish();
+  survey.system_software.reset();
+  auto& machine = survey.machine;
+  machine.ldconfig_folders = std::move(found.ldconfig_folders);
+  machine.libraries = std::move(found.libraries);
+  machine.copied_links = std::move(found.copied_links);
+  machine.wheel_rivals = std::move(found.wheel_rivals);
+  machine.compilers = std::move(found.compilers);
 }
 
 Result<Machine> survey_machine(os::Reader& reader, const os::Environment& environment,
@@ -38,6 +59,9 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
   if (!survey.machine.has_named_program() || program->kind != Program::Kind::executable)
     TRY(probe_python(survey, python));
   probe_distributions(survey, options.source_folder);
+  std::optional<os::ReadingJob<Screening>> screening;
+  if (survey.machine.python && !options.is_for_planning)
+    screening = survey.start_aside(screen_distributions);
   probe_toolkits(survey);
   probe_kernel(survey);
   probe_secure_boot(survey);
@@ -50,16 +74,17 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
   apply_assumptions(survey.machine, options.assumed);
   if (options.is_for_planning) {
     probe_framework_versions(survey);
+    probe_compilers(survey);
   } else {
-    probe_libraries(survey);
-    probe_packages(survey);
+    start_probing_system_software(survey);
+    if (screening) probe_packages(survey, *screening);
+    finish_probing_system_software(survey);
     probe_lua_torch(survey);
     TRY(probe_program(survey));
-    probe_edits(survey);
+    probe_build_tools(survey);
   }
-  probe_compilers(survey);
-  if (!options.is_for_planning) probe_build_tools(survey);
   probe_builds(survey);
+  if (!options.is_for_planning) probe_edits(survey);
   probe_named_files(survey, options.named_files);
   for (const auto& [what, reason] : reader.problems())
     survey.machine.unchecked.push_back({.what = what, .reason = reason});

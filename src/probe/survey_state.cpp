@@ -28,6 +28,10 @@ std::string architecture_of_file(os::Reader& reader, const std::string& path) {
   return identity ? formats::architecture_name(identity->machine) : "";
 }
 
+bool Distribution::provides_folder(const std::string& folder) const {
+  return any(folders, [&](const std::string& path) { return file_name(path) == folder; });
+}
+
 SurveyState::SurveyState(os::Reader& source, const os::Environment& variables,
                          const Catalog& tables, const std::string& architecture)
     : reader(source),
@@ -86,6 +90,12 @@ loader::Process SurveyState::start_process(const std::string& program) {
 const loader::Process& SurveyState::interpreter() {
   if (!interpreter_) interpreter_ = start_process(machine.python ? machine.python->real_path : "");
   return *interpreter_;
+}
+
+void SurveyState::drop_package_pages() {
+  // Every extension's symbols are looked up in torch.
+  files.drop_new_pages(
+      [](const loader::ObjectFile& object) { return is_torch_library(object.elf.soname); });
 }
 
 void SurveyState::note_unchecked(const std::string& what, const std::string& reason) {

@@ -346,6 +346,14 @@ Version companion_version(const Catalog& catalog, const std::string& name,
   return best;
 }
 
+Version cuda_for_library(const Situation& c, const std::string& name, const Version& version) {
+  auto usual = cuda_to_install(c);
+  if (!version.known() || !c.catalog.component(name)->stands_alone()) return usual;
+  const auto newest = Search(c.catalog).solve({.requirements = {{name, series_range(version)}}});
+  const auto* cuda = newest ? find_candidate(*newest, "cuda") : nullptr;
+  return cuda != nullptr && cuda->version[0] < usual[0] ? cuda->version.first(2) : usual;
+}
+
 LibraryChoice choose_library(const Situation& c, const std::string& name, const Version& version,
                              const Version& cuda) {
   if (version.size() > 1) return {version.first(3), true};

@@ -28,6 +28,8 @@ struct LibraryChoice {
   bool is_constrained = false;  // The newest release of its major version would not do.
 };
 
+// The CUDA to install it for when no user says: the usual one, unless that release ends before it.
+Version cuda_for_library(const Situation& c, const std::string& name, const Version& version);
 // The release of cuDNN, TensorRT or NCCL that starts with `version` and runs here with `cuda`.
 LibraryChoice choose_library(const Situation& c, const std::string& name, const Version& version,
                              const Version& cuda);

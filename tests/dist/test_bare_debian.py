@@ -53,11 +53,11 @@ def test_the_deb_needs_nothing_else(root):
     assert not list(root.glob("usr/**/*cudamedic*"))
 
 
-def test_the_two_commands_of_the_readme(root):
+def test_the_commands_of_the_readme(root):
     subprocess.run(["git", "clone", "--quiet", PROJECT, root / "source"], check=True)
     shown = [line.split("#")[0].strip() for line in (PROJECT / "README.md").read_text().split("\n")]
     commands = [line for line in shown if line.startswith("make ")]
-    assert commands == ["make doctor", "make test"]
+    assert commands == ["make doctor", "make install PREFIX=~/.local", "make test"]
     said = inside(root, "\n".join(["apt-get install --yes make", "cd /source", *commands]))
     assert "No problem" in said
     assert " passed" in said.splitlines()[-1]

@@ -37,6 +37,13 @@ def test_independent_failures_each_get_a_finding():
     assert ids(alone(NO_CUDNN + BAD_ARCH)) == ["library-not-found", "arch-unsupported-by-toolkit"]
 
 
+def test_an_old_library_is_advised_for_a_cuda_that_has_it(m):
+    m.workstation()
+    m.toolkit("13.0")
+    [finding] = m.ask("explain", stdin=NO_CUDNN.encode())["findings"]
+    assert "install cuDNN 8 for CUDA 12." in finding["fix"]
+
+
 def test_nothing_is_guessed():
     log = "epoch 1\nKeyError: 'labels'\nmake: *** [Makefile:3: all] Error 1\n"
     report = alone(log)

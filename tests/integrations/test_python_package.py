@@ -82,3 +82,14 @@ def test_the_module_runs_the_program_for_its_interpreter(python):
     done = python("-m", "cudamedic", "doctor", "--json", "--strict", "--gpu", "sm_86")
     assert done.returncode == 1
     assert json.loads(done.stdout)["machine"]["python"]["prefix"].endswith("a venv")
+
+
+def test_a_program_that_cannot_use_the_gpu_is_not_ok(python):
+    text = printed(python, "r = cudamedic.doctor('torch'); print(r.ok, r.verdict)")
+    assert text.startswith("False torch cannot use the GPU")
+
+
+def test_a_command_under_run_gets_nothing_from_the_module(python):
+    script = 'yes | head -1; echo "${CUDAMEDIC_PYTHON-unset}"'
+    done = python("-m", "cudamedic", "run", "--for", "run", "--", "sh", "-c", script)
+    assert (done.stdout, done.stderr) == ("y\nunset\n", "")

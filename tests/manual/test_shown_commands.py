@@ -37,7 +37,7 @@ COMMANDS = {
     "cudamedic plan vllm --gpu sm_86 --driver 570.133.07": Run(scenes.healthy, 0, "vllm==0.6.3"),
     "cudamedic list": Run(scenes.healthy, 0, "RTX 3090 ... 12.1 ... torch"),
     "cudamedic list --json": Run(scenes.healthy, 0, '"schema": 1 ... "toolkits"'),
-    "cudamedic trace torch": Run(scenes.healthy, 0, "libtorch_cuda.so ... libcudart.so.12"),
+    "cudamedic trace torch": Run(scenes.healthy, 0, "Everything resolves ... libcudart"),
     "cudamedic explain": Run(scenes.pasted_log, 1, ARCH),
     "cudamedic explain build.log": Run(scenes.healthy, 1, ARCH),
     "pip install . 2>&1 | cudamedic explain": Run(scenes.healthy, 1, ARCH),
@@ -100,7 +100,7 @@ COMMANDS = {
     ),
     # Verifying.
     "cudamedic verify": Run(scenes.gpu_double, 0, "It works on the GPU."),
-    "cudamedic verify --no-gpu": Run(scenes.gpu_double, 0, "passed toolkit.build ... 0 failed"),
+    "cudamedic verify --no-gpu": Run(scenes.gpu_double, 0, "0 failed ... toolkit.build"),
     "cudamedic verify --only cudnn,torch --junit results.xml": Run(
         scenes.gpu_double, 3, 'name="cudnn.run"', "cat results.xml"
     ),
@@ -108,7 +108,7 @@ COMMANDS = {
         scenes.gpu_double, 1, "tensorrt-not-found-by-build ... tensorrt.cpp", "ls samples"
     ),
     "cudamedic doctor --gpu sm_90 --driver 580.95.05 && cudamedic verify --no-gpu --gpu sm_90": Run(
-        scenes.gpu_double, 0, "compiles and links for sm_90"
+        scenes.gpu_double, 0, "sm_90 ... 0 failed ... toolkit.build"
     ),
     # Sharing.
     "cudamedic doctor --kernel python3": Run(scenes.contexts, 1, NOT_FOUND),

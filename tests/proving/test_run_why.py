@@ -46,7 +46,7 @@ def test_the_prediction_is_what_happens(env, doubles, program, tmp_path, has_lib
     predicted = {item["name"] for item in opened if item["path"] and "libcu" in item["name"]}
     output, said = why(env, "sh", "-c", f"true; exec {program}")
     assert output == ("gpu\n" if has_library else "cpu\n")
-    loaded = said.partition("Not found")[0]
+    loaded = said.partition("Loaded")[2].partition("Not found")[0]
     assert predicted == {word.strip(",") for word in loaded.split() if word.startswith("lib")}
     assert "libcufile.so.77 (optional)" in said
     assert ("error[library-not-found]" in said) != has_library
@@ -69,7 +69,7 @@ def test_a_command_that_uses_the_gpu(env, tmp_path):
     _, said = why(
         env, "bash", "-c", f'{AWAIT_SAMPLES}\necho "$$ 900" > "$GPU_USE"; await_samples 3'
     )
-    assert said.endswith("bash used the GPU.")
+    assert said.startswith("bash used the GPU.")
 
 
 def test_no_variable_of_the_stack_changes(env):
@@ -87,7 +87,7 @@ def test_no_variable_of_the_stack_changes(env):
 
 def test_a_script_that_stops_early_is_not_called_cpu_only(env):
     _, said = why(env, "python3", "-c", "import absent_module", status=1)
-    assert said.endswith("The command failed before it loaded any CUDA code.")
+    assert "The command failed before it loaded any CUDA code." in said
 
 
 def test_a_command_that_is_not_there_keeps_its_status(env):

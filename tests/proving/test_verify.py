@@ -139,7 +139,7 @@ def test_an_import_that_maps_another_copy_than_traced(verify, tmp_path, doubles)
 
 
 def test_the_terminal_shows_a_digit_and_no_control_codes(env):
-    text = cudamedic("verify", "--only", "cudnn", env=env, statuses=(0,)).stdout
+    text = cudamedic("verify", "--verbose", "--only", "cudnn", env=env, statuses=(0,)).stdout
     assert "  3  98." in text
     assert "It works on the GPU." in text
     assert "\x1b" not in text

@@ -74,3 +74,24 @@ def test_pin_files_that_include_too_many(tmp_path):
     (tmp_path / "300.txt").write_text("torch==2.4.0\n")
     assert "more than 256 files" in capped(tmp_path, "plan", "0.txt").stderr
     assert "2.4.0" in capped(tmp_path, "plan", "100.txt").stdout
+
+
+@pytest.mark.skipif("sanitize" in str(BINARY), reason="the sanitizer needs unlimited addresses")
+def test_the_answer_is_the_same_where_no_thread_can_start(m):
+    python = m.builder()
+    python.extension("fused", needs=["libgone.so.1"], gpu_code=["sm_50"])
+    command = [BINARY, "doctor", "--json", "--root", m.root]
+    free, limited = (
+        subprocess.run([*limit, *command], env=m.env, capture_output=True, timeout=60).stdout
+        for limit in ([], ["/usr/bin/prlimit", f"--as={400 << 20}"])
+    )
+    assert b"fused" in free
+    assert limited == free
+
+
+@pytest.mark.skipif("sanitize" in str(BINARY), reason="the sanitizer needs unlimited addresses")
+def test_a_library_too_large_to_map_is_not_called_damaged(m, tmp_path):
+    m.library("/opt/app.so")
+    os.truncate(m.root / "opt/app.so", 1 << 30)
+    done = capped(tmp_path, "trace", "/opt/app.so", "--root", m.root)
+    assert (done.returncode, "out of memory" in done.stderr) == (3, True)

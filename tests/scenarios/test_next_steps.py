@@ -51,6 +51,12 @@ def test_an_environment_that_is_not_active(user):
     assert suggested(user, "--python", ".venv") == []
 
 
+def test_an_assumed_gpu_is_passed_on(user):
+    write_files(user.work, {"requirements.txt": ""})
+    assumed = "--gpu sm_61 --driver 470.57.02"
+    assert f"cudamedic setup {assumed}" in suggested(user, *assumed.split())
+
+
 def test_doctor_keeps_to_the_machine(user):
     write_files(user.work, {"requirements.txt": "", "build.log": FAILURE})
     assert suggested(user, "doctor") == []

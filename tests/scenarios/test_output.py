@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.command import BINARY
+from support.command import BINARY, too_wide
 from support.machine import LIB
 from support.python import TAG, TORCH_SYMBOL
 
@@ -31,7 +31,8 @@ def test_commands_can_be_pasted(m):
     commands = shown[shown.index("export") : shown.rindex("\n\n")]
     script = commands + '\nprintf %s "$CUDA_HOME"'
     assert subprocess.check_output(["bash", "-c", script], text=True) == home
-    assert max(map(len, shown.splitlines())) <= 80
+    assert too_wide(shown) == []
+    assert "long/" * 20 in shown
 
 
 def test_trace_shows_reasons_and_losers(m):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -53,3 +54,9 @@ def ids(document, *severities):
 def told(finding):
     """All that a finding says, as one text."""
     return "\n".join([finding["message"], *finding["evidence"], finding["fix"]])
+
+
+def too_wide(text):
+    """The lines over 80 columns, except those that hold one word of a command."""
+    wide = [line for line in text.splitlines() if len(line) > 80]
+    return [line for line in wide if len(shlex.split(line.removesuffix(" \\"), comments=True)) > 1]

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.command import ids, told
+from support.command import ids, told, too_wide
 
 # Commands that remove, replace or overwrite something, or change a mode.
 DESTRUCTIVE = re.compile(
@@ -57,7 +57,7 @@ def rule(finding_id, *phrases, goal=None, severity="error", never=(), beside=())
                 check_advice(each)
             shown = m.run(*arguments).stdout
             assert f"{severity}[{finding_id}]" in shown
-            assert max(map(len, shown.splitlines())) <= 80
+            assert too_wide(shown) == []
 
         test.finding_id = finding_id
         return test

@@ -7,6 +7,7 @@
 #include "os/descriptor.hpp"
 #include "os/output_backlog.hpp"
 #include "os/process.hpp"
+#include "os/threads.hpp"
 
 namespace cudamedic {
 namespace {
@@ -81,6 +82,19 @@ TEST(ChildProcess, ADaemonThatHoldsThePipeDoesNotBlockTheEnd) {
   const auto daemon = to_integer(trim(end->output)).value_or(0);
   ASSERT_GT(daemon, 1);
   EXPECT_EQ(kill(static_cast<pid_t>(daemon), SIGKILL), 0);
+}
+
+TEST(Threads, NestedWorkRunsOnceEach) {
+  std::vector<std::atomic<int>> counts(400);
+  os::in_parallel(20, [&](std::size_t row) {
+    os::in_parallel(20, [&](std::size_t column) { ++counts[(row * 20) + column]; });
+  });
+  EXPECT_EQ(std::ranges::count(counts, 1), 400);
+}
+
+TEST(Threads, AnExceptionReachesTheCaller) {
+  auto result = os::in_background([]() -> int { throw std::runtime_error("failed"); });
+  EXPECT_THROW(result.get(), std::runtime_error);
 }
 
 std::string rest_of(os::OutputBacklog& backlog) {
