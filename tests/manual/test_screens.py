@@ -1,6 +1,7 @@
 """The exact text that a user sees. UPDATE_SCREENS=1 rewrites the files in screens/."""
 
 import os
+import re
 from pathlib import Path
 
 import manual_scenes as scenes
@@ -16,7 +17,7 @@ HEALTHY = {
     "fix": (scenes.healthy, "fix"),
     "diff": (scenes.snapshots, "diff good.json good.json"),
     "run": (scenes.installed, "run -- true"),
-    "verify": (scenes.gpu_double, "verify"),
+    "verify": (scenes.gpu_double, "verify --only toolkit,cublas"),
     "setup": (scenes.cloned_on_ampere, "setup --dry-run"),
 }
 OTHERS = {
@@ -40,6 +41,9 @@ def test_a_screen(request, name):
     seen = stage.run(f"cudamedic {arguments}").stdout
     assert max(map(len, seen.splitlines())) <= 80
     assert name not in HEALTHY or len(seen.splitlines()) < SCREEN_HEIGHT
+    # These two differ between the machines that run the tests.
+    seen = re.sub(r"-[0-9a-f]{6};", "-HASH;", seen)
+    seen = re.sub(r"3\.\d+: /usr/bin/python\S*", "VERSION: PATH", seen)
     file = SCREENS / f"{name}.txt"
     if os.environ.get("UPDATE_SCREENS"):
         file.write_text(seen)

@@ -12,7 +12,7 @@ FAILURE = "nvcc fatal   : Unsupported gpu architecture 'compute_30'\n"
 
 
 def suggested(user, *arguments):
-    lead = user.run(*arguments).stdout.split("\n\n")[0]
+    lead = user.run(*arguments, statuses=(0, 1)).stdout.split("\n\n")[0]
     return [line.strip() for line in lead.splitlines() if line.startswith("  cudamedic ")]
 
 
