@@ -5,6 +5,12 @@
 #include "util/text.hpp"
 
 namespace cudamedic::os {
+namespace {
+
+// About 16 MB a second, so that the reader takes next to no processor time from the command.
+constexpr std::chrono::milliseconds kRestPerChunk(16);
+
+}  // namespace
 
 void OutputBacklog::append(std::string_view bytes) {
   filling_ += bytes;
@@ -28,12 +34,14 @@ void OutputBacklog::close(bool is_wanted) {
     blanked_lines_ = 0;
   }
   is_closed_ = true;
+  closed_.notify_one();
   changed_.notify_one();
 }
 
 std::size_t OutputBacklog::read(std::span<char> buffer) {
   if (read_up_to_ == reading_.size()) {
     std::unique_lock lock(mutex_);
+    if (!reading_.empty()) closed_.wait_for(lock, kRestPerChunk, [&] { return is_closed_; });
     changed_.wait(lock, [&] { return is_closed_ || !chunks_.empty(); });
     if (chunks_.empty()) return 0;
     read_up_to_ = 0;

@@ -18,7 +18,7 @@ class OutputBacklog {
   void append(std::string_view bytes);
   // Ends the output. Unless it `is_wanted`, what has not been read yet is dropped.
   void close(bool is_wanted);
-  // Waits for a whole chunk, or for the end. Zero at the end.
+  // Waits for a whole chunk, or for the end. Zero at the end. It is paced until then.
   std::size_t read(std::span<char> buffer);
 
  private:
@@ -26,6 +26,7 @@ class OutputBacklog {
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable closed_;
   std::deque<std::string> chunks_;
   std::size_t blanked_lines_ = 0;
   bool is_closed_ = false;
