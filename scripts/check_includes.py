@@ -26,6 +26,7 @@ HEAVY_WRAPPERS = {
     "cli/command_table.hpp",
     "records/json_values.hpp",
     "records/codec.hpp",
+    "mcp/tools.hpp",
     "catalog/toml_library.hpp",
     "catalog/toml_row.hpp",
 }

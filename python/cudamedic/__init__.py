@@ -1,4 +1,4 @@
-"""Diagnose the NVIDIA stack of the running Python. This package only calls the cudamedic program."""
+"""Diagnose the NVIDIA stack of the running Python, by calling the cudamedic program."""
 
 import os
 import sys

@@ -15,11 +15,14 @@ constexpr std::chrono::minutes kToolTimeLimit(10);
 Result<std::string> run_own_command(const Strings& arguments, std::string_view input,
                                     const os::Environment& environment) {
   const auto close_file = [](std::FILE* file) { std::fclose(file); };  // NOLINT(*-owning-memory)
-  const std::unique_ptr<std::FILE, decltype(close_file)> log(input.empty() ? nullptr
-                                                                           : std::tmpfile());
-  const int source = log ? fileno(log.get()) : os::kNullStream;
-  if (!input.empty() && (!log || !os::write_all(source, input) || lseek(source, 0, SEEK_SET) != 0))
-    return os::last_error("a temporary file");
+  std::unique_ptr<std::FILE, decltype(close_file)> log;
+  int source = os::kNullStream;
+  if (!input.empty()) {
+    log.reset(std::tmpfile());  // NOLINT(*-owning-memory)
+    source = log ? fileno(log.get()) : -1;
+    if (source < 0 || !os::write_all(source, input) || lseek(source, 0, SEEK_SET) != 0)
+      return os::last_error("a temporary file");
+  }
   // This name still works after an upgrade has replaced the file.
   Strings command = {"/proc/self/exe"};
   append(command, arguments);

@@ -58,6 +58,16 @@ std::vector<EditedFile> compare_with_record(os::Reader& reader, const Distributi
   return edited;
 }
 
+// When two wheels hold the same file, the one installed last wins, and nobody has edited it.
+bool is_shared(SurveyState& survey, const std::string& package, const std::string& path) {
+  return any(survey.distributions, [&](const Distribution& other) {
+    const auto holds = [&](const std::string& folder) { return is_within(path, folder); };
+    return other.name != package && is_within(path, other.site) && any(other.folders, holds) &&
+           contains("\n" + survey.reader.text(other.metadata_folder + "/RECORD"),
+                    "\n" + path.substr(other.site.size() + 1) + ",");
+  });
+}
+
 bool has_reliable_record(const Package& package) {
   // conda changes files as it installs them, and keeps the wheel's record.
   return package.installer == "pip" || package.installer == "uv";
@@ -86,6 +96,9 @@ void probe_edits(SurveyState& survey) {
     start_finding_edits(survey, package);
     if (!is_checked_for_edits(package)) continue;
     if (auto job = survey.edits.extract(package.name)) package.edited = job.mapped().finish();
+    std::erase_if(package.edited, [&](const EditedFile& file) {
+      return is_shared(survey, package.name, file.path);
+    });
   }
 }
 

@@ -74,7 +74,7 @@ struct SurveyState : SurveyFacts {
     // The catalog is copied because it fills in its tables as they are asked for.
     return {reader,
             [probe, &variables = environment, tables = catalog, architecture = loader.architecture,
-             known = SurveyFacts(*this)](os::Reader& source) mutable {
+             known = static_cast<const SurveyFacts&>(*this)](os::Reader& source) mutable {
               SurveyState aside(source, variables, tables, architecture);
               static_cast<SurveyFacts&>(aside) = std::move(known);
               return probe(aside);

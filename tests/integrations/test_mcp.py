@@ -166,4 +166,6 @@ def test_the_skill_names_real_tools_and_commands():
     assert rows
     for command, rest, tool in rows:
         assert tool in tools
-        assert all(flag in cudamedic(command, "--help").stdout for flag in re.findall(r"--\S+", rest))
+        assert all(
+            flag in cudamedic(command, "--help").stdout for flag in re.findall(r"--\S+", rest)
+        )

@@ -208,7 +208,7 @@ def test_a_run_loads_nothing_but_what_was_predicted(name, program, command, near
     copy.change(CASES[name].prepare)
     trace = json.loads(copy.proves(f"{BINARY} trace --json {program}").stdout)
     predicted = {item["name"] for item in trace["libraries"] + trace["opened"] if item["path"]}
-    said = copy.proves(f"{BINARY} run --why -- {command}").stdout.decode()
+    said = copy.proves(f"{BINARY} run --why --verbose -- {command}").stdout.decode()
     shown = said.partition("Loaded")[2].partition("\n\n")[0].partition("Not found")[0]
     loaded = {word.strip(",") for word in shown.split() if word.startswith("lib") and ".so" in word}
     assert loaded

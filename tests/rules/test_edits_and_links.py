@@ -41,6 +41,15 @@ def test_an_edit_that_keeps_the_size(m, broken):
     os.utime(m.path(path), (later, later))
 
 
+def test_a_file_that_two_wheels_hold_is_no_edit(m):
+    python = m.builder()
+    path = recorded(m, python, "hub.py", "limit = 1\n")
+    m.write(path, "limit = 1000\n")
+    assert ids(m.ask("doctor")) == ["package-modified"]
+    m.write(f"{python.site}/other-1.0.dist-info/RECORD", "torch/hub.py,sha256=x,13\n")
+    assert ids(m.ask("doctor")) == []
+
+
 def test_conda_edits_files_as_it_installs_them(m):
     m.workstation()
     python = m.python("/opt/conda", kind="conda")

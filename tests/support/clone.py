@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from support.command import BINARY, TEST_TOOLS
 from support.mirror import below, tarball
