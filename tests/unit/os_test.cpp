@@ -89,7 +89,7 @@ TEST(Threads, NestedWorkRunsOnceEach) {
   os::in_parallel(20, [&](std::size_t row) {
     os::in_parallel(20, [&](std::size_t column) { ++counts[(row * 20) + column]; });
   });
-  EXPECT_EQ(std::ranges::count(counts, 1), 400);
+  for (const auto& count : counts) EXPECT_EQ(count.load(), 1);
 }
 
 TEST(Threads, AnExceptionReachesTheCaller) {
