@@ -148,6 +148,7 @@ void render_brief(Terminal& out, const TracedTarget& target) {
                library.version.size() > 1 ? name + " " + library.version.text() : name);
     }
   }
+  std::erase_if(optional, [&](const auto& name) { return has_named(notable.libraries, name); });
   TreeWriter(out, notable).write("");
   render_unresolved(out, target.trace);
   out.blank_line();

@@ -1,9 +1,10 @@
 """What the tests of real builds share."""
 
 from support.command import answer, ids
+from support.real import PRIVATE_DEVICES
 
 # Some machines link their own toolkit and cuDNN into /usr/local, where compilers look.
-WITHOUT_LOCAL = "bwrap --dev-bind / / --tmpfs /usr/local "
+WITHOUT_LOCAL = f"{PRIVATE_DEVICES} --tmpfs /usr/local "
 KERNEL = "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }\n"
 MODULE = """#include <Python.h>
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "ext"};

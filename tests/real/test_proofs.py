@@ -8,11 +8,9 @@ import pytest
 
 from support.command import BINARY, PROJECT
 from support.double import check_of, failures, statuses
-from support.real import SYSTEM_PATH, component, shell
+from support.real import PRIVATE_DEVICES, SYSTEM_PATH, component, shell
 
 PROGRAMS = PROJECT / "programs"
-# A real libcuda makes device files when root calls it.
-PRIVATE_DEVICES = "bwrap --bind / / --dev /dev"
 
 
 def verify(arguments, folder, **variables):

@@ -8,6 +8,8 @@ CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("CUDAMEDIC_REAL_CACHE") or CACHES / "cudamedic-real")
 SYSTEM_PATH = "/usr/bin:/bin"
 FITTING_GPU = ("--gpu", "sm_86", "--driver", "580.95.05")
+# A real libcuda makes device files when root calls it.
+PRIVATE_DEVICES = "bwrap --bind / / --dev /dev"
 
 
 def component(name):
