@@ -7,7 +7,8 @@
 namespace cudamedic::os {
 namespace {
 
-// About 16 MB a second, so that the reader takes next to no processor time from the command.
+// After 64 MiB, about 16 MB a second, so that the reader takes no core from a flood's writer.
+constexpr std::size_t kChunksBeforePacing = 256;
 constexpr std::chrono::milliseconds kRestPerChunk(16);
 
 }  // namespace
@@ -41,7 +42,8 @@ void OutputBacklog::close(bool is_wanted) {
 std::size_t OutputBacklog::read(std::span<char> buffer) {
   if (read_up_to_ == reading_.size()) {
     std::unique_lock lock(mutex_);
-    if (!reading_.empty()) closed_.wait_for(lock, kRestPerChunk, [&] { return is_closed_; });
+    if (++chunks_read_ > kChunksBeforePacing)
+      closed_.wait_for(lock, kRestPerChunk, [&] { return is_closed_; });
     changed_.wait(lock, [&] { return is_closed_ || !chunks_.empty(); });
     if (chunks_.empty()) return 0;
     read_up_to_ = 0;

@@ -18,7 +18,7 @@ class OutputBacklog {
   void append(std::string_view bytes);
   // Ends the output. Unless it `is_wanted`, what has not been read yet is dropped.
   void close(bool is_wanted);
-  // Waits for a whole chunk, or for the end. Zero at the end. It is paced until then.
+  // Waits for a whole chunk, or for the end. Zero at the end. A flood is read at a slow pace.
   std::size_t read(std::span<char> buffer);
 
  private:
@@ -33,6 +33,7 @@ class OutputBacklog {
 
   std::string reading_;  // The reader's own.
   std::size_t read_up_to_ = 0;
+  std::size_t chunks_read_ = 0;
 };
 
 }  // namespace cudamedic::os

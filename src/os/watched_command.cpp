@@ -9,11 +9,11 @@
 
 #include <climits>
 #include <cstdlib>
+#include <future>
 
 #include "os/command.hpp"
 #include "os/interruption.hpp"
 #include "os/output_backlog.hpp"
-#include "os/threads.hpp"
 
 namespace cudamedic::os {
 namespace {
@@ -317,8 +317,10 @@ Result<ProcessResult> run_watched(const Strings& arguments, const Environment& e
   for (auto& channel : channels) channel.theirs = Descriptor();
   Relay relay(child.id(), channels, std::move(signals), is_session);
   OutputBacklog backlog;
-  auto watching =
-      in_background([&] { watch([&](std::span<char> buffer) { return backlog.read(buffer); }); });
+  // Not a Task, which may have to wait. Where no thread can start, the backlog is read at the end.
+  auto watching = std::async(std::launch::async | std::launch::deferred, [&] {
+    watch([&](std::span<char> buffer) { return backlog.read(buffer); });
+  });
   std::vector<char> buffer(kRelayedAtOnce);
   while (const auto count = relay.next(buffer)) backlog.append({buffer.data(), count});
   auto end = relay.end();

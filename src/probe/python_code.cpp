@@ -52,11 +52,12 @@ std::string_view up_to_last_import(std::string_view source) {
   for (auto head = source; !head.empty();) {
     const auto at = head.rfind("import");
     if (at == std::string_view::npos) break;
-    const auto start = head.rfind('\n', at) + 1;
+    const auto start = head.find_last_of("\n\r\f", at) + 1;
     const auto line = trim(head.substr(start, at + 6 - start));
-    if (line.starts_with("import") || line.starts_with("from") || has(line, ';'))
-      return source.substr(0, std::min(source.find("\ndef ", at), source.find("\nclass ", at)));
     head = head.substr(0, start);
+    if (line.starts_with("import") || line.starts_with("from") || has(line, ';') ||
+        trim(head).ends_with('\\'))
+      return source.substr(0, std::min(source.find("\ndef ", at), source.find("\nclass ", at)));
   }
   return {};
 }

@@ -200,6 +200,9 @@ def test_a_script_is_judged_by_what_it_reaches(m, python):
     m.write("/work/helper.py", "import front\n")
     scripts = {
         "import os, helper": ["library-not-found"],
+        "from \\\n  helper import x": ["library-not-found"],
+        "# a\rimport helper\r": ["library-not-found"],
+        "def f():\n    import helper\ndef g():\n    'important'": ["library-not-found"],
         "import torch.nn": ["framework-cpu-only"],
         "import json": ["framework-cpu-only"],
         "import cupy": ["requirement-unmet"],
