@@ -73,7 +73,8 @@ def test_a_flood_arrives_whole_and_its_last_error_is_explained(tmp_path, target)
 def test_an_early_error_is_not_lost_in_a_flood(tmp_path):
     error = b"nvcc fatal : Unsupported gpu architecture 'compute_30'\n"
     (tmp_path / "log").write_bytes(error + b"a line that nobody needs\n" * 1_600_000)
-    line = 'ulimit -v 8000000; "$0" "$@" sh -c "head -c 1M log; sleep 1; tail -n +2 log; exit 1" > copy'
+    script = "head -c 1M log; sleep 1; tail -n +2 log; exit 1"
+    line = f'ulimit -v 8000000; "$0" "$@" sh -c "{script}" > copy'
     command = ["sh", "-c", line, BINARY, *RUN]
     done = subprocess.run(command, cwd=tmp_path, env=ENV, capture_output=True, text=True)
     assert "arch-unsupported-by-toolkit" in done.stderr
