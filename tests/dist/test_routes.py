@@ -87,4 +87,5 @@ def test_cmake_installs_it_with_its_manual(home):
     subprocess.run(["cmake", "--install", build, "--prefix", home / "p"], check=True)
     assert_diagnoses(home, "p/bin/")
     assert "doctor" in as_user(home, "groff -man -Tascii p/share/man/man1/cudamedic.1").stdout
-    assert len(list(home.glob("p/share/*/*/*cudamedic*"))) == 4
+    assert len(list(home.glob("p/share/*/*/*cudamedic*"))) == 5
+    assert (home / "p/share/cudamedic/skills/cudamedic/SKILL.md").exists()
