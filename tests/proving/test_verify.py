@@ -52,7 +52,9 @@ def test_libraries_without_a_toolkit_work_on_every_gpu(verify, tmp_path):
 def test_a_fault_fails_its_rung_alone(verify, fault, rung, words):
     # The healthy rungs get the same limit, so it leaves them room on a busy machine.
     limit = ["--timeout", "8"] if "hung" in words else []
-    report = verify(LIBRARIES, *limit, FAULT=fault, GPUS="2")
+    # The checks crash, or give up with memory still allocated, on purpose.
+    tolerant = "verify_asan_link_order=0:exitcode=70:handle_segv=0:detect_leaks=0"
+    report = verify(LIBRARIES, *limit, FAULT=fault, GPUS="2", ASAN_OPTIONS=tolerant)
     assert (report["exit"], list(failures(report))) == (1, [rung])
     assert words in check_of(report, rung)["detail"]
     if rung.startswith("driver"):
