@@ -65,9 +65,13 @@ def compare(job: str, ours: Cost, peer: str, theirs: Cost) -> None:
 def bench_doctor(_: Path) -> None:
     for name in ("conda-torch-2.10", "pypi-torch", "program-vllm"):
         python = REAL / name / "bin/python"
-        ours = measure([BINARY, "doctor", "--python", python, *FITTING_GPU], 21)
+        doctor: Command = [BINARY, "doctor", "--python", python, *FITTING_GPU]
+        ours = measure(doctor, 21)
         theirs = measure([python, "-m", "torch.utils.collect_env"], 5)
         compare(f"`doctor`, {name}", ours, "`collect_env`", theirs)
+        # The floor: all the work is done on one core, and half of its time is counted.
+        alone = measure(["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *doctor], 21)
+        compare("Its floor", alone._replace(seconds=alone.seconds / 2), "`collect_env`", theirs)
 
 
 def bench_env_doctor(work: Path) -> None:

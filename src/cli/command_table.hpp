@@ -41,7 +41,7 @@ struct CommandGroup {
 };
 const std::vector<CommandGroup>& command_groups();
 
-// The program itself, which without a command does what `doctor` does.
+// The program itself, which without a command diagnoses and says what to do next.
 const CommandEntry& program_entry();
 const std::vector<CommandEntry>& command_entries();
 

@@ -214,10 +214,10 @@ Result<void> SourceBuild::set_up_compilers(os::Environment& environment) const {
   TRY(build::guard_packages(work_.path() + "/guards", environment));
   if (source_.uses_cuda) {
     environment.assign("FORCE_CUDA", "1");
-    reporter_.status(
-        "Toolkit",
-        fmt::format("CUDA {} with gcc {}, for {}; {} job{}", version_of("cuda"), version_of("gcc"),
-                    environment.get("TORCH_CUDA_ARCH_LIST"), jobs, jobs == 1 ? "" : "s"));
+    reporter_.status("Toolkit",
+                     fmt::format("CUDA {} with gcc {}, for {}; {}", version_of("cuda"),
+                                 version_of("gcc"), environment.get("TORCH_CUDA_ARCH_LIST"),
+                                 counted(static_cast<std::size_t>(jobs), "job")));
   }
   return build::install_launchers({.folder = work_.launchers(),
                                    .project_folder = source_.inner(work_.copy() + source_.within),

@@ -190,7 +190,7 @@ class Console final : public Reporter {
     errors_.blank_line();
     render_observed(errors_, diagnosis.machine);
     for (const auto& finding : diagnosis.findings) {
-      if (finding.severity != Severity::note) render_finding(errors_, finding);
+      if (finding.is_problem()) render_finding(errors_, finding);
     }
     flush();
   }
@@ -209,13 +209,14 @@ class Console final : public Reporter {
     if (keep_json(doctor_json, machine, diagnosis.goal.name, diagnosis.findings, differences,
                   diagnosis.verdict))
       return;
-    const auto verdict = doctor_verdict(diagnosis.findings, machine.unchecked.size());
+    const auto unchecked = machine.unchecked.size();
     if (options_.is_annotations) {
-      const auto of_program = diagnosis.verdict ? diagnosis.verdict->text + " " : "";
-      return write_output(diagnosis_annotations(of_program + verdict, diagnosis.findings, machine));
+      const auto verdict = doctor_verdict(diagnosis.findings, unchecked, diagnosis.verdict);
+      return write_output(diagnosis_annotations(verdict, diagnosis.findings, machine));
     }
     render_verdict(out_, machine, diagnosis.verdict);
-    render_lead(out_, verdict, diagnosis.findings, diagnosis.next_steps);
+    render_lead(out_, doctor_verdict(diagnosis.findings, unchecked), diagnosis.findings,
+                diagnosis.next_steps);
     render_summary(out_, machine, host_.catalog);
     if (diagnosis.from_shell) {
       out_.blank_line();

@@ -45,8 +45,12 @@ Result<Host> load_host(os::Environment environment) {
   return Host{std::move(environment), Catalog(std::move(data))};
 }
 
+std::string named_prefix(const std::string& prefix, const os::Environment& environment) {
+  return prefix.empty() ? environment.get("CUDAMEDIC_PREFIX") : prefix;
+}
+
 std::string store_path(const std::string& prefix, const os::Environment& environment) {
-  const auto named = prefix.empty() ? environment.get("CUDAMEDIC_PREFIX") : prefix;
+  const auto named = named_prefix(prefix, environment);
   return os::live_reader().future_real_path(named.empty() ? os::store_home(environment)
                                                           : os::absolute_path(named));
 }

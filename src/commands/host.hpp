@@ -15,7 +15,9 @@ struct Host {
 
 Result<Host> load_host(os::Environment environment);
 
-// The store's folder: `prefix` if it is given, else CUDAMEDIC_PREFIX, else the user's own.
+// `prefix` if it is given, else CUDAMEDIC_PREFIX.
+std::string named_prefix(const std::string& prefix, const os::Environment& environment);
+// The store's folder: the named prefix, else the user's own.
 std::string store_path(const std::string& prefix, const os::Environment& environment);
 
 // Where downloads come from.

@@ -155,8 +155,7 @@ Result<LocatedStack> place_stack(const InstallInput& input, const LocatedStack& 
                                  SourceContext& sources, ChangeRunner& changes,
                                  Reporter& reporter) {
   const auto& path = input.machine.store.path;
-  const bool has_prefix =
-      !input.options.machine.prefix.empty() || !sources.environment.get("CUDAMEDIC_PREFIX").empty();
+  const bool has_prefix = !named_prefix(input.options.machine.prefix, sources.environment).empty();
   const auto lock = TRY(store::open_store(path, has_prefix));
   auto placed = store::sweep_store(path).and_then([&] {
     return fill_store(located, path, has_prefix || !input.is_for_project(), sources, changes,

@@ -82,8 +82,7 @@ Result<void> install_wheels(const SetupInput& input, const SetupPlan& plan,
   auto fresh = plan.packages;
   std::erase_if(fresh, [&](const PinnedPackage& package) { return has(present, package.name); });
   if (fresh.empty()) return {};
-  TimedStep step(fmt::format("Installing {} package{}", fresh.size(), fresh.size() == 1 ? "" : "s"),
-                 reporter);
+  TimedStep step("Installing " + counted(fresh.size(), "package"), reporter);
   // Builds for two CUDAs write the same files, so the old one has to go first.
   Strings rivals;
   for (const auto& [name, package] :

@@ -182,16 +182,15 @@ std::vector<Finding> confirmations(const Symptom& symptom, const Case& c) {
         finding.subject == diagnose::about_variable("CUDA_VISIBLE_DEVICES"))
       return true;
     // These two are only notes while nothing needs them, and the log shows that something does.
-    const bool counts = finding.severity != Severity::note || finding.id == "driver-missing" ||
-                        finding.id == "library-not-found";
+    const bool counts =
+        finding.is_problem() || finding.id == "driver-missing" || finding.id == "library-not-found";
     return !counts || !shares_subject(finding, symptom, c);
   });
   for (auto& finding : findings) {
     // `fix` cannot be asked for a goal that only this log implies.
     if (goal.libraries != c.goal.libraries && !finding.remedy.actions().empty())
       finding.remedy.shortcut.clear();
-    if (finding.id != "driver-missing" || finding.severity != Severity::note ||
-        c.machine.platform.is_wsl)
+    if (finding.id != "driver-missing" || finding.is_problem() || c.machine.platform.is_wsl)
       continue;
     finding.message = "there is no NVIDIA GPU or driver here";
     finding.remedy = {c.machine.platform.container.empty()

@@ -290,9 +290,8 @@ void Process::bind(const Scope& members, const Scope& scope) {
     const auto& image = *modules_[members[at]].image;
     if (image.object != nullptr) undefined[at] = undefined_in(*image.object, image.path, providers);
   };
-  if (members.size() >= kManyFiles) os::in_parallel(members.size(), bind_one);
+  os::in_parallel(members.size(), kManyFiles, bind_one);
   for (std::size_t at = 0; at < members.size(); ++at) {
-    if (members.size() < kManyFiles) bind_one(at);
     if (modules_[members[at]].image->object != nullptr) check_versions(modules_[members[at]]);
     append(trace_.undefined, std::move(undefined[at]));
   }

@@ -74,6 +74,7 @@ struct Finding {
   [[nodiscard]] std::vector<Fact> facts() const;
   // Whether a fact is this name, version or path, or lists it.
   [[nodiscard]] bool mentions(std::string_view value) const;
+  [[nodiscard]] bool is_problem() const { return severity != Severity::note; }
   [[nodiscard]] bool is_same_as(const Finding& other) const {
     return id == other.id && subject == other.subject && message == other.message;
   }

@@ -99,6 +99,14 @@ Result<Reader::Found> Reader::resolve(std::string_view path) {
   return walk(absolute(path), open_links);
 }
 
+Result<FileStatus> Reader::status(const std::string& path) {
+  const auto slash = path.rfind('/');
+  const auto folder = TRY(resolve(std::string_view(path).substr(0, slash)));
+  auto own = tree_->status(folder.path + path.substr(slash));
+  if (!own || own->kind != FileStatus::Kind::link) return own;
+  return TRY(resolve(path)).status;
+}
+
 Result<std::unique_ptr<File>> Reader::open(std::string_view path) {
   const auto found = TRY(resolve(path));
   if (found.status.kind != FileStatus::Kind::file)

@@ -29,6 +29,8 @@ class Reader {
   [[nodiscard]] std::string absolute(std::string_view path) const;
 
   Result<Found> resolve(std::string_view path);
+  // Of an absolute path. It remembers only the folder: for one look at each of thousands of files.
+  Result<FileStatus> status(const std::string& path);
   // Only regular files open, so reading never blocks on a FIFO or touches a device.
   Result<std::unique_ptr<File>> open(std::string_view path);
   // A whole file, unchanged: for one that is edited and written back. Refuses a longer file.

@@ -38,12 +38,13 @@ auto in_background(auto work) {
                     });
 }
 
-// Calls `work` once with each index below `count`, on this thread and on one more.
-void in_parallel(std::size_t count, const auto& work) {
+// Calls `work` once with each index below `count`, on this thread and, from `many` on, on one more.
+void in_parallel(std::size_t count, std::size_t many, const auto& work) {
   std::atomic<std::size_t> next = 0;
   const auto take = [&] {
     for (auto index = next++; index < count; index = next++) work(index);
   };
+  if (count < many) return take();
   auto helper = in_background(take);
   take();
   helper.get();

@@ -48,8 +48,8 @@ void render_comparison(Terminal& out, const Comparison& comparison) {
     out.heading("Their stacks do not differ.", "", Tone::good);
   } else {
     const auto more = comparison.new_findings.size();
-    out.heading(fmt::format("{} difference{}; B has {} finding{} that A lacks.", count,
-                            count == 1 ? "" : "s", more, more == 1 ? "" : "s"));
+    out.heading(fmt::format("{}; B has {} that A lacks.", counted(count, "difference"),
+                            counted(more, "finding")));
   }
   out.row("A", comparison.before, 3, Tone::strong);
   out.row("B", comparison.after, 3, Tone::strong);
@@ -68,10 +68,6 @@ void render_comparison(Terminal& out, const Comparison& comparison) {
                   4, Tone::strong);
 }
 
-std::string hosts_text(std::size_t count) {
-  return fmt::format("{} host{}", count, count == 1 ? "" : "s");
-}
-
 std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks) {
   std::map<std::string, Strings> hosts;
   for (const auto& remark : remarks) hosts[remark.reason].push_back(remark.host);
@@ -86,11 +82,11 @@ std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks)
 void render_fleet(Terminal& out, const Fleet& fleet) {
   std::size_t count = 0;
   for (const auto& group : fleet.groups) count += group.hosts.size();
-  out.heading(fmt::format("{} in {} group{}, {} skipped.", hosts_text(count), fleet.groups.size(),
-                          fleet.groups.size() == 1 ? "" : "s", fleet.skipped.size()));
+  out.heading(fmt::format("{} in {}, {} skipped.", counted(count, "host"),
+                          counted(fleet.groups.size(), "group"), fleet.skipped.size()));
   for (const auto& group : fleet.groups) {
     out.blank_line();
-    out.paragraph(hosts_text(group.hosts.size()) + ": ", group.range, 2, Tone::strong);
+    out.paragraph(counted(group.hosts.size(), "host") + ": ", group.range, 2, Tone::strong);
     for (const auto& fact : group.stack.facts) {
       if (&group == fleet.groups.data() && fact.is_version && fact.layer != "Packages")
         out.row("  " + fact.name.substr(0, 40), fact.value, 24);
@@ -130,8 +126,8 @@ void render_files(Terminal& out, std::string_view label, const Strings& paths) {
   for (const auto& [folder, names] : by_folder)
     rows.push_back(join(names, ", ") + " from " + folder);
   if (paths.size() > kMostNamed && !out.is_verbose())
-    rows = {fmt::format("{} libraries of the stack, from {} folder{}; --verbose lists them",
-                        paths.size(), rows.size(), rows.size() == 1 ? "" : "s")};
+    rows = {fmt::format("{} libraries of the stack, from {}; --verbose lists them", paths.size(),
+                        counted(rows.size(), "folder"))};
   out.rows(label, rows, 10, Tone::strong);
 }
 

@@ -68,9 +68,7 @@ void render_unrecognised(Terminal& out, const Explanation& explanation) {
 }  // namespace
 
 std::string explanation_verdict(const Explanation& explanation) {
-  const auto* cause = first_where(explanation.findings, [](const Finding& finding) {
-    return finding.severity != Severity::note;
-  });
+  const auto* cause = first_where(explanation.findings, &Finding::is_problem);
   if (cause != nullptr)
     return fmt::format("The {} cause is {}.", confidence_name(cause->log->confidence), cause->id);
   return explanation.unrecognised.empty() ? "The log shows no fault of the environment."

@@ -16,8 +16,6 @@ Strings paragraphs_of(const std::string& text) {
   return paragraphs;
 }
 
-bool is_problem(const Finding& finding) { return finding.severity != Severity::note; }
-
 }  // namespace
 
 void render_title(Terminal& out, const Finding& finding) {
@@ -50,20 +48,20 @@ std::string findings_tally(const std::vector<Finding>& findings) {
   for (const auto severity : {Severity::error, Severity::warning}) {
     const auto count = std::ranges::count(findings, severity, &Finding::severity);
     if (count > 0)
-      counts.push_back(
-          fmt::format("{} {}{}", count, severity_name(severity), count == 1 ? "" : "s"));
+      counts.push_back(counted(static_cast<std::size_t>(count), severity_name(severity)));
   }
   return counts.empty() ? "No problems found" : join(counts, ", ");
 }
 
-std::string doctor_verdict(const std::vector<Finding>& findings, std::size_t unchecked) {
-  return findings_tally(findings) +
+std::string doctor_verdict(const std::vector<Finding>& findings, std::size_t unchecked,
+                           const std::optional<ProgramVerdict>& program) {
+  return (program ? program->text + " " : "") + findings_tally(findings) +
          (unchecked > 0 ? fmt::format(", {} unchecked.", unchecked) : ".");
 }
 
 void render_lead(Terminal& out, const std::string& verdict, const std::vector<Finding>& findings,
                  const std::vector<NextStep>& next_steps) {
-  const auto* first = first_where(findings, is_problem);
+  const auto* first = first_where(findings, &Finding::is_problem);
   if (first == nullptr) {
     out.heading(verdict, "", Tone::good);
   } else if (first->remedy.shortcut.empty()) {
@@ -83,14 +81,15 @@ void render_lead(Terminal& out, const std::string& verdict, const std::vector<Fi
 void render_diagnosed(Terminal& out, const std::vector<Finding>& findings) {
   for (const auto& finding : findings) {
     render_title(out, finding);
-    if (is_problem(finding) || out.is_verbose()) render_details(out, finding);
+    if (finding.is_problem() || out.is_verbose()) render_details(out, finding);
   }
 }
 
 void render_further_reading(Terminal& out, const std::vector<Finding>& findings) {
   Strings ways;
-  if (any(findings, is_problem)) ways.push_back("cudamedic explain --id " + findings[0].id);
-  if (!out.is_verbose() && !std::ranges::all_of(findings, is_problem))
+  if (any(findings, &Finding::is_problem))
+    ways.push_back("cudamedic explain --id " + findings[0].id);
+  if (!out.is_verbose() && !std::ranges::all_of(findings, &Finding::is_problem))
     ways.emplace_back("add --verbose for each note's evidence and fix");
   if (!ways.empty()) out.blank_line();
   out.rows("More:", ways, 6, Tone::plain);

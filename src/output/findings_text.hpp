@@ -3,6 +3,7 @@
 #include "model/check.hpp"
 #include "model/memory_use.hpp"
 #include "model/next_step.hpp"
+#include "model/program.hpp"
 #include "output/terminal.hpp"
 
 namespace cudamedic::output {
@@ -18,8 +19,9 @@ void render_title(Terminal& out, const Finding& finding);
 void render_details(Terminal& out, const Finding& finding);
 // "1 error, 2 warnings"
 std::string findings_tally(const std::vector<Finding>& findings);
-// "No problems found, 1 unchecked."
-std::string doctor_verdict(const std::vector<Finding>& findings, std::size_t unchecked);
+// "No problems found, 1 unchecked.", after the verdict on a program.
+std::string doctor_verdict(const std::vector<Finding>& findings, std::size_t unchecked,
+                           const std::optional<ProgramVerdict>& program = {});
 // What a diagnosis starts with: its verdict, and what to do next.
 void render_lead(Terminal& out, const std::string& verdict, const std::vector<Finding>& findings,
                  const std::vector<NextStep>& next_steps);

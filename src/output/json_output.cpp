@@ -125,8 +125,7 @@ std::string doctor_json(const Machine& machine, const std::string& goal,
                {"can_use_gpu", answer(verdict->can_use_gpu)},
                {"uses_gpu", answer(machine.program->uses_gpu)},
                {"verdict", verdict->text}};
-  return document({{"verdict", (program.is_null() ? "" : verdict->text + " ") +
-                                   doctor_verdict(findings, machine.unchecked.size())},
+  return document({{"verdict", doctor_verdict(findings, machine.unchecked.size(), verdict)},
                    {"goal", or_null(goal)},
                    {"program", program},
                    {"differences", array_of(from_shell, difference_json)},

@@ -124,17 +124,19 @@ Strings package_rows(const Machine& machine, bool is_lua, bool is_detailed) {
   return rows;
 }
 
-Strings platform_rows(const Platform& platform) {
+Strings platform_rows(const Platform& platform, bool is_detailed) {
   const auto limited = [](const Limit& limit) {
     return when(limit.source != "installed", limit.source);
   };
   Strings rows = {remarked(
       platform.name.empty() ? "Linux" : platform.name,
-      {platform.architecture, when(!platform.kernel.empty(), "kernel " + platform.kernel),
+      {platform.architecture,
+       when(is_detailed && !platform.kernel.empty(), "kernel " + platform.kernel),
        when(platform.glibc.known(), "glibc " + platform.glibc.text()),
        when(!platform.container.empty(), "in " + platform.container), when(platform.is_wsl, "WSL2"),
        when(platform.secure_boot.value_or(false), "Secure Boot on")})};
-  if (platform.memory.value != 0 && platform.cpus.value != 0) {
+  const bool is_limited = !(limited(platform.memory) + limited(platform.cpus)).empty();
+  if (platform.memory.value != 0 && platform.cpus.value != 0 && (is_detailed || is_limited)) {
     rows.push_back(
         remarked(size_text(platform.memory.value) + " of memory", {limited(platform.memory)}) +
         ", " + remarked(fmt::format("{} CPUs", platform.cpus.value), {limited(platform.cpus)}));
@@ -206,13 +208,13 @@ Strings build_rows(const Machine& machine, bool is_folded) {
   return rows;
 }
 
-Strings variable_rows(const Machine& machine) {
+Strings variable_rows(const Machine& machine, bool is_detailed) {
   Strings rows;
   for (const auto& variable : machine.variables) {
     Strings places;
     for (const auto& origin : variable.origins)
       add_once(places, fmt::format("{}:{}", origin.file, origin.line));
-    if (variable.name != "PATH")
+    if (variable.name != "PATH" && (is_detailed || variable.name != "SHELL"))
       rows.push_back(variable.name + "=" + variable.value +
                      when(!places.empty(), ", set at " + join_as_prose(places)));
   }
@@ -257,7 +259,7 @@ void render_summary(Terminal& out, const Machine& machine, const Catalog& catalo
 
 void render_inventory(Terminal& out, const Machine& machine, const Catalog& catalog) {
   render_context(out, machine.context);
-  section(out, "System", platform_rows(machine.platform));
+  section(out, "System", platform_rows(machine.platform, out.is_verbose()));
   Strings gpus;
   for (const auto& gpu : machine.gpus) gpus.push_back(gpu_row(gpu, true));
   section(out, "GPU", gpus.empty() ? Strings{"none"} : gpus);
@@ -266,7 +268,9 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
   render_libraries(out, machine, catalog, out.is_verbose());
   Strings compilers;
   for (const auto& compiler : machine.compilers)
-    compilers.push_back(fmt::format("{} {} {}", compiler.kind, compiler.version, compiler.path));
+    compilers.push_back(fmt::format("{} {}{}", compiler.kind, compiler.version,
+                                    when(out.is_verbose(), " " + compiler.path)));
+  if (!out.is_verbose() && !compilers.empty()) compilers = {join(compilers, ", ")};
   section(out, "Compilers", compilers);
   render_stacks(out, machine.store, catalog);
   if (const auto& python = machine.python) {
@@ -279,11 +283,12 @@ void render_inventory(Terminal& out, const Machine& machine, const Catalog& cata
   section(out, "Packages", package_rows(machine, false, out.is_verbose()));
   section(out, "Lua", package_rows(machine, true, true));
   section(out, "Builds", build_rows(machine, !out.is_verbose()));
-  section(out, "Variables", variable_rows(machine));
+  section(out, "Variables", variable_rows(machine, out.is_verbose()));
   render_mapped(out, machine.context);
   if (out.is_verbose()) return;
   out.blank_line();
-  out.row("More:", "add --verbose for wheels, dependencies, headers and owners", 6, Tone::plain);
+  out.row("More:", "add --verbose for wheels, dependencies, headers, owners and paths", 6,
+          Tone::plain);
 }
 
 void render_unchecked(Terminal& out, const Machine& machine) {

@@ -38,7 +38,6 @@ void render_mapped(Terminal& out, const Context& context);
 
 // One remark for each reason, with its hosts folded into a range.
 std::vector<FleetRemark> folded_remarks(const std::vector<FleetRemark>& remarks);
-std::string hosts_text(std::size_t count);
 
 // The verdict, the libraries, what stays unresolved, and the GPU code.
 void render_trace(Terminal& out, const TracedTarget& target);

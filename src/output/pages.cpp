@@ -94,7 +94,7 @@ std::string html_page(std::string_view title, std::string_view body) {
 }
 
 std::string verdict_html(const std::vector<Finding>& findings) {
-  const bool is_bad = !findings.empty() && findings[0].severity != Severity::note;
+  const bool is_bad = !findings.empty() && findings[0].is_problem();
   return html_text(
       "p", findings_tally(findings) + ".",
       fmt::format("class=\"{}\"", is_bad ? severity_name(findings[0].severity) : "good"));
@@ -162,7 +162,7 @@ std::string group_html(const FleetGroup& group, std::size_t number) {
                                 : " (bears on " + join_as_prose(difference.explains) + ")"),
          was, is});
   }
-  return html_text("h2", hosts_text(group.hosts.size()) + ": " + group.range,
+  return html_text("h2", counted(group.hosts.size(), "host") + ": " + group.range,
                    fmt::format(R"(id="group{}" tabindex="-1")", number)) +
          verdict_html(group.stack.findings) +
          table_html(number == 1 ? Strings{"What", "Version"}
@@ -210,7 +210,7 @@ std::string fleet_page(const Fleet& fleet) {
     groups += group_html(group, ++number);
     index +=
         html_element("li", html_text("a", group.range, fmt::format("href=\"#group{}\"", number)) +
-                               fmt::format(": {}. {}.", hosts_text(group.hosts.size()),
+                               fmt::format(": {}. {}.", counted(group.hosts.size(), "host"),
                                            findings_tally(group.stack.findings)));
   }
   for (const auto& [heading, remarks] :

@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::size_t kSetupLabelWidth = 13;
 
-std::string counted(std::size_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 std::string wheels_text(const SetupPlan& plan, const Strings& installed) {
   std::int64_t size = 0;
   std::size_t count = 0;

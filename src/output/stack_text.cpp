@@ -18,8 +18,8 @@ std::string cost_text(const PartCost& cost) {
   if (has_with(part.archives, &Artifact::size, 0))
     return fmt::format("from {}, which does not state its size", source);
   if (cost.download == 0) return "from the cache";
-  return fmt::format("{} from {}, in {} file{}", size_text(cost.download), source,
-                     part.archives.size(), part.archives.size() == 1 ? "" : "s");
+  return fmt::format("{} from {}, in {}", size_text(cost.download), source,
+                     counted(part.archives.size(), "file"));
 }
 
 }  // namespace

@@ -199,7 +199,7 @@ void resolve_remedies(std::vector<Finding>& findings, const resolve::Situation& 
   std::vector<Need> needs;
   for (const auto& finding : findings) {
     // A note asks for nothing, so it must not steer the other remedies.
-    if (finding.severity != Severity::note) append(needs, finding.remedy.needs);
+    if (finding.is_problem()) append(needs, finding.remedy.needs);
   }
   const auto answers = resolve::resolve_needs(c, needs);
   for (auto& finding : findings) {

@@ -20,15 +20,6 @@ std::string broken_ninja_command(std::string_view source) {
   return "";
 }
 
-// Like Reader::resolve, which would also keep each of these thousands of paths.
-Result<os::FileStatus> status_of(os::Reader& reader, const std::string& path) {
-  const auto slash = path.rfind('/');
-  const auto folder = TRY(reader.resolve(std::string_view(path).substr(0, slash)));
-  auto status = reader.tree().status(folder.path + path.substr(slash));
-  if (!status || status->kind != os::FileStatus::Kind::link) return status;
-  return TRY(reader.resolve(path)).status;
-}
-
 // A file that is gone is left to the rules that need it, since images are slimmed on purpose.
 std::vector<EditedFile> compare_with_record(os::Reader& reader, const Distribution& distribution,
                                             int deepest) {
@@ -44,7 +35,7 @@ std::vector<EditedFile> compare_with_record(os::Reader& reader, const Distributi
     const auto listed = after(line, ",sha256=");
     const auto size = to_integer(after(listed, ","));
     const auto path = join_path(distribution.site, name);
-    const auto found = status_of(reader, path);
+    const auto found = reader.status(path);
     if (!size || !found) continue;
     const bool has_same_size = std::cmp_equal(found->size, *size);
     const bool is_newer = found->written > record->status.written + kInstallSeconds;
@@ -53,19 +44,24 @@ std::vector<EditedFile> compare_with_record(os::Reader& reader, const Distributi
     if (!bytes || (has_same_size && os::sha256_for_record(*bytes) == before(listed, ","))) continue;
     const auto command = name == "torch/utils/cpp_extension.py" ? broken_ninja_command(*bytes) : "";
     edited.insert(command.empty() ? edited.end() : edited.begin(), {path, command});
-    if (edited.size() > kMostEditsKept) edited.pop_back();
   }
   return edited;
 }
 
 // When two wheels hold the same file, the one installed last wins, and nobody has edited it.
-bool is_shared(SurveyState& survey, const std::string& package, const std::string& path) {
-  return any(survey.distributions, [&](const Distribution& other) {
-    const auto holds = [&](const std::string& folder) { return is_within(path, folder); };
-    return other.name != package && is_within(path, other.site) && any(other.folders, holds) &&
-           contains("\n" + survey.reader.text(other.metadata_folder + "/RECORD"),
-                    "\n" + path.substr(other.site.size() + 1) + ",");
-  });
+void drop_shared_files(SurveyState& survey, Package& package) {
+  for (const auto& other : survey.distributions) {
+    const auto may_hold = [&](const EditedFile& file) {
+      return is_within(file.path, other.site) &&
+             any(other.folders, [&](const auto& folder) { return is_within(file.path, folder); });
+    };
+    if (other.name == package.name || !any(package.edited, may_hold)) continue;
+    const auto record = "\n" + survey.reader.text(other.metadata_folder + "/RECORD");
+    std::erase_if(package.edited, [&](const EditedFile& file) {
+      return may_hold(file) &&
+             contains(record, "\n" + file.path.substr(other.site.size() + 1) + ",");
+    });
+  }
 }
 
 bool has_reliable_record(const Package& package) {
@@ -93,12 +89,11 @@ void start_finding_edits(SurveyState& survey, const Package& package) {
 
 void probe_edits(SurveyState& survey) {
   for (auto& package : survey.machine.packages) {
-    start_finding_edits(survey, package);
     if (!is_checked_for_edits(package)) continue;
+    start_finding_edits(survey, package);
     if (auto job = survey.edits.extract(package.name)) package.edited = job.mapped().finish();
-    std::erase_if(package.edited, [&](const EditedFile& file) {
-      return is_shared(survey, package.name, file.path);
-    });
+    drop_shared_files(survey, package);
+    if (package.edited.size() > kMostEditsKept) package.edited.resize(kMostEditsKept);
   }
 }
 

@@ -53,12 +53,9 @@ class PackageScan {
     survey_.machine.packages.push_back(std::move(package));
     done_.push_back(installed.distribution);
     for (const auto& other : survey_.distributions) {
-      const bool is_its_folder = other.version.empty() && other.provides_folder(framework.folder);
-      if (has(done_, &other) ||
-          !(is_its_folder || matches_any(other.name, framework.distributions)))
-        continue;
+      if (has(done_, &other) || !is_part_of(other, framework)) continue;
       done_.push_back(&other);
-      if (is_its_folder) continue;
+      if (other.version.empty() && other.provides_folder(framework.folder)) continue;
       auto& rival = survey_.machine.packages.emplace_back(describe_distribution(survey_, other));
       rival.framework = framework.name;
       rival.path = join_path(other.site, framework.folder);
@@ -71,9 +68,6 @@ class PackageScan {
     const bool is_torch = package.framework == "torch";
     // Of the builds without CUDA only torch is traced, because its extensions need it.
     if (package.accelerator != "cuda" && !is_torch) return;
-    const auto kernels = survey_.first_existing({installed.site}, installed.framework.gpu_code);
-    if (const auto* object = survey_.files.probe(kernels).object)
-      start_reading_gpu_code(survey_, *object);
     auto process = plain_;
     const auto file = import_framework(survey_, process, installed);
     package.binaries.push_back({.path = file.empty() ? package.path : file,
@@ -183,6 +177,14 @@ void probe_framework_versions(SurveyState& survey) {
   for (const auto& framework : survey.catalog.components()) {
     if (auto installed = find_framework(survey, framework.name))
       survey.machine.packages.push_back(std::move(installed->package));
+  }
+}
+
+void start_reading_framework_code(SurveyState& survey) {
+  for (const auto& framework : survey.catalog.components()) {
+    const auto kernels = survey.first_existing(survey.python_path(), framework.gpu_code);
+    if (const auto* object = survey.files.probe(kernels).object)
+      start_reading_gpu_code(survey, *object);
   }
 }
 

@@ -11,10 +11,12 @@ namespace cudamedic::probe {
 void probe_platform(SurveyState& survey);
 void probe_limits(SurveyState& survey);
 void probe_variables(SurveyState& survey);
+Result<void> probe_python(SurveyState& survey, const std::string& chosen);
+// Starts the longest part of probe_packages, which needs only Python's search path.
+void start_reading_framework_code(SurveyState& survey);
+void probe_distributions(SurveyState& survey, const std::string& source_folder = "");
 void probe_system_packages(SurveyState& survey);
 void probe_container_tools(SurveyState& survey);
-Result<void> probe_python(SurveyState& survey, const std::string& chosen);
-void probe_distributions(SurveyState& survey, const std::string& source_folder = "");
 void probe_toolkits(SurveyState& survey);
 void probe_kernel(SurveyState& survey);
 void probe_secure_boot(SurveyState& survey);
@@ -27,7 +29,9 @@ void probe_compilers(SurveyState& survey);
 // Those two run beside probe_packages. Whatever reads their results has to finish them first.
 void start_probing_system_software(SurveyState& survey);
 void finish_probing_system_software(SurveyState& survey);
-// probe_packages comes here, and is in screening.hpp.
+// The frameworks, and the packages that the screening finds.
+struct Screening;
+void probe_packages(SurveyState& survey, os::ReadingJob<Screening>& screening);
 // Replaces probe_libraries, probe_packages and probe_lua_torch when only versions are needed.
 void probe_framework_versions(SurveyState& survey);
 void probe_lua_torch(SurveyState& survey);

@@ -23,6 +23,12 @@ std::set<std::string> required_names(os::Reader& reader,
 
 }  // namespace
 
+bool is_part_of(const Distribution& distribution, const Component& framework) {
+  return !framework.folder.empty() &&
+         ((distribution.version.empty() && distribution.provides_folder(framework.folder)) ||
+          matches_any(distribution.name, framework.distributions));
+}
+
 bool holds_only_libraries(const Distribution& distribution) {
   const auto is_module = [](const std::string& path) {
     return matches_any(file_name(path), {"*.cpython-*", "*.abi3.so"});
@@ -51,14 +57,8 @@ Screening screen_distributions(SurveyState& survey) {
   Screening found;
   for (std::size_t index = 0; index < survey.distributions.size(); ++index) {
     const auto& distribution = survey.distributions[index];
-    const auto may_be_part_of = [&](const Component& framework) {
-      return !framework.folder.empty() &&
-             (distribution.version.empty()
-                  ? distribution.provides_folder(framework.folder)
-                  : matches_any(distribution.name, framework.distributions));
-    };
-    if (distribution.shared_objects.empty() || any(survey.catalog.components(), may_be_part_of))
-      continue;
+    const auto owns_it = [&](const Component& item) { return is_part_of(distribution, item); };
+    if (distribution.shared_objects.empty() || any(survey.catalog.components(), owns_it)) continue;
     found.entry_points[index] = own_entry_points(survey, distribution);
     survey.drop_package_pages();
   }

@@ -16,9 +16,9 @@ struct Screening {
 };
 
 Screening screen_distributions(SurveyState& survey);
-// The probe of the frameworks, and of the packages that the screening finds.
-void probe_packages(SurveyState& survey, os::ReadingJob<Screening>& screening);
 
+// Whether it is one of the framework's own, or a folder of that name without metadata.
+bool is_part_of(const Distribution& distribution, const Component& framework);
 // Whether it holds only libraries and plug-ins that a framework loads.
 bool holds_only_libraries(const Distribution& distribution);
 // The component that lists this distribution among its parts; null if none does.

@@ -50,18 +50,19 @@ Result<Machine> survey_machine(os::Reader& reader, const os::Environment& enviro
   if (options.add_project) options.add_project(survey.machine);
   probe_limits(survey);
   probe_variables(survey);
-  probe_system_packages(survey);
-  probe_container_tools(survey);
   auto python = options.python;
   auto& program = survey.machine.program;
   if (!options.is_for_planning) program = options.program;
   if (program) TRY(identify_program(survey, *program, python));
   if (!survey.machine.has_named_program() || program->kind != Program::Kind::executable)
     TRY(probe_python(survey, python));
+  if (!options.is_for_planning) start_reading_framework_code(survey);
   probe_distributions(survey, options.source_folder);
   std::optional<os::ReadingJob<Screening>> screening;
   if (survey.machine.python && !options.is_for_planning)
     screening = survey.start_aside(screen_distributions);
+  probe_system_packages(survey);
+  probe_container_tools(survey);
   probe_toolkits(survey);
   probe_kernel(survey);
   probe_secure_boot(survey);

@@ -138,8 +138,8 @@ struct ImportTally {
                              imported.empty() ? none : "import " + join(imported, ", ")),
                      verdict("scripts", "Scripts", of_scripts,
                              scripts == 0 ? "the project has none"
-                                          : fmt::format("the imports of {} script{} resolve",
-                                                        scripts, scripts == 1 ? "" : "s"))};
+                                          : fmt::format("the imports of {} resolve",
+                                                        counted(scripts, "script")))};
     if (!need_gpu.empty())
       result.checks.push_back({.suite = "project",
                                .step = "run",

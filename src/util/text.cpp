@@ -96,6 +96,10 @@ std::string join(const Strings& items, std::string_view separator) {
   return text;
 }
 
+std::string counted(std::size_t count, std::string_view thing) {
+  return std::to_string(count) + " " + std::string(thing) + (count == 1 ? "" : "s");
+}
+
 std::string join_as_prose(const Strings& items) {
   if (items.size() < 2) return join(items, "");
   return join({items.begin(), items.end() - 1}, ", ") + " and " + items.back();

@@ -45,6 +45,8 @@ Strings to_strings(const Pieces& pieces);
 std::string join(const Strings& items, std::string_view separator);
 // "a", "a and b", "a, b and c".
 std::string join_as_prose(const Strings& items);
+// "1 file", "2 files".
+std::string counted(std::size_t count, std::string_view thing);
 // Its words with one space between.
 std::string single_spaced(std::string_view text);
 // Whether it holds only letters, digits, underscores and `others`.

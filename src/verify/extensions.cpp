@@ -131,8 +131,8 @@ std::vector<Check> ExtensionChecks::checks_of(const Entry& entry, const Machine&
   const auto traced = build::check_files(files, machine, environment_, c_.catalog);
   auto trace = extension_check(extension, "trace");
   trace.status = Check::Status::passed;
-  trace.detail = fmt::format("the libraries and symbols of {} compiled file{} resolve",
-                             files.size(), files.size() == 1 ? "" : "s");
+  trace.detail = fmt::format("the libraries and symbols of {} resolve",
+                             counted(files.size(), "compiled file"));
   if (const auto fault =
           traced.fault ? traced.fault : missing_library(traced, imported, entry.mapped, c_.catalog))
     fail_for(trace, *fault, extension);

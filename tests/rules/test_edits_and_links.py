@@ -50,6 +50,18 @@ def test_a_file_that_two_wheels_hold_is_no_edit(m):
     assert ids(m.ask("doctor")) == []
 
 
+def test_shared_files_do_not_crowd_out_an_edit(m):
+    python = m.builder()
+    shared = [f"shared{number}.py" for number in range(20)]
+    for name in [*shared, "hub.py"]:
+        m.write(recorded(m, python, name, "limit = 1\n"), "limit = 1000\n")
+    rows = "".join(f"torch/{name},sha256=x,13\n" for name in shared)
+    m.write(f"{python.site}/other-1.0.dist-info/RECORD", rows)
+    (finding,) = m.ask("doctor")["findings"]
+    assert "torch/hub.py differs" in str(finding)
+    assert "shared0.py" not in str(finding)
+
+
 def test_conda_edits_files_as_it_installs_them(m):
     m.workstation()
     python = m.python("/opt/conda", kind="conda")

@@ -86,8 +86,8 @@ TEST(ChildProcess, ADaemonThatHoldsThePipeDoesNotBlockTheEnd) {
 
 TEST(Threads, NestedWorkRunsOnceEach) {
   std::vector<std::atomic<int>> counts(400);
-  os::in_parallel(20, [&](std::size_t row) {
-    os::in_parallel(20, [&](std::size_t column) { ++counts[(row * 20) + column]; });
+  os::in_parallel(20, 2, [&](std::size_t row) {
+    os::in_parallel(20, 2, [&](std::size_t column) { ++counts[(row * 20) + column]; });
   });
   for (const auto& count : counts) EXPECT_EQ(count.load(), 1);
 }
