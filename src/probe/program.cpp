@@ -155,11 +155,17 @@ Result<void> add_python_program(SurveyState& survey, Program& program) {
   return {};
 }
 
+bool starts_programs(SurveyState& survey, const std::string& path) {
+  return any(survey.files.probe(path).object->symbols.imports(),
+             [](const auto& symbol) { return matches(symbol.name, "exec[lv]*"); });
+}
+
 void add_executable(SurveyState& survey, Program& program) {
   auto package = describe_executable(survey, program);
   auto& machine = survey.machine;
-  // One without CUDA may well start a Python that has it.
-  if (!program.is_named && !package.uses_cuda() && any(machine.packages, &Package::uses_cuda)) {
+  // One without CUDA may well start a Python that has it, or other people's jobs, as slurmd does.
+  if (!program.is_named && !package.uses_cuda() &&
+      (any(machine.packages, &Package::uses_cuda) || starts_programs(survey, program.path))) {
     program.kind = Kind::launcher;
     return;
   }

@@ -13,7 +13,7 @@ UNIT = """\
 [Service]
 Type=oneshot
 User={user}
-ExecStart=/usr/bin/dd if=/dev/nvidiactl count=0
+ExecStart=/bin/sh -c ': < /dev/nvidiactl'
 {setting}
 """
 # What the user types when the fix opens an editor.
