@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from support.tree import Tree
 
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
+# The start, end and flags of the registers, the 64-bit memory window, and the unused regions.
+REGIONS = [(0xF6000000, 0xF6FFFFFF, 0x40200), (0xE0000000, 0xEFFFFFFF, 0x14220C), *[(0, 0, 0)] * 5]
 REAL_PROC = "/.proc"
 # What the real procfs answers. It cannot be given new files, so /proc is a folder of links to it.
 FROM_REAL_PROC = "1 self thread-self mounts cpuinfo meminfo stat uptime loadavg filesystems"
@@ -41,7 +43,7 @@ def plug_in(tree: Tree, card: Card):
         "device": f"0x{card.device}",
         "class": "0x030000",
         "irq": "142",
-        "resource": "\n".join([" ".join([f"{0:#018x}"] * 3)] * 7),
+        "resource": "\n".join(" ".join(f"{number:#018x}" for number in row) for row in REGIONS),
         "modalias": alias,
         "power/runtime_status": "active",
     }.items():

@@ -71,7 +71,8 @@ install_component() {
       "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.4.0 ;;
     pypi-torch-1.13)
       from_conda "$prefix" '' python=3.9 pip
-      "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.13.1 'numpy<2' ;;
+      "$prefix/bin/pip" install --quiet --no-cache-dir --no-compile torch==1.13.1 'numpy<2' \
+        'setuptools>=82' ;;
     pypi-torch-cuda13) from_pypi "$prefix" torch torchvision ;;
     pypi-tensorflow) from_pypi "$prefix" 'tensorflow[and-cuda]' ;;
     pypi-jax) from_pypi "$prefix" 'jax[cuda12]' ;;

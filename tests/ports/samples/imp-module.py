@@ -1,3 +1,4 @@
+# needs: python-3.13
 import imp
 import pathlib
 import sys

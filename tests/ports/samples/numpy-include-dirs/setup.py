@@ -1,3 +1,4 @@
+# needs: numpy-1
 import os
 
 from numpy.distutils.misc_util import get_numpy_include_dirs
