@@ -40,6 +40,8 @@ def timed(command: Command) -> Time:
 def new_python(prefix: Path) -> Path:
     """An environment of its own, which sees torch's packages and changes none."""
     subprocess.run([TORCH / "bin/python", "-m", "venv", prefix], check=True)
+    # Before Python 3.12 it comes with an old setuptools, which would hide torch's.
+    subprocess.run([prefix / "bin/pip", "uninstall", "-qq", "--yes", "setuptools"], check=True)
     site = next(prefix.glob("lib/*/site-packages"))
     (site / "torch.pth").write_text(str(next(TORCH.glob("lib/*/site-packages"))))
     return prefix / "bin/python"
