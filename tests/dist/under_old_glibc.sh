@@ -6,15 +6,24 @@ cd "$(dirname "$0")/../.."
 
 architecture=$1
 shift
-# The other tests load libraries into it that are built for this machine's own glibc, as does the
-# one on rpm. qemu's own memory leaves too little under the cap for files at their limits.
+# The other tests load libraries into it that are built for this machine's own glibc, as do those
+# with NVML. qemu's own memory leaves too little under the cap for files at their limits.
 [ $# -gt 0 ] || set -- tests/{explain,rules,survey} tests/scenarios \
-  tests/install/test_{plan,store,older_stacks}.py -k 'not test_rpm_owner and not just_within_their_limits'
+  tests/install/test_{plan,store,older_stacks}.py \
+  -k 'not (test_gpu_hosts and nvml) and not just_within_their_limits'
 libraries=$(scripts/dist/toolchain.sh "$architecture")/compiler/$architecture-conda-linux-gnu/sysroot/lib64
+
+# It reads rpm's database with the system's SQLite, so it needs one that is built for this glibc.
+sqlite=$PWD/build-dist-$architecture/sqlite
+platform=linux-${architecture/x86_64/64}
+[ -e "$sqlite/lib/libsqlite3.so.0" ] || CONDA_SUBDIR=$platform CONDA_OVERRIDE_GLIBC=2.17 \
+  "$(command -v micromamba || command -v mamba || command -v conda)" create --yes --quiet \
+  --prefix "$sqlite" --override-channels --channel conda-forge libsqlite=3.46
 
 export CUDAMEDIC=build-dist-$architecture/old-glibc/cudamedic
 install -D "build-dist-$architecture/stage/bin/cudamedic" "$CUDAMEDIC"
-patchelf --set-interpreter "$libraries/ld-2.17.so" --force-rpath --set-rpath "$libraries" "$CUDAMEDIC"
+patchelf --set-interpreter "$libraries/ld-2.17.so" --force-rpath \
+  --set-rpath "$libraries:$sqlite/lib" "$CUDAMEDIC"
 
 pytest=(/usr/bin/python3 -m pytest -n auto "$@")
 [ "$architecture" != "$(uname -m)" ] || exec "${pytest[@]}"
