@@ -8,6 +8,7 @@ import pytest
 
 from support.command import PROJECT
 
+OWN_CERTIFICATES = "usr/local/share/ca-certificates"
 PREPARE = """
 mount --bind "$0" "$0"
 mount --rbind /dev "$0/dev"
@@ -23,7 +24,9 @@ def root(tmp_path_factory):
     folder = tmp_path_factory.mktemp("debian")
     folder.chmod(0o755)
     subprocess.run(["debootstrap", "--variant=minbase", "bookworm", folder], check=True)
+    # It reaches the registries as this machine does.
     shutil.copy("/etc/hosts", folder / "etc")
+    shutil.copytree(f"/{OWN_CERTIFICATES}", folder / OWN_CERTIFICATES)
     return folder
 
 

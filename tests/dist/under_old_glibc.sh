@@ -18,7 +18,7 @@ sqlite=$PWD/build-dist-$architecture/sqlite
 platform=linux-${architecture/x86_64/64}
 [ -e "$sqlite/lib/libsqlite3.so.0" ] || CONDA_SUBDIR=$platform CONDA_OVERRIDE_GLIBC=2.17 \
   "$(command -v micromamba || command -v mamba || command -v conda)" create --yes --quiet \
-  --prefix "$sqlite" --override-channels --channel conda-forge libsqlite=3.46
+  --prefix "$sqlite" --override-channels --channel conda-forge libsqlite
 
 export CUDAMEDIC=build-dist-$architecture/old-glibc/cudamedic
 install -D "build-dist-$architecture/stage/bin/cudamedic" "$CUDAMEDIC"
