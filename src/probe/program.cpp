@@ -155,17 +155,18 @@ Result<void> add_python_program(SurveyState& survey, Program& program) {
   return {};
 }
 
-bool starts_programs(SurveyState& survey, const std::string& path) {
-  return any(survey.files.probe(path).object->symbols.imports(),
-             [](const auto& symbol) { return matches(symbol.name, "exec[lv]*"); });
+// Such as slurmd and sshd. Many programs call exec, and Rust's library alone imports setuid.
+bool starts_users_programs(SurveyState& survey, const std::string& path) {
+  const auto imports = survey.files.probe(path).object->symbols.imports();
+  return any(imports, [](const auto& symbol) { return matches(symbol.name, "exec[lv]*"); }) &&
+         (has_named(imports, "initgroups") || has_named(imports, "setresuid"));
 }
 
 void add_executable(SurveyState& survey, Program& program) {
   auto package = describe_executable(survey, program);
   auto& machine = survey.machine;
-  // One without CUDA may well start a Python that has it, or other people's jobs, as slurmd does.
-  if (!program.is_named && !package.uses_cuda() &&
-      (any(machine.packages, &Package::uses_cuda) || starts_programs(survey, program.path))) {
+  // One without CUDA may well start a Python that has it.
+  if (!program.is_named && !package.uses_cuda() && any(machine.packages, &Package::uses_cuda)) {
     program.kind = Kind::launcher;
     return;
   }
@@ -175,6 +176,8 @@ void add_executable(SurveyState& survey, Program& program) {
     if (package.installer == "conda")
       machine.python = {.kind = "conda",
                         .prefix = parent_path(parent_path(survey.reader.real_path(program.path)))};
+  } else if (starts_users_programs(survey, program.path)) {
+    program.kind = Kind::launcher;
   }
   machine.packages.push_back(std::move(package));
 }

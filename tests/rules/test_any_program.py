@@ -193,11 +193,18 @@ def test_a_services_executable_under_its_own_variables(m, python):
     assert report["program"]["can_use_gpu"] is False
 
 
-@pytest.mark.parametrize(("imported", "causes"), [("execvp", []), ("read", ["framework-cpu-only"])])
-def test_a_service_that_starts_programs_is_no_cpu_build(m, imported, causes):
+@pytest.mark.parametrize(
+    ("imported", "library", "causes"),
+    [
+        (["execvp", "setresuid"], "libjobs.so.1", []),
+        (["execvp", "setresuid"], "libother.so.1", ["library-not-found"]),
+        (["execvp", "setuid"], "libjobs.so.1", ["framework-cpu-only"]),
+    ],
+)
+def test_a_service_that_starts_users_programs_is_no_cpu_build(m, imported, library, causes):
     m.workstation()
-    m.library(f"{LIB}/libjobs.so.1", defines=[imported])
-    parts = {"needs": ["libjobs.so.1"], "imports": [imported]}
+    m.library(f"{LIB}/{library}", defines=imported)
+    parts = {"needs": ["libjobs.so.1"], "imports": imported}
     m.program("/usr/sbin/jobd", interpreter=f"{LIB}/libc.so.6", **parts)
     m.write("/etc/systemd/system/jobd.service", "[Service]\nExecStart=/usr/sbin/jobd\n")
     report = m.ask("doctor", "--unit", "jobd")

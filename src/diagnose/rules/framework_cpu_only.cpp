@@ -50,7 +50,8 @@ void check_program(const Case& c, Report& report, const Program& program) {
                          (program.kind == Program::Kind::environment && program.has_ended);
   if (any(packages, &Package::uses_cuda) || !report.findings().empty() ||
       program.uses_gpu == true || (executable == nullptr && !is_python) ||
-      !program.missing_imports.empty() || program.has_loaded_driver)
+      !program.missing_imports.empty() || program.has_loaded_driver ||
+      program.kind == Program::Kind::launcher)
     return;
   auto severity = error_if(program.is_named);
   if (c.machine.gpus.empty() && !program.is_named) return;
