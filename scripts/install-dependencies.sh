@@ -11,7 +11,7 @@ compgen -G '/usr/include/*/curl/curl.h' > /dev/null || build+=(libcurl4-openssl-
 test=("${build[@]}" libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-venv python3-pip rpm
   python3-jsonschema python3-dev python3-setuptools python3-wheel git luarocks lua5.1 liblua5.1-0-dev zip make procps
   ccache fish tcsh zsh groff-base apt-utils libcurl3-gnutls openssl gpg gpg-agent gpgv xz-utils zstd
-  binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu)
+  binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu curl)
 
 case ${1:-} in
   build) wanted=("${build[@]}") ;;
