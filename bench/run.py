@@ -252,8 +252,8 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
 }
 
 if __name__ == "__main__":
-    os.chdir("/")  # Away from any project, whose files a bare `plan` would read.
     print("| Job | cudamedic | Peer | Its cost | Peer's time over ours |\n|---|---|---|---|---|")
     for chosen in sys.argv[1:] or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)  # Away from any files, which a bare `plan` would read.
             BENCHMARKS[chosen](Path(folder))
