@@ -3,6 +3,7 @@
 #include "commands/diagnosis.hpp"
 #include "explain/explain.hpp"
 #include "packaging/shell_lines.hpp"
+#include "project/file_ranking.hpp"
 #include "project/request.hpp"
 #include "util/path.hpp"
 
@@ -65,8 +66,8 @@ std::vector<NextStep> next_steps_here(Surveyor& surveyor, const Machine& machine
                      line({"doctor", "--for", "."})});
   }
   const auto environment = project::environment_in(reader, folder);
-  if (environment.empty() && holds({"requirements*.txt", "pyproject.toml", "setup.py", "Pipfile",
-                                    "environment*.y*ml", "pixi.toml", "uv.lock"})) {
+  if (environment.empty() &&
+      project::dependency_files_in(reader, folder) == project::DependencyFiles::some) {
     steps.push_back(
         {"This folder is a project. To make an environment in which it runs:", line({"setup"})});
   } else if (!environment.empty() && surveyor.options().python.empty() &&

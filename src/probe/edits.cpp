@@ -76,22 +76,22 @@ bool is_checked_for_edits(const Package& package) {
 
 }  // namespace
 
-void start_finding_edits(SurveyState& survey, const Package& package) {
+bool start_finding_edits(SurveyState& survey, const Package& package) {
   const auto* distribution = find_named(survey.distributions, package.name);
-  if (distribution == nullptr || !is_checked_for_edits(package)) return;
+  if (distribution == nullptr || !is_checked_for_edits(package)) return false;
   // Looking at every file of torch would double the time of a survey.
   const auto deepest = survey.machine.has_named_program() ? 99 : 2;
   survey.edits.try_emplace(package.name, survey.reader,
                            [wheel = *distribution, deepest](os::Reader& reader) {
                              return compare_with_record(reader, wheel, deepest);
                            });
+  return true;
 }
 
 void probe_edits(SurveyState& survey) {
   for (auto& package : survey.machine.packages) {
-    if (!is_checked_for_edits(package)) continue;
-    start_finding_edits(survey, package);
-    if (auto job = survey.edits.extract(package.name)) package.edited = job.mapped().finish();
+    if (!start_finding_edits(survey, package)) continue;
+    package.edited = survey.edits.extract(package.name).mapped().finish();
     drop_shared_files(survey, package);
     if (package.edited.size() > kMostEditsKept) package.edited.resize(kMostEditsKept);
   }

@@ -181,8 +181,9 @@ void probe_framework_versions(SurveyState& survey) {
 }
 
 void start_reading_framework_code(SurveyState& survey) {
+  const auto sites = survey.python_path();
   for (const auto& framework : survey.catalog.components()) {
-    const auto kernels = survey.first_existing(survey.python_path(), framework.gpu_code);
+    const auto kernels = survey.first_existing(sites, framework.gpu_code);
     if (const auto* object = survey.files.probe(kernels).object)
       start_reading_gpu_code(survey, *object);
   }

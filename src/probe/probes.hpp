@@ -37,8 +37,9 @@ void probe_framework_versions(SurveyState& survey);
 void probe_lua_torch(SurveyState& survey);
 // Describes Machine::program. For a named one, it drops the packages that the program does not use.
 Result<void> probe_program(SurveyState& survey);
-// Lets the part of probe_edits that concerns one package start early.
-void start_finding_edits(SurveyState& survey, const Package& package);
+// Lets the part of probe_edits that concerns one package start early. False if the package is
+// not one to check.
+bool start_finding_edits(SurveyState& survey, const Package& package);
 void probe_edits(SurveyState& survey);
 void probe_build_tools(SurveyState& survey);
 void probe_builds(SurveyState& survey);

@@ -165,18 +165,15 @@ bool starts_users_programs(SurveyState& survey, const std::string& path) {
 void add_executable(SurveyState& survey, Program& program) {
   auto package = describe_executable(survey, program);
   auto& machine = survey.machine;
-  // One without CUDA may well start a Python that has it.
-  if (!program.is_named && !package.uses_cuda() && any(machine.packages, &Package::uses_cuda)) {
-    program.kind = Kind::launcher;
-    return;
-  }
   if (program.is_named || package.uses_cuda()) {
     machine.packages.clear();
     machine.python.reset();
     if (package.installer == "conda")
       machine.python = {.kind = "conda",
                         .prefix = parent_path(parent_path(survey.reader.real_path(program.path)))};
-  } else if (starts_users_programs(survey, program.path)) {
+  } else if (any(machine.packages, &Package::uses_cuda) ||
+             starts_users_programs(survey, program.path)) {
+    // It has no CUDA itself, but may well start a program that has.
     program.kind = Kind::launcher;
   }
   machine.packages.push_back(std::move(package));

@@ -138,4 +138,13 @@ RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
   return ranked;
 }
 
+DependencyFiles dependency_files_in(os::Reader& reader, const std::string& folder) {
+  FileReader files(reader, folder, "");
+  const auto ranked = rank_files(files, {.folder = folder});
+  if (!ranked.main.empty() || !ranked.locks.empty() ||
+      !reader.glob_all({folder}, {"pyproject.toml", "setup.py", "setup.cfg"}).empty())
+    return DependencyFiles::some;
+  return ranked.others.empty() ? DependencyFiles::none : DependencyFiles::only_hints;
+}
+
 }  // namespace cudamedic::project

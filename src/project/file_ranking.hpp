@@ -17,4 +17,9 @@ struct RankedFiles {
 
 RankedFiles rank_files(FileReader& files, const SourcePackage& root);
 
+// What the top of a folder says of its dependencies. Nothing below it is searched, since it may be
+// a home folder full of projects.
+enum class DependencyFiles : std::uint8_t { none, only_hints, some };
+DependencyFiles dependency_files_in(os::Reader& reader, const std::string& folder);
+
 }  // namespace cudamedic::project

@@ -1,5 +1,6 @@
 // What a project's dependency files say of the stack, for `plan`, `install` and `doctor`.
 
+#include "project/file_ranking.hpp"
 #include "project/request.hpp"
 #include "util/path.hpp"
 
@@ -101,9 +102,9 @@ void add_dependencies(resolve::Request& request, const Dependencies& found, cons
 Result<void> add_folder_pins(resolve::Request& request, const std::string& folder,
                              const Machine& machine, const Catalog& catalog) {
   auto reader = os::live_reader(os::current_folder());
-  const auto found =
-      TRY(read_dependencies(reader, normal_path(reader.absolute(join_path(folder, "."))),
-                            {machine.platform.architecture}, catalog));
+  const auto path = normal_path(reader.absolute(join_path(folder, ".")));
+  if (folder.empty() && dependency_files_in(reader, path) == DependencyFiles::none) return {};
+  const auto found = TRY(read_dependencies(reader, path, {machine.platform.architecture}, catalog));
   if (found.files.empty() && !folder.empty())
     return fail(folder +
                 ": this folder has no dependency file, such as requirements.txt, environment.yml "

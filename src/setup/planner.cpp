@@ -1,6 +1,7 @@
 #include "setup/planner.hpp"
 
 #include "setup/conda_share.hpp"
+#include "setup/direct_requirements.hpp"
 #include "setup/plan_writer.hpp"
 #include "util/escape.hpp"
 #include "util/path.hpp"
@@ -70,24 +71,12 @@ class SetupPlanner {
 
  private:
   [[nodiscard]] FileRequirements applying(FileRequirements pins) const {
-    const auto python =
-        plan_.python.known() ? Version::of({plan_.python[0], plan_.python[1], 99}) : Version();
-    std::erase_if(pins, [&](const FileRequirement& pin) {
-      return !marker_holds(pin.marker, python, context_.machine.platform.architecture) ||
-             (marker_tests(pin.marker, "extra") && !project::is_lock_file(pin.origin));
-    });
-    for (auto& pin : pins) pin.marker.clear();
-    return pins;
-  }
-
-  // Such a requirement gives way, where one of the main files' would stop the setup.
-  [[nodiscard]] bool is_advice(const FileRequirement& pin) const {
-    return has_named(plan_.added, pin.name) || has(project_.advisory_files, pin.origin);
+    return applying_to(plan_.python, std::move(pins), context_);
   }
 
   [[nodiscard]] bool compiles() const {
     const auto has_cuda = [](const ReadSource& source) { return source.planned.cuda_files > 0; };
-    return any(local_, has_cuda) || any(fetched_, has_cuda) || compiles_archive_ ||
+    return any(local_, has_cuda) || any(direct_.sources(), has_cuda) || compiles_archive_ ||
            plan_.compiles_at_run_time;
   }
 
@@ -129,73 +118,11 @@ class SetupPlanner {
       };
       if (any(solved, [&](const auto& package) { return matches_any(package.name, names); }) ||
           any(request.provided, [&](const auto& name) { return matches_any(name, names); }) ||
-          any(local_, has_module) || any(fetched_, has_module))
+          any(local_, has_module) || any(direct_.sources(), has_module))
         continue;
       add_forgotten(*pin, item.file + " imports it");
     }
     return pins_.size() > count;
-  }
-
-  void provide(const ReadSource& source, PackageRequest& request) {
-    if (!any(fetched_,
-             [&](const auto& other) { return other.planned.name == source.planned.name; }))
-      fetched_.push_back(source);
-    add_once(request.provided, source.planned.name);
-    append(request.requirements, applying(source.requirements));
-    append(request.requirements, build_needs(source.planned));
-    if (source.compiles) pythons_.need_headers();
-  }
-
-  // A wheel's address stays unless it is outside the sources, or is built for another torch.
-  void place_wheel(FileRequirement& pin) {
-    const auto* component = context_.catalog.base_component(pin.name);
-    const bool is_for_torch =
-        matches_any(pin.label, {"*torch*", "pt[0-9]*"}) && !frameworks_.moved_text().empty();
-    const bool is_outside = !is_within_sources(pin.location, context_);
-    if (is_outside)
-      add_once(plan_.left_out,
-               {public_url(pin.location),
-                "--source does not include it, so that version comes from the index"});
-    if (is_outside || is_for_torch ||
-        (component != nullptr && component->is_framework() && !pin.location.starts_with('/')))
-      pin.location.clear();
-  }
-
-  // Reads each requirement that names a repository or an archive, and puts its own in its place.
-  Result<void> read_direct(PackageRequest& request) {
-    auto& pins = request.requirements;
-    for (std::size_t at = 0; at < pins.size() && at < formats::kMostPins; ++at) {
-      if (const auto* locked = find_named(project_.all.locked, pins[at].name);
-          locked != nullptr && !locked->location.empty() && !pins[at].location.empty())
-        pins[at].location =
-            locked->location + (contains(pins[at].location, "#")
-                                    ? "#" + std::string(after(pins[at].location, "#"))
-                                    : "");
-      if (!pins[at].index.empty() && !context_.sources.is_confined())
-        pins[at].location = TRY(memory_.index.wheel(pins[at].name, pins[at].specifiers,
-                                                    plan_.python, pins[at].index))
-                                .address;
-      if (pins[at].location.empty()) continue;
-      if (contains(pins[at].location, ".whl")) {
-        place_wheel(pins[at]);
-        continue;
-      }
-      const auto pin = pins[at];
-      pins[at].name.clear();
-      if (has(request.provided, pin.name)) continue;
-      if (pin.location.starts_with('/') && !os::live_reader().is_file(pin.location))
-        return fail(Error::Kind::refused, "{} names {}, which holds no package", pin.origin,
-                    pin.location);
-      if (is_advice(pin) && !is_within_sources(pin.location, context_)) {
-        add_once(plan_.left_out, {pin.name, "it comes from a host that --source does not include"});
-        continue;
-      }
-      if (!read_.contains(pin.location))
-        read_[pin.location] = TRY(read_direct_source(pin, context_));
-      provide(read_.at(pin.location), request);
-    }
-    std::erase_if(pins, [](const FileRequirement& pin) { return pin.name.empty(); });
-    return {};
   }
 
   Result<bool> take_elsewhere(const FileRequirement& pin, bool has_source, PackageSolver& solver) {
@@ -207,10 +134,10 @@ class SetupPlanner {
           return has(place.packages, pin.name) && place.third_party.empty();
         });
     if (is_published && !has_source && !context_.sources.is_confined()) {
-      provide({{.name = pin.name,
-                .version = find_version(pin.specifiers, 1).text(),
-                .is_extension = true}},
-              request);
+      direct_.provide({{.name = pin.name,
+                        .version = find_version(pin.specifiers, 1).text(),
+                        .is_extension = true}},
+                      request);
       return true;
     }
     if (!is_published && TRY(conda_.take(pin))) {
@@ -219,10 +146,11 @@ class SetupPlanner {
     }
     if (has_source) return false;
     const auto source = read_recipe_source(pin, context_);
-    if (source) provide(*source, request);
-    if (source || (!is_absent(source) && !is_advice(pin)))
+    if (source) direct_.provide(*source, request);
+    if (source || (!is_absent(source) && !is_advice(pin, plan_, project_)))
       return source.map([](const auto&) { return true; });
-    if (!is_advice(pin) || !TRY(memory_.index.releases(pin.name, plan_.python)).empty())
+    if (!is_advice(pin, plan_, project_) ||
+        !TRY(memory_.index.releases(pin.name, plan_.python)).empty())
       return false;
     std::erase_if(plan_.added, [&](const LeftOut& item) { return item.name == pin.name; });
     add_once(plan_.left_out, {pin.name, "none of the sources has it"});
@@ -235,7 +163,7 @@ class SetupPlanner {
     request.preferred = applying(project_.all.locked);
     request.provided = project_.unwanted;
     for (auto pin : applying(project_.all.overrides)) {
-      if (contains(pin.location, ".whl")) place_wheel(pin);
+      if (contains(pin.location, ".whl")) direct_.place_wheel(pin);
       // One that names source is read and built like any other, and so replaces the index's.
       (pin.location.empty() || contains(pin.location, ".whl") ? request.overrides
                                                               : request.requirements)
@@ -261,9 +189,9 @@ class SetupPlanner {
     for (const auto& source : local_) request.provided.push_back(source.planned.name);
     if (!project_.root.name.empty() && project_.root.is_installable)
       add_once(request.provided, project_.root.name);
-    fetched_.clear();
+    direct_.start_again();
     conda_.start_again();
-    TRY(read_direct(request));
+    TRY(direct_.read(request));
     frameworks_.withhold(request);
     return request;
   }
@@ -287,9 +215,10 @@ class SetupPlanner {
     };
     for (const auto& pin : pins_) {
       const auto is_firm = [&](const FileRequirement& other) {
-        return other.name == pin.name && !other.specifiers.empty() && !is_advice(other);
+        return other.name == pin.name && !other.specifiers.empty() &&
+               !is_advice(other, plan_, project_);
       };
-      if (is_advice(pin) && !any(pins_, is_firm)) add_once(solver.soft, pin.name);
+      if (is_advice(pin, plan_, project_) && !any(pins_, is_firm)) add_once(solver.soft, pin.name);
     }
     tell_solver_of_changes(solver);
     auto solved = TRY(solver.solve());
@@ -383,7 +312,7 @@ class SetupPlanner {
     TRY(choose_python());
     PackageRequest request{.requirements = applying(pins_)};
     append(request.requirements, request_.additions);
-    TRY(read_direct(request));
+    TRY(direct_.read(request));
     for (const auto& source : local_) request.provided.push_back(source.planned.name);
     Packages named;
     for (const auto& pin : request.requirements) named.push_back({pin.name});
@@ -411,7 +340,7 @@ class SetupPlanner {
   }
 
   void finish(std::map<std::string, std::string> reasons) {
-    for (const auto& source : fetched_) plan_.sources.push_back(source.planned);
+    for (const auto& source : direct_.sources()) plan_.sources.push_back(source.planned);
     std::ranges::stable_partition(plan_.sources,
                                   [](const PlannedSource& source) { return !source.is_extension; });
     for (const auto& source : local_) plan_.sources.push_back(source.planned);
@@ -451,13 +380,13 @@ class SetupPlanner {
   Frameworks frameworks_;
   PythonChoice pythons_;
   CondaShare conda_;
-  std::vector<ReadSource> local_, fetched_;
-  std::map<std::string, ReadSource> read_;  // By address.
+  std::vector<ReadSource> local_;
   FileRequirements pins_;
   std::vector<Version> ranked_, tried_;  // Pythons.
   Version better_python_;
   bool compiles_archive_ = false;
   SetupPlan plan_;
+  DirectRequirements direct_{project_, context_, memory_, frameworks_, pythons_, plan_};
 };
 
 }  // namespace

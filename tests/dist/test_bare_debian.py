@@ -26,7 +26,8 @@ def root(tmp_path_factory):
     subprocess.run(["debootstrap", "--variant=minbase", "bookworm", folder], check=True)
     # It reaches the registries as this machine does.
     shutil.copy("/etc/hosts", folder / "etc")
-    shutil.copytree(f"/{OWN_CERTIFICATES}", folder / OWN_CERTIFICATES)
+    if os.path.isdir(f"/{OWN_CERTIFICATES}"):
+        shutil.copytree(f"/{OWN_CERTIFICATES}", folder / OWN_CERTIFICATES)
     return folder
 
 

@@ -203,6 +203,18 @@ def test_a_papers_pins(m, tmp_path, name, text, encoding):
     assert versions(m, *nearest, "--gpu", "sm_86")["torchvision"] == "0.8.0"
 
 
+def test_a_folder_of_projects_is_no_project(m, tmp_path):
+    home = tmp_path / "home"
+    (home / "ops").mkdir(parents=True)
+    (home / "train.py").write_text("import ops_cuda\n")
+    (home / "ops/setup.py").write_text(
+        "setup(name='ops', install_requires=['torch==1.6.0'],\n"
+        "      ext_modules=[CUDAExtension('ops_cuda', ['ops.cu'])])\n"
+    )
+    assert "torch" not in m.ask("plan", "--gpu", "sm_75", cwd=home)["stack"]
+    assert versions(m, home, "--gpu", "sm_75")["torch"] == "1.6.0"
+
+
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [

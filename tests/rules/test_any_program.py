@@ -201,12 +201,19 @@ def test_a_services_executable_under_its_own_variables(m, python):
         (["execvp", "setuid"], "libjobs.so.1", ["framework-cpu-only"]),
     ],
 )
-def test_a_service_that_starts_users_programs_is_no_cpu_build(m, imported, library, causes):
+@pytest.mark.parametrize("has_torch", [False, True])
+def test_a_service_that_starts_users_programs_is_no_cpu_build(
+    m, imported, library, causes, has_torch
+):
     m.workstation()
+    if has_torch:
+        m.python().torch()
+        causes = [cause for cause in causes if cause != "framework-cpu-only"]
     m.library(f"{LIB}/{library}", defines=imported)
     parts = {"needs": ["libjobs.so.1"], "imports": imported}
     m.program("/usr/sbin/jobd", interpreter=f"{LIB}/libc.so.6", **parts)
-    m.write("/etc/systemd/system/jobd.service", "[Service]\nExecStart=/usr/sbin/jobd\n")
+    unit = f"[Service]\nExecStart=/usr/sbin/jobd\nEnvironment=PATH={m.env['PATH']}\n"
+    m.write("/etc/systemd/system/jobd.service", unit)
     report = m.ask("doctor", "--unit", "jobd")
     assert ids(report) == causes
     assert ("starts some other program" in report["verdict"]) == (not causes)

@@ -14,8 +14,8 @@ void check_after_suspend(const Case& c, Report& report) {
   const bool is_proven = kernel.is_cuda_wedged.has_value();
   report.add(about_driver(), error_if(is_proven),
              {"nvidia-uvm {} wedged since a suspend", is_proven ? "has been" : "may have been"},
-             {{"the machine has been suspended {count} time{} since it started", kernel.suspends,
-               kernel.suspends == 1 ? "" : "s"},
+             {{"the machine has been suspended {count} since it started",
+               counted(static_cast<std::size_t>(kernel.suspends), "time")},
               is_proven ? "cuInit gives \"unknown error\""
                         : "the program loaded the driver, and then left the GPU alone"},
              {"stop every CUDA program, reload the module, and start them again",
