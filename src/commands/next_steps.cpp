@@ -66,8 +66,7 @@ std::vector<NextStep> next_steps_here(Surveyor& surveyor, const Machine& machine
                      line({"doctor", "--for", "."})});
   }
   const auto environment = project::environment_in(reader, folder);
-  if (environment.empty() &&
-      project::dependency_files_in(reader, folder) == project::DependencyFiles::some) {
+  if (environment.empty() && project::has_dependency_files(reader, folder)) {
     steps.push_back(
         {"This folder is a project. To make an environment in which it runs:", line({"setup"})});
   } else if (!environment.empty() && surveyor.options().python.empty() &&

@@ -184,8 +184,9 @@ void start_reading_framework_code(SurveyState& survey) {
   const auto sites = survey.python_path();
   for (const auto& framework : survey.catalog.components()) {
     const auto kernels = survey.first_existing(sites, framework.gpu_code);
+    // Only the first. A later one's file would count as read before its import had touched it.
     if (const auto* object = survey.files.probe(kernels).object)
-      start_reading_gpu_code(survey, *object);
+      return start_reading_gpu_code(survey, *object);
   }
 }
 

@@ -155,10 +155,11 @@ Result<void> add_python_program(SurveyState& survey, Program& program) {
   return {};
 }
 
-// Such as slurmd and sshd. Many programs call exec, and Rust's library alone imports setuid.
+// Such as slurmd and sshd. Rust's library alone imports execvp and setuid, and Go's setresuid.
+// execl takes a fixed command line, such as a debugger's.
 bool starts_users_programs(SurveyState& survey, const std::string& path) {
   const auto imports = survey.files.probe(path).object->symbols.imports();
-  return any(imports, [](const auto& symbol) { return matches(symbol.name, "exec[lv]*"); }) &&
+  return any(imports, [](const auto& symbol) { return symbol.name.starts_with("execv"); }) &&
          (has_named(imports, "initgroups") || has_named(imports, "setresuid"));
 }
 

@@ -59,7 +59,7 @@ class DependencyReader {
     for (const auto& path : ranked.locks) TRY(take_file(path));
     for (const auto& path : ranked.others) consult(path);
     for (const auto& path : ranked.unread) name_if_unread(path);
-    found_.code = read_code(reader_, found_.root, found_.readme, catalog_);
+    if (options_.reads_code) found_.code = read_code(reader_, found_.root, found_.readme, catalog_);
     TRY(follow_paths(found_, files_, options_, catalog_));
     find_packages(found_, files_, options_, catalog_);
     return finish();

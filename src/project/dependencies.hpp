@@ -12,6 +12,7 @@ struct DependencyOptions {
   Strings without;                    // Names or folders.
   formats::FileRequirements leading;  // These outrank every file.
   bool needs_package = false;  // It is to be installed, so a fault in its own files is an error.
+  bool reads_code = true;      // And so finds the packages below the top.
 };
 
 // A package in the project's folder, or one that it names by its path.

@@ -36,9 +36,14 @@ Strings conda_files(os::Reader& reader, const std::string& folder) {
     return !matches(file_name(path), "environment.y*ml") &&
            !contains("\n" + reader.optional_text(path), "\ndependencies:");
   });
-  append(found, files_matching(reader, folder,
-                               {"*spec*list*.txt", "spec-file.txt", "*explicit*.txt", "conda*.txt",
-                                "conda-linux-*.lock"}));
+  // Notes and data have such names too, but hold no versions.
+  for (const auto& path : files_matching(reader, folder,
+                                         {"*spec*list*.txt", "spec-file.txt", "*explicit*.txt",
+                                          "conda*.txt", "conda-linux-*.lock"})) {
+    if (any(formats::read_requirements_text(reader.optional_text(path)).pins,
+            [](const auto& pin) { return pin.problem.empty() && !pin.specifiers.empty(); }))
+      found.push_back(path);
+  }
   return found;
 }
 
@@ -138,13 +143,11 @@ RankedFiles rank_files(FileReader& files, const SourcePackage& root) {
   return ranked;
 }
 
-DependencyFiles dependency_files_in(os::Reader& reader, const std::string& folder) {
+bool has_dependency_files(os::Reader& reader, const std::string& folder) {
   FileReader files(reader, folder, "");
   const auto ranked = rank_files(files, {.folder = folder});
-  if (!ranked.main.empty() || !ranked.locks.empty() ||
-      !reader.glob_all({folder}, {"pyproject.toml", "setup.py", "setup.cfg"}).empty())
-    return DependencyFiles::some;
-  return ranked.others.empty() ? DependencyFiles::none : DependencyFiles::only_hints;
+  return !ranked.main.empty() || !ranked.locks.empty() ||
+         !reader.glob_all({folder}, {"pyproject.toml", "setup.py", "setup.cfg"}).empty();
 }
 
 }  // namespace cudamedic::project

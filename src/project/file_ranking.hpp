@@ -17,9 +17,7 @@ struct RankedFiles {
 
 RankedFiles rank_files(FileReader& files, const SourcePackage& root);
 
-// What the top of a folder says of its dependencies. Nothing below it is searched, since it may be
-// a home folder full of projects.
-enum class DependencyFiles : std::uint8_t { none, only_hints, some };
-DependencyFiles dependency_files_in(os::Reader& reader, const std::string& folder);
+// Whether the top of the folder has a list of requirements, a lock or a package's own file.
+bool has_dependency_files(os::Reader& reader, const std::string& folder);
 
 }  // namespace cudamedic::project

@@ -103,8 +103,11 @@ Result<void> add_folder_pins(resolve::Request& request, const std::string& folde
                              const Machine& machine, const Catalog& catalog) {
   auto reader = os::live_reader(os::current_folder());
   const auto path = normal_path(reader.absolute(join_path(folder, ".")));
-  if (folder.empty() && dependency_files_in(reader, path) == DependencyFiles::none) return {};
-  const auto found = TRY(read_dependencies(reader, path, {machine.platform.architecture}, catalog));
+  // A working folder that nobody named may be a home folder, full of projects.
+  const DependencyOptions options{
+      .architecture = machine.platform.architecture,
+      .reads_code = !folder.empty() || reader.exists(".git") || has_dependency_files(reader, path)};
+  const auto found = TRY(read_dependencies(reader, path, options, catalog));
   if (found.files.empty() && !folder.empty())
     return fail(folder +
                 ": this folder has no dependency file, such as requirements.txt, environment.yml "

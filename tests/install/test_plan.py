@@ -203,9 +203,11 @@ def test_a_papers_pins(m, tmp_path, name, text, encoding):
     assert versions(m, *nearest, "--gpu", "sm_86")["torchvision"] == "0.8.0"
 
 
-def test_a_folder_of_projects_is_no_project(m, tmp_path):
+@pytest.mark.parametrize("stray", ["notes.txt", "README.md", "install.sh", "species_list.txt"])
+def test_a_folder_of_projects_is_no_project(m, tmp_path, stray):
     home = tmp_path / "home"
     (home / "ops").mkdir(parents=True)
+    (home / stray).write_text("torch\nlantern fish\n")
     (home / "train.py").write_text("import ops_cuda\n")
     (home / "ops/setup.py").write_text(
         "setup(name='ops', install_requires=['torch==1.6.0'],\n"
@@ -213,6 +215,8 @@ def test_a_folder_of_projects_is_no_project(m, tmp_path):
     )
     assert "torch" not in m.ask("plan", "--gpu", "sm_75", cwd=home)["stack"]
     assert versions(m, home, "--gpu", "sm_75")["torch"] == "1.6.0"
+    (home / ".git").mkdir()
+    assert "torch" in m.ask("plan", "--gpu", "sm_75", cwd=home)["stack"]
 
 
 @pytest.mark.parametrize(

@@ -199,6 +199,7 @@ def test_a_services_executable_under_its_own_variables(m, python):
         (["execvp", "setresuid"], "libjobs.so.1", []),
         (["execvp", "setresuid"], "libother.so.1", ["library-not-found"]),
         (["execvp", "setuid"], "libjobs.so.1", ["framework-cpu-only"]),
+        (["execlp", "setresuid"], "libjobs.so.1", ["framework-cpu-only"]),
     ],
 )
 @pytest.mark.parametrize("has_torch", [False, True])
