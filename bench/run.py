@@ -252,6 +252,8 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
 }
 
 if __name__ == "__main__":
+    # Or a peer that is written in Python would compile torch anew in every run.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Job | cudamedic | Peer | Its cost | Peer's time over ours |\n|---|---|---|---|---|")
     for chosen in sys.argv[1:] or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder:
