@@ -93,12 +93,14 @@ Result<void> collect_through_slurm(const Collection& collection,
     const auto on_exit = [&collection, host](const os::ProcessResult& end) {
       NodeAnswer answer{host};
       for (const auto printed : lines(end.output)) take_line(answer, printed);
+      for (const auto printed : lines(end.errors)) take_line(answer, printed);
       if (end.ran_out_of_time && answer.snapshot.empty())
         answer.remark = fmt::format("no answer in {} s", collection.timeout);
       collection.take(answer);
     };
     const std::chrono::seconds limit(collection.timeout + 5);
-    pool.add({srun_command(node, collection, is_in_job), limit, on_exit});
+    // srun relays both streams in pieces, so in one pipe a message could land inside the snapshot.
+    pool.add({srun_command(node, collection, is_in_job), limit, on_exit, os::kErrorPipe});
   }
   if (const int signal = pool.finish()) os::die_by(signal);
   return {};

@@ -21,9 +21,10 @@ void JobPool::start_more() {
     };
     auto process = ChildProcess::start([&] { return become_command(job.arguments, environment_); },
                                        {.folder = "",
-                                        .streams = {kNullStream, kOutputPipe, kOutputPipe},
+                                        .streams = {kNullStream, kOutputPipe, job.error_stream},
                                         .isolation = Isolation::session,
                                         .time_limit = job.limit,
+                                        .output_limit = kKeptOutput,
                                         .on_output = keep_tail});
     if (process) {
       running_.push_back({std::move(job), std::move(*process), std::move(output)});
@@ -48,7 +49,9 @@ int JobPool::finish() {
     running_.remove_if([](Running& running) {
       if (interruption != 0) running.process.stop();
       if (!running.process.advance({})) return false;
-      auto end = running.process.finish().value_or(ProcessResult());
+      auto ended = running.process.finish();
+      auto end =
+          ended ? std::move(*ended) : ProcessResult{.status = 126, .errors = ended.error().message};
       end.output = std::move(*running.output);
       if (interruption == 0) running.job.then(end);
       return true;

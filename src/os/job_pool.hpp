@@ -13,8 +13,9 @@ class JobPool {
   struct Job {
     Strings arguments;
     std::chrono::seconds limit;
-    // Its `output` is the last part of both streams. It may add more jobs.
+    // Its `output` is the last part of what went to kOutputPipe. It may add more jobs.
     std::function<void(const ProcessResult&)> then;
+    int error_stream = kOutputPipe;
   };
 
   JobPool(Environment environment, std::size_t width)

@@ -63,3 +63,21 @@ def test_groups(m, tmp_path):
 def test_a_missing_engine_is_named():
     for option, name in [(["--slurm"], "Slurm"), (["--hosts", "a"], "ClusterShell")]:
         assert name in cudamedic("fleet", *option, env={"PATH": "/nowhere"}, statuses=(3,)).stderr
+
+
+def test_a_message_that_srun_relays_in_the_middle_of_a_snapshot(m, tmp_path):
+    """Slurm 22.05's srun relays a task's two streams in pieces, in either order."""
+    m.builder()
+    file = m.snapshot()
+    scripts = {
+        "sinfo": "echo 'gpu1|idle|all|(null)'; echo 'gpu2|idle|all|(null)'",
+        "srun": 'case "$*" in *=gpu2*) echo "srun: error: Invalid account" >&2; exit 1 ;; esac\n'
+        f"head -c 1024 {file}; echo 'Lmod has reloaded cuda' >&2; tail -c +1025 {file}",
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    fleet = answer("fleet", "--slurm", env={"PATH": f"{tmp_path}:/usr/bin"})
+    assert [group["range"] for group in fleet["groups"]] == ["gpu1"]
+    assert fleet["notes"] == [{"host": "gpu1", "reason": "it also printed: Lmod has reloaded cuda"}]
+    assert fleet["skipped"] == [{"host": "gpu2", "reason": "srun: error: Invalid account"}]
